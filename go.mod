@@ -1,0 +1,3 @@
+module github.com/lode-agent/lode
+
+go 1.26

@@ -1,0 +1,2 @@
+// Package lode runs a coding agent inside a Go program.
+package lode

@@ -1,0 +1,129 @@
+// Package provider is the conversation model that every wire format shares,
+// and the [Model] interface that each of them implements.
+//
+// The formats live in the packages below this one, so a program links only
+// those that it imports.
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"iter"
+	"time"
+)
+
+// A Model answers a conversation. It is safe for concurrent use.
+type Model interface {
+	// Info describes the model and its limits.
+	Info() Info
+
+	// Stream yields one reply in pieces. The last thing yielded is either a
+	// Delta that holds the Reply, or an error. Stream does its own retrying.
+	// It neither keeps nor changes req, and closes its connection if the
+	// caller stops early.
+	Stream(ctx context.Context, req *Request) iter.Seq2[Delta, error]
+}
+
+// Info describes a model.
+type Info struct {
+	API  string // the wire format, such as "anthropic"
+	Name string // the model's name at its provider
+
+	// MaxTokens bounds one reply, and ContextWindow a request and its reply
+	// together. A ContextWindow of zero is unknown: the conversation is then
+	// compacted only once the model refuses it.
+	MaxTokens     int
+	ContextWindow int
+}
+
+// A Request is everything that a model is told.
+type Request struct {
+	System string
+	Tools  []Tool
+
+	// Messages is the conversation. Each message with calls is directly
+	// followed by one with their results, in order, and no two calls share an id.
+	Messages []*Message
+
+	// MaxTokens lowers the model's own bound on the reply, unless it is zero.
+	MaxTokens int
+
+	// Session identifies the conversation, and Turn counts the replies it has
+	// had, including those that compaction has taken out of Messages.
+	Session string
+	Turn    int
+
+	// Summary marks a request to summarize the conversation, not to go on with it.
+	Summary bool
+}
+
+// A Tool is a tool as the model sees it.
+type Tool struct {
+	Name        string
+	Description string
+	Schema      json.RawMessage // a JSON Schema of an object
+}
+
+// A Delta is one piece of a reply. Exactly one field is set.
+type Delta struct {
+	Text      string // more of the answer
+	Reasoning string // more of the model's visible reasoning
+	Retry     *Retry // the pieces so far are void, and another attempt follows
+	Reply     *Reply // the whole reply
+}
+
+// A Retry announces the wait before another attempt.
+type Retry struct {
+	Attempt int // the attempt that failed, from 1
+	Wait    time.Duration
+	Cause   error
+}
+
+// A Reply is a model's whole answer to one request.
+type Reply struct {
+	Text string
+	// Calls are as the model made them: an id may be missing or repeated, and
+	// arguments may be malformed.
+	Calls  []Call
+	Replay *Replay
+	Usage  Usage
+	// Stop is the provider's word for why the reply ended. See [Reply.CutOff].
+	Stop string
+}
+
+// CutOff reports whether the reply hit its token limit, which every format
+// reports as the stop reason "length" or "max_tokens".
+func (r *Reply) CutOff() bool { return r.Stop == "length" || r.Stop == "max_tokens" }
+
+// Usage counts tokens. Input excludes the cached ones.
+type Usage struct {
+	Input      int `json:"input"`
+	Output     int `json:"output"`
+	CacheRead  int `json:"cacheRead"`
+	CacheWrite int `json:"cacheWrite"`
+}
+
+// Add returns the sum of u and v.
+func (u Usage) Add(v Usage) Usage {
+	return Usage{u.Input + v.Input, u.Output + v.Output, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite}
+}
+
+// Total returns the sum of the four counters.
+func (u Usage) Total() int { return u.Input + u.Output + u.CacheRead + u.CacheWrite }
+
+// Complete returns m's reply to req. If observe is not nil, it sees each piece
+// that comes before the reply.
+func Complete(ctx context.Context, m Model, req *Request, observe func(Delta)) (*Reply, error) {
+	for delta, err := range m.Stream(ctx, req) {
+		switch {
+		case err != nil:
+			return nil, err
+		case delta.Reply != nil:
+			return delta.Reply, nil
+		case observe != nil:
+			observe(delta)
+		}
+	}
+	return nil, errors.New("the model's stream ended without a reply")
+}
