@@ -1,0 +1,16 @@
+.PHONY: build test lint demo
+
+# The programs under cmd/, static, into bin/.
+build:
+	CGO_ENABLED=0 go build -o bin/ ./cmd/...
+
+# Every module's tests, on real Lean. RACE=1 adds the race detector.
+test:
+	@.ci/with-lean .ci/test $(if $(filter 1,$(RACE)),-race)
+
+lint:
+	@.ci/lint
+
+# The main job, played by a scripted model. ARGS go to the program.
+demo:
+	@.ci/with-lean go run ./examples/demo $(ARGS)
