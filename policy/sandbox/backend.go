@@ -1,0 +1,68 @@
+package sandbox
+
+import (
+	"context"
+	"os"
+	"time"
+)
+
+// A Backend confines commands. The [Runner] decides what a command may see;
+// the back end enforces it. Check an implementation with sandboxtest.Contract.
+type Backend interface {
+	// Info describes the back end. Its Network is true only if the back end
+	// cannot take the network away.
+	Info() Info
+
+	// Run runs one command in a session of its own, and returns its exit code
+	// once its other processes have been killed. When ctx ends they all get
+	// SIGTERM, and SIGKILL after spec.Grace. An error means that the command
+	// did not start. Run is called concurrently.
+	Run(ctx context.Context, spec *Spec) (code int, err error)
+}
+
+// A Spec is a command as a [Backend] receives it, with nothing left to decide.
+type Spec struct {
+	Args    []string // Args[0] is an absolute path
+	Dir     string
+	Env     []string // the whole environment
+	Network bool
+	Grace   time.Duration
+
+	// Rules lists all that the command may reach, apart from the back end's own
+	// /proc, /dev and /tmp. A rule comes after those for the directories above
+	// it, and overrides them.
+	Rules []Rule
+	// Links are the symbolic links that lead to those paths and lie outside them.
+	Links []Link
+
+	// The streams are never nil, and the back end does not close them.
+	Stdin, Stdout, Stderr *os.File
+}
+
+// A Rule gives access to a file or a tree. Path exists and has no symbolic link in it.
+type Rule struct {
+	Path   string
+	Access Access
+}
+
+// Access is what a [Rule] allows.
+type Access int
+
+// The kinds of access.
+const (
+	Hidden Access = iota
+	ReadOnly
+	Writable
+)
+
+// A Link is a symbolic link of the host's.
+type Link struct{ Path, Target string }
+
+// Info says how commands are confined.
+type Info struct {
+	Backend string `json:"backend"`
+	// Network reports whether commands can reach the network.
+	Network bool `json:"network"`
+	// Gaps lists, one sentence each, what is not promised.
+	Gaps []string `json:"gaps"`
+}

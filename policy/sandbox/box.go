@@ -1,0 +1,189 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// grace is the time between SIGTERM and SIGKILL.
+const grace = 2 * time.Second
+
+// A Box runs commands for one session. It is immutable, and its commands may
+// run concurrently.
+type Box struct {
+	runner *Runner
+	mounts Mounts
+}
+
+// A Command is a program to run in a [Box].
+type Command struct {
+	// Args holds the program and its arguments. No shell interprets them.
+	Args []string
+	// Dir is the working directory. Empty means Mounts.Dir.
+	Dir string
+	// Env holds NAME=value entries that add to or override the runner's.
+	Env []string
+	// Stdin is empty if nil. A file is handed to the command. Any other reader is
+	// copied, and a Read that blocks may still be pending when Run returns.
+	Stdin io.Reader
+	// Stdout and Stderr are discarded if nil. If they are the same writer it gets
+	// both in order. Run waits for each Write, and makes none after it returns.
+	Stdout, Stderr io.Writer
+	// Timeout bounds the command. Zero leaves that to the context.
+	Timeout time.Duration
+}
+
+// Exit says how a command ended.
+type Exit struct {
+	// Code is the exit status, or 128 plus the number of a fatal signal. It is
+	// never zero for a command that was stopped.
+	Code int
+	// TimedOut means that Command.Timeout passed; Canceled, that the context ended.
+	TimedOut, Canceled bool
+}
+
+// Reading returns a copy of b that also shows paths, read-only, even below a
+// hidden path. What the box can already write stays writable.
+func (b *Box) Reading(paths ...string) *Box {
+	if b == nil {
+		return nil
+	}
+	c := *b
+	c.mounts.Read = slices.Concat(b.mounts.Read, paths)
+	return &c
+}
+
+// LookPath is [Runner.LookPath].
+func (b *Box) LookPath(name string) (string, error) {
+	if b == nil {
+		return "", ErrNoBackend
+	}
+	return b.runner.LookPath(name)
+}
+
+// Run runs c to its end, and then kills what it left in the background. On a
+// timeout, or when ctx ends, its processes get SIGTERM, and SIGKILL two
+// seconds later.
+//
+// An error means that the command did not start. For a missing program it
+// wraps [os/exec.ErrNotFound].
+func (b *Box) Run(ctx context.Context, c Command) (Exit, error) {
+	if b == nil || b.runner == nil {
+		return Exit{}, ErrNoBackend
+	}
+	m := b.mounts
+	if m.Scratch == "" {
+		scratch, err := os.MkdirTemp("", "lode-scratch-")
+		if err != nil {
+			return Exit{}, fmt.Errorf("sandbox: %w", err)
+		}
+		defer os.RemoveAll(scratch)
+		m.Scratch = scratch
+	}
+	spec, err := b.runner.spec(m, c)
+	if err != nil {
+		return Exit{}, fmt.Errorf("sandbox: %w", err)
+	}
+	return run(ctx, b.runner.backend, spec, c)
+}
+
+// spec settles everything about c but its streams.
+func (r *Runner) spec(m Mounts, c Command) (*Spec, error) {
+	if err := c.validate(); err != nil {
+		return nil, err
+	}
+	if !filepath.IsAbs(m.Dir) || !filepath.IsAbs(m.Scratch) {
+		return nil, fmt.Errorf("the box's directories must be absolute, not %q and %q", m.Dir, m.Scratch)
+	}
+	dir := cmp.Or(c.Dir, m.Dir)
+	if !isDir(dir) {
+		return nil, fmt.Errorf("the working directory %s does not exist", dir)
+	}
+	if err := r.furnish(m.Scratch); err != nil {
+		return nil, err
+	}
+	env := r.commandEnv(m.Scratch, c.Env)
+	program, err := lookPath(c.Args[0], filepath.SplitList(env["PATH"]), dir)
+	if err != nil {
+		return nil, err
+	}
+	v, err := r.view(m)
+	if err != nil {
+		return nil, err
+	}
+	return &Spec{
+		Args:    slices.Concat([]string{program}, c.Args[1:]),
+		Dir:     dir,
+		Env:     env.list(),
+		Network: r.network,
+		Grace:   grace,
+		Rules:   v.rules(),
+		Links:   v.outerLinks(),
+	}, nil
+}
+
+func (c Command) validate() error {
+	switch {
+	case len(c.Args) == 0:
+		return errors.New("the command is empty")
+	case c.Dir != "" && !filepath.IsAbs(c.Dir):
+		return fmt.Errorf("the working directory %q must be absolute", c.Dir)
+	case slices.ContainsFunc(slices.Concat(c.Args, c.Env), func(s string) bool { return strings.Contains(s, "\x00") }):
+		return errors.New("the command contains a NUL byte")
+	case slices.ContainsFunc(c.Env, func(s string) bool { return strings.Index(s, "=") < 1 }):
+		return errors.New("each of the command's variables must be NAME=value")
+	}
+	return nil
+}
+
+// furnish makes what the environment points to in the scratch directory.
+func (r *Runner) furnish(scratch string) error {
+	if err := os.MkdirAll(scratch, 0o700); err != nil {
+		return err
+	}
+	// Commands write here, so links are not followed out of it. Whatever they have
+	// put in the way is theirs, and must not stop the command that would repair it.
+	root, err := os.OpenRoot(scratch)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	_ = root.Mkdir(scratchTmp, 0o700)
+	r.mirrorElan(root)
+	return nil
+}
+
+func run(ctx context.Context, backend Backend, spec *Spec, c Command) (Exit, error) {
+	if ctx.Err() != nil {
+		return Exit{Code: -1, Canceled: true}, nil
+	}
+	var s streams
+	defer s.close()
+	if err := s.attach(spec, c); err != nil {
+		return Exit{}, fmt.Errorf("sandbox: %w", err)
+	}
+	limited := ctx
+	if c.Timeout > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, c.Timeout)
+		defer cancel()
+	}
+	code, err := backend.Run(limited, spec)
+	if limited.Err() != nil {
+		// A trap may exit with 0, but the work was not finished.
+		canceled := ctx.Err() != nil
+		return Exit{Code: cmp.Or(code, -1), TimedOut: !canceled, Canceled: canceled}, nil
+	}
+	if err != nil {
+		return Exit{}, fmt.Errorf("sandbox: start %s: %w", c.Args[0], err)
+	}
+	return Exit{Code: code}, nil
+}

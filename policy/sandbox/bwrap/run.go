@@ -1,0 +1,145 @@
+package bwrap
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/policy/sandbox/internal/proc"
+)
+
+// A sandbox is three generations of processes: bubblewrap's monitor outside,
+// its init as process 1 inside, and the command. The monitor exits when the
+// command does, init dies with the monitor, and the kernel then kills the rest.
+type sandboxed struct {
+	monitor *proc.Process
+	init    int // as the host numbers it
+}
+
+const (
+	// prologue runs first in the finished sandbox. It tells bubblewrap's failures
+	// from the command's, which gets its own stderr only now. And if the host died
+	// before init was tied to the monitor, the echo fails and nothing runs.
+	prologue = `echo ` + ready + ` >&2 && exec "$@" 2>&3 3>&-`
+	ready    = "ready"
+
+	// reapLimit bounds the wait for killed processes, which a stuck disk can hold up.
+	reapLimit = 10 * time.Second
+)
+
+func (b *backend) Run(ctx context.Context, spec *sandbox.Spec) (int, error) {
+	s, err := b.start(ctx, spec)
+	if err != nil {
+		return 0, err
+	}
+	select {
+	case <-s.monitor.Done():
+	case <-ctx.Done():
+		s.stop(spec.Grace)
+	}
+	code := s.monitor.Wait()
+	proc.Await(reapLimit, s.empty)
+	return code, nil
+}
+
+// start returns once the sandbox is built.
+func (b *backend) start(ctx context.Context, spec *sandbox.Spec) (*sandboxed, error) {
+	var options, info, messages pipe
+	for _, p := range []*pipe{&options, &info, &messages} {
+		if err := p.open(); err != nil {
+			return nil, err
+		}
+		defer p.close()
+	}
+	// The environment travels with the options, through a pipe: as arguments ps
+	// would show it, and as bubblewrap's own, LD_PRELOAD would act outside.
+	args := []string{"--args", "4", "--info-fd", "5", "--", "/bin/sh", "-c", prologue, "sandbox"}
+	cmd := exec.Command(b.program, slices.Concat(args, spec.Args)...)
+	cmd.Dir, cmd.Env = "/", []string{}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = spec.Stdin, spec.Stdout, messages.w
+	cmd.ExtraFiles = []*os.File{spec.Stderr, options.r, info.w}
+	monitor, err := proc.Start(cmd)
+	if err != nil {
+		return nil, err
+	}
+	options.r.Close()
+	info.w.Close()
+	messages.w.Close()
+
+	// Closing the pipes ends the waits below, and makes the prologue fail.
+	defer context.AfterFunc(ctx, func() { options.close(); info.close(); messages.close() })()
+	// If bubblewrap does not take its options, its message says why.
+	_, _ = io.WriteString(options.w, strings.Join(b.options(spec), "\x00")+"\x00")
+	options.w.Close()
+	var started struct {
+		Init int `json:"child-pid"`
+	}
+	infoErr := json.NewDecoder(info.r).Decode(&started)
+	s := &sandboxed{monitor: monitor, init: started.Init}
+	if err := cmp.Or(awaitReady(messages.r), infoErr); err != nil {
+		monitor.SignalGroup(syscall.SIGKILL)
+		monitor.Wait()
+		proc.Await(reapLimit, s.empty)
+		return nil, err
+	}
+	return s, nil
+}
+
+// awaitReady reads bubblewrap's messages up to the prologue's.
+func awaitReady(messages io.Reader) error {
+	var said []string
+	for lines := bufio.NewScanner(messages); lines.Scan(); {
+		if lines.Text() == ready {
+			return nil
+		}
+		said = append(said, lines.Text())
+	}
+	return errors.New(cmp.Or(strings.Join(said, "; "), "bwrap ended without a message"))
+}
+
+// stop gives every process in the sandbox SIGTERM and time to act on it.
+func (s *sandboxed) stop(grace time.Duration) {
+	// Paused, the monitor cannot end the sandbox as soon as the first process
+	// exits, while its children are still cleaning up. Nor can it reap init, whose
+	// number therefore stays ours to signal.
+	if s.monitor.Signal(syscall.SIGSTOP) != nil {
+		return
+	}
+	// The group first: that reaches even a child that is being forked just now.
+	_ = syscall.Kill(-s.init, syscall.SIGTERM)
+	for _, pid := range proc.Descendants(s.init) {
+		if group, err := syscall.Getpgid(pid); err == nil && group != s.init {
+			_ = syscall.Kill(pid, syscall.SIGTERM)
+		}
+	}
+	proc.Await(grace, s.empty)
+	if !s.empty() {
+		_ = syscall.Kill(s.init, syscall.SIGKILL)
+	}
+	_ = s.monitor.Signal(syscall.SIGCONT)
+}
+
+// empty reports whether the sandbox has no process left: init is the last to go.
+func (s *sandboxed) empty() bool { return proc.Exited(s.init) }
+
+type pipe struct{ r, w *os.File }
+
+func (p *pipe) open() (err error) {
+	p.r, p.w, err = os.Pipe()
+	return err
+}
+
+func (p *pipe) close() {
+	p.r.Close()
+	p.w.Close()
+}

@@ -1,0 +1,84 @@
+// Package proc starts and signals processes for the sandbox's back ends.
+package proc
+
+import (
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+	"time"
+)
+
+// A Process leads a session of its own, so it has no controlling terminal.
+// On Linux it dies with the host.
+type Process struct {
+	*os.Process
+	done chan struct{}
+	code int
+}
+
+// Start starts cmd, whose streams must be files or nil.
+func Start(cmd *exec.Cmd) (*Process, error) {
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = new(syscall.SysProcAttr)
+	}
+	cmd.SysProcAttr.Setsid = true
+	dieWithParent(cmd.SysProcAttr)
+
+	p := &Process{done: make(chan struct{})}
+	started := make(chan error)
+	go func() {
+		// To the kernel the parent is the thread that forked, and Go ends a thread
+		// whenever a goroutine exits locked to it. Keeping this one costs nothing:
+		// Wait would occupy a thread anyway.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		err := cmd.Start()
+		started <- err
+		if err == nil {
+			_ = cmd.Wait() // ProcessState says it all
+			p.code = exitCode(cmd.ProcessState)
+			close(p.done)
+		}
+	}()
+	if err := <-started; err != nil {
+		return nil, err
+	}
+	p.Process = cmd.Process
+	return p, nil
+}
+
+func exitCode(state *os.ProcessState) int {
+	if state == nil {
+		return -1
+	}
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return state.ExitCode()
+}
+
+// Done is closed when the process has exited.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Wait returns the exit code as a shell would report it.
+func (p *Process) Wait() int {
+	<-p.done
+	return p.code
+}
+
+// SignalGroup signals whatever is left of the process's group.
+func (p *Process) SignalGroup(sig syscall.Signal) { _ = syscall.Kill(-p.Pid, sig) }
+
+// GroupIsEmpty reports whether the process's whole group has gone.
+func (p *Process) GroupIsEmpty() bool { return syscall.Kill(-p.Pid, 0) != nil }
+
+// Await polls until done reports true or limit has passed. It is for
+// processes that are not our children, and so cannot be waited for.
+func Await(limit time.Duration, done func() bool) {
+	deadline := time.Now().Add(limit)
+	for pause := 200 * time.Microsecond; !done() && time.Now().Before(deadline); {
+		time.Sleep(pause)
+		pause = min(2*pause, 50*time.Millisecond)
+	}
+}

@@ -1,0 +1,82 @@
+// Package sandboxtest helps tests run real programs in a sandbox, and checks
+// back ends against what a sandbox promises.
+//
+// Where a program is missing a test is skipped, unless CI=true, when it fails.
+package sandboxtest
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/policy/sandbox/bwrap"
+)
+
+var probe = sync.OnceValues(func() (sandbox.Backend, error) { return bwrap.New(context.Background()) })
+
+// Need skips the test unless each program is on PATH. A bwrap that cannot make
+// a sandbox counts as missing, and so does an elan proxy with no toolchain.
+func Need(t testing.TB, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		err := usable(program)
+		switch {
+		case err == nil:
+		case inCI():
+			t.Fatalf("this test needs %s, and CI=true forbids skipping it: %v", program, err)
+		default:
+			t.Skipf("this test needs %s: %v", program, err)
+		}
+	}
+}
+
+func usable(program string) error {
+	path, err := exec.LookPath(program)
+	if err != nil {
+		return err
+	}
+	switch program {
+	case "bwrap":
+		_, err = probe()
+	case "lake", "lean":
+		if _, noElan := os.Stat(filepath.Join(filepath.Dir(path), "elan")); noElan == nil {
+			if out, failed := exec.Command(path, "--version").CombinedOutput(); failed != nil {
+				err = fmt.Errorf("%s is elan's proxy: %s", path, bytes.TrimSpace(out))
+			}
+		}
+	}
+	return err
+}
+
+func inCI() bool { return os.Getenv("CI") == "true" }
+
+// Runner returns a runner with the host's toolchains and no network. It uses
+// bubblewrap where that works, and otherwise confines nothing.
+func Runner(t testing.TB) *sandbox.Runner {
+	t.Helper()
+	backend, err := probe()
+	if err != nil {
+		if inCI() {
+			t.Fatalf("CI=true forbids running unconfined: %v", err)
+		}
+		t.Logf("running unconfined: %v", err)
+		backend = sandbox.None()
+	}
+	runner, err := sandbox.New(backend, sandbox.Options{Environ: os.Environ()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return runner
+}
+
+// Box returns a box of [Runner] on dir, with a scratch directory that lasts for the test.
+func Box(t testing.TB, dir string) *sandbox.Box {
+	t.Helper()
+	return Runner(t).Box(sandbox.Mounts{Dir: dir, Scratch: t.TempDir()})
+}

@@ -1,0 +1,134 @@
+package sandbox
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// systemPaths is what ordinary programs need. The rest of /etc stays out: it
+// holds keys and passwords, which a command started by root could read.
+func systemPaths() []string {
+	return []string{
+		"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64",
+		"/etc/alternatives", "/etc/ld.so.cache", "/etc/passwd", "/etc/group", "/etc/nsswitch.conf",
+		"/etc/hosts", "/etc/localtime", "/etc/os-release", "/etc/ssl/openssl.cnf",
+	}
+}
+
+// networkPaths is what name resolution and TLS need, wherever distributions keep it.
+func networkPaths() []string {
+	return []string{
+		"/etc/resolv.conf", "/etc/host.conf", "/etc/gai.conf", "/etc/services", "/etc/protocols",
+		"/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/ca-bundle.pem", "/etc/ca-certificates",
+		"/etc/pki/ca-trust", "/etc/pki/tls/certs", "/etc/pki/tls/cert.pem", "/etc/crypto-policies",
+		"/var/lib/ca-certificates",
+	}
+}
+
+// A view is the file system as one command sees it. The deepest entry at or
+// above a path decides its access.
+type view struct {
+	access map[string]Access
+	links  map[string]string
+}
+
+func (r *Runner) view(m Mounts) (*view, error) {
+	v := &view{access: map[string]Access{}, links: map[string]string{}}
+	for _, path := range r.hidden {
+		v.access[path] = Hidden
+	}
+	for _, dir := range []route{trace(m.Dir), trace(m.Scratch)} {
+		if dir.real == "/" || slices.Contains(r.hidden, dir.real) {
+			return nil, fmt.Errorf("%s cannot be given to commands: work in a directory of its own", dir.name)
+		}
+		v.add(dir, Writable)
+	}
+	for _, tree := range r.read {
+		if !r.hides(tree.real) {
+			v.show(tree)
+		}
+	}
+	for _, tree := range slices.Concat(r.path, r.tools, r.elanTrees()) {
+		if r.mayShow(tree) {
+			v.show(tree)
+		}
+	}
+	for _, tree := range follow(m.Read...) {
+		if tree.real != "/" && !slices.Contains(r.hidden, tree.real) {
+			v.show(tree)
+		}
+	}
+	return v, nil
+}
+
+func (r *Runner) hides(path string) bool {
+	return slices.ContainsFunc(r.hidden, func(hidden string) bool { return within(path, hidden) })
+}
+
+// mayShow reports whether a tree that nobody asked for is narrow enough to show.
+func (r *Runner) mayShow(tree route) bool {
+	holds := func(path string) bool { return within(path, tree.real) }
+	return !slices.ContainsFunc(r.private, holds) && !slices.ContainsFunc(r.hidden, holds) && !r.hides(tree.real)
+}
+
+func (v *view) at(path string) Access {
+	for {
+		if access, ok := v.access[path]; ok || path == "/" {
+			return access
+		}
+		path = filepath.Dir(path)
+	}
+}
+
+func (v *view) add(tree route, access Access) {
+	v.access[tree.real] = access
+	for _, link := range tree.links {
+		v.links[link.Path] = link.Target
+	}
+}
+
+// show adds a read-only tree, unless an earlier command could have chosen
+// where it leads, or it is writable already.
+func (v *view) show(tree route) {
+	planted := func(link Link) bool { return v.at(link.Path) == Writable }
+	if !slices.ContainsFunc(tree.links, planted) && v.at(tree.real) != Writable {
+		v.add(tree, ReadOnly)
+	}
+}
+
+// rules lists the entries that differ from what is above them, parents first.
+func (v *view) rules() []Rule {
+	needed := map[string]Access{}
+	for path, access := range v.access {
+		if access == v.at(filepath.Dir(path)) {
+			continue
+		}
+		if _, err := os.Lstat(path); err != nil {
+			continue
+		}
+		needed[path] = access
+		// Renaming a directory above a hidden path would carry it out from under the
+		// next command's rule. A directory with a rule of its own cannot be renamed.
+		for dir := filepath.Dir(path); dir != "/" && v.at(dir) == Writable; dir = filepath.Dir(dir) {
+			needed[dir] = Writable
+		}
+	}
+	var rules []Rule
+	for _, path := range slices.Sorted(maps.Keys(needed)) {
+		rules = append(rules, Rule{Path: path, Access: needed[path]})
+	}
+	return rules
+}
+
+// outerLinks lists the links that no rule shows.
+func (v *view) outerLinks() (links []Link) {
+	for _, path := range slices.Sorted(maps.Keys(v.links)) {
+		if v.at(path) == Hidden {
+			links = append(links, Link{Path: path, Target: v.links[path]})
+		}
+	}
+	return links
+}
