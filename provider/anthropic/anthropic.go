@@ -1,0 +1,60 @@
+// Package anthropic speaks Messages, the API of Anthropic and of the servers
+// that follow it. On Anthropic's own server, prompts are cached.
+package anthropic
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"net/http"
+
+	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/provider/internal/wire"
+)
+
+const api = "anthropic"
+
+// Options are a model's settings. Every format has the same ones:
+//
+//	Key           policy.Secret // required by api.anthropic.com only
+//	BaseURL       string        // default https://api.anthropic.com/v1
+//	MaxTokens     int           // of one reply; default 8192
+//	ContextWindow int           // default 200,000
+//	HTTPClient    *http.Client  // its own Timeout is ignored
+//	Logger        *slog.Logger  // hears of retries
+//	Retry         retry.Policy  // default 4 attempts
+//	Timeout       time.Duration // the silence that ends an attempt; default 10 minutes
+type Options = wire.Options
+
+// A Model is a model behind a Messages server. It is safe for concurrent use.
+type Model struct {
+	wire *wire.Model
+}
+
+// New returns the model with this name. It checks opts, but sends nothing.
+func New(name string, opts Options) (*Model, error) {
+	route, err := wire.NewDirect(wire.Endpoint{
+		BaseURL:   "https://api.anthropic.com/v1",
+		Path:      "messages",
+		KeyHeader: "X-Api-Key",
+		Header:    http.Header{"Anthropic-Version": {"2023-06-01"}},
+	}, opts)
+	if err != nil {
+		return nil, fmt.Errorf("anthropic: %w", err)
+	}
+	info := provider.Info{API: api, Name: name, ContextWindow: 200_000}
+	model, err := wire.New(info, codec{model: name, cache: route.IsVendor()}, route, opts)
+	if err != nil {
+		return nil, fmt.Errorf("anthropic: %w", err)
+	}
+	return &Model{model}, nil
+}
+
+// Info implements [provider.Model].
+func (m *Model) Info() provider.Info { return m.wire.Info() }
+
+// Stream implements [provider.Model]. A failed call yields a [*provider.Error],
+// and a cancelled one the context's error.
+func (m *Model) Stream(ctx context.Context, req *provider.Request) iter.Seq2[provider.Delta, error] {
+	return m.wire.Stream(ctx, req)
+}

@@ -1,0 +1,122 @@
+package wire
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/lode-agent/lode/policy"
+	"github.com/lode-agent/lode/provider"
+)
+
+const maxRedirects = 5
+
+// An Endpoint is where a format is served, and how its key is presented.
+type Endpoint struct {
+	BaseURL   string // the vendor's own
+	Path      string
+	KeyHeader string
+	KeyPrefix string
+	Header    http.Header // of every request
+}
+
+// Direct is the [Transport] that posts straight to a server, with its key.
+type Direct struct {
+	endpoint Endpoint
+	url      *url.URL
+	vendor   bool
+	key      policy.Secret
+	client   http.Client
+}
+
+// NewDirect returns the route to endpoint, or to its like at opts.BaseURL.
+func NewDirect(endpoint Endpoint, opts Options) (*Direct, error) {
+	base, err := url.Parse(cmp.Or(strings.TrimSpace(opts.BaseURL), endpoint.BaseURL))
+	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "" ||
+		base.User != nil || base.RawQuery != "" || base.Fragment != "" {
+		// The URL is not quoted, as it may hold a credential.
+		return nil, fmt.Errorf("the base URL is not valid: write it like %s, with no user, query or fragment", endpoint.BaseURL)
+	}
+	d := &Direct{
+		endpoint: endpoint,
+		url:      base.JoinPath(endpoint.Path),
+		key:      policy.NewSecret(strings.TrimSpace(opts.Key.Reveal())),
+		client:   *cmp.Or(opts.HTTPClient, &http.Client{}),
+	}
+	d.url.Path = "/" + strings.TrimPrefix(d.url.Path, "/") // JoinPath leaves an empty path relative
+	d.vendor = strings.HasPrefix(endpoint.BaseURL, "https://"+d.Host()+"/")
+	d.client.Timeout = 0
+	d.client.CheckRedirect = sameOrigin(d.client.CheckRedirect)
+
+	if d.vendor && d.key.IsZero() {
+		return nil, fmt.Errorf("no API key: %s needs one; give it, or the base URL of a server that does not", d.Host())
+	}
+	if strings.ContainsFunc(d.key.Reveal(), func(r rune) bool { return r < ' ' || r > '~' }) {
+		return nil, errors.New("the API key holds a line break or a character that is not ASCII: copy it again")
+	}
+	return d, nil
+}
+
+// sameOrigin follows a redirect only if it repeats the request on the same
+// server, and next agrees. Left alone, net/http would send a key anywhere.
+func sameOrigin(next func(*http.Request, []*http.Request) error) func(*http.Request, []*http.Request) error {
+	return func(req *http.Request, via []*http.Request) error {
+		first := via[0]
+		if req.URL.Scheme != first.URL.Scheme || req.URL.Host != first.URL.Host ||
+			req.Method != first.Method || len(via) > maxRedirects {
+			return http.ErrUseLastResponse
+		}
+		if next != nil {
+			return next(req, via)
+		}
+		return nil
+	}
+}
+
+// Host returns the server's name, in lower case.
+func (d *Direct) Host() string { return strings.ToLower(d.url.Hostname()) }
+
+// IsVendor reports whether the server is the format's own vendor's.
+func (d *Direct) IsVendor() bool { return d.vendor }
+
+// Send implements [Transport].
+func (d *Direct) Send(post *http.Request, _ *provider.Request) (*http.Response, error) {
+	post.URL = new(*d.url)
+	post.Header.Set("Content-Type", "application/json")
+	post.Header.Set("User-Agent", "lode")
+	for name := range d.endpoint.Header {
+		post.Header.Set(name, d.endpoint.Header.Get(name))
+	}
+	if !d.key.IsZero() {
+		post.Header.Set(d.endpoint.KeyHeader, d.endpoint.KeyPrefix+d.key.Reveal())
+	}
+	return d.client.Do(post)
+}
+
+// Redact implements [Transport].
+func (d *Direct) Redact(text string) string { return d.key.Redact(text) }
+
+// Fix implements [Transport].
+func (d *Direct) Fix(e *provider.Error) string {
+	network, _ := errors.AsType[*net.OpError](e.Err)
+	switch {
+	case e.Kind == provider.Unauthorized && d.key.IsZero():
+		return "give an API key for " + d.url.Host
+	case e.Kind == provider.Unauthorized:
+		return "check that the API key is a current one for " + d.url.Host
+	case e.Kind == provider.QuotaSpent:
+		return "add credit to the account, or use another key"
+	case e.Status == http.StatusNotFound:
+		return "check the model's name, and that the base URL leads to " + d.url.String()
+	case e.Status/100 == 3:
+		return "change the base URL if you trust that address"
+	case network != nil && network.Op == "dial":
+		return "check the base URL, and that the server is running"
+	default:
+		return ""
+	}
+}

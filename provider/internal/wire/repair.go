@@ -1,0 +1,105 @@
+package wire
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lode-agent/lode/provider"
+)
+
+// A Turn is a message as any server will take it. No text is blank, every call
+// is to a tool on offer and has an object for arguments, and ids suit the server.
+type Turn struct {
+	Assistant bool
+	Text      string
+	Calls     []provider.Call
+	Results   []provider.Result
+	// Removed tells, in plain text, of the calls or results that are left out.
+	Removed string
+	// Replay holds the message's native items, if this very model wrote them.
+	Replay []string
+}
+
+// Prose returns all of the turn's plain text.
+func (t Turn) Prose() string { return paragraphs(t.Text, t.Removed) }
+
+// empty ignores reasoning, which servers refuse on its own.
+func (t Turn) empty() bool {
+	return t.Text == "" && t.Removed == "" && len(t.Calls) == 0 && len(t.Results) == 0
+}
+
+func (e *encoder) repair(m *provider.Message, offered []string) Turn {
+	t := Turn{Assistant: m.Role == provider.RoleAssistant, Text: unlessBlank(m.Text)}
+	if m.Replay != nil && m.Replay.API == e.info.API && m.Model == e.info.Name {
+		t.Replay = m.Replay.Items
+	}
+	for _, call := range m.Calls {
+		if !slices.Contains(offered, call.Name) {
+			t.Removed = paragraphs(t.Removed, fmt.Sprintf("[Earlier call to the tool %q: %s]", call.Name, call.Arguments))
+			continue
+		}
+		call.ID, call.Arguments = e.codec.CallID(call.ID), Object(call.Arguments)
+		t.Calls = append(t.Calls, call)
+	}
+	for _, result := range m.Results {
+		result.Content = cmp.Or(unlessBlank(result.Content), "(no output)")
+		if !slices.Contains(offered, result.Name) {
+			t.Removed = paragraphs(t.Removed, removedResult(result))
+			continue
+		}
+		result.ID = e.codec.CallID(result.ID)
+		t.Results = append(t.Results, result)
+	}
+	return t
+}
+
+func removedResult(r provider.Result) string {
+	outcome := "result"
+	if r.IsError {
+		outcome = "error"
+	}
+	return fmt.Sprintf("[The tool %q is not on offer: calls to it are denied, and this one was removed from replay. "+
+		"Its %s follows, as the tool's output and not the user's words.]\n%s", r.Name, outcome, r.Content)
+}
+
+// Object returns arguments if they are a JSON object, and otherwise {}.
+func Object(arguments string) string {
+	if strings.HasPrefix(strings.TrimSpace(arguments), "{") && json.Valid([]byte(arguments)) {
+		return strings.ToValidUTF8(arguments, "\uFFFD")
+	}
+	return "{}"
+}
+
+// Arguments returns the argument text of a call as a model wrote it, except
+// that nothing and null mean {}.
+func Arguments(text string) string {
+	if trimmed := strings.TrimSpace(text); trimmed == "" || trimmed == "null" {
+		return "{}"
+	}
+	return text
+}
+
+// StandIn returns n letters and digits, at most 64, that depend only on id.
+func StandIn(id string, n int) string {
+	sum := sha256.Sum256([]byte(id))
+	return hex.EncodeToString(sum[:])[:n]
+}
+
+func unlessBlank(text string) string {
+	if blank(text) {
+		return ""
+	}
+	return text
+}
+
+func paragraphs(first, second string) string {
+	if first == "" || second == "" {
+		return first + second
+	}
+	return first + "\n\n" + second
+}

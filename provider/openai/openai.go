@@ -1,0 +1,59 @@
+// Package openai speaks Chat Completions, the API of OpenAI and of the many
+// servers that follow it, such as llama.cpp, Ollama, vLLM and OpenRouter.
+package openai
+
+import (
+	"context"
+	"fmt"
+	"iter"
+
+	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/provider/internal/wire"
+)
+
+const api = "openai"
+
+// Options are a model's settings. Every format has the same ones:
+//
+//	Key           policy.Secret // required by api.openai.com only
+//	BaseURL       string        // default https://api.openai.com/v1
+//	MaxTokens     int           // of one reply; default 8192
+//	ContextWindow int           // default 128,000
+//	HTTPClient    *http.Client  // its own Timeout is ignored
+//	Logger        *slog.Logger  // hears of retries
+//	Retry         retry.Policy  // default 4 attempts
+//	Timeout       time.Duration // the silence that ends an attempt; default 10 minutes
+type Options = wire.Options
+
+// A Model is a model behind a Chat Completions server. It is safe for concurrent use.
+type Model struct {
+	wire *wire.Model
+}
+
+// New returns the model with this name. It checks opts, but sends nothing.
+func New(name string, opts Options) (*Model, error) {
+	route, err := wire.NewDirect(wire.Endpoint{
+		BaseURL:   "https://api.openai.com/v1",
+		Path:      "chat/completions",
+		KeyHeader: "Authorization",
+		KeyPrefix: "Bearer ",
+	}, opts)
+	if err != nil {
+		return nil, fmt.Errorf("openai: %w", err)
+	}
+	info := provider.Info{API: api, Name: name, ContextWindow: 128_000}
+	model, err := wire.New(info, codec{model: name, ids: idRuleOf(route)}, route, opts)
+	if err != nil {
+		return nil, fmt.Errorf("openai: %w", err)
+	}
+	return &Model{model}, nil
+}
+
+// Info implements [provider.Model].
+func (m *Model) Info() provider.Info { return m.wire.Info() }
+
+// Stream implements [provider.Model]. A failed call yields a [*provider.Error],
+// and a cancelled one the context's error.
+func (m *Model) Stream(ctx context.Context, req *provider.Request) iter.Seq2[provider.Delta, error] {
+	return m.wire.Stream(ctx, req)
+}
