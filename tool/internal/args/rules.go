@@ -2,6 +2,7 @@ package args
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -142,6 +143,9 @@ func (s *shape) vetRule(t reflect.Type, r rule) error {
 	}
 	if len(siblings) > 0 {
 		return nil
+	}
+	if t.Kind() == reflect.Interface && !r.omits() && r.name != "required" {
+		return errors.New("a field of type any can hold a value that the rule does not apply to; use a Validate method")
 	}
 	return catch(func() error {
 		_ = checker().Var(reflect.Zero(t).Interface(), r.String()) // only a panic matters
