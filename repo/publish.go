@@ -1,0 +1,302 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// maxAttempts bounds the pushes of one publish while others keep moving the branch.
+const maxAttempts = 8
+
+// A Publication is a commit that reached the remote.
+type Publication struct {
+	// Commit is its id there.
+	Commit string `json:"commit"`
+	// Branch is the branch it is on.
+	Branch  string   `json:"branch"`
+	Changes []Change `json:"changes"`
+	// Merged reports that the branch had moved, and that the working tree now has its changes too.
+	Merged bool `json:"merged"`
+	// Note tells the user what was left out, or what is left for them to do.
+	Note string `json:"note,omitempty"`
+}
+
+// Publish makes the changes in the project directory one commit on the head of
+// the branch. Only the files count: HEAD, the index and any commits made in the
+// working tree do not.
+//
+// If the branch has moved, its changes are merged into the working tree. If
+// they conflict, Publish returns a [*ConflictError], and succeeds once the files
+// are resolved. With no changes it returns [ErrNothingToPublish], or the
+// publication that an interrupted call did not get to return.
+func (c *Checkout) Publish(ctx context.Context, message string) (Publication, error) {
+	if strings.TrimSpace(message) == "" || strings.ContainsRune(message, 0) {
+		return Publication{}, errors.New("the commit message is blank or has a NUL: say what changed")
+	}
+	c.publishing.Lock()
+	defer c.publishing.Unlock()
+	if err := c.mirror.removeLocks(); err != nil {
+		return Publication{}, err
+	}
+	if err := c.settle(ctx); err != nil {
+		return Publication{}, err
+	}
+	work, err := c.collect(ctx)
+	if err != nil {
+		return Publication{}, err
+	}
+	if err := c.checkResolved(ctx, work.tree); err != nil {
+		return Publication{}, err
+	}
+	if work.changed {
+		if err := c.deliver(ctx, work, message); err != nil {
+			return Publication{}, err
+		}
+	}
+	return c.report(ctx, work)
+}
+
+// Recover settles a publish that a crash cut off, and returns its commit if
+// that reached the remote. If none was under way it does no I/O.
+func (c *Checkout) Recover(ctx context.Context) (*Publication, error) {
+	c.publishing.Lock()
+	defer c.publishing.Unlock()
+	before := c.State().Progress
+	if before.Push == nil && before.Update == nil {
+		return nil, nil
+	}
+	if err := c.mirror.removeLocks(); err != nil {
+		return nil, err
+	}
+	if err := c.settle(ctx); err != nil {
+		return nil, err
+	}
+	landed := c.State().Progress.Unreported
+	if landed == nil {
+		return nil, nil
+	}
+	publication, err := c.describe(ctx, landed)
+	if err != nil {
+		return nil, err
+	}
+	return &publication, nil
+}
+
+// work is the part of the working tree that may be published.
+type work struct {
+	tree    string
+	changed bool
+	note    string // names the rest
+}
+
+func (c *Checkout) collect(ctx context.Context) (work, error) {
+	snap, err := c.unpublished(ctx)
+	if err != nil {
+		return work{}, err
+	}
+	inside, outside := partition(snap.edits, c.mayPublish)
+	w := work{tree: snap.tree, changed: len(inside) > 0}
+	if len(snap.nested) > 0 {
+		w.note = fmt.Sprintf("Left out, as repositories of their own: %s.", list(snap.nested))
+	}
+	if len(outside) > 0 {
+		w.note = sentences(w.note, fmt.Sprintf("Left out, as outside the project directory %s: %s.", c.workspace.Project, list(pathsOf(outside))))
+		w.tree, err = c.mirror.apply(ctx, snap.base, inside)
+	}
+	return w, err
+}
+
+func (c *Checkout) mayPublish(e edit) bool { return e.isContent() && c.inProject(e.path) }
+
+func (c *Checkout) inProject(path string) bool {
+	return c.workspace.Project == "" || strings.HasPrefix(path, c.workspace.Project+"/")
+}
+
+// checkResolved refuses a tree that still has conflict markers. A conflict
+// without markers is resolved by changing the file, or by publishing again
+// after being told. A restart may have lost the telling, so it is repeated.
+func (c *Checkout) checkResolved(ctx context.Context, tree string) error {
+	pending := c.State().Progress.Conflict
+	if pending == nil {
+		return nil
+	}
+	files, err := c.mirror.withMarkers(ctx, tree, pending.Files)
+	if err != nil {
+		return err
+	}
+	if c.reported != pending {
+		edits, err := c.mirror.edits(ctx, pending.Tree, tree)
+		if err != nil {
+			return err
+		}
+		edited := pathsOf(edits)
+		files = union(files, slices.DeleteFunc(slices.Clone(pending.Files), func(path string) bool { return slices.Contains(edited, path) }))
+	}
+	if len(files) == 0 {
+		return nil
+	}
+	c.reported = pending
+	return &ConflictError{Files: files}
+}
+
+// deliver puts w on the branch, unless the branch turns out to have it already.
+func (c *Checkout) deliver(ctx context.Context, w work, message string) error {
+	head, err := c.fetch(ctx)
+	if err != nil {
+		return err
+	}
+	for range maxAttempts {
+		p, err := c.prepare(ctx, w, head, message)
+		if err != nil || p == nil {
+			return err
+		}
+		s := c.State()
+		s.Progress = progress{Push: p}
+		if err := c.save(ctx, s); err != nil {
+			return err
+		}
+		pushed, pushErr := c.remote.Push(ctx, c.mirror, head, p.Commit)
+		if pushErr == nil {
+			return c.land(ctx, *p, pushed)
+		}
+		// Only the branch can tell a lost race from a refusal or a lost reply.
+		now, landed, err := c.settlePush(ctx)
+		if landed {
+			return err
+		}
+		if err != nil || now.Commit == head.Commit {
+			return pushErr
+		}
+		head = now
+	}
+	return fmt.Errorf("the branch moved %d times during this publish: publish again", maxAttempts)
+}
+
+// prepare commits w on head. If that conflicts or changes nothing, it moves the
+// working tree onto head instead, and returns no push.
+func (c *Checkout) prepare(ctx context.Context, w work, head Head, message string) (*push, error) {
+	s := c.State()
+	p := &push{Parent: head.Local, Ours: w.tree, Merged: head.Commit != s.RemoteHead, Note: w.note}
+	tree, conflicts := w.tree, []string(nil)
+	if p.Merged {
+		advanced, err := c.mirror.contains(ctx, head.Local, s.LocalBase)
+		if err != nil {
+			return nil, err
+		}
+		if !advanced {
+			p.Note = sentences(p.Note, fmt.Sprintf("The branch was rewritten and no longer has %s; what was dropped from it was not put back.", s.RemoteHead))
+		}
+		if tree, conflicts, err = c.mirror.merge(ctx, s.LocalBase, w.tree, head.Local); err != nil {
+			return nil, err
+		}
+	}
+	edits, err := c.mirror.edits(ctx, head.Local, tree)
+	if err != nil {
+		return nil, err
+	}
+	// A merge follows renames, which can carry an edit out of the project directory.
+	_, forbidden := partition(edits, c.mayPublish)
+	if conflicts = union(conflicts, pathsOf(forbidden)); len(conflicts) > 0 || len(edits) == 0 {
+		return nil, c.rebase(ctx, head, update{From: w.tree, To: tree}, conflicts)
+	}
+	p.Commit, err = c.mirror.commit(ctx, tree, message, head.Local)
+	return p, err
+}
+
+// rebase bases the working tree on head without publishing.
+func (c *Checkout) rebase(ctx context.Context, head Head, owed update, conflicts []string) error {
+	s := c.State()
+	s.RemoteHead, s.LocalBase, s.Progress = head.Commit, head.Local, progress{Update: &owed}
+	if len(conflicts) > 0 {
+		s.Progress.Conflict = &conflict{Tree: owed.To, Files: conflicts}
+	}
+	if err := c.advance(ctx, s); err != nil {
+		return err
+	}
+	if c.reported = c.State().Progress.Conflict; c.reported != nil {
+		return &ConflictError{Files: slices.Clone(c.reported.Files)}
+	}
+	return nil
+}
+
+// land records that p reached the remote as head.
+func (c *Checkout) land(ctx context.Context, p push, head Head) error {
+	p.RemoteCommit, p.Branch, p.Note = head.Commit, head.Branch, sentences(head.Note, p.Note)
+	s := c.State()
+	s.RemoteHead, s.LocalBase, s.Progress = head.Commit, head.Local, progress{Unreported: &p}
+	if p.Merged {
+		s.Progress.Update = &update{From: p.Ours, To: p.Commit}
+	}
+	if err := c.advance(ctx, s); err != nil {
+		return fmt.Errorf("commit %s reached %s, and publishing again will finish up: %w", head.Commit, head.Branch, err)
+	}
+	return nil
+}
+
+// settle finishes whatever an earlier publish left undone.
+func (c *Checkout) settle(ctx context.Context) (err error) {
+	switch s := c.State(); {
+	case s.Progress.Push != nil:
+		_, _, err = c.settlePush(ctx)
+	case s.Progress.Update != nil:
+		err = c.advance(ctx, s)
+	}
+	return err
+}
+
+// settlePush asks the remote what became of the recorded push.
+func (c *Checkout) settlePush(ctx context.Context) (head Head, landed bool, err error) {
+	s := c.State()
+	p := *s.Progress.Push
+	if head, err = c.fetch(ctx); err != nil {
+		return head, false, err
+	}
+	if landed, err = c.mirror.contains(ctx, head.Local, p.Commit); err != nil {
+		return head, false, err
+	}
+	if landed {
+		return head, true, c.land(ctx, p, Head{Branch: head.Branch, Commit: p.Commit, Local: p.Commit, Note: head.Note})
+	}
+	// A remote that makes its own commits is recognised by the files.
+	if head.Local != head.Commit {
+		edits, err := c.mirror.edits(ctx, p.Commit, head.Local)
+		if err != nil {
+			return head, false, err
+		}
+		if len(edits) == 0 {
+			return head, true, c.land(ctx, p, head)
+		}
+	}
+	s.Progress.Push = nil
+	return head, false, c.save(ctx, s)
+}
+
+func (c *Checkout) fetch(ctx context.Context) (Head, error) {
+	s := c.State()
+	return c.remote.Fetch(ctx, c.mirror, Head{Branch: s.Branch, Commit: s.RemoteHead, Local: s.LocalBase})
+}
+
+// report returns the publication that the caller has not heard of yet.
+func (c *Checkout) report(ctx context.Context, w work) (Publication, error) {
+	s := c.State()
+	if s.Progress.Unreported == nil {
+		return Publication{}, fmt.Errorf("%w: %s", ErrNothingToPublish, sentences("the project is the same as in commit "+s.RemoteHead+".", w.note))
+	}
+	publication, err := c.describe(ctx, s.Progress.Unreported)
+	if err != nil {
+		return Publication{}, err
+	}
+	s.Progress.Unreported = nil
+	_ = c.save(ctx, s) // at worst the publication is reported twice
+	return publication, nil
+}
+
+func (c *Checkout) describe(ctx context.Context, p *push) (Publication, error) {
+	edits, err := c.mirror.edits(ctx, p.Parent, p.Commit)
+	return Publication{Commit: p.RemoteCommit, Branch: p.Branch, Changes: changesOf(edits), Merged: p.Merged, Note: p.Note}, err
+}
+
+func sentences(a, b string) string { return strings.TrimSpace(a + " " + b) }

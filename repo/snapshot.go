@@ -1,0 +1,185 @@
+package repo
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha1"
+	_ "embed"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"syscall"
+
+	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/repo/internal/git"
+)
+
+//go:embed snapshot.sh
+var snapshotScript string
+
+// maxPack bounds the compressed size of a working tree's changes.
+const maxPack = 256 << 20
+
+var errTooLarge = fmt.Errorf("the changes exceed %d MiB: delete large files, or list them in .gitignore", maxPack>>20)
+
+// A snapshot is the working tree at one moment, as objects in the mirror.
+type snapshot struct {
+	base   string
+	tree   string
+	edits  []edit   // from base to tree
+	nested []string // repositories inside the working tree, which tree leaves out
+}
+
+// Snapshot stores the working tree in the [Mirror], as [Checkout.Changes] sees
+// it, and returns the id of the git tree.
+func (c *Checkout) Snapshot(ctx context.Context) (tree string, err error) {
+	snap, err := c.unpublished(ctx)
+	return snap.tree, err
+}
+
+// Restore makes the working tree match a tree in the [Mirror]. Ignored files stay.
+func (c *Checkout) Restore(ctx context.Context, tree string) error {
+	c.publishing.Lock()
+	defer c.publishing.Unlock()
+	c.updating.Lock()
+	defer c.updating.Unlock()
+	tree, err := c.mirror.treeOf(ctx, tree)
+	if err != nil {
+		return err
+	}
+	snap, err := c.snapshot(ctx, c.State().LocalBase)
+	if err != nil {
+		return err
+	}
+	return c.rewrite(ctx, snap.tree, tree)
+}
+
+func (c *Checkout) unpublished(ctx context.Context) (snapshot, error) {
+	c.updating.RLock()
+	defer c.updating.RUnlock()
+	return c.snapshot(ctx, c.State().LocalBase)
+}
+
+// snapshot reads the working tree, taking the files of base as the tracked ones.
+func (c *Checkout) snapshot(ctx context.Context, base string) (snapshot, error) {
+	snap, err := c.importTree(ctx, base)
+	if err != nil {
+		return snapshot{}, fmt.Errorf("read the working tree: %w", err)
+	}
+	edits, err := c.mirror.edits(ctx, base, snap.tree)
+	if err != nil {
+		return snapshot{}, err
+	}
+	root, err := os.OpenRoot(c.workspace.Root)
+	if err != nil {
+		return snapshot{}, err
+	}
+	defer root.Close()
+	snap.edits, _ = partition(edits, func(e edit) bool { return e.isContent() && !untouched(root, e) })
+	if len(snap.edits) < len(edits) {
+		snap.tree, err = c.mirror.apply(ctx, base, snap.edits)
+	}
+	return snap, err
+}
+
+// importTree runs the script in the sandbox, and stores what it prints.
+func (c *Checkout) importTree(ctx context.Context, base string) (snapshot, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	r, w := io.Pipe()
+	ran := make(chan error, 1)
+	go func() {
+		ran <- c.runConfined(ctx, w, "sh", "-c", snapshotScript, "sh", c.mirror.objects(), base, c.workspace.Project)
+		w.Close()
+	}()
+
+	limited := &io.LimitedReader{R: r, N: maxPack}
+	snap, err := c.mirror.receive(ctx, limited)
+	snap.base = base
+	select {
+	case scriptErr := <-ran: // it ended by itself, so its failure is the cause
+		if scriptErr != nil {
+			err = scriptErr
+		}
+	default:
+		cancel()
+		r.Close()
+		<-ran
+	}
+	if limited.N == 0 {
+		err = errTooLarge
+	}
+	return snap, err
+}
+
+var objectID = regexp.MustCompile(`^[0-9a-f]{40}$`)
+
+// receive checks and stores the script's output, none of which is trusted.
+func (m *Mirror) receive(ctx context.Context, output io.Reader) (snapshot, error) {
+	const mostNested = 1000
+	var snap snapshot
+	r := bufio.NewReader(output)
+	for {
+		name, err := r.ReadSlice(0)
+		if err != nil {
+			return snapshot{}, err
+		}
+		if len(name) == 1 {
+			break
+		}
+		if len(snap.nested) < mostNested {
+			snap.nested = append(snap.nested, string(name[:len(name)-1]))
+		}
+	}
+	line, err := r.ReadSlice('\n')
+	if err != nil {
+		return snapshot{}, err
+	}
+	if snap.tree = string(line[:len(line)-1]); !objectID.MatchString(snap.tree) {
+		return snapshot{}, errors.New("git in the sandbox named no tree")
+	}
+	return snap, m.Git(ctx, r, nil, "unpack-objects", "-q", "--strict")
+}
+
+// runConfined is how git reaches the working tree once commands may have altered it.
+func (c *Checkout) runConfined(ctx context.Context, stdout io.Writer, args ...string) error {
+	stderr := sandbox.NewTail(git.MaxStderr)
+	exit, err := c.workspace.Box.Run(ctx, sandbox.Command{
+		Args: args, Dir: c.workspace.Root, Stdout: stdout, Stderr: stderr, Timeout: c.mirror.timeout,
+	})
+	switch {
+	case err != nil:
+		return err
+	case exit.Canceled:
+		return context.Cause(ctx)
+	case exit.TimedOut:
+		return fmt.Errorf("no result after %v: %w", c.mirror.timeout, context.DeadlineExceeded)
+	case exit.Code != 0:
+		return &git.Error{Subcommand: "in the sandbox", Code: exit.Code, Stderr: stderr.String()}
+	}
+	return nil
+}
+
+// untouched reports whether the file still has the bytes that were checked out.
+// Git calls it modified all the same if it has CRLF and is marked as text.
+func untouched(root *os.Root, e edit) bool {
+	if e.old.mode != e.new.mode || e.old.mode == modeSymlink {
+		return false
+	}
+	f, err := root.OpenFile(e.path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	hash := sha1.New()
+	fmt.Fprintf(hash, "blob %d\x00", info.Size())
+	_, err = io.CopyN(hash, f, info.Size())
+	return err == nil && hex.EncodeToString(hash.Sum(nil)) == e.old.id
+}
