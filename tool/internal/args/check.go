@@ -44,7 +44,7 @@ func cutIndexes(path string) (name, indexes string) {
 
 // checkMethod asks the object v itself, if it has a Validate method.
 func (d *decoder) checkMethod(v reflect.Value, path string) {
-	self, ok := v.Addr().Interface().(interface{ Validate() error })
+	self, ok := reflect.TypeAssert[interface{ Validate() error }](v.Addr())
 	if !ok {
 		return
 	}
