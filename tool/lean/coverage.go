@@ -1,0 +1,64 @@
+package lean
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
+
+// coverage strikes changed files off a list as a build reaches them. Only the
+// log can tell: an up-to-date .olean may be left from a build of other targets.
+type coverage struct {
+	dir     string          // the project's, absolute
+	pending map[string]bool // from dir
+}
+
+// newCoverage starts with the modules of p among changed, which holds paths
+// from the workspace's root.
+func newCoverage(p *project, changed []string) *coverage {
+	c := &coverage{dir: p.ws.ProjectDir(), pending: map[string]bool{}}
+	for _, file := range changed {
+		file, inside := strings.CutPrefix("/"+path.Clean(file), strings.TrimSuffix(path.Join("/", p.ws.Project), "/")+"/")
+		if inside && isModule(file) && p.has(file) {
+			c.pending[file] = true
+		}
+	}
+	return c
+}
+
+func isModule(file string) bool {
+	return path.Ext(file) == ".lean" && path.Base(file) != "lakefile.lean" && !strings.Contains("/"+file, "/.lake/")
+}
+
+func (c *coverage) reach(j job) {
+	if len(c.pending) == 0 {
+		return
+	}
+	if j.command != "" {
+		delete(c.pending, c.source(j.command))
+		return
+	}
+	// A module out of Lake's artifact cache comes with its name alone.
+	suffix := "/" + unquoteName.Replace(strings.ReplaceAll(j.name, ".", "/")) + ".lean"
+	maps.DeleteFunc(c.pending, func(file string, _ bool) bool { return strings.HasSuffix("/"+file, suffix) })
+}
+
+// source returns the file that a command of the form "… lean SOURCE -o OUTPUT …"
+// compiles, from the project directory, or "".
+func (c *coverage) source(command string) string {
+	before, output, ok := strings.Cut(command, ".lean -o ")
+	if !ok {
+		return ""
+	}
+	// A replayed command names the place where it ran, and the checkout may have moved since.
+	formerDir, _, _ := strings.Cut(output, "/.lake/")
+	for _, dir := range []string{c.dir, formerDir} {
+		if _, file, ok := strings.Cut(before, " "+dir+"/"); ok {
+			return path.Clean(file + ".lean")
+		}
+	}
+	return ""
+}
+
+func (c *coverage) unbuilt() []string { return slices.Sorted(maps.Keys(c.pending)) }

@@ -1,0 +1,213 @@
+package lean
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lode-agent/lode/policy/sandbox"
+)
+
+const (
+	maxLineBytes    = 64 << 10
+	maxMessageBytes = 8 << 10
+	maxTailBytes    = 4 << 10 // of each stream
+)
+
+var (
+	jobLine     = regexp.MustCompile(`^[✔✖⚠ℹ] \[\d+/\d+\] (\(Optional\) )?\w+ (.*?)(?: \([\d.]+m?s\))?$`)
+	summaryLine = regexp.MustCompile(`^(Some required (targets|builds) logged failures|Build completed|All targets up-to-date|Nothing to build)`)
+	position    = regexp.MustCompile(`^(.+?):(\d{1,9}):(\d{1,9}): ?`)
+)
+
+// findings keeps the first diagnostics of each rank and counts them all, so
+// that a flood of warnings can push out neither an error nor a sorry.
+type findings struct{ errors, sorries, warnings sample }
+
+type sample struct {
+	first []Diagnostic
+	count int
+}
+
+func (s *sample) add(d Diagnostic) {
+	if s.count++; len(s.first) < maxDiagnostics {
+		s.first = append(s.first, d)
+	}
+}
+
+func (s *sample) merge(t sample) {
+	s.first = append(s.first, t.first...)
+	s.count += t.count
+}
+
+// A logParser reads one stream of `lake build --verbose` as it is written, in
+// bounded memory. Call close before reading its fields.
+type logParser struct {
+	findings
+	tail  *sandbox.Tail
+	onJob func(job) // may be nil
+
+	line     []byte
+	job      job
+	optional bool // the job's failure does not fail the build
+	failed   bool // the job has reported an error
+	severity Severity
+	message  *sandbox.Head // nil between diagnostics
+}
+
+// A job is one step of a build.
+type job struct {
+	name    string // the module, if it compiles one
+	command string // the first that it ran or replayed, if any
+}
+
+func newLogParser(onJob func(job)) *logParser {
+	return &logParser{tail: sandbox.NewTail(maxTailBytes), onJob: onJob}
+}
+
+func (p *logParser) Write(data []byte) (int, error) {
+	for piece := range bytes.Lines(data) {
+		text, complete := bytes.CutSuffix(piece, []byte("\n"))
+		p.line = append(p.line, text[:min(len(text), maxLineBytes-len(p.line))]...)
+		if complete {
+			p.endLine()
+		}
+	}
+	return len(data), nil
+}
+
+func (p *logParser) close() {
+	if len(p.line) > 0 {
+		p.endLine()
+	}
+	p.endJob()
+}
+
+func (p *logParser) endLine() {
+	line := strings.TrimRight(string(p.line), " \t\r")
+	p.line = p.line[:0]
+
+	if command, ok := strings.CutPrefix(line, "trace: .> "); ok {
+		p.endMessage()
+		if p.job.command == "" {
+			p.job.command = command
+		}
+		return
+	}
+	if !strings.HasPrefix(line, "✔ [") {
+		_, _ = p.tail.Write([]byte(line + "\n"))
+	}
+	if m := jobLine.FindStringSubmatch(line); m != nil {
+		p.endJob()
+		p.job.name, p.optional = m[2], m[1] != ""
+		return
+	}
+	switch label, text, _ := strings.Cut(line, ": "); {
+	case summaryLine.MatchString(line):
+		p.endJob()
+	case label == line:
+		p.extendMessage("\n" + line)
+	case label == "error" || label == "warning":
+		p.endMessage()
+		p.severity, p.message = Severity(label), sandbox.NewHead(maxMessageBytes)
+		p.extendMessage(text)
+	case label == "info" || label == "trace":
+		p.endMessage()
+	default:
+		p.extendMessage("\n" + line)
+	}
+}
+
+func (p *logParser) extendMessage(text string) {
+	if p.message != nil {
+		_, _ = p.message.Write([]byte(text))
+	}
+}
+
+func (p *logParser) endJob() {
+	p.endMessage()
+	if p.job.name != "" && p.onJob != nil {
+		p.onJob(p.job)
+	}
+	p.job, p.optional, p.failed = job{}, false, false
+}
+
+func (p *logParser) endMessage() {
+	if p.message == nil {
+		return
+	}
+	text := strings.TrimSpace(p.message.String())
+	if p.message.Dropped() > 0 {
+		text += " … (cut)"
+	}
+	p.message = nil
+
+	switch d := parseDiagnostic(p.severity, text); {
+	case p.optional || p.repeatsFailure(d):
+	case d.Severity == Error:
+		p.failed = true
+		p.errors.add(d)
+	case d.IsSorry():
+		p.sorries.add(d)
+	default:
+		p.warnings.add(d)
+	}
+}
+
+// repeatsFailure reports whether d only says once more that something failed.
+func (p *logParser) repeatsFailure(d Diagnostic) bool {
+	return d.File == "" && (strings.HasPrefix(d.Message, "build failed") ||
+		p.failed && d.Message == "Lean exited with code 1")
+}
+
+func parseDiagnostic(severity Severity, text string) Diagnostic {
+	m := position.FindStringSubmatch(text)
+	if m == nil {
+		return Diagnostic{Severity: severity, Message: text}
+	}
+	line, _ := strconv.Atoi(m[2]) // at most nine digits
+	column, _ := strconv.Atoi(m[3])
+	file := m[1]
+	for strings.HasPrefix(file, "./") {
+		file = file[len("./"):]
+	}
+	return Diagnostic{Severity: severity, File: file, Line: line, Column: column, Message: text[len(m[0]):]}
+}
+
+// newReport sums up the streams of a build that ended as exit says.
+func newReport(exit sandbox.Exit, streams ...*logParser) *Report {
+	var all findings
+	var tail strings.Builder
+	for _, p := range streams {
+		all.errors.merge(p.errors)
+		all.sorries.merge(p.sorries)
+		all.warnings.merge(p.warnings)
+		tail.WriteString(p.tail.String())
+	}
+
+	r := &Report{Outcome: outcomeOf(exit)}
+	if r.Outcome == Succeeded {
+		all.errors = sample{} // what a program prints can look like an error; the exit code decides
+	} else if !slices.ContainsFunc(all.errors.first, func(d Diagnostic) bool { return d.File != "" }) {
+		r.Tail = strings.TrimSpace(tail.String())
+	}
+	r.Errors, r.Sorries, r.Warnings = all.errors.count, all.sorries.count, all.sorries.count+all.warnings.count
+	r.Diagnostics = slices.Concat(all.errors.first, all.sorries.first, all.warnings.first)
+	r.Diagnostics = r.Diagnostics[:min(len(r.Diagnostics), maxDiagnostics)]
+	return r
+}
+
+func outcomeOf(exit sandbox.Exit) Outcome {
+	switch {
+	case exit.TimedOut:
+		return TimedOut
+	case exit.Canceled:
+		return Aborted
+	case exit.Code != 0:
+		return Failed
+	default:
+		return Succeeded
+	}
+}
