@@ -1,0 +1,101 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/repo"
+	"github.com/lode-agent/lode/tool"
+)
+
+const (
+	defaultTimeout = 120     // seconds
+	maxCommand     = 128_000 // bytes; Linux refuses an argument of 128 KiB
+	maxBashLines   = 2000
+)
+
+type bashArgs struct {
+	Command string `json:"command" validate:"required" jsonschema_description:"Command for bash -c."`
+	Timeout int    `json:"timeout,omitempty" validate:"min=1,max=1800" jsonschema_description:"Seconds before it is stopped; 120 by default."`
+}
+
+func (a bashArgs) Validate() error {
+	switch {
+	case len(a.Command) > maxCommand:
+		return fmt.Errorf("command must be at most %d bytes; write a script and run that", maxCommand)
+	case strings.ContainsRune(a.Command, 0):
+		return errors.New("command must not contain a NUL character")
+	}
+	return nil
+}
+
+// Bash returns the tool "bash", which runs a command in the workspace's
+// sandbox and shows its exit status and the end of its output.
+func Bash(ws *repo.Workspace) tool.Tool {
+	const description = "Run a bash command in the project directory, with no input or terminal. " +
+		"Returns the exit code, then stdout, then stderr; only the end of long output is kept. " +
+		"Each call is a new shell, and background processes end with it."
+	return tool.New("bash", description, func(ctx context.Context, in bashArgs) (tool.Result, error) {
+		seconds := cmp.Or(in.Timeout, defaultTimeout)
+		stdout, stderr := sandbox.NewTail(maxOutput), sandbox.NewTail(maxOutput)
+		exit, err := ws.Box.Run(ctx, sandbox.Command{
+			Args:    []string{"bash", "-c", in.Command},
+			Dir:     ws.ProjectDir(),
+			Stdout:  stdout,
+			Stderr:  stderr,
+			Timeout: time.Duration(seconds) * time.Second,
+		})
+		if err != nil {
+			return tool.Result{}, err
+		}
+		return tool.Result{
+			Content: status(exit, seconds) + "\n" + output(stdout, stderr),
+			IsError: exit != sandbox.Exit{},
+		}, nil
+	})
+}
+
+func status(exit sandbox.Exit, seconds int) string {
+	switch {
+	case exit.Canceled:
+		return "aborted"
+	case exit.TimedOut:
+		return fmt.Sprintf("timed out after %d s", seconds)
+	}
+	return fmt.Sprintf("exit code %d", exit.Code)
+}
+
+// output returns the end of stdout followed by stderr.
+func output(stdout, stderr *sandbox.Tail) string {
+	text, errText := stdout.String(), stderr.String()
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	text = strings.TrimRightFunc(text+errText, unicode.IsSpace)
+	start := tailStart(text)
+	dropped := stdout.Dropped() + stderr.Dropped() + int64(start)
+	if dropped == 0 {
+		return cmp.Or(text, "(no output)")
+	}
+	return fmt.Sprintf("%s\n\n(earlier output truncated) %d bytes were dropped.", text[start:], dropped)
+}
+
+// tailStart returns where the part of text that is shown begins. It cuts
+// inside a line if it must, so that one long line still shows its end.
+func tailStart(text string) int {
+	start := max(0, len(text)-maxOutput)
+	for start < len(text) && !utf8.RuneStart(text[start]) {
+		start++
+	}
+	for extra := strings.Count(text[start:], "\n") + 1 - maxBashLines; extra > 0; extra-- {
+		start += strings.IndexByte(text[start:], '\n') + 1
+	}
+	return start
+}

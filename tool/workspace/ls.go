@@ -1,0 +1,40 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/lode-agent/lode/repo"
+	"github.com/lode-agent/lode/tool"
+)
+
+const maxListed = 1000
+
+type lsArgs struct {
+	Path string `json:"path,omitempty" jsonschema_description:"Directory to list; the project directory by default."`
+}
+
+// Ls returns the tool "ls", which lists the files below a directory that git
+// does not ignore. The workspace need not be a git repository.
+func Ls(ws *repo.Workspace) tool.Tool {
+	const description = "List the files below a directory, recursively. Ignored files, .git and .lake are left out."
+	return tool.New("ls", description, func(ctx context.Context, in lsArgs) (string, error) {
+		return search(ctx, func(ctx context.Context) (string, error) {
+			return at(ws, cmp.Or(in.Path, "."), func(p place) (string, error) { return p.ls(ctx) })
+		})
+	}).ReadOnly()
+}
+
+func (p place) ls(ctx context.Context) (string, error) {
+	names, err := p.files(ctx, maxListed)
+	if err != nil {
+		return "", err
+	}
+	out := listing{room: maxListed}
+	for _, name := range names {
+		if !out.add(show(p.ws, name)) {
+			break
+		}
+	}
+	return out.result("(no files)", "(listing truncated)"), nil
+}

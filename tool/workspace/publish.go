@@ -1,0 +1,52 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/lode-agent/lode/repo"
+	"github.com/lode-agent/lode/tool"
+)
+
+type publishArgs struct {
+	Message string `json:"message" validate:"required,max=10000" jsonschema_description:"Commit message: a short subject, then a blank line and the reason."`
+}
+
+func (a publishArgs) Validate() error {
+	if strings.TrimSpace(a.Message) == "" {
+		return errors.New("message must not be blank")
+	}
+	return nil
+}
+
+// Publish returns the tool "publish", which sends the checkout's unpublished
+// changes to its branch as one commit; see [repo.Checkout.Publish].
+func Publish(checkout *repo.Checkout) tool.Tool {
+	const description = "Publish all changes in the project directory to the branch, as one commit. " +
+		"If the branch has moved they are merged with it; after a conflict, fix the files named and publish again."
+	return tool.New("publish", description, func(ctx context.Context, in publishArgs) (string, error) {
+		published, err := checkout.Publish(ctx, in.Message)
+		if err != nil {
+			return "", fmt.Errorf("publish failed: %w", err)
+		}
+		return describe(published), nil
+	})
+}
+
+func describe(p repo.Publication) string {
+	kinds := make(map[repo.ChangeKind]int)
+	for _, change := range p.Changes {
+		kinds[change.Kind]++
+	}
+	text := fmt.Sprintf("Published %s on %s (%d file(s): %d added, %d modified, %d deleted).",
+		p.Commit, p.Branch, len(p.Changes), kinds[repo.Added], kinds[repo.Modified], kinds[repo.Deleted])
+	if p.Merged {
+		text += "\nThe branch had moved, so your changes were merged with its new commits. Read a file again before you edit it."
+	}
+	if p.Note != "" {
+		text += "\n" + p.Note
+	}
+	return text
+}
