@@ -28,11 +28,24 @@ func Publish(checkout *repo.Checkout) tool.Tool {
 		"If the branch has moved they are merged with it; after a conflict, fix the files named and publish again."
 	return tool.New("publish", description, func(ctx context.Context, in publishArgs) (string, error) {
 		published, err := checkout.Publish(ctx, in.Message)
+		if conflict, ok := errors.AsType[*repo.ConflictError](err); ok {
+			err = fromProject(checkout.Workspace(), conflict)
+		}
 		if err != nil {
 			return "", fmt.Errorf("publish failed: %w", err)
 		}
 		return describe(published), nil
 	})
+}
+
+// fromProject names the conflict's files as the model must pass them to read and edit.
+func fromProject(ws *repo.Workspace, conflict *repo.ConflictError) error {
+	shown := *conflict
+	shown.Files = nil
+	for _, name := range conflict.Files {
+		shown.Files = append(shown.Files, show(ws, name))
+	}
+	return &shown
 }
 
 func describe(p repo.Publication) string {
