@@ -45,8 +45,9 @@ func resultOf(out any) (Result, error) {
 	return Result{Content: string(data), Structured: data}, nil
 }
 
-// bounded returns r in a form that every model API accepts.
-func (r Result) bounded() Result {
+// Bounded returns r in a form that every model API accepts: valid UTF-8, not
+// blank, and within [MaxContent].
+func (r Result) Bounded() Result {
 	r.Content = truncate(strings.ToValidUTF8(r.Content, "\uFFFD"))
 	if strings.TrimSpace(r.Content) == "" {
 		r.Content = "(no output)"

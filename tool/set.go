@@ -98,7 +98,7 @@ func (c *Call) Run(ctx context.Context) Result {
 	if err != nil {
 		result = Errorf("%v", err)
 	}
-	return result.bounded()
+	return result.Bounded()
 }
 
 // contain keeps a panic in a tool's own code from taking the host down.
