@@ -1,6 +1,9 @@
 package lode
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+)
 
 // The errors of an [Engine] and its sessions wrap one of these when the caller
 // can do something about them. Test for them with [errors.Is].
@@ -21,3 +24,27 @@ var (
 	// ErrClosed means that the engine has been closed.
 	ErrClosed = errors.New("the engine is closed")
 )
+
+// Why a run did not finish, besides a failure of the model or the store.
+var (
+	// ErrAborted means that the run was stopped on request.
+	ErrAborted = errors.New("aborted by the user")
+	// ErrOutOfFuel means that the run used up [Limits.Steps].
+	ErrOutOfFuel = errors.New("out of fuel")
+)
+
+// A Halt is an error with which a hook ends a run for a reason of its own.
+type Halt struct {
+	Reason EventKind // the kind of the run's last event; none of this package's
+	Detail string
+}
+
+func (h *Halt) Error() string { return string(h.Reason) + ": " + h.Detail }
+
+func invalidf(format string, args ...any) error {
+	return fmt.Errorf("%w: %w", ErrInvalid, fmt.Errorf(format, args...))
+}
+
+func conflictf(format string, args ...any) error {
+	return fmt.Errorf("%w: %w", ErrConflict, fmt.Errorf(format, args...))
+}

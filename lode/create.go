@@ -1,0 +1,186 @@
+package lode
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"time"
+)
+
+// Create makes a session and, unless spec says otherwise, waits for its
+// checkout. If that fails, the error wraps [ErrCheckout] and nothing is left.
+func (e *Engine) Create(ctx context.Context, spec Spec) (*Session, error) {
+	for {
+		t, err := e.launch(spec)
+		if err != nil {
+			return nil, err
+		}
+		id := t.meta.ID
+		err = e.create(ctx, t, spec)
+		if taken, ok := errors.AsType[*KeyTakenError](err); ok {
+			id = taken.ID
+			if err = e.retry(ctx, id, t.meta.Launch, spec); errors.Is(err, ErrNotFound) && ctx.Err() == nil {
+				continue // the key's session has just been deleted
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		return &Session{e, id}, nil
+	}
+}
+
+// launch checks spec and returns the transaction that starts its session.
+func (e *Engine) launch(spec Spec) (*transaction, error) {
+	agent, err := e.cfg.agent(spec.Agent)
+	if err = cmp.Or(err, checkKey(spec.Key), e.checkTools(spec.Allow)); err != nil {
+		return nil, err
+	}
+	if spec.Message != "" {
+		if err := checkText(spec.Message); err != nil {
+			return nil, err
+		}
+	}
+	t := &transaction{meta: meta{
+		Format: formatVersion, Owner: spec.Owner, Labels: maps.Clone(spec.Labels), RequestKey: spec.Key,
+		Agent: agent.Name, Tools: spec.Allow, Checkout: CheckoutReady,
+	}}
+	if err := t.meta.place(spec); err != nil {
+		return nil, invalidf("%w", err)
+	}
+	if err := t.apply(e.cfg.Toolkits, OnCreate, spec.Fields); err != nil {
+		return nil, err
+	}
+
+	launch, err := marshal(&t.meta)
+	if err != nil {
+		return nil, fmt.Errorf("encode a toolkit's state: %w", err)
+	}
+	digest := sha256.Sum256(launch)
+	t.meta.ID, t.meta.Created, t.meta.Launch = newID(), time.Now().UnixMilli(), hex.EncodeToString(digest[:])
+	return t, nil
+}
+
+// place records where the session is to work.
+func (m *meta) place(spec Spec) (err error) {
+	switch hasSource := spec.Source != (Source{}); {
+	case hasSource && spec.Dir != "":
+		return errors.New("a session has a source or a directory, not both")
+	case hasSource:
+		m.Source, err = spec.Source.Clean()
+		m.Checkout = CheckoutOpening
+	case spec.Dir != "":
+		if m.Dir, err = realPath(spec.Dir); err != nil {
+			return err
+		}
+		if info, err := os.Stat(m.Dir); err != nil || !info.IsDir() {
+			return fmt.Errorf("%s is not a directory", spec.Dir)
+		}
+	}
+	return err
+}
+
+func (e *Engine) checkTools(list Allowlist) error {
+	for _, name := range list.Names() {
+		if !e.tools.Allows(name) {
+			return invalidf("there is no tool %q; the tools are %v", name, e.Tools())
+		}
+	}
+	return nil
+}
+
+func (e *Engine) create(ctx context.Context, t *transaction, spec Spec) error {
+	opening := t.meta.Checkout == CheckoutOpening
+	if opening && spec.Background {
+		t.add(event(EventCheckoutStarted, "Opening the repository."))
+	}
+	if spec.Message != "" {
+		if t.enqueue(spec.Message); !opening {
+			t.startRun("")
+		}
+	}
+
+	e.mu.Lock()
+	if e.ctx.Err() != nil {
+		e.mu.Unlock()
+		return ErrClosed
+	}
+	r := e.admit(t.meta.ID)
+	e.mu.Unlock()
+
+	var j *job
+	err := r.start(func() error {
+		err := r.commitAndWork(ctx, t)
+		if j = r.job; j != nil {
+			j.provisional = opening && !spec.Background
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	r.release()
+	if !opening || spec.Background {
+		return nil
+	}
+	select {
+	case <-j.opened:
+	case <-ctx.Done():
+		j.cancel(context.Cause(ctx))
+		<-j.opened
+	}
+	if j.openErr != nil {
+		<-r.gone
+	}
+	return j.openErr
+}
+
+// retry answers a Create whose key belongs to the session id.
+func (e *Engine) retry(ctx context.Context, id, launch string, spec Spec) error {
+	head, err := e.store.Head(ctx, id)
+	if err != nil {
+		return err
+	}
+	if m, err := decodeMeta(head); err != nil {
+		return err
+	} else if m.Launch != launch {
+		return conflictf("the key %q belongs to a session that was created with other settings", spec.Key)
+	}
+
+	var j *job
+	err = (&Session{e, id}).control(ctx, func(r *resident, t *transaction) error {
+		if err := t.apply(e.cfg.Toolkits, OnRetry, spec.Fields); err != nil {
+			return err
+		}
+		if t.meta.Checkout == CheckoutFailed {
+			t.meta.Checkout, t.meta.Error = CheckoutOpening, ""
+			t.add(event(EventCheckoutStarted, "Opening the repository again."))
+		}
+		err := r.commitAndWork(ctx, t)
+		j = r.job
+		return err
+	})
+	if errors.Is(err, ErrBusy) {
+		return nil // the session exists, and its holder has the credentials
+	} else if err != nil || j == nil || spec.Background {
+		return err
+	}
+	select {
+	case <-j.opened:
+		return j.openErr
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func newID() string {
+	var id [16]byte
+	rand.Read(id[:])
+	return hex.EncodeToString(id[:])
+}

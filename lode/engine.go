@@ -1,0 +1,191 @@
+package lode
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// An Engine keeps sessions and runs them. It is safe for concurrent use.
+type Engine struct {
+	cfg       Config
+	store     Store
+	tools     Allowlist // every tool that a session could have
+	temporary bool      // cfg.Dir goes with the engine
+	slots     chan struct{}
+
+	ctx   context.Context // canceled by Close
+	close context.CancelCauseFunc
+
+	mu        sync.Mutex // taken after a resident's mu, never before
+	residents map[string]*resident
+	live      map[string]map[string]any // State.Live of the sessions that are out of memory
+}
+
+// Open returns an engine, which the caller must close. It reads no session
+// until one is asked for.
+func Open(ctx context.Context, cfg Config) (*Engine, error) {
+	cfg, err := cfg.complete()
+	if err != nil {
+		return nil, fmt.Errorf("configure lode: %w", err)
+	}
+	e := &Engine{
+		cfg:       cfg,
+		store:     cfg.Store,
+		tools:     cfg.toolNames(),
+		temporary: cfg.Dir == "",
+		slots:     make(chan struct{}, cfg.Limits.Runs),
+		residents: make(map[string]*resident),
+		live:      make(map[string]map[string]any),
+	}
+	if err := e.openDir(); err != nil {
+		return nil, fmt.Errorf("open the state directory: %w", err)
+	}
+	if cfg.Sandbox != nil {
+		e.cfg.Sandbox = cfg.Sandbox.Hiding(e.cfg.Dir)
+	}
+	e.ctx, e.close = context.WithCancelCause(context.WithoutCancel(ctx))
+	return e, nil
+}
+
+func (e *Engine) openDir() (err error) {
+	dir := e.cfg.Dir
+	if e.temporary {
+		dir, err = os.MkdirTemp("", "lode-")
+	} else {
+		err = os.MkdirAll(dir, 0o700)
+	}
+	if err != nil {
+		return err
+	}
+	if e.cfg.Dir, err = realPath(dir); err != nil {
+		return err
+	}
+	switch {
+	case e.store != nil:
+	case e.temporary:
+		e.store = NewMemoryStore()
+	default:
+		e.store, err = NewFileStore(e.cfg.Dir)
+	}
+	return err
+}
+
+func realPath(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+// Close interrupts every run, waits for its tool or model call to return, and
+// lets go of the sessions, which any engine can then resume.
+func (e *Engine) Close() error {
+	e.mu.Lock()
+	e.close(ErrClosed)
+	var residents []*resident
+	for _, r := range e.residents {
+		residents = append(residents, r)
+	}
+	e.mu.Unlock()
+
+	for _, r := range residents {
+		r.mu.Lock()
+		r.retire(ErrClosed)
+		r.mu.Unlock()
+	}
+	var errs []error
+	for _, r := range residents {
+		<-r.gone
+		errs = append(errs, r.unloadErr)
+	}
+	if e.temporary {
+		errs = append(errs, fileRemoveTree(e.cfg.Dir))
+	}
+	return errors.Join(errs...)
+}
+
+// Tools names the tools that the engine's sessions can be allowed, in the
+// order in which they are offered.
+func (e *Engine) Tools() Allowlist { return e.tools.Intersect(e.cfg.Allow) }
+
+// Session returns the session with this id, whoever owns it.
+func (e *Engine) Session(ctx context.Context, id string) (*Session, error) {
+	return e.session(ctx, id, nil)
+}
+
+// List yields the status of every session, the most recently active first.
+// For a damaged session it yields an error, with a Status that has its ID,
+// and goes on.
+func (e *Engine) List(ctx context.Context) iter.Seq2[Status, error] { return e.list(ctx, nil) }
+
+// Tenant returns the view of the engine that one owner has.
+func (e *Engine) Tenant(owner string) *Tenant { return &Tenant{e, owner} }
+
+// A Tenant reaches the sessions of one owner. To it, no others exist.
+type Tenant struct {
+	engine *Engine
+	owner  string
+}
+
+// Create is [Engine.Create] with the tenant as the owner.
+func (t *Tenant) Create(ctx context.Context, spec Spec) (*Session, error) {
+	spec.Owner = t.owner
+	return t.engine.Create(ctx, spec)
+}
+
+// Session returns the tenant's session with this id.
+func (t *Tenant) Session(ctx context.Context, id string) (*Session, error) {
+	return t.engine.session(ctx, id, &t.owner)
+}
+
+// List is [Engine.List] for the tenant's sessions.
+func (t *Tenant) List(ctx context.Context) iter.Seq2[Status, error] {
+	return t.engine.list(ctx, &t.owner)
+}
+
+func (e *Engine) session(ctx context.Context, id string, owner *string) (*Session, error) {
+	actual, err := e.ownerOf(ctx, id)
+	if errors.Is(err, ErrNotFound) || err == nil && owner != nil && *owner != actual {
+		return nil, fmt.Errorf("%w: %s", ErrNotFound, id)
+	} else if err != nil {
+		return nil, err
+	}
+	return &Session{e, id}, nil
+}
+
+func (e *Engine) ownerOf(ctx context.Context, id string) (string, error) {
+	if err := context.Cause(e.ctx); err != nil {
+		return "", err
+	}
+	if r := e.peek(id); r != nil {
+		defer r.mu.Unlock()
+		return r.meta.Owner, nil
+	}
+	head, err := e.store.Head(ctx, id)
+	return head.Owner, err
+}
+
+func (e *Engine) list(ctx context.Context, owner *string) iter.Seq2[Status, error] {
+	return func(yield func(Status, error) bool) {
+		for head, err := range e.store.List(ctx, owner) {
+			var status Status
+			if err == nil {
+				status, err = e.status(ctx, head.ID, &head)
+			}
+			status.ID = head.ID
+			if !errors.Is(err, ErrNotFound) && !yield(status, err) {
+				return
+			}
+		}
+	}
+}
+
+func (e *Engine) sessionDir(id string) string { return filepath.Join(e.cfg.Dir, "sessions", id) }
+
+func (e *Engine) checkoutDir(id string) string { return filepath.Join(e.sessionDir(id), "checkout") }

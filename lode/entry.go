@@ -1,0 +1,148 @@
+package lode
+
+import (
+	"bytes"
+	"encoding/json"
+	"time"
+
+	"github.com/lode-agent/lode/provider"
+)
+
+// An Entry is one item of a session's log. Its Type says which of the other
+// fields it uses. Entries share their slices, which must not be changed.
+type Entry struct {
+	Index int       `json:"index"` // the position in the log, from 0
+	Type  EntryType `json:"type"`
+	Time  time.Time `json:"-"` // to the millisecond
+
+	Text    string            `json:"text"`
+	Calls   []provider.Call   `json:"calls"`
+	Results []provider.Result `json:"results"`
+
+	Usage  provider.Usage   `json:"usage"`
+	Stop   string           `json:"stop"`
+	Model  string           `json:"model"`
+	Replay *provider.Replay `json:"replay"`
+
+	Summary      string `json:"summary"`
+	FirstKept    int    `json:"firstKept"` // the index of the first entry that Summary does not replace
+	TokensBefore int    `json:"tokensBefore"`
+
+	Kind   EventKind `json:"kind"`
+	Detail string    `json:"detail"`
+}
+
+// An EntryType says what an [Entry] records. Later versions may add more.
+type EntryType string
+
+// The types of entry, and the fields that each uses.
+const (
+	EntryUser       EntryType = "user"         // Text
+	EntryAssistant  EntryType = "assistant"    // Text, Calls, Usage, Stop, Model, Replay
+	EntryResults    EntryType = "tool_results" // Results: one for each call of the last reply, in order
+	EntryCompaction EntryType = "compaction"   // Summary, FirstKept, TokensBefore, Usage
+	EntryEvent      EntryType = "event"        // Kind, Detail
+	EntryCall       EntryType = "call"         // Calls, Results: one [Session.Call], which the model does not see
+)
+
+// An EventKind says what an event records. Hooks and toolkits add their own.
+type EventKind string
+
+// The engine's own events.
+const (
+	EventRunStarted  EventKind = "run_started"
+	EventFinished    EventKind = "run_finished"
+	EventQuestion    EventKind = "user_question" // the run is over, and waits for [Session.Answer]
+	EventAborted     EventKind = "aborted"
+	EventOutOfFuel   EventKind = "out_of_fuel"
+	EventError       EventKind = "error"
+	EventInterrupted EventKind = "interrupted" // the engine closed or died during the run
+
+	EventCheckoutStarted  EventKind = "checkout_started"
+	EventCheckoutReady    EventKind = "checkout_ready"
+	EventCheckoutFailed   EventKind = "checkout_failed"
+	EventPublishRecovered EventKind = "publish_recovered" // a push that a crash cut off had landed
+)
+
+func event(kind EventKind, detail string) Entry {
+	return Entry{Type: EntryEvent, Kind: kind, Detail: detail}
+}
+
+func userEntry(text string) Entry { return Entry{Type: EntryUser, Text: text} }
+
+// MarshalJSON encodes the fields that the entry's type uses, with the time in
+// Unix milliseconds.
+func (e Entry) MarshalJSON() ([]byte, error) { return e.encode(&e.Index) }
+
+// entryJSON is an entry in which the fields of other types are nil.
+type entryJSON struct {
+	Index        *int              `json:"index,omitzero"`
+	Type         EntryType         `json:"type"`
+	Time         int64             `json:"time"`
+	Text         *string           `json:"text,omitzero"`
+	Calls        []provider.Call   `json:"calls,omitzero"`
+	Results      []provider.Result `json:"results,omitzero"`
+	Usage        *provider.Usage   `json:"usage,omitzero"`
+	Stop         *string           `json:"stop,omitzero"`
+	Model        *string           `json:"model,omitzero"`
+	Replay       **provider.Replay `json:"replay,omitzero"`
+	Summary      *string           `json:"summary,omitzero"`
+	FirstKept    *int              `json:"firstKept,omitzero"`
+	TokensBefore *int              `json:"tokensBefore,omitzero"`
+	Kind         EventKind         `json:"kind,omitzero"`
+	Detail       *string           `json:"detail,omitzero"`
+}
+
+func (e *Entry) encode(index *int) ([]byte, error) {
+	j := entryJSON{Index: index, Type: e.Type, Time: e.Time.UnixMilli()}
+	switch e.Type {
+	case EntryUser:
+		j.Text = &e.Text
+	case EntryAssistant:
+		j.Text, j.Calls, j.Usage = &e.Text, orEmpty(e.Calls), &e.Usage
+		j.Stop, j.Model, j.Replay = &e.Stop, &e.Model, &e.Replay
+	case EntryResults:
+		j.Results = orEmpty(e.Results)
+	case EntryCompaction:
+		j.Summary, j.FirstKept, j.TokensBefore, j.Usage = &e.Summary, &e.FirstKept, &e.TokensBefore, &e.Usage
+	case EntryEvent:
+		j.Kind, j.Detail = e.Kind, &e.Detail
+	case EntryCall:
+		j.Calls, j.Results = e.Calls, e.Results
+	}
+	return marshal(j)
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (e *Entry) UnmarshalJSON(data []byte) error {
+	type plain Entry
+	j := struct {
+		*plain
+		Time int64 `json:"time"`
+	}{plain: (*plain)(e)}
+	if err := json.Unmarshal(data, &j); err != nil {
+		return err
+	}
+	e.Time = time.UnixMilli(j.Time)
+	if len(e.Calls) == 0 {
+		e.Calls = nil // as it was before it was stored
+	}
+	return nil
+}
+
+// marshal is json.Marshal without the HTML escapes, which make code hard to read.
+func marshal(v any) ([]byte, error) {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(v)
+	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
+}
+
+// orEmpty returns a slice that encodes as [], not null.
+func orEmpty[T any](s []T) []T {
+	if s == nil {
+		return []T{}
+	}
+	return s
+}

@@ -1,0 +1,215 @@
+package lode
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/repo"
+	"github.com/lode-agent/lode/tool"
+)
+
+// gear is what a resident opens on first use.
+type gear struct {
+	files     *files // guarded by the resident's mu
+	turn      chan struct{}
+	equipment *equipment // guarded by turn, a lock that a context can give up on
+}
+
+// files are where a session works. Both are nil if it has none.
+type files struct {
+	workspace *repo.Workspace
+	checkout  *repo.Checkout
+}
+
+// equipment is the sum of the engine's configuration and a session's kits.
+type equipment struct {
+	files
+	kits  []*Kit
+	tools *tool.Set
+	hooks []Hooks // outermost first
+}
+
+func (g *gear) close() error {
+	if g.equipment == nil {
+		return nil
+	}
+	return g.equipment.close()
+}
+
+func (q *equipment) close() error {
+	var errs []error
+	for _, kit := range slices.Backward(q.kits) {
+		if kit.Close != nil {
+			errs = append(errs, kit.Close())
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// files returns the session's workspace and checkout, starting no process.
+func (r *resident) files() (files, error) {
+	r.mu.Lock()
+	m, known := r.meta, r.gear.files
+	r.mu.Unlock()
+	if known != nil {
+		return *known, nil
+	}
+	if m.Checkout != CheckoutReady {
+		return files{}, conflictf("the session has no checkout: it is %s", m.Checkout)
+	}
+	opened, err := r.openFiles(&m)
+	if err != nil {
+		return files{}, err
+	}
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.gear.files == nil {
+		r.gear.files = &opened
+	}
+	return *r.gear.files, nil
+}
+
+func (r *resident) openFiles(m *meta) (files, error) {
+	switch {
+	case m.Dir != "":
+		box, err := r.box(m.Dir)
+		return files{workspace: &repo.Workspace{Root: m.Dir, Box: box}}, err
+	case m.Source == Source{}:
+		return files{}, nil
+	}
+	cfg, err := r.repoConfig(m)
+	if err != nil {
+		return files{}, err
+	}
+	checkout, err := repo.Open(cfg, m.Workspace)
+	if err != nil {
+		return files{}, fmt.Errorf("open the checkout: %w", err)
+	}
+	return files{checkout.Workspace(), checkout}, nil
+}
+
+func (r *resident) box(dir string) (*sandbox.Box, error) {
+	scratch := filepath.Join(r.engine.sessionDir(r.id), "scratch")
+	err := os.MkdirAll(scratch, 0o700)
+	return r.engine.cfg.Sandbox.Box(sandbox.Mounts{Dir: dir, Scratch: scratch}), err
+}
+
+func (r *resident) repoConfig(m *meta) (repo.Config, error) {
+	cfg := repo.Config{
+		Dir: r.engine.sessionDir(r.id), ID: r.id, Source: m.Source, Timeout: r.engine.cfg.Limits.Git,
+		Save: func(_ context.Context, s repo.State) error {
+			return r.update(func(t *transaction) error {
+				t.meta.Workspace = s
+				return nil
+			})
+		},
+	}
+	var err error
+	if cfg.Box, err = r.box(r.engine.checkoutDir(r.id)); err != nil {
+		return cfg, err
+	}
+	for _, toolkit := range slices.Backward(r.engine.cfg.Toolkits) {
+		if toolkit.Remote != nil {
+			if cfg.Remote, err = toolkit.Remote(r.env(toolkit.Name, m, files{})); err != nil || cfg.Remote != nil {
+				break
+			}
+		}
+	}
+	return cfg, err
+}
+
+func (r *resident) env(toolkit string, m *meta, f files) *Env {
+	cfg := &r.engine.cfg
+	owner := sha256.Sum256([]byte(m.Owner))
+	return &Env{
+		ID: r.id, Owner: m.Owner, Labels: maps.Clone(m.Labels), Source: m.Source,
+		Workspace: f.workspace, Checkout: f.checkout,
+		CacheDir:   filepath.Join(cfg.Dir, "cache", hex.EncodeToString(owner[:16])),
+		HTTPClient: cfg.HTTPClient, Logger: r.logger,
+		toolkit: toolkit, resident: r,
+	}
+}
+
+// equipment opens the session's toolkits, once.
+func (r *resident) equipment(ctx context.Context) (*equipment, error) {
+	select {
+	case r.gear.turn <- struct{}{}:
+		defer func() { <-r.gear.turn }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	if r.gear.equipment == nil {
+		q := new(equipment)
+		if err := r.equip(ctx, q); err != nil {
+			return nil, errors.Join(err, q.close())
+		}
+		r.gear.equipment = q
+	}
+	return r.gear.equipment, nil
+}
+
+func (r *resident) equip(ctx context.Context, q *equipment) (err error) {
+	cfg := &r.engine.cfg
+	if q.files, err = r.files(); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	m := r.meta
+	r.mu.Unlock()
+
+	tools := append(ownTools(r), cfg.Tools...)
+	q.hooks = []Hooks{cfg.Hooks}
+	for _, toolkit := range cfg.Toolkits {
+		if toolkit.Open == nil {
+			continue
+		}
+		kit, err := toolkit.Open(ctx, r.env(toolkit.Name, &m, q.files))
+		if err != nil {
+			return fmt.Errorf("open the %s toolkit: %w", toolkit.Name, err)
+		} else if kit == nil {
+			continue
+		}
+		q.kits, q.hooks, tools = append(q.kits, kit), append(q.hooks, kit.Hooks), append(tools, kit.Tools...)
+		if offered := namesOf(kit.Tools); !offered.Within(Allow(toolkit.Tools...)) {
+			return fmt.Errorf("the %s toolkit offers %v; name them all in its Tools field", toolkit.Name, offered)
+		}
+	}
+	order := r.engine.tools.Names()
+	slices.SortStableFunc(tools, func(a, b Tool) int { return slices.Index(order, a.Name()) - slices.Index(order, b.Name()) })
+	q.tools, err = tool.NewSet(tools...)
+	return err
+}
+
+// model returns the model for the next call, inside the hooks.
+func (q *equipment) model(ctx context.Context, model provider.Model) (provider.Model, error) {
+	for _, kit := range slices.Backward(q.kits) {
+		if kit.Model == nil {
+			continue
+		}
+		if own, err := kit.Model(ctx); err != nil {
+			return nil, err
+		} else if own != nil {
+			model = own
+			break
+		}
+	}
+	if model == nil {
+		return nil, errors.New("the session has no model: set Config.Model, or give it one through a toolkit")
+	}
+	for _, hooks := range slices.Backward(q.hooks) {
+		if hooks.Model != nil {
+			model = hooks.Model(model)
+		}
+	}
+	return model, nil
+}

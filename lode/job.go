@@ -1,0 +1,162 @@
+package lode
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+
+	"github.com/lode-agent/lode/repo"
+)
+
+// A job is the work that keeps a session busy: a checkout, a run, or one and
+// then the other. A session has at most one.
+type job struct {
+	cancel context.CancelCauseFunc
+
+	// provisional means that the session is not to outlive a failed checkout,
+	// because its creator is still waiting. It is guarded by the resident's mu.
+	provisional bool
+
+	opened  chan struct{} // closed when the checkout, if any, is over
+	openErr error
+
+	done   chan struct{}
+	result Result
+	err    error
+}
+
+// commitAndWork commits t and, if that makes the session busy, starts its job.
+// The job keeps the values of ctx, but outlives it. The caller holds r.mu.
+func (r *resident) commitAndWork(ctx context.Context, t *transaction) error {
+	if r.job != nil || !t.meta.busy() {
+		return r.commit(t)
+	}
+	e := r.engine
+	select {
+	case e.slots <- struct{}{}:
+	default:
+		return fmt.Errorf("%w: %d runs are in progress", ErrLimit, cap(e.slots))
+	}
+	if err := r.commit(t); err != nil {
+		<-e.slots
+		return err
+	}
+
+	j := &job{opened: make(chan struct{}), done: make(chan struct{})}
+	ctx, j.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
+	r.job = j
+	r.retain()
+	opening := t.meta.Checkout == CheckoutOpening
+	if !opening {
+		close(j.opened)
+	}
+	go func() {
+		defer r.release()
+		if !opening || r.checkOut(ctx) {
+			(&run{resident: r}).do(ctx)
+		}
+	}()
+	return nil
+}
+
+// endJob makes the session idle. The caller holds r.mu.
+func (r *resident) endJob(result Result, err error) {
+	j := r.job
+	r.job, r.lastJob = nil, j
+	<-r.engine.slots
+	j.result, j.err = result, err
+	j.cancel(nil)
+	close(j.done)
+	r.notify()
+}
+
+// checkOut clones the session's repository, and reports whether a run follows.
+func (r *resident) checkOut(ctx context.Context) bool {
+	var checkout *repo.Checkout
+	err := r.shield(func() (err error) {
+		checkout, err = r.clone(ctx)
+		return err
+	})
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	j := r.job
+	defer close(j.opened)
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if err == nil {
+		err = r.commitCheckout(checkout)
+	}
+	if err == nil {
+		if !r.meta.Running {
+			r.endJob(Result{}, nil)
+		}
+		return r.meta.Running
+	}
+
+	j.openErr = fmt.Errorf("%w: %w", ErrCheckout, err)
+	t := r.begin()
+	t.failCheckout(err)
+	if j.provisional {
+		r.retire(errDeleted)
+	} else if err := r.commit(t); err != nil {
+		r.retire(err)
+	}
+	r.endJob(Result{Reason: EventCheckoutFailed, Detail: t.meta.Error}, j.openErr)
+	return false
+}
+
+func (r *resident) clone(ctx context.Context) (*repo.Checkout, error) {
+	r.mu.Lock()
+	m := r.meta
+	r.mu.Unlock()
+	cfg, err := r.repoConfig(&m)
+	if err != nil {
+		return nil, err
+	}
+	return repo.Clone(ctx, cfg)
+}
+
+// commitCheckout makes the checkout ready and starts the run that waited for
+// it, in one step, so that the session is never idle between the two.
+func (r *resident) commitCheckout(checkout *repo.Checkout) error {
+	t := r.begin()
+	t.meta.Checkout, t.meta.Workspace = CheckoutReady, checkout.State()
+	t.meta.Source.Branch = t.meta.Workspace.Branch
+	if !r.job.provisional {
+		t.add(event(EventCheckoutReady, "The repository is ready."))
+	}
+	// An earlier attempt that failed has logged the messages that waited for it.
+	if len(t.queue) > 0 || slices.ContainsFunc(r.entries, func(e Entry) bool { return e.Type == EntryUser }) {
+		t.startRun("")
+	}
+	if err := r.commit(t); err != nil {
+		return err
+	}
+	r.gear.files = &files{checkout.Workspace(), checkout}
+	return nil
+}
+
+func (t *transaction) failCheckout(cause error) {
+	t.meta.Checkout, t.meta.Error = CheckoutFailed, "Repository checkout failed: "+cause.Error()
+	t.deliver()
+	t.add(event(EventCheckoutFailed, t.meta.Error))
+	t.meta.Ending = ending{0, t.meta.Entries, EventCheckoutFailed, t.meta.Error}
+}
+
+var errPanic = errors.New("panic")
+
+// shield turns a panic in an embedder's model, hook or toolkit into an error,
+// so that one session cannot take down the others.
+func (r *resident) shield(f func() error) (err error) {
+	defer func() {
+		if v := recover(); v != nil {
+			r.logger.Error("a session's work panicked", "panic", v, "stack", string(debug.Stack()))
+			err = fmt.Errorf("%w: %v", errPanic, v)
+		}
+	}()
+	return f()
+}

@@ -1,0 +1,118 @@
+package lode
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/lode-agent/lode/provider"
+)
+
+// load takes the session's lease, reads its journal, and closes what the last
+// holder left open. The caller holds r.mu.
+func (r *resident) load(ctx context.Context) error {
+	store := r.engine.store
+	lease, err := store.Acquire(ctx, r.id)
+	if err != nil {
+		return err
+	}
+	r.hold(lease)
+	head, err := store.Head(ctx, r.id)
+	if err != nil {
+		return err
+	}
+	if r.meta, err = decodeMeta(head); err != nil {
+		return err
+	}
+	var left leftovers
+	for record, err := range store.Read(ctx, r.id, 0) {
+		if err == nil {
+			err = r.replay(record, &left)
+		}
+		if err != nil {
+			return fmt.Errorf("read session %s: %w", r.id, err)
+		}
+	}
+	if r.meta.Queued > len(r.queue) || r.meta.Entries != len(r.entries) {
+		return fmt.Errorf("read session %s: its journal is shorter than its metadata says", r.id)
+	}
+	r.queue = slices.Clone(r.queue[len(r.queue)-r.meta.Queued:])
+	r.policy.Narrow(r.meta.Tools)
+	return r.recover(left)
+}
+
+// leftovers are the calls that a journal starts and does not finish.
+type leftovers struct {
+	batch  *batch
+	direct []provider.Call
+}
+
+func (r *resident) replay(record Record, left *leftovers) error {
+	if !record.Entry {
+		var n note
+		if err := json.Unmarshal(record.Data, &n); err != nil {
+			return fmt.Errorf("the record after entry %d: %w", len(r.entries)-1, err)
+		}
+		switch {
+		case n.Queued != "":
+			r.queue = append(r.queue, n.Queued)
+		case n.Key != "":
+			r.keys[n.Key] = true
+		case n.Direct != nil:
+			left.direct = append(left.direct, *n.Direct)
+		case left.batch != nil:
+			left.batch.replay(n)
+		}
+		return nil
+	}
+
+	e, err := decodeEntry(record, len(r.entries))
+	if err != nil {
+		return err
+	}
+	r.entries = append(r.entries, e)
+	if e.Index >= r.meta.Entries {
+		r.meta.count(&e)
+	}
+	switch e.Type {
+	case EntryAssistant:
+		left.batch = newBatch(e.Calls)
+	case EntryResults:
+		left.batch = nil
+	case EntryCall:
+		left.direct = slices.DeleteFunc(left.direct, func(c provider.Call) bool {
+			return slices.ContainsFunc(e.Calls, func(done provider.Call) bool { return done.ID == c.ID })
+		})
+	}
+	return nil
+}
+
+func decodeEntry(record Record, index int) (Entry, error) {
+	var e Entry
+	if err := e.UnmarshalJSON(record.Data); err != nil {
+		return e, fmt.Errorf("entry %d: %w", index, err)
+	}
+	e.Index = index
+	return e, nil
+}
+
+// recover records the end of whatever a dead process was doing. It starts nothing.
+func (r *resident) recover(left leftovers) error {
+	if !r.meta.busy() && len(left.direct) == 0 {
+		return nil
+	}
+	t := r.begin()
+	for _, call := range left.direct {
+		t.add(callEntry(call, failure(call, outcomeUnknown)))
+	}
+	if t.meta.Running {
+		t.endRun(EventInterrupted, interruptedDetail, left.batch)
+	}
+	if t.meta.Checkout == CheckoutOpening {
+		t.failCheckout(errors.New("lode stopped before the checkout was ready"))
+	}
+	r.logger.Info("recovering an interrupted session")
+	return r.commit(t)
+}

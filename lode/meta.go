@@ -1,0 +1,87 @@
+package lode
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/repo"
+)
+
+// formatVersion covers meta, note and stored entries.
+const formatVersion = 1
+
+// meta is the data of a session's [Head]. It is copied to be changed, so its
+// slices and maps are replaced, never written to.
+type meta struct {
+	Format  int               `json:"format"`
+	ID      string            `json:"id"`
+	Created int64             `json:"created"`
+	Owner   string            `json:"owner,omitzero"`
+	Labels  map[string]string `json:"labels,omitzero"`
+
+	RequestKey string `json:"requestKey,omitzero"`
+	Launch     string `json:"launch"` // the digest of the Spec, which a retry must match
+
+	Source    Source        `json:"source,omitzero"`
+	Dir       string        `json:"dir,omitzero"`
+	Checkout  CheckoutState `json:"checkout"`
+	Workspace repo.State    `json:"workspace"`
+
+	Agent    string                     `json:"agent"`
+	Tools    Allowlist                  `json:"tools"`
+	Toolkits map[string]json.RawMessage `json:"toolkits,omitzero"`
+
+	Running  bool      `json:"running"`
+	Queued   int       `json:"queued"` // the last so many queued notes are not yet in the log
+	Question *Question `json:"question"`
+	Todos    []Todo    `json:"todos"`
+	Error    string    `json:"error,omitzero"`
+	Ending   ending    `json:"ending,omitzero"`
+
+	// A step does not rewrite the head, so a reader brings these up to date by
+	// counting the entries that follow.
+	Entries int            `json:"entries"`
+	Steps   int            `json:"steps"`
+	Usage   provider.Usage `json:"usage"`
+}
+
+// ending locates the latest run in the log, and says how it ended if it has.
+type ending struct {
+	From   int       `json:"from"`
+	To     int       `json:"to"`
+	Reason EventKind `json:"reason"`
+	Detail string    `json:"detail"`
+}
+
+func decodeMeta(head Head) (meta, error) {
+	var m meta
+	if err := json.Unmarshal(head.Data, &m); err != nil {
+		return m, fmt.Errorf("session %s has damaged metadata: %w", head.ID, err)
+	}
+	if m.Format != formatVersion {
+		return m, fmt.Errorf("session %s has format %d, and this version of lode reads format %d", head.ID, m.Format, formatVersion)
+	}
+	return m, nil
+}
+
+// count takes the log's next entry into account.
+func (m *meta) count(e *Entry) {
+	m.Entries++
+	m.Usage = m.Usage.Add(e.Usage)
+	if e.Type == EntryAssistant {
+		m.Steps++
+	}
+}
+
+// busy reports whether a run or a checkout is, or was left, in progress.
+func (m *meta) busy() bool { return m.Running || m.Checkout == CheckoutOpening }
+
+// A note is a record that is not part of the public log. One field is set.
+type note struct {
+	Queued  string           `json:"queued,omitzero"`  // a message that waits for the next step
+	Key     string           `json:"key,omitzero"`     // the retry key of an accepted message
+	Started string           `json:"started,omitzero"` // the id of a model's call that may now have an effect
+	Done    *provider.Result `json:"done,omitzero"`    // its result, ahead of the entry with all the results
+	Direct  *provider.Call   `json:"direct,omitzero"`  // a Session.Call that may now have an effect
+}

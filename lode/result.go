@@ -1,0 +1,107 @@
+package lode
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/lode-agent/lode/provider"
+)
+
+// A Result tells how a run went.
+type Result struct {
+	// Reason is the event that ended the run: [EventFinished], [EventQuestion],
+	// [EventAborted], [EventOutOfFuel], [EventError], [EventInterrupted],
+	// [EventCheckoutFailed] or a [Halt]'s own. It is empty if there has been no run.
+	Reason EventKind
+	Detail string
+
+	Text     string    // of the model's last reply
+	Question *Question // to answer, if Reason is EventQuestion
+
+	Entries []Entry // the run's part of the log, with every call and result
+	Steps   int
+	Usage   provider.Usage
+}
+
+// result describes the latest run, which is over. The caller holds r.mu.
+func (r *resident) result() Result {
+	end := r.meta.Ending
+	result := Result{
+		Reason: end.Reason, Detail: end.Detail, Question: r.meta.Question.clone(),
+		Entries: slices.Clone(r.entries[end.From:end.To]),
+	}
+	for _, e := range result.Entries {
+		result.Usage = result.Usage.Add(e.Usage)
+		if e.Type == EntryAssistant {
+			result.Text = e.Text
+			result.Steps++
+		}
+	}
+	return result
+}
+
+// err stands in for the error of a run that is known only from the log.
+func (r Result) err() error {
+	switch r.Reason {
+	case "", EventFinished, EventQuestion:
+		return nil
+	case EventAborted:
+		return ErrAborted
+	case EventOutOfFuel:
+		return ErrOutOfFuel
+	case EventCheckoutFailed:
+		return fmt.Errorf("%w: %s", ErrCheckout, r.Detail)
+	case EventError, EventInterrupted:
+		return fmt.Errorf("the run did not finish: %s", r.Detail)
+	}
+	return &Halt{r.Reason, r.Detail}
+}
+
+// Run sends a message and waits for the end of the run that takes it. If ctx
+// ends first, the run is aborted.
+//
+// The error is nil only if the model finished or asked a question. If the run
+// ended otherwise, the Result is returned along with the error.
+func (s *Session) Run(ctx context.Context, text string) (Result, error) {
+	if ctx.Err() != nil {
+		return Result{}, context.Cause(ctx)
+	}
+	j, _, err := s.send(ctx, Message{Text: text})
+	if err != nil {
+		return Result{}, err
+	}
+	select {
+	case <-j.done:
+		return j.result, j.err
+	case <-ctx.Done():
+		j.cancel(fmt.Errorf("%w: %w", ErrAborted, context.Cause(ctx)))
+		<-j.done
+		return j.result, j.err
+	}
+}
+
+// Wait waits for the run or checkout in progress, and returns the latest run's
+// result as [Session.Run] does. If ctx ends first, the run goes on.
+func (s *Session) Wait(ctx context.Context) (Result, error) {
+	var (
+		j      *job
+		result Result
+	)
+	err := s.control(ctx, func(r *resident, _ *transaction) error {
+		if j = cmp.Or(r.job, r.lastJob); j == nil {
+			result = r.result()
+		}
+		return nil
+	})
+	if err != nil || j == nil {
+		return result, cmp.Or(err, result.err())
+	}
+	select {
+	case <-j.done:
+		return j.result, j.err
+	case <-ctx.Done():
+		return Result{}, context.Cause(ctx)
+	}
+}

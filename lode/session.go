@@ -1,0 +1,233 @@
+package lode
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// A Session is a handle on one conversation. It is cheap, needs no closing and
+// is safe for concurrent use.
+//
+// Any number of processes can read a session. Changing it, or using its files,
+// fails with [ErrBusy] while another process has it in memory.
+type Session struct {
+	engine *Engine
+	id     string
+}
+
+// ID returns the session's id, which is 32 hex digits.
+func (s *Session) ID() string { return s.id }
+
+// A Message is something that the user says.
+type Message struct {
+	// Text is UTF-8, not blank, and at most [MaxMessageBytes] long.
+	Text string
+	// Key makes Send safe to retry: of the messages with one key, a session
+	// takes only the first. It is 1 to 128 letters, digits, '_' or '-'.
+	Key string
+	// Change is applied with the message, all or nothing.
+	Change Change
+}
+
+// A Change alters a session's settings. Its zero value alters nothing.
+type Change struct {
+	// Agent switches the agent, which is not possible during a run.
+	Agent string
+	// Allow replaces the session's tools with some of them, for good.
+	// Once the change is acknowledged, no removed tool starts.
+	Allow Allowlist
+	// Fields are for toolkits.
+	Fields Fields
+}
+
+// Send returns once msg is stored. If the session is idle, a run starts.
+// Otherwise msg is queued, and reaches the model before its next step.
+// The repeat of a key also counts as queued.
+func (s *Session) Send(ctx context.Context, msg Message) (queued bool, err error) {
+	_, queued, err = s.send(ctx, msg)
+	return queued, err
+}
+
+func (s *Session) send(ctx context.Context, msg Message) (j *job, queued bool, err error) {
+	if err := cmp.Or(checkText(msg.Text), checkKey(msg.Key)); err != nil {
+		return nil, false, err
+	}
+	err = s.control(ctx, func(r *resident, t *transaction) error {
+		repeat := r.keys[msg.Key]
+		queued = repeat || t.meta.busy()
+		if repeat { // its settings were applied the first time, but its credentials may be fresher
+			msg.Change = Change{Fields: msg.Change.Fields}
+		}
+		if err := s.engine.change(t, msg.Change); err != nil {
+			return err
+		}
+		if !repeat {
+			if err := t.accept(msg, s.engine.cfg.Limits.Queue); err != nil {
+				return err
+			}
+		}
+		err := r.commitAndWork(ctx, t)
+		j = r.job
+		return err
+	})
+	return j, queued, err
+}
+
+// accept starts a run with msg, or queues it for the one in progress.
+func (t *transaction) accept(msg Message, maxQueue int) error {
+	switch {
+	case t.meta.Question != nil:
+		return conflictf("the session waits for the answer to a question; answer it or abort")
+	case t.meta.Checkout == CheckoutFailed:
+		return conflictf("the session's checkout failed")
+	case len(t.queue) >= maxQueue:
+		return fmt.Errorf("%w: %d messages are queued", ErrLimit, len(t.queue))
+	case t.meta.busy():
+		t.enqueue(msg.Text)
+	default:
+		t.startRun("")
+		t.add(userEntry(msg.Text))
+	}
+	if msg.Key != "" {
+		t.notes = append(t.notes, note{Key: msg.Key})
+	}
+	return nil
+}
+
+// Update applies a change without a message, in any state of the session.
+func (s *Session) Update(ctx context.Context, change Change) error {
+	return s.control(ctx, func(r *resident, t *transaction) error {
+		if err := s.engine.change(t, change); err != nil {
+			return err
+		}
+		return r.commit(t)
+	})
+}
+
+func (e *Engine) change(t *transaction, c Change) error {
+	if !c.Allow.IsZero() {
+		if err := e.checkTools(c.Allow); err != nil {
+			return err
+		}
+		if !c.Allow.Within(t.meta.Tools) {
+			return invalidf("tools can only be narrowed, and the session has: %v", t.meta.Tools)
+		}
+		t.meta.Tools = c.Allow
+	}
+	if err := t.apply(e.cfg.Toolkits, OnChange, c.Fields); err != nil {
+		return err
+	}
+	if c.Agent != "" {
+		if _, err := e.cfg.agent(c.Agent); err != nil {
+			return err
+		}
+		if t.meta.busy() {
+			return conflictf("the agent cannot be set during a run")
+		}
+		t.meta.Agent = c.Agent
+	}
+	return nil
+}
+
+// Refresh hands fresh credentials to the session's toolkits, in any state of
+// the session.
+func (s *Session) Refresh(ctx context.Context, credentials Fields) error {
+	return s.control(ctx, func(r *resident, t *transaction) error {
+		if err := t.apply(s.engine.cfg.Toolkits, OnRefresh, credentials); err != nil {
+			return err
+		}
+		return r.commit(t)
+	})
+}
+
+// Abort stops the run or checkout in progress, or withdraws the pending
+// question. It cancels the current model or tool call, and does not wait for it.
+func (s *Session) Abort(ctx context.Context) error {
+	return s.control(ctx, func(r *resident, t *transaction) error {
+		switch {
+		case r.job != nil:
+			r.job.cancel(ErrAborted)
+			return nil
+		case t.meta.Question == nil:
+			return conflictf("there is nothing to abort")
+		}
+		t.meta.Question, t.meta.Error = nil, ""
+		t.endRun(EventAborted, "The question was cancelled.", nil)
+		r.lastJob = nil
+		return r.commit(t)
+	})
+}
+
+// Diff writes what the session has not yet published, as a unified diff.
+// It is safe during a run.
+func (s *Session) Diff(ctx context.Context, w io.Writer) error {
+	return s.use(ctx, func(ctx context.Context, r *resident) error {
+		files, err := r.files()
+		if err != nil {
+			return err
+		} else if files.checkout == nil {
+			return conflictf("the session has no repository")
+		}
+		return files.checkout.Diff(ctx, w)
+	})
+}
+
+// Delete removes the session with its log and checkout, unpublished work
+// included. It is refused during a run or a checkout.
+func (s *Session) Delete(ctx context.Context) error {
+	var deleted *resident
+	err := s.control(ctx, func(r *resident, _ *transaction) error {
+		if r.job != nil {
+			return conflictf("the session is busy; abort it first")
+		}
+		deleted = r
+		r.retire(errDeleted)
+		return nil
+	})
+	if err == nil {
+		<-deleted.gone
+		if cause := context.Cause(deleted.ctx); !errors.Is(cause, errDeleted) {
+			return cause
+		}
+		return deleted.unloadErr
+	}
+	if errors.Is(err, ErrConflict) || errors.Is(err, ErrClosed) {
+		return err
+	}
+	// A session that is too damaged to load can still be deleted.
+	lease, leaseErr := s.engine.store.Acquire(ctx, s.id)
+	if leaseErr != nil {
+		return err
+	}
+	return s.engine.erase(ctx, s.id, lease)
+}
+
+// control calls f with the session locked and a transaction that f may commit.
+func (s *Session) control(ctx context.Context, f func(*resident, *transaction) error) error {
+	r, err := s.engine.acquire(ctx, s.id)
+	if err != nil {
+		return err
+	}
+	defer r.release()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.ctx.Err() != nil {
+		return context.Cause(r.ctx)
+	}
+	return f(r, r.begin())
+}
+
+// use keeps the session in memory while f does something lengthy with it.
+func (s *Session) use(ctx context.Context, f func(context.Context, *resident) error) error {
+	r, err := s.engine.acquire(ctx, s.id)
+	if err != nil {
+		return err
+	}
+	defer r.release()
+	ctx, stop := until(ctx, r.ctx)
+	defer stop()
+	return f(ctx, r)
+}

@@ -1,0 +1,135 @@
+package lode
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+)
+
+// A Spec describes a new session. Every field is optional.
+type Spec struct {
+	// Source is the branch of which the session gets a private checkout.
+	Source Source
+	// Dir, in place of a Source, is a directory that the session changes directly.
+	Dir string
+	// Background makes [Engine.Create] return before the checkout is ready.
+	// Messages wait for it.
+	Background bool
+
+	// Agent is the name of one of [Config.Agents].
+	Agent string
+	// Allow is the session's ceiling on tools. It can only be narrowed later.
+	Allow Allowlist
+	// Message starts the first run.
+	Message string
+
+	// Owner and Labels are stored, and shown to toolkits.
+	Owner  string
+	Labels map[string]string
+	// Key makes Create safe to retry: an equal Spec with the same owner and key
+	// gets the same session, with its Message sent once and a failed checkout
+	// tried again. It is 1 to 128 letters, digits, '_' or '-'.
+	Key string
+	// Fields are for toolkits, and are not stored.
+	Fields Fields
+}
+
+// ParseSpec reads a session request: a JSON object with the optional members
+// source (url, branch, path), agent, tools, message, background and requestKey.
+// The whole object becomes the Spec's Fields, so toolkits find their members
+// there. A request cannot choose an owner or a directory.
+func ParseSpec(request []byte) (Spec, error) {
+	var (
+		spec         Spec
+		source       Fields
+		message, key *string
+	)
+	f, err := ParseFields(request)
+	if err != nil {
+		return spec, err
+	}
+	spec.Fields = f
+	spec.Allow, err = f.tools()
+	err = cmp.Or(err,
+		f.Decode("source", &source),
+		source.Decode("url", &spec.Source.URL),
+		source.Decode("branch", &spec.Source.Branch),
+		source.Decode("path", &spec.Source.Path),
+		f.Decode("agent", &spec.Agent),
+		f.Decode("background", &spec.Background),
+		f.Decode("message", &message),
+		f.Decode("requestKey", &key))
+	if err != nil {
+		return spec, invalidf("%w", err)
+	}
+	if message != nil {
+		spec.Message, err = *message, checkText(*message)
+	}
+	if key != nil {
+		if spec.Key = *key; *key == "" {
+			return spec, invalidf("requestKey is empty")
+		}
+	}
+	return spec, err
+}
+
+// ParseFields reads a JSON object. Blank text counts as an empty one.
+func ParseFields(data []byte) (Fields, error) {
+	f := Fields{}
+	if len(bytes.TrimSpace(data)) == 0 {
+		return f, nil
+	}
+	if !utf8.Valid(data) {
+		return nil, invalidf("the JSON is not valid UTF-8")
+	}
+	err := json.Unmarshal(data, &f)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + bytes.Count(data[:syntax.Offset], []byte("\n"))
+		return nil, invalidf("not valid JSON at line %d: %w", line, err)
+	} else if err != nil || f == nil {
+		return nil, invalidf("the JSON is not an object")
+	}
+	return f, nil
+}
+
+// tools reads the member "tools". Null is refused, since it could be meant as
+// "every tool" or as "none".
+func (f Fields) tools() (Allowlist, error) {
+	if _, ok := f["tools"]; !ok {
+		return Allowlist{}, nil
+	}
+	var names []string
+	if f.Decode("tools", &names) != nil || names == nil {
+		return Allowlist{}, errors.New("tools must be an array of tool names")
+	}
+	list := Allow(names...)
+	if len(list.Names()) != len(names) {
+		return list, errors.New("tools names a tool twice")
+	}
+	return list, nil
+}
+
+var keyPattern = regexp.MustCompile(`^[A-Za-z0-9_-]*$`)
+
+func checkKey(key string) error {
+	if len(key) > 128 || !keyPattern.MatchString(key) {
+		return invalidf("a retry key is 1 to 128 letters, digits, '_' or '-'")
+	}
+	return nil
+}
+
+func checkText(text string) error {
+	switch {
+	case len(text) > MaxMessageBytes:
+		return invalidf("the message has %d bytes, and the limit is %d", len(text), MaxMessageBytes)
+	case strings.TrimSpace(text) == "":
+		return invalidf("the message is blank")
+	case !utf8.ValidString(text):
+		return invalidf("the message is not valid UTF-8")
+	}
+	return nil
+}

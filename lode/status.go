@@ -1,0 +1,165 @@
+package lode
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/provider"
+)
+
+// Status describes a session at one moment.
+type Status struct {
+	ID      string
+	Created time.Time
+	Owner   string
+	Labels  map[string]string
+	Key     string // the [Spec.Key] it was created with
+
+	State    SessionState
+	Steps    int       // the model's replies in the run in progress
+	Queued   int       // messages that wait
+	Entries  int       // the length of the log
+	Error    string    // why the last run or the checkout failed
+	Question *Question // what the session waits for
+	Todos    []Todo
+	Usage    provider.Usage
+
+	Source     Source
+	Checkout   CheckoutState
+	RemoteHead string // the commit that the checkout was opened at or last published
+	Dir        string // where the session's files are, if it has any
+
+	Agent   string
+	Tools   []string      // the session's allowlist, whatever its agent
+	Sandbox *sandbox.Info // nil if commands are refused
+
+	Fields Fields // from toolkits
+}
+
+// A SessionState says what a session is doing.
+type SessionState string
+
+// The states. A run that fails leaves the session idle, with [Status.Error] set.
+const (
+	StateOpening SessionState = "opening" // the checkout is in progress
+	StateFailed  SessionState = "failed"  // the checkout failed
+	StateWaiting SessionState = "waiting" // a question is pending
+	StateRunning SessionState = "running"
+	StateIdle    SessionState = "idle"
+)
+
+// A CheckoutState says how far a session's checkout has come.
+// A session that needs none is ready.
+type CheckoutState string
+
+// The states.
+const (
+	CheckoutOpening CheckoutState = "opening"
+	CheckoutReady   CheckoutState = "ready"
+	CheckoutFailed  CheckoutState = "failed"
+)
+
+// Status returns the session's status, even if another process is running it.
+func (s *Session) Status(ctx context.Context) (Status, error) {
+	return s.engine.status(ctx, s.id, nil)
+}
+
+// status spares the store a read if the caller already has the head.
+func (e *Engine) status(ctx context.Context, id string, known *Head) (Status, error) {
+	if r := e.peek(id); r != nil {
+		m, live := r.meta, r.live
+		r.mu.Unlock()
+		return e.describe(&m, live), nil
+	}
+	head, m, err := e.stored(ctx, id, known)
+	if err != nil {
+		return Status{}, err
+	}
+	recent, err := e.readEntries(ctx, id, m.Entries, head.Entries)
+	if err != nil {
+		return Status{}, err
+	}
+	for i := range recent {
+		m.count(&recent[i])
+	}
+	e.mu.Lock()
+	live := e.live[id]
+	e.mu.Unlock()
+	return e.describe(&m, live), nil
+}
+
+// stored reads the head of a session that is not in memory. If the head says
+// that it is busy and no process is there to be so, it is recovered first.
+func (e *Engine) stored(ctx context.Context, id string, known *Head) (head Head, m meta, err error) {
+	if e.ctx.Err() != nil {
+		return head, m, ErrClosed
+	}
+	read := func() {
+		if known != nil {
+			head, known = *known, nil
+		} else if head, err = e.store.Head(ctx, id); err != nil {
+			return
+		}
+		m, err = decodeMeta(head)
+	}
+	if read(); err != nil || !m.busy() {
+		return head, m, err
+	}
+	r, justLoaded, err := e.tryAcquire(ctx, id)
+	switch {
+	case errors.Is(err, ErrBusy):
+		return head, m, nil
+	case err != nil:
+		return head, m, err
+	case justLoaded:
+		r.releaseFor(0) // a reader must not keep other processes out
+	default:
+		r.release()
+	}
+	read()
+	return head, m, err
+}
+
+func (e *Engine) describe(m *meta, live map[string]any) Status {
+	s := Status{
+		ID: m.ID, Created: time.UnixMilli(m.Created), Owner: m.Owner, Labels: maps.Clone(m.Labels), Key: m.RequestKey,
+		State: m.state(), Queued: m.Queued, Entries: m.Entries, Error: m.Error,
+		Question: m.Question.clone(), Todos: slices.Clone(m.Todos), Usage: m.Usage,
+		Source: m.Source, Checkout: m.Checkout, RemoteHead: m.Workspace.RemoteHead, Dir: m.Dir,
+		Agent: m.Agent, Tools: m.Tools.Intersect(e.Tools()).Names(),
+		Fields: Fields{},
+	}
+	if m.Running {
+		s.Steps = m.Steps
+	}
+	if m.Source != (Source{}) {
+		s.Dir = e.checkoutDir(m.ID)
+	}
+	if e.cfg.Sandbox != nil {
+		s.Sandbox = new(e.cfg.Sandbox.Info())
+	}
+	for _, toolkit := range e.cfg.Toolkits {
+		if toolkit.Status != nil {
+			maps.Copy(s.Fields, toolkit.Status(State{m.Toolkits[toolkit.Name], live[toolkit.Name]}))
+		}
+	}
+	return s
+}
+
+func (m *meta) state() SessionState {
+	switch {
+	case m.Checkout == CheckoutOpening:
+		return StateOpening
+	case m.Checkout == CheckoutFailed:
+		return StateFailed
+	case m.Question != nil:
+		return StateWaiting
+	case m.Running:
+		return StateRunning
+	}
+	return StateIdle
+}

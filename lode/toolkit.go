@@ -1,0 +1,204 @@
+package lode
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net/http"
+
+	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/repo"
+)
+
+// A Toolkit attaches to every session what the engine does not know about:
+// request fields, state, tools, a model, credentials. Only Name is required.
+type Toolkit struct {
+	// Name is the key under which the toolkit's state is stored.
+	Name string
+
+	// Tools names every tool that Open may offer, so that an allowlist can be
+	// checked before anything is opened. Tools are offered in the order in which
+	// toolkits name them, and may be placed so even if they come from elsewhere.
+	Tools []string
+
+	// Apply returns the state that follows from a request, or refuses it. It
+	// must be quick and have no effects: the engine asks every toolkit and then
+	// commits once, so that a refused request changes nothing.
+	Apply func(old State, req Request) (State, error)
+
+	// Status returns what the toolkit adds to [Status.Fields].
+	Status func(State) Fields
+
+	// Remote returns the way to the session's repository. The last toolkit to
+	// return one decides; if none does, it is plain git with no credentials.
+	// The Env has no Workspace or Checkout yet.
+	Remote func(*Env) (repo.Remote, error)
+
+	// Open equips a session, before its first run or call and again after it
+	// has been out of memory. The context covers only the opening.
+	Open func(context.Context, *Env) (*Kit, error)
+}
+
+// State is what a toolkit keeps for one session.
+type State struct {
+	// Saved is stored with the session, and must hold no secret.
+	Saved json.RawMessage
+	// Live stays in memory until the engine closes. Replace it; do not change it.
+	Live any
+}
+
+// A Request is what [Toolkit.Apply] decides on.
+type Request struct {
+	Occasion Occasion
+	Owner    string
+	Source   Source
+	Fields   Fields
+}
+
+// An Occasion says which call made a [Request].
+type Occasion int
+
+// The occasions.
+const (
+	OnCreate  Occasion = iota + 1 // [Engine.Create], with a zero State
+	OnRetry                       // Engine.Create again, with the same key and an equal Spec
+	OnChange                      // [Session.Send] or [Session.Update]
+	OnRefresh                     // [Session.Refresh]
+)
+
+// A Kit is what a toolkit gives one session. Every field is optional.
+type Kit struct {
+	Tools []Tool
+	Hooks Hooks
+
+	// Model is asked before each model call, so that it can use fresh
+	// credentials. The last kit to return a model decides; if none does, it is
+	// [Config.Model].
+	Model func(context.Context) (provider.Model, error)
+
+	// Prompt returns a part of the system prompt, at the start of each run.
+	Prompt func(context.Context) (string, error)
+
+	// Close is called when the session leaves memory.
+	Close func() error
+}
+
+// Hooks take part in a run. Every field is optional.
+// Any of them can end the run by way of a [*Halt].
+type Hooks struct {
+	// Model wraps the model before each call.
+	Model func(provider.Model) provider.Model
+
+	// Tool wraps each call that is permitted and whose arguments are valid.
+	// It calls next, at most once, to run the tool. To deny the call it returns
+	// an error, which the model reads.
+	Tool func(ctx context.Context, call provider.Call, next func(context.Context) ToolResult) (ToolResult, error)
+
+	// Finish is asked when the model stops. Feedback goes to the model as a
+	// message, and the run goes on. An error ends the run.
+	Finish func(context.Context) (feedback string, err error)
+}
+
+// An Env is a toolkit's view of one session. It is safe for concurrent use
+// until the kit is closed.
+type Env struct {
+	ID     string
+	Owner  string
+	Labels map[string]string
+	Source Source // zero if the session has no repository
+
+	Workspace *repo.Workspace // nil if the session has no files
+	Checkout  *repo.Checkout  // nil if it has no repository
+
+	// CacheDir is a directory, which may not exist yet, that this owner's
+	// sessions share. Commands cannot reach it.
+	CacheDir   string
+	HTTPClient *http.Client
+	Logger     *slog.Logger
+
+	toolkit  string
+	resident *resident
+}
+
+// State returns the toolkit's state as it is now.
+func (e *Env) State() State {
+	r := e.resident
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return State{r.meta.Toolkits[e.toolkit], r.live[e.toolkit]}
+}
+
+// Update replaces the toolkit's state, durably, with what change makes of it.
+// Like [Toolkit.Apply], change must be quick and have no effects.
+func (e *Env) Update(change func(State) (State, error)) error {
+	return e.resident.update(func(t *transaction) error {
+		state, err := change(t.state(e.toolkit))
+		t.setState(e.toolkit, state)
+		return err
+	})
+}
+
+// Emit adds an event to the session's log. The model does not see events.
+func (e *Env) Emit(kind EventKind, detail string) error {
+	return e.resident.record(event(kind, detail), false)
+}
+
+// Fields are the members of a JSON object. They carry the parts of a request
+// or a status that belong to toolkits.
+type Fields map[string]json.RawMessage
+
+// Decode stores the named field in v, unless it is absent or null.
+func (f Fields) Decode(name string, v any) error {
+	data, ok := f[name]
+	if !ok || string(data) == "null" {
+		return nil
+	}
+	err := json.Unmarshal(data, v)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if mismatch.Field != "" {
+			name += "." + mismatch.Field
+		}
+		return fmt.Errorf("%s cannot be a JSON %s", name, mismatch.Value)
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+// apply lets every toolkit decide on a request.
+func (t *transaction) apply(toolkits []Toolkit, occasion Occasion, fields Fields) error {
+	req := Request{Occasion: occasion, Owner: t.meta.Owner, Source: t.meta.Source, Fields: fields}
+	for _, toolkit := range toolkits {
+		if toolkit.Apply == nil {
+			continue
+		}
+		state, err := toolkit.Apply(t.state(toolkit.Name), req)
+		if err != nil {
+			return invalidf("%w", err)
+		}
+		t.setState(toolkit.Name, state)
+	}
+	return nil
+}
+
+func (t *transaction) state(toolkit string) State {
+	return State{t.meta.Toolkits[toolkit], t.live[toolkit]}
+}
+
+func (t *transaction) setState(toolkit string, s State) {
+	t.meta.Toolkits = with(t.meta.Toolkits, toolkit, s.Saved, len(s.Saved) > 0)
+	t.live = with(t.live, toolkit, s.Live, s.Live != nil)
+}
+
+// with returns a copy of m in which key has the value, or is absent.
+func with[V any](m map[string]V, key string, value V, present bool) map[string]V {
+	next := make(map[string]V, len(m)+1)
+	maps.Copy(next, m)
+	if delete(next, key); present {
+		next[key] = value
+	}
+	return next
+}

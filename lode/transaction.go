@@ -1,0 +1,158 @@
+package lode
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// A transaction gathers one atomic change to a resident session. It works on
+// copies, so that nothing has changed if it is dropped or its commit fails.
+type transaction struct {
+	meta    meta
+	live    map[string]any
+	queue   []string
+	entries []Entry
+	notes   []note
+
+	keepHead bool // only entries and notes are added
+	lazy     bool
+}
+
+// begin starts a transaction. The caller holds r.mu until it is committed or dropped.
+func (r *resident) begin() *transaction {
+	return &transaction{meta: r.meta, live: r.live, queue: slices.Clip(r.queue)}
+}
+
+func (t *transaction) add(e Entry) {
+	e.Index, e.Time = t.meta.Entries, time.UnixMilli(time.Now().UnixMilli())
+	t.meta.count(&e)
+	t.entries = append(t.entries, e)
+}
+
+func (t *transaction) enqueue(text string) {
+	t.queue = append(t.queue, text)
+	t.notes = append(t.notes, note{Queued: text})
+}
+
+// deliver moves the queued messages into the log.
+func (t *transaction) deliver() {
+	for _, text := range t.queue {
+		t.add(userEntry(text))
+	}
+	t.queue = nil
+}
+
+func (t *transaction) startRun(detail string) {
+	t.meta.Running, t.meta.Steps, t.meta.Error = true, 0, ""
+	t.meta.Ending = ending{From: t.meta.Entries}
+	t.add(event(EventRunStarted, detail))
+	t.deliver()
+}
+
+// endRun closes the run, and first the batch of calls that it leaves open.
+func (t *transaction) endRun(reason EventKind, detail string, open *batch) {
+	closeBatch := func() {
+		if open != nil {
+			t.add(open.entry(notRun(reason)))
+		}
+	}
+	if reason == EventQuestion { // the queue waits for the answer
+		t.add(event(reason, detail))
+		closeBatch()
+	} else {
+		closeBatch()
+		t.deliver()
+		t.add(event(reason, detail))
+	}
+	t.meta.Running = false
+	t.meta.Ending = ending{t.meta.Ending.From, t.meta.Entries, reason, detail}
+}
+
+func (t *transaction) encode() (Commit, error) {
+	c := Commit{Lazy: t.lazy, AtRest: !t.keepHead && !t.meta.busy()}
+	for _, n := range t.notes {
+		data, err := marshal(n)
+		if err != nil {
+			return c, err
+		}
+		c.Records = append(c.Records, Record{Data: data})
+	}
+	for i := range t.entries {
+		data, err := t.entries[i].encode(nil)
+		if err != nil {
+			return c, err
+		}
+		c.Records = append(c.Records, Record{Entry: true, Data: data})
+	}
+	var err error
+	if !t.keepHead {
+		c.Head, err = marshal(&t.meta)
+	}
+	return c, err
+}
+
+// commit stores t and only then makes it visible. The caller holds r.mu.
+func (r *resident) commit(t *transaction) error {
+	t.meta.Queued = len(t.queue)
+	c, err := t.encode()
+	if err == nil {
+		// A commit is brief, and one that a caller's deadline cut short would
+		// have an unknown outcome.
+		err = r.write(context.WithoutCancel(r.ctx), &t.meta, c)
+	}
+	if err != nil {
+		return fmt.Errorf("store the session: %w", err)
+	}
+
+	r.policy.Narrow(t.meta.Tools)
+	r.meta, r.live, r.queue = t.meta, t.live, t.queue
+	r.entries = append(r.entries, t.entries...)
+	for _, n := range t.notes {
+		if n.Key != "" {
+			r.keys[n.Key] = true
+		}
+	}
+	r.notify()
+	return nil
+}
+
+func (r *resident) write(ctx context.Context, m *meta, c Commit) error {
+	if r.lease != nil {
+		return r.lease.Commit(ctx, c)
+	}
+	lease, err := r.engine.store.Create(ctx, Identity{ID: m.ID, Owner: m.Owner, Key: m.RequestKey}, c)
+	if err == nil {
+		r.hold(lease)
+	}
+	return err
+}
+
+// update commits what change does to a new transaction, unless it fails.
+func (r *resident) update(change func(*transaction) error) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	t := r.begin()
+	if err := change(t); err != nil {
+		return err
+	}
+	return r.commit(t)
+}
+
+// record appends an entry that changes nothing else.
+func (r *resident) record(e Entry, lazy bool) error {
+	return r.update(func(t *transaction) error {
+		t.keepHead, t.lazy = true, lazy
+		t.add(e)
+		return nil
+	})
+}
+
+// note durably appends a note that changes nothing else.
+func (r *resident) note(n note) error {
+	return r.update(func(t *transaction) error {
+		t.keepHead, t.notes = true, []note{n}
+		return nil
+	})
+}
