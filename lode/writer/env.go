@@ -1,0 +1,138 @@
+package writer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-playground/validator/v10"
+
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/policy/sandbox"
+)
+
+// variables are the environment's settings, each with its rule.
+type variables struct {
+	Workdir    string `env:"LODE_WORKDIR"`
+	AllowLocal string `env:"LODE_ALLOW_LOCAL"`
+	MaxSteps   string `env:"LODE_MAX_STEPS"`
+
+	ModelName    string `env:"LODE_MODEL_NAME"`
+	ModelAPI     string `env:"LODE_MODEL_API"`
+	ModelBaseURL string `env:"LODE_MODEL_BASE_URL"`
+	ModelKey     string `env:"LODE_MODEL_API_KEY"`
+	MaxTokens    string `env:"LODE_MODEL_MAX_TOKENS" validate:"omitempty,number,max=9" want:"a whole number"`
+	Window       string `env:"LODE_MODEL_CONTEXT_WINDOW" validate:"omitempty,number,max=9" want:"a whole number"`
+
+	ModelTimeout string `env:"LODE_MODEL_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
+	GitTimeout   string `env:"LODE_GIT_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
+	CheckTimeout string `env:"LODE_CHECK_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
+
+	PackageCache string `env:"LODE_PACKAGE_CACHE"`
+	Toolchain    string `env:"LODE_TOOLCHAIN"`
+
+	Sandbox        string `env:"LODE_SANDBOX"`
+	SandboxNetwork string `env:"LODE_SANDBOX_NETWORK" validate:"omitempty,oneof=on off" want:"on or off"`
+	SandboxRead    string `env:"LODE_SANDBOX_READ"`
+	SandboxEnv     string `env:"LODE_SANDBOX_ENV"`
+
+	Home string `env:"HOME"`
+}
+
+// FromEnv returns the settings that the LODE_ variables in environ describe,
+// with a sandbox that it has tried. Pass it [os.Environ].
+//
+// Without LODE_WORKDIR, Dir is ~/.local/state/lode. The warnings are for the user.
+func FromEnv(ctx context.Context, environ []string) (s Settings, warnings []string, err error) {
+	v, err := readVariables(environ)
+	if err != nil {
+		return s, nil, err
+	}
+	s = Settings{
+		Dir:          v.Workdir,
+		Key:          lode.NewSecret(v.ModelKey),
+		Local:        v.AllowLocal == "1",
+		PackageCache: v.PackageCache,
+		Toolchain:    v.Toolchain,
+		Limits:       lode.Limits{Steps: number(v.MaxSteps), Git: seconds(v.GitTimeout)},
+		ModelTimeout: seconds(v.ModelTimeout),
+		CheckTimeout: seconds(v.CheckTimeout),
+	}
+	if v.MaxSteps != "" && s.Limits.Steps == 0 {
+		warnings = append(warnings, fmt.Sprintf("LODE_MAX_STEPS is %q, not a number above 0, so the default applies", v.MaxSteps))
+	}
+	if s.Dir == "" {
+		if v.Home == "" {
+			return s, nil, errors.New("there is no state directory: set LODE_WORKDIR or HOME")
+		}
+		s.Dir = filepath.Join(v.Home, ".local", "state", "lode")
+	}
+	if s.Endpoint, err = v.endpoint(); err != nil {
+		return s, nil, err
+	}
+
+	runner, warning, err := NewSandbox(ctx, cmp.Or(v.Sandbox, "auto"), sandbox.Options{
+		Network: v.SandboxNetwork != "off",
+		Environ: environ,
+		Pass:    strings.FieldsFunc(v.SandboxEnv, func(r rune) bool { return r == ',' || r == ' ' }),
+		Read:    strings.FieldsFunc(v.SandboxRead, func(r rune) bool { return r == os.PathListSeparator }),
+	})
+	if err != nil {
+		return s, nil, fmt.Errorf("LODE_SANDBOX: %w", err)
+	} else if warning != "" {
+		warnings = append(warnings, warning)
+	}
+	s.Sandbox = runner
+	return s, warnings, nil
+}
+
+func readVariables(environ []string) (v variables, err error) {
+	values := make(map[string]string, len(environ))
+	for _, pair := range environ {
+		name, value, _ := strings.Cut(pair, "=")
+		values[name] = strings.TrimRight(value, "\r\n") // as sourced from a file with CRLF
+	}
+	for field, value := range reflect.ValueOf(&v).Elem().Fields() {
+		value.SetString(values[field.Tag.Get("env")])
+	}
+	if v.ModelName == "" { // there is no default model for these to describe
+		v.MaxTokens, v.Window = "", ""
+	}
+	if broken, ok := errors.AsType[validator.ValidationErrors](validator.New().Struct(v)); ok {
+		field, _ := reflect.TypeOf(v).FieldByName(broken[0].StructField())
+		return v, fmt.Errorf("%s is %q, and must be %s", field.Tag.Get("env"), broken[0].Value(), field.Tag.Get("want"))
+	}
+	return v, nil
+}
+
+func (v *variables) endpoint() (Endpoint, error) {
+	if v.ModelName == "" {
+		return Endpoint{}, nil
+	}
+	e, err := Endpoint{
+		API: cmp.Or(v.ModelAPI, "anthropic"), Name: v.ModelName, BaseURL: strings.TrimSuffix(v.ModelBaseURL, "/"),
+		MaxTokens: number(v.MaxTokens), ContextWindow: number(v.Window),
+	}.resolve(Endpoint{}, true)
+	if err != nil {
+		return e, errors.New(strings.NewReplacer(
+			"model.api", "LODE_MODEL_API", "model.name", "LODE_MODEL_NAME", "model.baseUrl", "LODE_MODEL_BASE_URL",
+			"model.maxTokens", "LODE_MODEL_MAX_TOKENS", "model.contextWindow", "LODE_MODEL_CONTEXT_WINDOW",
+		).Replace(err.Error()))
+	}
+	return e, nil
+}
+
+// number returns 0, which means the default, for anything but a positive number.
+func number(text string) int {
+	n, _ := strconv.Atoi(text)
+	return max(n, 0)
+}
+
+func seconds(text string) time.Duration { return time.Duration(number(text)) * time.Second }

@@ -1,0 +1,72 @@
+package writer
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/repo"
+	"github.com/lode-agent/lode/tool/lean"
+	"github.com/lode-agent/lode/tool/workspace"
+)
+
+// projectToolkit gives a session its repository, and the tools that work on it.
+func projectToolkit(s *Settings) lode.Toolkit {
+	return lode.Toolkit{
+		Name:  "project",
+		Tools: []string{"read", "ls", "grep", "write", "edit", "bash", "todo", "check", "publish", "ask_user"},
+		Apply: func(state lode.State, req lode.Request) (lode.State, error) {
+			url := req.Source.URL
+			if req.Occasion == lode.OnCreate && url != "" && !s.Local && !strings.HasPrefix(url, "https://") {
+				return state, errors.New("source.url must start with https://, except in local mode")
+			}
+			return state, nil
+		},
+		Remote: func(*lode.Env) (repo.Remote, error) { return repo.Git(s.Git), nil },
+		Open:   s.openProject,
+	}
+}
+
+func (s *Settings) openProject(ctx context.Context, env *lode.Env) (*lode.Kit, error) {
+	ws := env.Workspace
+	if ws == nil {
+		return nil, nil
+	}
+	opts := s.leanOptions(env)
+	if err := lean.Seed(ctx, ws, opts); err != nil { // Lake will build what is missing
+		env.Logger.Warn("dependencies could not be seeded", "error", err)
+	}
+	kit := &lode.Kit{
+		Tools: []lode.Tool{
+			workspace.Read(ws), workspace.Ls(ws), workspace.Grep(ws),
+			workspace.Write(ws), workspace.Edit(ws), workspace.Bash(ws),
+			lean.Check(ws, opts),
+		},
+		Prompt: func(context.Context) (string, error) { return s.prompt(env), nil },
+	}
+	if env.Checkout != nil {
+		kit.Tools = append(kit.Tools, workspace.Publish(env.Checkout))
+	}
+	return kit, nil
+}
+
+func (s *Settings) leanOptions(env *lode.Env) lean.Options {
+	opts := lean.Options{Timeout: s.CheckTimeout, Cache: filepath.Join(env.CacheDir, "lake"), PackageCache: s.PackageCache}
+	if dir, ok := env.Source.LocalDir(); ok {
+		opts.Seed = filepath.Join(dir, filepath.FromSlash(env.Source.Path))
+	}
+	if env.Checkout != nil {
+		opts.Changed = func(ctx context.Context) (paths []string, err error) {
+			changes, err := env.Checkout.Changes(ctx)
+			for _, change := range changes {
+				if change.Kind != repo.Deleted {
+					paths = append(paths, change.Path)
+				}
+			}
+			return paths, err
+		}
+	}
+	return opts
+}

@@ -1,0 +1,99 @@
+// Package writer is the preset for an agent that edits a Lean project on a
+// branch, checks it with Lake and publishes it.
+//
+// [Config] returns a [lode.Config], to which the caller may add tools, hooks,
+// agents and toolkits before opening an engine:
+//
+//	cfg, err := writer.Config(writer.Settings{Dir: dir, Model: model, Sandbox: runner})
+//	engine, err := lode.Open(ctx, cfg)
+//
+// [FromEnv] reads the settings from the variables that lode's programs use.
+package writer
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/repo"
+)
+
+// Settings are the operator's choices. Only Sandbox is required.
+type Settings struct {
+	// Dir is the state directory. See [lode.Config].
+	Dir string
+	// Sandbox runs bash, Lake and git. See [NewSandbox].
+	Sandbox *sandbox.Runner
+
+	// Model answers in the sessions that name no model.
+	Model provider.Model
+	// Endpoint, in place of Model, describes that model. It also fills in what
+	// a session's "model" field leaves out.
+	Endpoint Endpoint
+	// Key is sent to the base URL of Endpoint, and to no other.
+	Key lode.Secret
+
+	// Local admits what only someone with an account on this machine should
+	// ask for: local and ssh sources, http:// models and the scripted model.
+	Local bool
+	// Git authenticates fetches and pushes. For credentials that differ by
+	// session, add a toolkit with a Remote.
+	Git repo.GitOptions
+
+	// PackageCache holds built Lake packages as {name}/{commit}. It is only read.
+	PackageCache string
+	// Toolchain is the Lean toolchain for a project that pins none.
+	// The default is leanprover/lean4:v4.34.0.
+	Toolchain string
+
+	Limits lode.Limits
+	// ModelTimeout is the silence that ends an attempt at a model call.
+	// The default is ten minutes.
+	ModelTimeout time.Duration
+	// CheckTimeout bounds one build. The default is thirty minutes.
+	CheckTimeout time.Duration
+
+	HTTPClient *http.Client
+	Logger     *slog.Logger
+}
+
+// Config returns the engine's configuration, with the agents "build" and "plan".
+func Config(s Settings) (lode.Config, error) {
+	switch {
+	case s.Sandbox == nil:
+		return lode.Config{}, errors.New("the writer runs commands, so it needs Settings.Sandbox: see writer.NewSandbox")
+	case s.Model != nil && s.Endpoint.isSet():
+		return lode.Config{}, errors.New("set Settings.Model or Settings.Endpoint, not both")
+	case s.Endpoint.isSet():
+		var err error
+		if s.Endpoint, err = s.Endpoint.resolve(Endpoint{}, true); err != nil {
+			return lode.Config{}, fmt.Errorf("the default model: %w", err)
+		}
+	}
+	return lode.Config{
+		Dir:        s.Dir,
+		Model:      s.Model,
+		Toolkits:   []lode.Toolkit{modelToolkit(&s), projectToolkit(&s)},
+		Agents:     agents(),
+		Sandbox:    s.Sandbox,
+		Limits:     s.Limits,
+		HTTPClient: s.HTTPClient,
+		Logger:     s.Logger,
+	}, nil
+}
+
+func agents() []lode.Agent {
+	return []lode.Agent{
+		{Name: "build", Instructions: buildInstructions},
+		{
+			Name:         "plan",
+			Allow:        lode.Allow("read", "ls", "grep", "todo", "check", "lsp", "lun_call", "ask_user"),
+			Instructions: planInstructions,
+		},
+	}
+}
