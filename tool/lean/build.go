@@ -90,25 +90,45 @@ func (p *project) build(ctx context.Context, opts Options, targets []string) (*R
 	return report, nil
 }
 
+// runLake builds the targets, and accounts for every changed file.
 func (p *project) runLake(ctx context.Context, lean toolchain, targets []string, changed *coverage) (*Report, error) {
-	stdout, stderr := newLogParser(changed.reach), newLogParser(nil)
+	// Only the verbose log names the modules that were already up to date.
+	logs := []*logParser{newLogParser(changed.reach), newLogParser(nil)}
+	exit, err := p.lake(ctx, lean, logs[0], logs[1], append([]string{"build", "--no-ansi", "--verbose"}, targets...))
+
+	for _, file := range changed.restored {
+		if err != nil || outcomeOf(exit) != Succeeded {
+			break
+		}
+		// Lake's own stream would only repeat the warnings of the file's imports.
+		messages := newLogParser(nil)
+		messages.leanDir = p.ws.ProjectDir()
+		logs = append(logs, messages)
+		exit, err = p.lake(ctx, lean, messages, newLogParser(nil), []string{"lean", "./" + file})
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	report := newReport(exit, logs...)
+	if unbuilt := changed.unbuilt(); report.Outcome == Succeeded && len(unbuilt) > 0 {
+		report.Outcome, report.Unbuilt = Incomplete, unbuilt
+	}
+	return report, nil
+}
+
+func (p *project) lake(ctx context.Context, lean toolchain, stdout, stderr *logParser, args []string) (sandbox.Exit, error) {
+	defer stdout.close()
+	defer stderr.close()
 	exit, err := p.ws.Box.Run(ctx, sandbox.Command{
-		// Only the verbose log names the modules that were already up to date.
-		Args:   append([]string{"lake", "build", "--no-ansi", "--verbose"}, targets...),
+		Args:   append([]string{"lake"}, args...),
 		Dir:    p.ws.ProjectDir(),
 		Env:    lean.env,
 		Stdout: stdout,
 		Stderr: stderr,
 	})
 	if err != nil {
-		return nil, fmt.Errorf("start lake: %w", err)
+		return exit, fmt.Errorf("start lake: %w", err)
 	}
-	stdout.close()
-	stderr.close()
-
-	report := newReport(exit, stdout, stderr)
-	if unbuilt := changed.unbuilt(); report.Outcome == Succeeded && len(unbuilt) > 0 {
-		report.Outcome, report.Unbuilt = Incomplete, unbuilt
-	}
-	return report, nil
+	return exit, nil
 }

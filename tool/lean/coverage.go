@@ -12,6 +12,9 @@ import (
 type coverage struct {
 	dir     string          // the project's, absolute
 	pending map[string]bool // from dir
+	// restored holds the files whose outputs came from Lake's artifact cache,
+	// which does not keep their warnings.
+	restored []string
 }
 
 // newCoverage starts with the modules of p among changed, which holds paths
@@ -41,7 +44,12 @@ func (c *coverage) reach(j job) {
 	}
 	// A module out of Lake's artifact cache comes with its name alone.
 	suffix := "/" + unquoteName.Replace(strings.ReplaceAll(j.name, ".", "/")) + ".lean"
-	maps.DeleteFunc(c.pending, func(file string, _ bool) bool { return strings.HasSuffix("/"+file, suffix) })
+	for file := range c.pending {
+		if strings.HasSuffix("/"+file, suffix) {
+			delete(c.pending, file)
+			c.restored = append(c.restored, file)
+		}
+	}
 }
 
 // source returns the file that a command of the form "… lean SOURCE -o OUTPUT …"

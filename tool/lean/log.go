@@ -19,6 +19,7 @@ const (
 var (
 	jobLine     = regexp.MustCompile(`^[✔✖⚠ℹ] \[\d+/\d+\] (\(Optional\) )?\w+ (.*?)(?: \([\d.]+m?s\))?$`)
 	summaryLine = regexp.MustCompile(`^(Some required (targets|builds) logged failures|Build completed|All targets up-to-date|Nothing to build)`)
+	leanLine    = regexp.MustCompile(`^(.+?:\d+:\d+): (error|warning)(?:\(.*?\))?:`)
 	position    = regexp.MustCompile(`^(.+?):(\d{1,9}):(\d{1,9}): ?`)
 )
 
@@ -48,6 +49,9 @@ type logParser struct {
 	findings
 	tail  *sandbox.Tail
 	onJob func(job) // may be nil
+	// leanDir is the project directory if the stream is that of lean itself,
+	// which puts an absolute position before the severity.
+	leanDir string
 
 	line     []byte
 	job      job
@@ -88,6 +92,9 @@ func (p *logParser) close() {
 func (p *logParser) endLine() {
 	line := strings.TrimRight(string(p.line), " \t\r")
 	p.line = p.line[:0]
+	if p.leanDir != "" {
+		line = leanLine.ReplaceAllString(strings.TrimPrefix(line, p.leanDir+"/"), "$2: $1:")
+	}
 
 	if command, ok := strings.CutPrefix(line, "trace: .> "); ok {
 		p.endMessage()
@@ -104,15 +111,13 @@ func (p *logParser) endLine() {
 		p.job.name, p.optional = m[2], m[1] != ""
 		return
 	}
-	switch label, text, _ := strings.Cut(line, ": "); {
+	switch label, text, _ := strings.Cut(line+" ", ": "); {
 	case summaryLine.MatchString(line):
 		p.endJob()
-	case label == line:
-		p.extendMessage("\n" + line)
 	case label == "error" || label == "warning":
 		p.endMessage()
 		p.severity, p.message = Severity(label), sandbox.NewHead(maxMessageBytes)
-		p.extendMessage(text)
+		p.extendMessage(strings.TrimSpace(text))
 	case label == "info" || label == "trace":
 		p.endMessage()
 	default:

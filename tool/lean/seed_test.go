@@ -1,0 +1,260 @@
+package lean
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
+	"github.com/lode-agent/lode/repo"
+)
+
+const depDir = ".lake/packages/my-dep"
+
+func git(t *testing.T, dir string, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "git", append([]string{"-c", "user.name=lode", "-c", "user.email=lode@example.com"}, args...)...)
+	cmd.Dir = dir
+	cmd.Env = []string{"GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1"}
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("git %v: %v\n%s", args, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+// commitDep makes dir a git repository with a Lake package, and returns its commit.
+func commitDep(t *testing.T, dir string) string {
+	t.Helper()
+	sandboxtest.Need(t, "git")
+	writeFiles(t, dir, map[string]string{
+		"lakefile.toml": "name = \"my-dep\"\n[[lean_lib]]\nname = \"Dep\"\n",
+		"Dep.lean":      "def answer := 42\n",
+	})
+	git(t, dir, "init", "--quiet")
+	git(t, dir, "add", ".")
+	git(t, dir, "commit", "--quiet", "--message=Add Dep")
+	return git(t, dir, "rev-parse", "HEAD")
+}
+
+func locking(rev string) map[string]string {
+	return map[string]string{manifestFile: fmt.Sprintf(`{"packages": [{"type": "git", "name": "«my-dep»", "rev": %q}]}`+"\n", rev)}
+}
+
+// withDep returns a workspace that holds a clone of the dependency it locks.
+func withDep(t *testing.T) (_ *repo.Workspace, rev string) {
+	t.Helper()
+	ws := newWorkspace(t, nil)
+	rev = commitDep(t, filepath.Join(ws.ProjectDir(), depDir))
+	writeFiles(t, ws.ProjectDir(), locking(rev))
+	return ws, rev
+}
+
+func fill(t *testing.T, ws *repo.Workspace, opts Options) error {
+	p := must(openProject(ws))
+	defer p.close()
+	return p.fill(t.Context(), opts.cache())
+}
+
+// seeded seeds a new workspace of these files, and returns where the dependency belongs.
+func seeded(t *testing.T, files map[string]string, opts Options) string {
+	t.Helper()
+	ws := newWorkspace(t, files)
+	noError(t, Seed(t.Context(), ws, opts))
+	return filepath.Join(ws.ProjectDir(), depDir)
+}
+
+func wantNoHardLinks(t *testing.T, dir string) {
+	t.Helper()
+	noError(t, filepath.Walk(dir, func(name string, info fs.FileInfo, err error) error {
+		if err == nil && info.Mode().IsRegular() && info.Sys().(*syscall.Stat_t).Nlink != 1 {
+			t.Errorf("%s shares its inode", name)
+		}
+		return err
+	}))
+}
+
+func TestASecondSessionBuildsNoDependency(t *testing.T) {
+	sandboxtest.Need(t, "lake")
+	origin := must(filepath.EvalSymlinks(t.TempDir()))
+	rev := commitDep(t, origin)
+	files := map[string]string{
+		"lakefile.toml": lakefile + fmt.Sprintf("[[require]]\nname = \"my-dep\"\ngit = \"file://%s\"\n", origin),
+		"P.lean":        "import Dep\nexample : answer = 42 := rfl\n",
+	}
+	cached := Options{Cache: filepath.Join(t.TempDir(), "cache")}
+	first := newWorkspace(t, files)
+	first.Box = first.Box.Reading(origin)
+	if report := must(Build(t.Context(), first, cached)); !report.Clean() || report.Notes != nil {
+		t.Fatal(report)
+	}
+	files[manifestFile] = string(must(os.ReadFile(filepath.Join(first.ProjectDir(), manifestFile))))
+	noError(t, os.RemoveAll(origin))
+	operator := t.TempDir()
+	noError(t, os.CopyFS(filepath.Join(operator, "my-dep", rev), os.DirFS(filepath.Join(first.ProjectDir(), depDir))))
+
+	for name, opts := range map[string]Options{"cache": cached, "clone": {Seed: first.ProjectDir()}, "operator": {PackageCache: operator}} {
+		t.Run(name, func(t *testing.T) {
+			ws := newWorkspace(t, files)
+			noError(t, Seed(t.Context(), ws, opts))
+			wantNoHardLinks(t, ws.Root)
+			var log strings.Builder
+			exit := must(ws.Box.Run(t.Context(), sandbox.Command{
+				Args: []string{"lake", "build", "--no-build", "--verbose", "Dep"}, Dir: ws.ProjectDir(), Stdout: &log,
+			}))
+			if exit.Code != 0 || !strings.Contains(log.String(), "Replayed Dep") {
+				t.Errorf("Lake does not find the dependency up to date (%+v):\n%s", exit, &log)
+			}
+		})
+	}
+	t.Run("a build seeds, and leaves the cache as it is", func(t *testing.T) {
+		entry := must(filepath.Glob(filepath.Join(cached.Cache, "*"+keySuffix)))[0]
+		before := must(os.Open(entry)) // while it is open, its inode is not reused
+		defer before.Close()
+		if report := must(Build(t.Context(), newWorkspace(t, files), cached)); report.String() != "Build succeeded, no warnings." {
+			t.Error(report)
+		}
+		if !os.SameFile(must(before.Stat()), must(os.Stat(entry))) {
+			t.Error("the entry was written again")
+		}
+		wantNoHardLinks(t, cached.Cache)
+	})
+}
+
+func TestOnlyAnUntouchedPackageIsPassedOn(t *testing.T) {
+	tests := []struct {
+		name   string
+		files  map[string]string
+		commit bool
+		want   bool
+	}{
+		{name: "built", files: map[string]string{".lake/build/Dep.trace": "", "sub/.lake/x": ""}, want: true},
+		{name: "edited", files: map[string]string{"Dep.lean": "def answer := 0\n"}},
+		{name: "added to", files: map[string]string{"Dep/More.lean": ""}},
+		{name: "at another commit", files: map[string]string{"Dep.lean": ""}, commit: true},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			ws, rev := withDep(t)
+			dep := filepath.Join(ws.ProjectDir(), depDir)
+			writeFiles(t, dep, tt.files)
+			if tt.commit {
+				git(t, dep, "commit", "--all", "--message=Change Dep")
+			}
+			cached := Options{Cache: t.TempDir()}
+			noError(t, fill(t, ws, cached))
+			for _, opts := range []Options{cached, {Seed: ws.ProjectDir()}} {
+				if got := exists(seeded(t, locking(rev), opts)); got != tt.want {
+					t.Errorf("seeded = %t with %+v", got, opts)
+				}
+			}
+		})
+	}
+}
+
+func TestTheCacheIsKeyedByPinsAndToolchain(t *testing.T) {
+	ws, rev := withDep(t)
+	writeFiles(t, ws.ProjectDir(), map[string]string{"lean-toolchain": "leanprover/lean4:v4.33.0\n"})
+	opts := Options{Cache: t.TempDir()}
+	noError(t, fill(t, ws, opts))
+
+	windows := func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }
+	same, other := locking(rev)[manifestFile], locking(strings.Repeat("a", 40))[manifestFile]
+	for _, tt := range []struct {
+		manifest, toolchain string
+		want                bool
+	}{
+		{windows(same), windows("leanprover/lean4:v4.33.0\n"), true},
+		{same, "leanprover/lean4:v4.20.0\n", false},
+		{other, "leanprover/lean4:v4.33.0\n", false},
+	} {
+		if got := exists(seeded(t, map[string]string{manifestFile: tt.manifest, "lean-toolchain": tt.toolchain}, opts)); got != tt.want {
+			t.Errorf("seeded = %t for %+v", got, tt)
+		}
+	}
+}
+
+func TestSeedKeepsWhatIsThereAndClearsUpAfterAKill(t *testing.T) {
+	source, rev := withDep(t)
+	opts := Options{Seed: source.ProjectDir()}
+	ws := newWorkspace(t, locking(rev))
+	writeFiles(t, ws.ProjectDir(), map[string]string{".lake/packages/" + stagingDir + "/half": ""})
+
+	var wg sync.WaitGroup
+	for range 3 {
+		wg.Go(func() {
+			if err := Seed(t.Context(), ws, opts); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	wg.Wait()
+	dep := filepath.Join(ws.ProjectDir(), depDir)
+	if status := git(t, dep, "status", "--porcelain"); status != "" || exists(dep, "..", stagingDir) {
+		t.Errorf("something was left behind: %q", status)
+	}
+
+	writeFiles(t, dep, map[string]string{"Dep.lean": "mine"})
+	noError(t, Seed(t.Context(), ws, opts))
+	if got := must(os.ReadFile(filepath.Join(dep, "Dep.lean"))); string(got) != "mine" {
+		t.Errorf("Dep.lean = %q", got)
+	}
+}
+
+func TestLinksInACheckoutAreNotFollowed(t *testing.T) {
+	source, rev := withDep(t)
+	dep, outside := filepath.Join(source.ProjectDir(), depDir), t.TempDir()
+	writeFiles(t, outside, map[string]string{"private": ""})
+	noError(t, os.Mkdir(filepath.Join(dep, ".lake"), 0o755))
+	noError(t, os.Symlink(outside, filepath.Join(dep, ".lake/link")))
+	noError(t, syscall.Mkfifo(filepath.Join(dep, ".lake/pipe"), 0o600))
+	opts := Options{Cache: t.TempDir()}
+	noError(t, fill(t, source, opts))
+
+	t.Run("inside a package", func(t *testing.T) {
+		got := seeded(t, locking(rev), opts)
+		if target, err := os.Readlink(filepath.Join(got, ".lake/link")); target != outside || exists(got, ".lake/pipe") {
+			t.Errorf("link = %q, %v; pipe copied: %t", target, err, exists(got, ".lake/pipe"))
+		}
+	})
+	t.Run("on the way in", func(t *testing.T) {
+		for _, target := range []string{outside, "."} {
+			ws := newWorkspace(t, locking(rev))
+			noError(t, os.Symlink(target, filepath.Join(ws.ProjectDir(), ".lake")))
+			if err := Seed(t.Context(), ws, opts); err == nil || exists(ws.ProjectDir(), ".lake/packages") {
+				t.Errorf("seeded through a link to %s: %v", target, err)
+			}
+		}
+	})
+	t.Run("on the way out", func(t *testing.T) {
+		ws, empty := newWorkspace(t, locking(rev)), Options{Cache: t.TempDir()}
+		ws.Box = ws.Box.Reading(source.Root)
+		noError(t, os.Symlink(filepath.Join(source.ProjectDir(), ".lake"), filepath.Join(ws.ProjectDir(), ".lake")))
+		if err := fill(t, ws, empty); err == nil || len(must(os.ReadDir(empty.Cache))) > 0 {
+			t.Errorf("cached through a link: %v", err)
+		}
+	})
+}
+
+func TestAManifestNamesNoPathOutsideTheProject(t *testing.T) {
+	rev := strings.Repeat("a", 40)
+	for _, text := range []string{
+		`{"packagesDir": "../x", "packages": [{"type": "git", "name": "d", "rev": "` + rev + `"}]}`,
+		`{"packages": [{"type": "git", "name": "..", "rev": "` + rev + `"}]}`,
+		`{"packages": [{"type": "git", "name": "d/../../x", "rev": "` + rev + `"}]}`,
+		`{"packages": [{"type": "git", "name": "d", "rev": "../` + rev + `"}]}`,
+	} {
+		p := must(openProject(newWorkspace(t, map[string]string{manifestFile: text})))
+		if m := must(readManifest(p.root, p.path())); m.pins != nil {
+			t.Errorf("%s locks %v", text, m.pins)
+		}
+		p.close()
+	}
+}
