@@ -1,0 +1,35 @@
+package lode
+
+import (
+	"io/fs"
+	"os"
+	"runtime"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+func TestFileStoreDeletesReadOnlyTreesAndFollowsNoLink(t *testing.T) {
+	f := fileOpen(t, t.TempDir())
+	// Root ignores permissions, so shed its powers. The thread ends with the test.
+	runtime.LockOSThread()
+	var none [2]unix.CapUserData
+	f.must(unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]))
+
+	id, outside := fileID(1), t.TempDir()
+	f.put(outside+"/kept", "")
+	f.must(os.Chmod(outside, 0o750))
+	lease := f.start(Identity{ID: id, Key: "k"})
+	f.put(f.sessionPath(id, "cache/mod\xff/pkg/a.go"), "")
+	f.must(os.Symlink(outside, f.sessionPath(id, "cache/link")))
+	f.must(os.Chmod(f.sessionPath(id, "cache/mod\xff/pkg"), 0))
+	f.must(os.Chmod(f.sessionPath(id, "cache/mod\xff"), 0o555))
+	f.must(os.Chmod(f.sessionPath(id, "cache"), 0o555))
+
+	f.must(lease.Delete(t.Context()))
+	f.equal(append(f.names(f.path(fileSessionsDir)), f.names(f.path(fileTrashDir))...), []string(nil))
+	f.equal(f.names(outside), []string{"kept"})
+	info, err := os.Stat(outside)
+	f.must(err)
+	f.equal(info.Mode().Perm(), fs.FileMode(0o750))
+}
