@@ -86,7 +86,7 @@ func TestHugeLinesAreStreamed(t *testing.T) {
 	start := strings.Repeat("x", 2000) + clipped
 	used := allocated(func() {
 		wantText(t, call(t, read, args{"path": "f"}), "1\t"+start+"\n2\tb")
-		wantText(t, call(t, grep, args{"path": "f", "pattern": "end$|b"}), "f:1:"+start+"\nf:2:b")
+		wantText(t, call(t, grep, args{"path": "f", "pattern": "^(x+end|b)$"}), "f:1:"+start+"\nf:2:b")
 	})
 	if used > 2<<20 {
 		t.Errorf("allocated %d bytes, as if the line were held whole", used)
