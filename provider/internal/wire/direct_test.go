@@ -54,7 +54,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 func TestModelsKeepTheirOwnKeysAndClients(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f format) {
 		var wg sync.WaitGroup
-		for given, want := range map[string]string{"": "", "one": "one", " two\r\n": "two"} {
+		for want, given := range map[string]string{"": "", "one": "one", "two": " two\r\n"} {
 			server := wiretest.Serve(t, f.says(want))
 			m := f.model(t, wire.Options{Key: policy.NewSecret(given), BaseURL: "http://127.0.0.1/v1/", HTTPClient: server.StandIn()})
 			for range 4 {

@@ -72,7 +72,10 @@ func TestWaitIsAnnouncedAndHonoured(t *testing.T) {
 
 func TestWaitCanBeLeft(t *testing.T) {
 	m, server := formats[0].serve(t, wiretest.Answer(429, "", "Retry-After", "59"))
-	for range m.Stream(t.Context(), wiretest.Ask()) {
+	for delta, err := range m.Stream(t.Context(), wiretest.Ask()) {
+		if err != nil || delta.Retry == nil {
+			t.Fatalf("the first piece is %+v, %v", delta, err)
+		}
 		break
 	}
 	ctx, cancel := context.WithCancel(t.Context())

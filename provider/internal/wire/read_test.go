@@ -99,7 +99,10 @@ func TestStoppingMidStreamHangsUp(t *testing.T) {
 			<-r.Context().Done()
 			hungUp <- struct{}{}
 		})
-		for range m.Stream(t.Context(), wiretest.Ask()) {
+		for delta, err := range m.Stream(t.Context(), wiretest.Ask()) {
+			if err != nil || delta.Text != "hel" {
+				t.Fatalf("the first piece is %+v, %v", delta, err)
+			}
 			break
 		}
 		<-hungUp
