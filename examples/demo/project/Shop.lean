@@ -1,0 +1,7 @@
+namespace Shop
+
+structure Item where
+  name : String
+  cents : Nat
+
+end Shop
