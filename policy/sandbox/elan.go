@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -76,7 +77,7 @@ func (b *Box) InstallToolchain(ctx context.Context, name string) error {
 	}
 	r := b.runner
 	elan, ok := r.findElan()
-	name = strings.TrimSpace(name)
+	name = strings.TrimSpace(strings.TrimPrefix(name, "\uFEFF"))
 	if !ok || name == "" || r.hasToolchain(name) {
 		return nil
 	}
@@ -85,6 +86,9 @@ func (b *Box) InstallToolchain(ctx context.Context, name string) error {
 		return fmt.Errorf("the Lean toolchain %.80q is not installed, and is not an official release such as leanprover/lean4:v4.33.0: pin one, or install it with `elan toolchain install`", name)
 	}
 	name = "leanprover/lean4:v" + release[1]
+	if b.mounts.couldPlant(elan) {
+		return fmt.Errorf("%s is not run outside the sandbox, since commands can change it: install %s yourself", elan, name)
+	}
 	select {
 	case r.installing <- struct{}{}:
 		defer func() { <-r.installing }()
@@ -100,6 +104,14 @@ func (b *Box) InstallToolchain(ctx context.Context, name string) error {
 	return nil
 }
 
+// couldPlant reports whether commands decide what is at path.
+func (m Mounts) couldPlant(path string) bool {
+	r := trace(path)
+	return slices.ContainsFunc(follow(m.Dir, m.Scratch), func(dir route) bool {
+		return within(r.resolved, dir.resolved) || slices.ContainsFunc(r.links, func(l Link) bool { return within(l.Path, dir.resolved) })
+	})
+}
+
 // findElan returns elan if the lake that commands get is its proxy, which lies beside it.
 func (r *Runner) findElan() (path string, ok bool) {
 	dirs := r.searchPath()
@@ -112,12 +124,12 @@ func (r *Runner) findElan() (path string, ok bool) {
 
 func (r *Runner) hasToolchain(name string) bool {
 	dir := strings.NewReplacer("/", "--", ":", "---").Replace(name) // as elan names it
-	return isDir(r.elanHome(), "toolchains", dir, "bin")
+	return filepath.IsLocal(dir) && isDir(r.elanHome(), "toolchains", dir, "bin")
 }
 
 func (r *Runner) install(ctx context.Context, elan, name string) error {
 	env := environ{"ELAN_HOME": r.elanHome(), "PATH": strings.Join(r.searchPath(), string(filepath.ListSeparator))}
-	for _, name := range append(append(proxyVariables(), certificateVariables()...), "HOME") {
+	for _, name := range slices.Concat(proxyVariables(), certificateVariables(), []string{"HOME"}) {
 		if value := r.host[name]; value != "" {
 			env[name] = value
 		}

@@ -12,8 +12,8 @@ const maxLinks = 40
 
 // A route is a path, with where it really leads and the links on the way.
 type route struct {
-	name, real string
-	links      []Link
+	name, resolved string
+	links          []Link
 }
 
 // follow returns the routes of those paths that exist.
@@ -32,26 +32,26 @@ func trace(path string) route {
 	if abs, err := filepath.Abs(path); err == nil {
 		path = abs
 	}
-	r := route{name: path, real: "/"}
+	r := route{name: path, resolved: "/"}
 	for rest := path; rest != ""; {
 		var part string
 		part, rest, _ = strings.Cut(rest, "/")
-		next := filepath.Join(r.real, part)
+		next := filepath.Join(r.resolved, part)
 		target, err := os.Readlink(next)
 		if err != nil || len(r.links) == maxLinks {
-			r.real = next
+			r.resolved = next
 			continue
 		}
 		r.links = append(r.links, Link{Path: next, Target: target})
 		if filepath.IsAbs(target) {
-			r.real = "/"
+			r.resolved = "/"
 		}
 		rest = target + "/" + rest
 	}
 	return r
 }
 
-func realPath(path string) string { return trace(path).real }
+func realPath(path string) string { return trace(path).resolved }
 
 // within reports whether path is dir or lies below it. Both are clean.
 func within(path, dir string) bool {

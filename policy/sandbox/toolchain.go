@@ -27,7 +27,7 @@ func (r *Runner) findToolchains() {
 			continue
 		}
 		r.path = append(r.path, dir)
-		r.addInstallation(dir, dir.real)
+		r.addInstallation(dir, dir.resolved)
 		r.addLinkedPrograms(dir)
 	}
 	r.pass("PYENV_VERSION")
@@ -45,8 +45,8 @@ func (r *Runner) home(elem ...string) string {
 // searchPath is the PATH that commands get: the host's, less what they cannot see.
 func (r *Runner) searchPath() (dirs []string) {
 	for _, dir := range r.path {
-		asked := slices.ContainsFunc(r.read, func(tree route) bool { return within(dir.real, tree.real) })
-		if r.mayShow(dir) || asked && !r.hides(dir.real) {
+		asked := slices.ContainsFunc(r.read, func(tree route) bool { return within(dir.resolved, tree.resolved) })
+		if r.mayShow(dir) || asked && !r.hides(dir.resolved) {
 			dirs = append(dirs, dir.name)
 		}
 	}
@@ -61,7 +61,7 @@ func (r *Runner) addInstallation(via route, bin string) {
 	pyenv := isDir(root, "shims") && isDir(root, "versions")
 	goroot := isDir(root, "pkg", "tool")
 	if conda || pyenv || goroot {
-		r.tools = append(r.tools, route{name: root, real: root, links: via.links})
+		r.tools = append(r.tools, route{name: root, resolved: root, links: via.links})
 	}
 	if goroot { // Debian keeps these elsewhere
 		r.tools = append(r.tools, follow(filepath.Join(root, "src"), filepath.Join(root, "pkg", "include"))...)
@@ -71,18 +71,18 @@ func (r *Runner) addInstallation(via route, bin string) {
 // addLinkedPrograms shows the programs that the links in dir lead to: the file
 // alone, and only one that every user may read and run.
 func (r *Runner) addLinkedPrograms(dir route) {
-	if within(dir.real, "/usr/bin") || within(dir.real, "/usr/sbin") {
+	if within(dir.resolved, "/usr/bin") || within(dir.resolved, "/usr/sbin") {
 		return // thousands of links, into trees that are shown anyway
 	}
-	entries, _ := os.ReadDir(dir.real) // a directory that cannot be listed offers none
+	entries, _ := os.ReadDir(dir.resolved) // a directory that cannot be listed offers none
 	for _, entry := range entries {
 		if entry.Type() != fs.ModeSymlink {
 			continue
 		}
 		program := trace(filepath.Join(dir.name, entry.Name()))
-		if info, err := os.Stat(program.real); err == nil && info.Mode().IsRegular() && info.Mode()&0o005 == 0o005 {
+		if info, err := os.Stat(program.resolved); err == nil && info.Mode().IsRegular() && info.Mode()&0o005 == 0o005 {
 			r.tools = append(r.tools, program)
-			r.addInstallation(program, filepath.Dir(program.real))
+			r.addInstallation(program, filepath.Dir(program.resolved))
 		}
 	}
 }

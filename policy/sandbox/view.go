@@ -3,7 +3,6 @@ package sandbox
 import (
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 )
@@ -39,15 +38,16 @@ func (r *Runner) view(m Mounts) (*view, error) {
 	v := &view{access: map[string]Access{}, links: map[string]string{}}
 	for _, path := range r.hidden {
 		v.access[path] = Hidden
+		v.access[realPath(path)] = Hidden // it may have been made since, as a link
 	}
 	for _, dir := range []route{trace(m.Dir), trace(m.Scratch)} {
-		if dir.real == "/" || slices.Contains(r.hidden, dir.real) {
+		if dir.resolved == "/" || slices.Contains(r.hidden, dir.resolved) {
 			return nil, fmt.Errorf("%s cannot be given to commands: work in a directory of its own", dir.name)
 		}
 		v.add(dir, Writable)
 	}
 	for _, tree := range r.read {
-		if !r.hides(tree.real) {
+		if !r.hides(tree.resolved) {
 			v.show(tree)
 		}
 	}
@@ -57,7 +57,7 @@ func (r *Runner) view(m Mounts) (*view, error) {
 		}
 	}
 	for _, tree := range follow(m.Read...) {
-		if tree.real != "/" && !slices.Contains(r.hidden, tree.real) {
+		if tree.resolved != "/" && !slices.Contains(r.hidden, tree.resolved) {
 			v.show(tree)
 		}
 	}
@@ -70,8 +70,8 @@ func (r *Runner) hides(path string) bool {
 
 // mayShow reports whether a tree that nobody asked for is narrow enough to show.
 func (r *Runner) mayShow(tree route) bool {
-	holds := func(path string) bool { return within(path, tree.real) }
-	return !slices.ContainsFunc(r.private, holds) && !slices.ContainsFunc(r.hidden, holds) && !r.hides(tree.real)
+	holds := func(path string) bool { return within(path, tree.resolved) }
+	return !slices.ContainsFunc(r.private, holds) && !slices.ContainsFunc(r.hidden, holds) && !r.hides(tree.resolved)
 }
 
 func (v *view) at(path string) Access {
@@ -84,7 +84,7 @@ func (v *view) at(path string) Access {
 }
 
 func (v *view) add(tree route, access Access) {
-	v.access[tree.real] = access
+	v.access[tree.resolved] = access
 	for _, link := range tree.links {
 		v.links[link.Path] = link.Target
 	}
@@ -94,7 +94,7 @@ func (v *view) add(tree route, access Access) {
 // where it leads, or it is writable already.
 func (v *view) show(tree route) {
 	planted := func(link Link) bool { return v.at(link.Path) == Writable }
-	if !slices.ContainsFunc(tree.links, planted) && v.at(tree.real) != Writable {
+	if !slices.ContainsFunc(tree.links, planted) && v.at(tree.resolved) != Writable {
 		v.add(tree, ReadOnly)
 	}
 }
@@ -106,8 +106,8 @@ func (v *view) rules() []Rule {
 		if access == v.at(filepath.Dir(path)) {
 			continue
 		}
-		if _, err := os.Lstat(path); err != nil {
-			continue
+		if resolved, _ := filepath.EvalSymlinks(path); resolved != path {
+			continue // gone, or replaced by a link since the runner was made
 		}
 		needed[path] = access
 		// Renaming a directory above a hidden path would carry it out from under the

@@ -85,6 +85,9 @@ func (b *backend) start(ctx context.Context, spec *sandbox.Spec) (*sandboxed, er
 		Init int `json:"child-pid"`
 	}
 	infoErr := json.NewDecoder(info.r).Decode(&started)
+	if infoErr == nil && started.Init <= 1 {
+		infoErr = errors.New("bwrap did not name its first process")
+	}
 	s := &sandboxed{monitor: monitor, init: started.Init}
 	if err := cmp.Or(awaitReady(messages.r), infoErr); err != nil {
 		monitor.SignalGroup(syscall.SIGKILL)
@@ -115,12 +118,10 @@ func (s *sandboxed) stop(grace time.Duration) {
 	if s.monitor.Signal(syscall.SIGSTOP) != nil {
 		return
 	}
-	// The group first: that reaches even a child that is being forked just now.
-	_ = syscall.Kill(-s.init, syscall.SIGTERM)
-	for _, pid := range proc.Descendants(s.init) {
-		if group, err := syscall.Getpgid(pid); err == nil && group != s.init {
-			_ = syscall.Kill(pid, syscall.SIGTERM)
-		}
+	// By group, which reaches even a child that is being forked just now. Init's
+	// session holds nothing of the host's, and init itself ignores the signal.
+	for _, group := range proc.Groups(s.init) {
+		_ = syscall.Kill(-group, syscall.SIGTERM)
 	}
 	proc.Await(grace, s.empty)
 	if !s.empty() {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"strconv"
 	"syscall"
 	"time"
 )
@@ -17,13 +18,18 @@ type Process struct {
 	code int
 }
 
-// Start starts cmd, whose streams must be files or nil.
+// Start starts cmd, whose streams must be files or nil. It gets no other open
+// file of the host's than those and its ExtraFiles.
 func Start(cmd *exec.Cmd) (*Process, error) {
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = new(syscall.SysProcAttr)
 	}
 	cmd.SysProcAttr.Setsid = true
 	dieWithParent(cmd.SysProcAttr)
+	// The host may itself have inherited open files. A nil entry closes one.
+	for last := lastInheritable(); 2+len(cmd.ExtraFiles) < last; {
+		cmd.ExtraFiles = append(cmd.ExtraFiles, nil)
+	}
 
 	p := &Process{done: make(chan struct{})}
 	started := make(chan error)
@@ -46,6 +52,24 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 	}
 	p.Process = cmd.Process
 	return p, nil
+}
+
+// lastInheritable returns the host's highest descriptor that would survive an exec.
+func lastInheritable() (last int) {
+	dir, err := os.Open("/dev/fd")
+	if err != nil {
+		return 0
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(0) // those read before an error still count
+	for _, name := range names {
+		fd, _ := strconv.Atoi(name)
+		flags, _, errno := syscall.Syscall(syscall.SYS_FCNTL, uintptr(fd), syscall.F_GETFD, 0)
+		if errno == 0 && flags&syscall.FD_CLOEXEC == 0 {
+			last = max(last, fd)
+		}
+	}
+	return last
 }
 
 func exitCode(state *os.ProcessState) int {

@@ -5,17 +5,24 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
-// Descendants lists the processes below pid, parents first, from Linux's /proc.
-func Descendants(pid int) []int {
-	found := children(pid)
-	for i := 0; i < len(found); i++ {
-		found = append(found, children(found[i])...)
+// Groups lists the process groups of a session's leader and of all the processes
+// below it, from Linux's /proc.
+func Groups(leader int) []int {
+	groups := []int{leader}
+	for queue := children(leader); len(queue) > 0; queue = queue[1:] {
+		queue = append(queue, children(queue[0])...)
+		if group, err := syscall.Getpgid(queue[0]); err == nil && group > 1 {
+			groups = append(groups, group)
+		}
 	}
-	return found
+	slices.Sort(groups)
+	return slices.Compact(groups)
 }
 
 func children(pid int) (pids []int) {
