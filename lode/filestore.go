@@ -92,7 +92,7 @@ func (s *FileStore) exists(id string) bool {
 type fileView struct {
 	source journal.Source
 	state  journal.State
-	close  func() error
+	close  func()
 }
 
 func (s *FileStore) view(id string) (fileView, error) {
@@ -115,7 +115,7 @@ func (s *FileStore) view(id string) (fileView, error) {
 	if err != nil {
 		return fileView{}, errors.Join(err, file.Close())
 	}
-	return fileView{file, state, file.Close}, nil
+	return fileView{file, state, func() { _ = file.Close() }}, nil
 }
 
 func (s *FileStore) latest(id string, file *os.File) (journal.State, error) {

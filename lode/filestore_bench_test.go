@@ -13,6 +13,7 @@ import (
 
 // fileCompare runs subject and baseline in turn, and reports the ratio of their times.
 func fileCompare(b *testing.B, unit string, subject, baseline func()) {
+	b.Helper()
 	var spent [2]time.Duration
 	for b.Loop() {
 		for i, run := range []func(){subject, baseline} {

@@ -97,7 +97,7 @@ func (s *FileStore) legacyView(id string) (fileView, error) {
 	}
 	source := fileLegacySource{bytes.NewReader(data), s.sessionPath(id, fileLogName)}
 	state, err := journal.Latest(source, source.Size())
-	return fileView{source, state, func() error { return nil }}, err
+	return fileView{source, state, func() {}}, err
 }
 
 // migrate gives a session its journal. That comes last, and until then the
