@@ -29,7 +29,7 @@ type grepArgs struct {
 // [Read] shows them, so ^ and $ match beside a byte order mark or a CRLF.
 func Grep(ws *repo.Workspace) tool.Tool {
 	const description = "Search files for lines that match a regular expression; each is shown as path:line:text. " +
-		"Ignored and binary files, .git and .lake are left out."
+		"Ignored and binary files, .git and .lake are left out, unless path is in .lake/packages."
 	return tool.New("grep", description, func(ctx context.Context, in grepArgs) (string, error) {
 		pattern, err := regexp.Compile(in.Pattern)
 		if err != nil {

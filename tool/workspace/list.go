@@ -2,9 +2,11 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +16,7 @@ import (
 const (
 	searchTimeout = 60 * time.Second
 
-	errUnlisted = problem("is in .git or .lake, which ls and grep leave out; use read or bash")
+	errUnlisted = problem("is in .git or .lake, of which ls and grep cover only the sources in .lake/packages; use read or bash")
 )
 
 var errSearchTimeout = fmt.Errorf("timed out after %.0f s; give a narrower path", searchTimeout.Seconds())
@@ -33,6 +35,9 @@ func search(ctx context.Context, use func(context.Context) (string, error)) (str
 // files returns the files at or below p that git does not ignore, as sorted
 // paths from the root. It stops once it has more than limit.
 func (p place) files(ctx context.Context, limit int) ([]string, error) {
+	if _, below, ok := strings.Cut("/"+p.real+"/", "/.lake/packages/"); ok && !reserved(below) {
+		return p.dependencyFiles(ctx, limit)
+	}
 	if reserved(p.name) || reserved(p.real) {
 		return nil, errUnlisted
 	}
@@ -67,6 +72,26 @@ func (p place) files(ctx context.Context, limit int) ([]string, error) {
 	}
 	slices.Sort(names)
 	return names, nil
+}
+
+// dependencyFiles is files for the sources of dependencies, all of which the
+// project's git ignores.
+func (p place) dependencyFiles(ctx context.Context, limit int) (names []string, err error) {
+	err = fs.WalkDir(p.root.FS(), p.real, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || ctx.Err() != nil:
+			return cmp.Or(err, ctx.Err())
+		case len(names) > limit:
+			return fs.SkipAll
+		case reserved(entry.Name()) && entry.IsDir():
+			return fs.SkipDir
+		case !entry.IsDir():
+			names = append(names, name)
+		}
+		return nil
+	})
+	slices.Sort(names)
+	return names, err
 }
 
 // listable turns an entry of git's listing into a path from the root, unless

@@ -17,7 +17,7 @@ type lsArgs struct {
 // Ls returns the tool "ls", which lists the files below a directory that git
 // does not ignore. The workspace need not be a git repository.
 func Ls(ws *repo.Workspace) tool.Tool {
-	const description = "List the files below a directory, recursively. Ignored files, .git and .lake are left out."
+	const description = "List the files below a directory, recursively. Ignored files, .git and .lake are left out, unless path is in .lake/packages."
 	return tool.New("ls", description, func(ctx context.Context, in lsArgs) (string, error) {
 		return search(ctx, func(ctx context.Context) (string, error) {
 			return at(ws, cmp.Or(in.Path, "."), func(p place) (string, error) { return p.ls(ctx) })

@@ -132,3 +132,18 @@ func TestSearchResultsAreCut(t *testing.T) {
 		}
 	}
 }
+
+func TestDependencySourcesCanBeSearched(t *testing.T) {
+	ws := plain(t, files{
+		".lake/packages/dep/Dep.lean":             "def dep := 1\n",
+		".lake/packages/dep/.git/config":          "def dep\n",
+		".lake/packages/dep/.lake/build/Dep.json": "def dep\n",
+	})
+	if got := call(t, workspace.Ls(ws), args{"path": ".lake/packages"}); got.Content != ".lake/packages/dep/Dep.lean" {
+		t.Errorf("ls = %+v, want the one source", got)
+	}
+	got := call(t, workspace.Grep(ws), args{"pattern": "def dep", "path": ".lake/packages/dep"})
+	if got.Content != ".lake/packages/dep/Dep.lean:1:def dep := 1" {
+		t.Errorf("grep = %+v, want the one match", got)
+	}
+}
