@@ -64,6 +64,7 @@ type Checkout struct {
 	mirror    *Mirror
 	remote    Remote
 	saveState func(context.Context, State) error
+	packLimit int64
 
 	publishing sync.Mutex // held by whatever may change the state
 	reported   *conflict  // the conflict that Publish last returned; guarded by publishing
@@ -75,7 +76,7 @@ type Checkout struct {
 }
 
 // Open returns the checkout that [Clone] made in cfg.Dir, given its last saved
-// state. It starts no process.
+// state. It starts no process; call [Checkout.Recover] before work resumes.
 func Open(cfg Config, s State) (*Checkout, error) {
 	if s.LocalBase == "" || s.Branch == "" {
 		return nil, errors.New("open checkout: the saved state names no branch or commit")
@@ -113,6 +114,7 @@ func newCheckout(cfg Config) (*Checkout, error) {
 		},
 		remote:    cfg.Remote,
 		saveState: cfg.Save,
+		packLimit: maxPack,
 	}
 	if c.remote == nil {
 		c.remote = Git(GitOptions{})

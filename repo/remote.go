@@ -97,8 +97,14 @@ func (g gitRemote) push(ctx context.Context, m *Mirror, commit, branch, expected
 	if expected != "" {
 		args = append(args, "--force-with-lease="+ref+":"+expected)
 	}
-	_, err := g.connect(ctx, m, append(args, "--", address(m.source), commit+":"+ref)...)
-	return err
+	args = append(args, "--", address(m.source), commit+":"+ref)
+	// Git waits a tenth of a second for another pusher's lock, which a busy server outlasts.
+	for attempt := 1; ; attempt++ {
+		_, err := g.connect(ctx, m, args...)
+		if err == nil || attempt == maxAttempts || !strings.Contains(err.Error(), ".lock': File exists") {
+			return err
+		}
+	}
 }
 
 func (g gitRemote) fetchBranch(ctx context.Context, m *Mirror, branch string) (Head, error) {
@@ -159,6 +165,7 @@ const tokenHelper = `!f() { test "$1" != get || printf 'username=%s\npassword=%s
 func (g gitRemote) connect(ctx context.Context, m *Mirror, args ...string) (string, error) {
 	cmd := m.command(args...)
 	cmd.Env = append(git.Env(g.opts.Environ), "GIT_DIR=.")
+	cmd.Config = []string{"core.hooksPath=/dev/null"}
 	if g.opts.CAFile != "" {
 		file, err := filepath.Abs(g.opts.CAFile)
 		if err != nil {
@@ -178,7 +185,7 @@ func (g gitRemote) connect(ctx context.Context, m *Mirror, args ...string) (stri
 		if !token.IsZero() {
 			// The empty helper drops the user's own, which would store the token.
 			host, _, _ := strings.Cut(rest, "/")
-			cmd.Config = []string{"credential.helper=", "credential.https://" + host + ".helper=" + tokenHelper}
+			cmd.Config = append(cmd.Config, "credential.helper=", "credential.https://"+host+".helper="+tokenHelper)
 			cmd.Env = append(cmd.Env, "LODE_GIT_USERNAME="+cmp.Or(g.opts.Username, "x-access-token"), "LODE_GIT_TOKEN="+token.Reveal())
 		}
 	}

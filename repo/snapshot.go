@@ -23,8 +23,6 @@ var snapshotScript string
 // maxPack bounds the compressed size of a working tree's changes.
 const maxPack = 256 << 20
 
-var errTooLarge = fmt.Errorf("the changes exceed %d MiB: delete large files, or list them in .gitignore", maxPack>>20)
-
 // A snapshot is the working tree at one moment, as objects in the mirror.
 type snapshot struct {
 	base   string
@@ -96,7 +94,7 @@ func (c *Checkout) importTree(ctx context.Context, base string) (snapshot, error
 		w.Close()
 	}()
 
-	limited := &io.LimitedReader{R: r, N: maxPack}
+	limited := &io.LimitedReader{R: r, N: c.packLimit}
 	snap, err := c.mirror.receive(ctx, limited)
 	snap.base = base
 	select {
@@ -110,7 +108,7 @@ func (c *Checkout) importTree(ctx context.Context, base string) (snapshot, error
 		<-ran
 	}
 	if limited.N == 0 {
-		err = errTooLarge
+		err = fmt.Errorf("the changes exceed %d MiB: delete large files, or list them in .gitignore", c.packLimit>>20)
 	}
 	return snap, err
 }

@@ -123,7 +123,8 @@ func (w workingClone) fastForward(ctx context.Context, onto Head, commit, hooks 
 	return err
 }
 
-// changesHooks looks for changes to a hooks directory that is kept in the working tree.
+// changesHooks looks for changes to hooks that are kept in the working tree:
+// in the hooks directory, or elsewhere for a hook manager to call.
 func (w workingClone) changesHooks(ctx context.Context, commit, hooks string) (bool, error) {
 	root, err := realPath(w.dir)
 	if err != nil {
@@ -132,7 +133,8 @@ func (w workingClone) changesHooks(ctx context.Context, commit, hooks string) (b
 	names, err := w.git(ctx, "diff-tree", "-r", "-z", "--name-only", "HEAD", commit)
 	return slices.ContainsFunc(splitNUL(names), func(name string) bool {
 		path := filepath.Join(root, name) + "/"
-		return strings.HasPrefix(path, hooks+"/") || strings.HasPrefix(hooks, path)
+		return strings.HasPrefix(path, hooks+"/") || strings.HasPrefix(hooks, path) ||
+			hasComponent(name, "post-merge", "post-index-change", "reference-transaction")
 	}), err
 }
 
