@@ -105,7 +105,9 @@ func (c *Checkout) importTree(ctx context.Context, base string) (snapshot, error
 	default:
 		cancel()
 		r.Close()
-		<-ran
+		if scriptErr := <-ran; err == nil && !errors.Is(scriptErr, context.Canceled) {
+			err = scriptErr
+		}
 	}
 	if limited.N == 0 {
 		err = fmt.Errorf("the changes exceed %d MiB: delete large files, or list them in .gitignore", c.packLimit>>20)
