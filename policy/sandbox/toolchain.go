@@ -53,14 +53,15 @@ func (r *Runner) searchPath() (dirs []string) {
 	return dirs
 }
 
-// addInstallation shows the whole of the conda, pyenv or Go installation that
+// addInstallation shows the whole of the conda, pyenv, Lean or Go installation that
 // bin, which was reached by via, belongs to.
 func (r *Runner) addInstallation(via route, bin string) {
 	root := filepath.Dir(bin)
 	conda := isDir(root, "conda-meta")
 	pyenv := isDir(root, "shims") && isDir(root, "versions")
 	goroot := isDir(root, "pkg", "tool")
-	if conda || pyenv || goroot {
+	lean := isDir(root, "lib", "lean") && isDir(root, "include", "lean")
+	if conda || pyenv || lean || goroot {
 		r.tools = append(r.tools, route{name: root, resolved: root, links: via.links})
 	}
 	if goroot { // Debian keeps these elsewhere

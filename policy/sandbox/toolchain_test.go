@@ -54,18 +54,21 @@ func TestAPathEntryReplacedByALinkIsNotFollowed(t *testing.T) {
 }
 
 // These installations are doubles, with the layout of the real ones.
-func TestCondaAndPyenvAreShownWhole(t *testing.T) {
+func TestCondaPyenvAndLeanAreShownWhole(t *testing.T) {
 	root := tree(t, map[string]string{
 		"conda/conda-meta/history":      "",
 		"conda/bin/from-conda":          "#!/bin/sh\ncat $ROOT/conda/lib/data",
+		"lean/bin/from-lean":            "#!/bin/sh\ncat $ROOT/lean/lib/lean/data",
+		"lean/lib/lean/data":            "lean\n",
+		"lean/include/lean/lean.h":      "",
 		"conda/lib/data":                "conda\n",
 		"pyenv/shims/from-pyenv":        "#!/bin/sh\nexec $ROOT/pyenv/versions/$PYENV_VERSION/bin/python",
 		"pyenv/versions/3.1/bin/python": "#!/bin/sh\necho pyenv",
 	})
 	box := confined(t, t.TempDir(), sandbox.Options{Environ: []string{
-		"PATH=" + root + "/conda/bin:" + root + "/pyenv/shims:" + systemPath, "PYENV_VERSION=3.1",
+		"PATH=" + root + "/conda/bin:" + root + "/pyenv/shims:" + root + "/lean/bin:" + systemPath, "PYENV_VERSION=3.1",
 	}})
-	equal(t, sh(t, box, `from-conda; from-pyenv; touch "$1/conda/lib/data" || echo read-only`, root), "conda\npyenv\nread-only")
+	equal(t, sh(t, box, `from-conda; from-pyenv; from-lean; touch "$1/conda/lib/data" || echo read-only`, root), "conda\npyenv\nlean\nread-only")
 }
 
 func TestGoBuildsFromTheHostsModuleCache(t *testing.T) {
