@@ -81,9 +81,6 @@ func (h *history) cutAfterRefusal(model provider.Info, earlierRefusals int) int 
 // model sees. The log keeps everything.
 func (r *run) compact(ctx context.Context, cut int) error {
 	h := &r.history
-	if cut == 0 {
-		return nil
-	}
 	reply, err := r.summarize(ctx, transcript(h.summary, h.messages[h.firstCut()-1:cut]))
 	if err != nil {
 		return fmt.Errorf("compact the conversation: %w", err)

@@ -10,13 +10,14 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"time"
 )
 
 // Create makes a session and, unless spec says otherwise, waits for its
 // checkout. If that fails, the error wraps [ErrCheckout] and nothing is left.
 func (e *Engine) Create(ctx context.Context, spec Spec) (*Session, error) {
-	for {
+	for ctx.Err() == nil {
 		t, err := e.launch(spec)
 		if err != nil {
 			return nil, err
@@ -25,7 +26,7 @@ func (e *Engine) Create(ctx context.Context, spec Spec) (*Session, error) {
 		err = e.create(ctx, t, spec)
 		if taken, ok := errors.AsType[*KeyTakenError](err); ok {
 			id = taken.ID
-			if err = e.retry(ctx, id, t.meta.Launch, spec); errors.Is(err, ErrNotFound) && ctx.Err() == nil {
+			if err = e.retry(ctx, id, t.meta.Launch, spec); errors.Is(err, ErrNotFound) {
 				continue // the key's session has just been deleted
 			}
 		}
@@ -34,6 +35,7 @@ func (e *Engine) Create(ctx context.Context, spec Spec) (*Session, error) {
 		}
 		return &Session{e, id}, nil
 	}
+	return nil, context.Cause(ctx)
 }
 
 // launch checks spec and returns the transaction that starts its session.
@@ -51,7 +53,7 @@ func (e *Engine) launch(spec Spec) (*transaction, error) {
 		Format: formatVersion, Owner: spec.Owner, Labels: maps.Clone(spec.Labels), RequestKey: spec.Key,
 		Agent: agent.Name, Tools: spec.Allow, Checkout: CheckoutReady,
 	}}
-	if err := t.meta.place(spec); err != nil {
+	if err := t.meta.place(spec, e.cfg.Dir); err != nil {
 		return nil, invalidf("%w", err)
 	}
 	if err := t.apply(e.cfg.Toolkits, OnCreate, spec.Fields); err != nil {
@@ -68,7 +70,7 @@ func (e *Engine) launch(spec Spec) (*transaction, error) {
 }
 
 // place records where the session is to work.
-func (m *meta) place(spec Spec) (err error) {
+func (m *meta) place(spec Spec, stateDir string) (err error) {
 	switch hasSource := spec.Source != (Source{}); {
 	case hasSource && spec.Dir != "":
 		return errors.New("a session has a source or a directory, not both")
@@ -82,8 +84,17 @@ func (m *meta) place(spec Spec) (err error) {
 		if info, err := os.Stat(m.Dir); err != nil || !info.IsDir() {
 			return fmt.Errorf("%s is not a directory", spec.Dir)
 		}
+		if holds(m.Dir, stateDir) || holds(filepath.Join(stateDir, "sessions"), m.Dir) {
+			return fmt.Errorf("%s overlaps the state directory, which tools must not reach; move one of them", spec.Dir)
+		}
 	}
 	return err
+}
+
+// holds reports whether path is dir or lies below it.
+func holds(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
 }
 
 func (e *Engine) checkTools(list Allowlist) error {
@@ -132,7 +143,11 @@ func (e *Engine) create(ctx context.Context, t *transaction, spec Spec) error {
 	select {
 	case <-j.opened:
 	case <-ctx.Done():
-		j.cancel(context.Cause(ctx))
+		r.mu.Lock()
+		if !isClosed(j.opened) { // else the job is already the first run
+			j.cancel(context.Cause(ctx))
+		}
+		r.mu.Unlock()
 		<-j.opened
 	}
 	if j.openErr != nil {
@@ -159,7 +174,7 @@ func (e *Engine) retry(ctx context.Context, id, launch string, spec Spec) error 
 			return err
 		}
 		if t.meta.Checkout == CheckoutFailed {
-			t.meta.Checkout, t.meta.Error = CheckoutOpening, ""
+			t.meta.Checkout, t.meta.Error, t.meta.Ending = CheckoutOpening, "", ending{}
 			t.add(event(EventCheckoutStarted, "Opening the repository again."))
 		}
 		err := r.commitAndWork(ctx, t)
@@ -168,11 +183,14 @@ func (e *Engine) retry(ctx context.Context, id, launch string, spec Spec) error 
 	})
 	if errors.Is(err, ErrBusy) {
 		return nil // the session exists, and its holder has the credentials
-	} else if err != nil || j == nil || spec.Background {
+	} else if err != nil || j == nil || spec.Background && !j.provisional {
 		return err
 	}
 	select {
 	case <-j.opened:
+		if j.openErr != nil && j.provisional { // its creator may just have given up
+			return errDeleted
+		}
 		return j.openErr
 	case <-ctx.Done():
 		return context.Cause(ctx)

@@ -13,7 +13,7 @@ import (
 
 // A door is the one way to a session's tools, for a model and for any other caller.
 type door struct {
-	session string
+	session *resident
 	kit     *equipment
 	agent   Agent
 	policy  *policy.Policy // the session's, within the agent's list
@@ -31,7 +31,7 @@ func (r *resident) door(ctx context.Context) (*door, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &door{r.id, kit, agent, r.policy.Child(agent.Allow)}, nil
+	return &door{r, kit, agent, r.policy.Child(agent.Allow)}, nil
 }
 
 // offered returns the tools that the door would let through now.
@@ -41,7 +41,7 @@ func (d *door) offered() []Tool { return d.kit.tools.Allowed(d.policy.Allowed())
 // that can have an effect it calls start, which must make that fact durable.
 //
 // Whatever goes wrong with the call itself is in the result. An error, from
-// start or a hook's Halt, means that the caller should not go on.
+// start or a hook's Halt or panic, means that the caller should not go on.
 func (d *door) call(ctx context.Context, call provider.Call, start func() error) (ToolResult, error) {
 	prepared, err := d.kit.tools.Prepare(d.policy, call.Name, []byte(call.Arguments))
 	if errors.Is(err, tool.ErrUnknown) || !d.agent.Allow.Allows(call.Name) {
@@ -51,35 +51,60 @@ func (d *door) call(ctx context.Context, call provider.Call, start func() error)
 		return tool.Errorf("%v", err), nil
 	}
 
-	var stop error
-	next := func(ctx context.Context) ToolResult {
-		if ctx.Err() != nil {
-			return tool.Errorf("(%v)", context.Cause(ctx))
-		}
-		if !prepared.Tool().IsReadOnly() {
-			if err := start(); err != nil {
-				stop = err
-				return tool.Errorf("(not run: %v)", err)
-			}
-		}
-		return prepared.Run(ctx)
+	p := passage{door: d, call: call, prepared: prepared, start: start}
+	result := p.through(tool.WithOrigin(ctx, tool.Origin{Session: d.session.id, Call: call.ID}), d.kit.hooks)
+	return result, p.stop
+}
+
+// A passage is a permitted call on its way through the hooks.
+type passage struct {
+	*door
+	call     provider.Call
+	prepared *tool.Call
+	start    func() error
+
+	ran  bool
+	stop error
+}
+
+func (p *passage) through(ctx context.Context, hooks []Hooks) (result ToolResult) {
+	if len(hooks) == 0 {
+		return p.run(ctx)
 	}
-	for _, hooks := range slices.Backward(d.kit.hooks) {
-		if inner := next; hooks.Tool != nil {
-			next = func(ctx context.Context) ToolResult {
-				result, err := hooks.Tool(ctx, call, inner)
-				if halt, ok := errors.AsType[*Halt](err); ok {
-					stop = halt
-				}
-				if err != nil {
-					result = tool.Errorf("denied: %v", err)
-				}
-				return result.Bounded()
-			}
+	next := func(ctx context.Context) ToolResult { return p.through(ctx, hooks[1:]) }
+	if hooks[0].Tool == nil {
+		return next(ctx)
+	}
+	var refusal error
+	if panicked := p.session.shield(func() error {
+		result, refusal = hooks[0].Tool(ctx, p.call, next)
+		return nil
+	}); panicked != nil {
+		refusal, p.stop = panicked, panicked
+	}
+	if halt, ok := errors.AsType[*Halt](refusal); ok {
+		p.stop = halt
+	}
+	if refusal != nil && p.ran { // the model must not think that nothing happened
+		result = tool.Errorf("the call ran, but its result was withheld: %v", refusal)
+	} else if refusal != nil {
+		result = tool.Errorf("denied: %v", refusal)
+	}
+	return result.Bounded()
+}
+
+func (p *passage) run(ctx context.Context) ToolResult {
+	if ctx.Err() != nil {
+		return tool.Errorf("(%v)", context.Cause(ctx))
+	}
+	if !p.ran && !p.prepared.Tool().IsReadOnly() {
+		if err := p.start(); err != nil {
+			p.stop = err
+			return tool.Errorf("(not run: %v)", err)
 		}
 	}
-	result := next(tool.WithOrigin(ctx, tool.Origin{Session: d.session, Call: call.ID}))
-	return result, stop
+	p.ran = true
+	return p.prepared.Run(ctx)
 }
 
 func namesOf(tools []Tool) Allowlist {
@@ -116,8 +141,8 @@ func (s *Session) Tools(ctx context.Context) (tools []Tool, err error) {
 // and hooks, and logs it. Calls may run beside each other and beside a run.
 // A call that is denied, invalid or fails is a result, not an error.
 func (s *Session) Call(ctx context.Context, name string, arguments []byte) (result ToolResult, err error) {
-	if len(arguments) > maxArgumentBytes {
-		return result, invalidf("the arguments are over %d bytes", maxArgumentBytes)
+	if len(name)+len(arguments) > maxArgumentBytes {
+		return result, invalidf("the call is over %d bytes", maxArgumentBytes)
 	}
 	call := provider.Call{ID: "call_" + newID(), Name: name, Arguments: string(arguments)}
 	err = s.use(ctx, func(ctx context.Context, r *resident) error {

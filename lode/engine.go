@@ -1,6 +1,7 @@
 package lode
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ type Engine struct {
 
 	mu        sync.Mutex // taken after a resident's mu, never before
 	residents map[string]*resident
-	live      map[string]map[string]any // State.Live of the sessions that are out of memory
+	live      map[string]map[string]any // State.Live by session and toolkit
 }
 
 // Open returns an engine, which the caller must close. It reads no session
@@ -105,7 +106,7 @@ func (e *Engine) Close() error {
 		errs = append(errs, r.unloadErr)
 	}
 	if e.temporary {
-		errs = append(errs, fileRemoveTree(e.cfg.Dir))
+		errs = append(errs, removeTree(e.cfg.Dir))
 	}
 	return errors.Join(errs...)
 }
@@ -114,7 +115,8 @@ func (e *Engine) Close() error {
 // order in which they are offered.
 func (e *Engine) Tools() Allowlist { return e.tools.Intersect(e.cfg.Allow) }
 
-// Session returns the session with this id, whoever owns it.
+// Session returns the session with this id, whoever owns it. That includes a
+// damaged one, whose methods report the damage and which can be deleted.
 func (e *Engine) Session(ctx context.Context, id string) (*Session, error) {
 	return e.session(ctx, id, nil)
 }
@@ -150,19 +152,19 @@ func (t *Tenant) List(ctx context.Context) iter.Seq2[Status, error] {
 }
 
 func (e *Engine) session(ctx context.Context, id string, owner *string) (*Session, error) {
+	if err := cmp.Or(context.Cause(e.ctx), context.Cause(ctx)); err != nil {
+		return nil, err
+	}
 	actual, err := e.ownerOf(ctx, id)
 	if errors.Is(err, ErrNotFound) || err == nil && owner != nil && *owner != actual {
 		return nil, fmt.Errorf("%w: %s", ErrNotFound, id)
-	} else if err != nil {
+	} else if err != nil && owner != nil {
 		return nil, err
 	}
 	return &Session{e, id}, nil
 }
 
 func (e *Engine) ownerOf(ctx context.Context, id string) (string, error) {
-	if err := context.Cause(e.ctx); err != nil {
-		return "", err
-	}
 	if r := e.peek(id); r != nil {
 		defer r.mu.Unlock()
 		return r.meta.Owner, nil
@@ -188,4 +190,19 @@ func (e *Engine) list(ctx context.Context, owner *string) iter.Seq2[Status, erro
 
 func (e *Engine) sessionDir(id string) string { return filepath.Join(e.cfg.Dir, "sessions", id) }
 
-func (e *Engine) checkoutDir(id string) string { return filepath.Join(e.sessionDir(id), "checkout") }
+// What package repo makes in a session's directory.
+const (
+	checkoutName = "checkout"
+	mirrorName   = "mirror.git"
+)
+
+func (e *Engine) checkoutDir(id string) string { return filepath.Join(e.sessionDir(id), checkoutName) }
+
+// keepLive makes a session's live state outlast its stay in memory.
+func (e *Engine) keepLive(id string, live map[string]any) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if delete(e.live, id); len(live) > 0 {
+		e.live[id] = live
+	}
+}

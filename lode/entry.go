@@ -64,6 +64,16 @@ const (
 	EventPublishRecovered EventKind = "publish_recovered" // a push that a crash cut off had landed
 )
 
+// reserved reports whether k is not for a hook to end a run with.
+func (k EventKind) reserved() bool {
+	switch k {
+	case "", EventRunStarted, EventFinished, EventQuestion, EventAborted, EventOutOfFuel, EventError, EventInterrupted,
+		EventCheckoutStarted, EventCheckoutReady, EventCheckoutFailed, EventPublishRecovered:
+		return true
+	}
+	return false
+}
+
 func event(kind EventKind, detail string) Entry {
 	return Entry{Type: EntryEvent, Kind: kind, Detail: detail}
 }

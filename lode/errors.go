@@ -35,7 +35,7 @@ var (
 
 // A Halt is an error with which a hook ends a run for a reason of its own.
 type Halt struct {
-	Reason EventKind // the kind of the run's last event; none of this package's
+	Reason EventKind // the kind of the run's last event; one of this package's makes it an EventError
 	Detail string
 }
 

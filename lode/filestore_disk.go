@@ -85,34 +85,3 @@ func (s *FileStore) writeDurably(path string, data []byte) error {
 	}
 	return s.syncDir(dir)
 }
-
-// fileRemoveTree removes a tree that may have read-only directories, as Go's
-// module cache does. It follows no link.
-func fileRemoveTree(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	// Through a root, a directory that is swapped for a link cannot lead outside.
-	if root, err := os.OpenRoot(dir); err == nil {
-		fileUnlockTree(root, ".")
-		_ = root.Close()
-	}
-	return os.RemoveAll(dir)
-}
-
-// fileUnlockTree makes directories writable, and leaves errors for their removal
-// to report. It is not fs.WalkDir, which refuses names that are not UTF-8.
-func fileUnlockTree(root *os.Root, dir string) {
-	_ = root.Chmod(dir, 0o700)
-	file, err := root.Open(dir)
-	if err != nil {
-		return
-	}
-	entries, _ := file.ReadDir(0)
-	_ = file.Close()
-	for _, e := range entries {
-		if e.IsDir() {
-			fileUnlockTree(root, filepath.Join(dir, e.Name()))
-		}
-	}
-}

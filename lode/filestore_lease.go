@@ -180,7 +180,7 @@ func (l *fileLease) Delete(ctx context.Context) error {
 		return err
 	}
 	s.dropKey(ctx, l.id)
-	if err := fileRemoveTree(trash); err != nil {
+	if err := removeTree(trash); err != nil {
 		return fmt.Errorf("the session is deleted, but some of its files remain: %w", err)
 	}
 	return nil
@@ -190,7 +190,7 @@ func (l *fileLease) Delete(ctx context.Context) error {
 func (s *FileStore) emptyTrash() {
 	entries, _ := os.ReadDir(s.path(fileTrashDir))
 	for _, e := range entries {
-		_ = fileRemoveTree(filepath.Join(s.path(fileTrashDir), e.Name()))
+		_ = removeTree(filepath.Join(s.path(fileTrashDir), e.Name()))
 	}
 }
 

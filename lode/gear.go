@@ -38,18 +38,15 @@ type equipment struct {
 	hooks []Hooks // outermost first
 }
 
-func (g *gear) close() error {
-	if g.equipment == nil {
+// unequip closes the kits of q, which may be nil, the last opened first.
+func (r *resident) unequip(q *equipment) error {
+	if q == nil {
 		return nil
 	}
-	return g.equipment.close()
-}
-
-func (q *equipment) close() error {
 	var errs []error
 	for _, kit := range slices.Backward(q.kits) {
 		if kit.Close != nil {
-			errs = append(errs, kit.Close())
+			errs = append(errs, r.shield(kit.Close))
 		}
 	}
 	return errors.Join(errs...)
@@ -150,8 +147,8 @@ func (r *resident) equipment(ctx context.Context) (*equipment, error) {
 	}
 	if r.gear.equipment == nil {
 		q := new(equipment)
-		if err := r.equip(ctx, q); err != nil {
-			return nil, errors.Join(err, q.close())
+		if err := r.shield(func() error { return r.equip(ctx, q) }); err != nil {
+			return nil, errors.Join(err, r.unequip(q))
 		}
 		r.gear.equipment = q
 	}

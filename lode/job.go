@@ -2,8 +2,8 @@ package lode
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 
@@ -16,7 +16,7 @@ type job struct {
 	cancel context.CancelCauseFunc
 
 	// provisional means that the session is not to outlive a failed checkout,
-	// because its creator is still waiting. It is guarded by the resident's mu.
+	// because its creator is still waiting. It is set before the job is seen.
 	provisional bool
 
 	opened  chan struct{} // closed when the checkout, if any, is over
@@ -32,6 +32,9 @@ type job struct {
 func (r *resident) commitAndWork(ctx context.Context, t *transaction) error {
 	if r.job != nil || !t.meta.busy() {
 		return r.commit(t)
+	}
+	if r.ctx.Err() != nil { // nobody would stop the job
+		return context.Cause(r.ctx)
 	}
 	e := r.engine
 	select {
@@ -101,7 +104,7 @@ func (r *resident) checkOut(ctx context.Context) bool {
 	t := r.begin()
 	t.failCheckout(err)
 	if j.provisional {
-		r.retire(errDeleted)
+		r.discard()
 	} else if err := r.commit(t); err != nil {
 		r.retire(err)
 	}
@@ -113,6 +116,12 @@ func (r *resident) clone(ctx context.Context) (*repo.Checkout, error) {
 	r.mu.Lock()
 	m := r.meta
 	r.mu.Unlock()
+	// An attempt that was cut off, or never recorded, may have left these.
+	for _, name := range []string{checkoutName, mirrorName} {
+		if err := removeTree(filepath.Join(r.engine.sessionDir(r.id), name)); err != nil {
+			return nil, err
+		}
+	}
 	cfg, err := r.repoConfig(&m)
 	if err != nil {
 		return nil, err
@@ -147,15 +156,13 @@ func (t *transaction) failCheckout(cause error) {
 	t.meta.Ending = ending{0, t.meta.Entries, EventCheckoutFailed, t.meta.Error}
 }
 
-var errPanic = errors.New("panic")
-
 // shield turns a panic in an embedder's model, hook or toolkit into an error,
 // so that one session cannot take down the others.
 func (r *resident) shield(f func() error) (err error) {
 	defer func() {
 		if v := recover(); v != nil {
 			r.logger.Error("a session's work panicked", "panic", v, "stack", string(debug.Stack()))
-			err = fmt.Errorf("%w: %v", errPanic, v)
+			err = fmt.Errorf("panic: %v", v)
 		}
 	}()
 	return f()

@@ -46,6 +46,7 @@ type resident struct {
 	draft   []provider.Delta // the reply being streamed
 	drafts  int              // tells one draft from the next
 	changed chan struct{}
+	doomed  bool // the session is erased when it is unloaded
 
 	history history // belongs to the job
 	gear    gear
@@ -132,7 +133,7 @@ func (r *resident) start(fill func() error) error {
 	r.mu.Lock()
 	err := fill()
 	if err != nil {
-		r.cancel(errIdle) // whatever went wrong, it is no reason to delete anything
+		r.cancel(err)
 	}
 	close(r.loaded)
 	r.mu.Unlock()
@@ -226,6 +227,13 @@ func (r *resident) retire(cause error) {
 	r.unloadIfDone()
 }
 
+// discard retires the resident and has its session erased, even if it has
+// already retired for another reason. The caller holds r.mu.
+func (r *resident) discard() {
+	r.doomed = true
+	r.retire(errDeleted)
+}
+
 // unloadIfDone unloads a retired resident that has no user. The caller holds engine.mu.
 func (r *resident) unloadIfDone() {
 	if r.users == 0 && r.ctx.Err() != nil && !r.unloading {
@@ -237,15 +245,15 @@ func (r *resident) unloadIfDone() {
 
 func (r *resident) unload() {
 	e := r.engine
-	errs := []error{r.gear.close()}
+	errs := []error{r.unequip(r.gear.equipment)}
 
 	r.mu.Lock()
-	lease, live := r.lease, r.live
+	lease, doomed := r.lease, r.doomed
 	r.mu.Unlock()
 	switch {
 	case lease == nil:
-	case errors.Is(context.Cause(r.ctx), errDeleted):
-		errs, live = append(errs, e.erase(context.WithoutCancel(r.ctx), r.id, lease)), nil
+	case doomed:
+		errs = append(errs, e.erase(context.WithoutCancel(r.ctx), r.id, lease))
 	default:
 		errs = append(errs, lease.Close())
 	}
@@ -255,9 +263,6 @@ func (r *resident) unload() {
 
 	e.mu.Lock()
 	delete(e.residents, r.id)
-	if delete(e.live, r.id); len(live) > 0 {
-		e.live[r.id] = live
-	}
 	e.mu.Unlock()
 	close(r.gone)
 }
@@ -267,7 +272,8 @@ func (e *Engine) erase(ctx context.Context, id string, lease Lease) error {
 	if err := lease.Delete(ctx); err != nil {
 		return errors.Join(err, lease.Close())
 	}
-	return fileRemoveTree(e.sessionDir(id))
+	e.keepLive(id, nil)
+	return removeTree(e.sessionDir(id))
 }
 
 // notify wakes whoever waits for a change. The caller holds r.mu.

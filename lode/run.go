@@ -104,27 +104,28 @@ func (r *run) takeSteering(ctx context.Context) error {
 
 // ask logs and returns the model's next reply, compacting as it must.
 func (r *run) ask(ctx context.Context) (*provider.Reply, error) {
-	model, err := r.model(ctx)
-	if err != nil {
-		return nil, err
-	}
-	info := model.Info()
-	if r.history.catchUp(r.log()); r.history.crowds(info) {
-		if err := r.compact(ctx, r.history.cut(keepChars(info))); err != nil {
+	h := &r.history
+	h.catchUp(r.log())
+	for attempt, refusals := 0, 0; ; attempt++ {
+		model, err := r.model(ctx)
+		if err != nil {
 			return nil, err
 		}
-	}
-	for refusals := 0; ; refusals++ {
-		reply, err := r.stream(ctx)
-		if err == nil {
-			return reply, r.logReply(reply, info.Name)
+		info, cut := model.Info(), 0
+		if attempt == 0 && h.crowds(info) {
+			cut = h.cut(keepChars(info))
 		}
-		if !isContextFull(err) {
-			return nil, err
-		}
-		cut := r.history.cutAfterRefusal(info, refusals)
 		if cut == 0 {
-			return nil, fmt.Errorf("the conversation does not fit the context window of %s, and cannot be compacted further: %w", describe(info), err)
+			reply, err := r.stream(ctx, model)
+			if err == nil {
+				return reply, r.logReply(reply, info.Name)
+			} else if !isContextFull(err) {
+				return nil, err
+			}
+			if cut = h.cutAfterRefusal(info, refusals); cut == 0 {
+				return nil, fmt.Errorf("the conversation does not fit the context window of %s, and cannot be compacted further: %w", describe(info), err)
+			}
+			refusals++
 		}
 		if err := r.compact(ctx, cut); err != nil {
 			return nil, err
@@ -136,13 +137,9 @@ func (r *run) model(ctx context.Context) (provider.Model, error) {
 	return r.door.kit.model(ctx, r.engine.cfg.Model)
 }
 
-// stream makes one model call, with the credentials and tools of this moment,
-// and shows its pieces to watchers.
-func (r *run) stream(ctx context.Context) (*provider.Reply, error) {
-	model, err := r.model(ctx)
-	if err != nil {
-		return nil, err
-	}
+// stream makes one model call, with the tools of this moment, and shows its
+// pieces to watchers.
+func (r *run) stream(ctx context.Context, model provider.Model) (*provider.Reply, error) {
 	r.prompt.offer(r.door)
 	defer r.dropDraft()
 	return provider.Complete(ctx, model, &provider.Request{
@@ -283,7 +280,7 @@ func (r *run) explain(t *transaction, err error) (reason EventKind, detail strin
 		return EventInterrupted, interruptedDetail
 	case errors.Is(err, ErrOutOfFuel):
 		reason, detail = EventOutOfFuel, err.Error()
-	case halted:
+	case halted && !halt.Reason.reserved():
 		reason, detail = halt.Reason, halt.Detail
 	default:
 		reason, detail = EventError, err.Error()

@@ -43,6 +43,13 @@ type Change struct {
 	Fields Fields
 }
 
+// repeated returns what still counts of a change that comes with a known key:
+// credentials, which may be fresher, and a narrowing, which is about to be
+// acknowledged. Neither may undo what has happened since.
+func (c Change) repeated(tools Allowlist) Change {
+	return Change{Allow: tools.Intersect(c.Allow), Fields: c.Fields}
+}
+
 // Send returns once msg is stored. If the session is idle, a run starts.
 // Otherwise msg is queued, and reaches the model before its next step.
 // The repeat of a key also counts as queued.
@@ -58,8 +65,8 @@ func (s *Session) send(ctx context.Context, msg Message) (j *job, queued bool, e
 	err = s.control(ctx, func(r *resident, t *transaction) error {
 		repeat := r.keys[msg.Key]
 		queued = repeat || t.meta.busy()
-		if repeat { // its settings were applied the first time, but its credentials may be fresher
-			msg.Change = Change{Fields: msg.Change.Fields}
+		if repeat {
+			msg.Change = msg.Change.repeated(t.meta.Tools)
 		}
 		if err := s.engine.change(t, msg.Change); err != nil {
 			return err
@@ -108,7 +115,7 @@ func (s *Session) Update(ctx context.Context, change Change) error {
 }
 
 func (e *Engine) change(t *transaction, c Change) error {
-	if !c.Allow.IsZero() {
+	if !c.Allow.IsZero() && !c.Allow.Equal(t.meta.Tools) {
 		if err := e.checkTools(c.Allow); err != nil {
 			return err
 		}
@@ -184,17 +191,14 @@ func (s *Session) Delete(ctx context.Context) error {
 			return conflictf("the session is busy; abort it first")
 		}
 		deleted = r
-		r.retire(errDeleted)
+		r.discard()
 		return nil
 	})
 	if err == nil {
 		<-deleted.gone
-		if cause := context.Cause(deleted.ctx); !errors.Is(cause, errDeleted) {
-			return cause
-		}
 		return deleted.unloadErr
 	}
-	if errors.Is(err, ErrConflict) || errors.Is(err, ErrClosed) {
+	if errors.Is(err, ErrConflict) || errors.Is(err, ErrClosed) || ctx.Err() != nil {
 		return err
 	}
 	// A session that is too damaged to load can still be deleted.

@@ -8,6 +8,9 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // A Spec describes a new session. Every field is optional.
@@ -54,8 +57,8 @@ func ParseSpec(request []byte) (Spec, error) {
 	}
 	spec.Fields = f
 	spec.Allow, err = f.tools()
+	err = cmp.Or(err, f.Decode("source", &source))
 	err = cmp.Or(err,
-		f.Decode("source", &source),
 		source.Decode("url", &spec.Source.URL),
 		source.Decode("branch", &spec.Source.Branch),
 		source.Decode("path", &spec.Source.Path),
@@ -79,14 +82,15 @@ func ParseSpec(request []byte) (Spec, error) {
 
 // ParseFields reads a JSON object. Blank text counts as an empty one.
 func ParseFields(data []byte) (Fields, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil || !utf8.Valid(data) {
+		return nil, invalidf("the JSON is not valid UTF-8")
+	}
 	f := Fields{}
 	if len(bytes.TrimSpace(data)) == 0 {
 		return f, nil
 	}
-	if !utf8.Valid(data) {
-		return nil, invalidf("the JSON is not valid UTF-8")
-	}
-	err := json.Unmarshal(data, &f)
+	err = json.Unmarshal(data, &f)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		line := 1 + bytes.Count(data[:syntax.Offset], []byte("\n"))
 		return nil, invalidf("not valid JSON at line %d: %w", line, err)

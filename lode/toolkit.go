@@ -87,7 +87,7 @@ type Kit struct {
 }
 
 // Hooks take part in a run. Every field is optional.
-// Any of them can end the run by way of a [*Halt].
+// Any of them can end the run by way of a [*Halt]. One that panics fails the run.
 type Hooks struct {
 	// Model wraps the model before each call.
 	Model func(provider.Model) provider.Model

@@ -108,6 +108,7 @@ func (r *resident) commit(t *transaction) error {
 
 	r.policy.Narrow(t.meta.Tools)
 	r.meta, r.live, r.queue = t.meta, t.live, t.queue
+	r.engine.keepLive(r.id, t.live)
 	r.entries = append(r.entries, t.entries...)
 	for _, n := range t.notes {
 		if n.Key != "" {
