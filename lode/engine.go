@@ -115,8 +115,7 @@ func (e *Engine) Close() error {
 // order in which they are offered.
 func (e *Engine) Tools() Allowlist { return e.tools.Intersect(e.cfg.Allow) }
 
-// Session returns the session with this id, whoever owns it. That includes a
-// damaged one, whose methods report the damage and which can be deleted.
+// Session returns the session with this id, whoever owns it.
 func (e *Engine) Session(ctx context.Context, id string) (*Session, error) {
 	return e.session(ctx, id, nil)
 }
@@ -158,7 +157,7 @@ func (e *Engine) session(ctx context.Context, id string, owner *string) (*Sessio
 	actual, err := e.ownerOf(ctx, id)
 	if errors.Is(err, ErrNotFound) || err == nil && owner != nil && *owner != actual {
 		return nil, fmt.Errorf("%w: %s", ErrNotFound, id)
-	} else if err != nil && owner != nil {
+	} else if err != nil {
 		return nil, err
 	}
 	return &Session{e, id}, nil

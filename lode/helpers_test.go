@@ -214,11 +214,15 @@ func plays(turns ...turn) *fakeModel {
 }
 
 func replies(r provider.Reply) turn {
-	return func(context.Context, *provider.Request, func(provider.Delta)) (*provider.Reply, error) { return &r, nil }
+	return func(context.Context, *provider.Request, func(provider.Delta)) (*provider.Reply, error) {
+		return &r, nil
+	}
 }
 
 func fails(err error) turn {
-	return func(context.Context, *provider.Request, func(provider.Delta)) (*provider.Reply, error) { return nil, err }
+	return func(context.Context, *provider.Request, func(provider.Delta)) (*provider.Reply, error) {
+		return nil, err
+	}
 }
 
 func says(text string) turn { return replies(provider.Reply{Text: text}) }
@@ -265,25 +269,23 @@ func (m *fakeModel) last() provider.Request {
 	return seen[len(seen)-1]
 }
 
-const unpaired = "calls and results do not pair up"
-
 func checkPairing(messages []*provider.Message) error {
 	var open []provider.Call
 	ids := map[string]bool{"": true}
 	for i, m := range messages {
 		if !slices.EqualFunc(open, m.Results, func(c provider.Call, r provider.Result) bool { return c.ID == r.ID }) {
-			return fmt.Errorf("%s at message %d", unpaired, i)
+			return fmt.Errorf("calls and results do not pair up at message %d", i)
 		}
 		open = m.Calls
 		for _, call := range open {
 			if ids[call.ID] {
-				return fmt.Errorf("%s: the id %q is not unique", unpaired, call.ID)
+				return fmt.Errorf("the id %q is not unique", call.ID)
 			}
 			ids[call.ID] = true
 		}
 	}
 	if len(open) > 0 {
-		return errors.New(unpaired + " at the end")
+		return errors.New("the last calls have no results")
 	}
 	return nil
 }

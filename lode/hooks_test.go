@@ -46,8 +46,10 @@ func TestFinishHookSendsTheModelBack(t *testing.T) {
 func TestHalt(t *testing.T) {
 	halt := &lode.Halt{Reason: "over_budget", Detail: "a dollar is spent"}
 	for name, hooks := range map[string]lode.Hooks{
-		"model":  {Model: func(provider.Model) provider.Model { return plays(fails(halt)) }},
-		"tool":   {Tool: func(context.Context, provider.Call, nextFunc) (lode.ToolResult, error) { return lode.ToolResult{}, halt }},
+		"model": {Model: func(provider.Model) provider.Model { return plays(fails(halt)) }},
+		"tool": {Tool: func(context.Context, provider.Call, nextFunc) (lode.ToolResult, error) {
+			return lode.ToolResult{}, halt
+		}},
 		"finish": {Finish: func(context.Context) (string, error) { return "", fmt.Errorf("verify: %w", halt) }},
 	} {
 		t.Run(name, func(t *testing.T) {

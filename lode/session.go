@@ -201,7 +201,7 @@ func (s *Session) Delete(ctx context.Context) error {
 	if errors.Is(err, ErrConflict) || errors.Is(err, ErrClosed) || ctx.Err() != nil {
 		return err
 	}
-	// A session that is too damaged to load can still be deleted.
+	// A session that the store can lease can be deleted, even if it does not load.
 	lease, leaseErr := s.engine.store.Acquire(ctx, s.id)
 	if leaseErr != nil {
 		return err
