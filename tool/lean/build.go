@@ -84,6 +84,10 @@ func (p *project) build(ctx context.Context, opts Options, targets []string) (*R
 	if ctx.Err() != nil {
 		return report, nil
 	}
+	if name := p.unfetched(); report.Outcome == Failed && report.Tail != "" && name != "" {
+		report.Notes = append(report.Notes, fmt.Sprintf("the dependency %.80s has not been fetched. Commands have no git credentials and see few of the host's files, "+
+			"so if it is private or at a local path, the user must provide it: built in their working clone, or in the package cache.", name))
+	}
 	if err := errors.Join(seedErr, p.fill(ctx, opts.cache())); err != nil {
 		report.Notes = append(report.Notes, fmt.Sprintf("built dependencies could not be shared between sessions: %.500s", err))
 	}

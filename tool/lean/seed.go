@@ -54,6 +54,17 @@ func (p *project) seed(ctx context.Context, opts Options) error {
 	return errors.Join(errs...)
 }
 
+// unfetched names the first locked package that the checkout lacks, or is "".
+func (p *project) unfetched() string {
+	m, _ := readManifest(p.root, p.path()) // Lake reports a bad one
+	for _, pin := range m.pins {
+		if !p.has(path.Join(m.packagesDir, pin.name)) {
+			return pin.name
+		}
+	}
+	return ""
+}
+
 func (p *project) seedPackage(ctx context.Context, opts Options, m manifest, pin pin) error {
 	install := func(from *os.Root) error { return p.install(ctx, m.packagesDir, pin.name, from) }
 	sources := []func() error{

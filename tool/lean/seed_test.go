@@ -258,3 +258,17 @@ func TestAManifestNamesNoPathOutsideTheProject(t *testing.T) {
 		p.close()
 	}
 }
+
+func TestADependencyThatCannotBeFetchedGetsANote(t *testing.T) {
+	sandboxtest.Need(t, "lake", "git")
+	url, rev := "file://"+filepath.Join(t.TempDir(), "absent"), strings.Repeat("a", 40)
+	ws := newWorkspace(t, map[string]string{
+		"P.lean":        "",
+		"lakefile.toml": lakefile + fmt.Sprintf("\n[[require]]\nname = \"private\"\ngit = %q\n", url),
+		manifestFile: fmt.Sprintf(`{"version": "1.1.0", "name": "p", "lakeDir": ".lake", "packagesDir": ".lake/packages",
+			"packages": [{"type": "git", "name": "private", "url": %q, "rev": %q, "inherited": false}]}`, url, rev),
+	})
+	if report := must(Build(t.Context(), ws, Options{})); !strings.Contains(report.String(), "Note: the dependency private has not been fetched.") {
+		t.Error(report)
+	}
+}

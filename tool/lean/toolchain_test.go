@@ -47,4 +47,14 @@ func TestElanBuildsWithThePinnedToolchain(t *testing.T) {
 
 	writeFiles(t, ws.ProjectDir(), map[string]string{"lean-toolchain": "unknown\n"})
 	wantResult(t, tooltest.Call(t, Check(ws, Options{}), `{}`), true, `"unknown" is not installed`)
+
+	if err := os.Remove(filepath.Join(ws.ProjectDir(), "lean-toolchain")); err != nil {
+		t.Fatal(err)
+	}
+	wantResult(t, tooltest.Call(t, Check(ws, Options{}), `{}`), true, "the project has no lean-toolchain file")
+
+	if out, err := exec.Command(elan, "default", "linked").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	wantResult(t, tooltest.Call(t, Check(ws, Options{}), `{}`), false, "Build succeeded")
 }
