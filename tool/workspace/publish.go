@@ -56,7 +56,7 @@ func describe(p repo.Publication) string {
 	text := fmt.Sprintf("Published %s on %s (%d file(s): %d added, %d modified, %d deleted).",
 		p.Commit, p.Branch, len(p.Changes), kinds[repo.Added], kinds[repo.Modified], kinds[repo.Deleted])
 	if p.Merged {
-		text += "\nThe branch had moved, so your changes were merged with its new commits. Read a file again before you edit it."
+		text += "\nThe branch had moved, so your changes were merged with its new commits. The result has not been built: check it again, and read a file again before you edit it."
 	}
 	if p.Note != "" {
 		text += "\n" + p.Note

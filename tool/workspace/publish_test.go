@@ -47,7 +47,7 @@ func TestPublishOnMovedBranch(t *testing.T) {
 	remote, ws, publish := cloned(t, files{"p/f": "a\n"})
 	remote.Commit(t, "Add g", files{"p/g": "theirs\n"})
 	call(t, workspace.Edit(ws), anyTool("f"))
-	if got := call(t, publish, args{"message": "Change f"}); got.IsError || !strings.Contains(got.Content, "were merged") {
+	if got := call(t, publish, args{"message": "Change f"}); got.IsError || !strings.Contains(got.Content, "were merged with its new commits. The result has not been built") {
 		t.Errorf("got %q, want a note of the merge", got.Content)
 	}
 
