@@ -305,7 +305,10 @@ func newGate() gate { return gate{make(chan struct{}, 16), make(chan struct{})} 
 func (g gate) open() { close(g.opened) }
 
 func (g gate) pass(ctx context.Context) error {
-	g.reached <- struct{}{}
+	select {
+	case g.reached <- struct{}{}:
+	default: // nobody is counting
+	}
 	select {
 	case <-g.opened:
 		return nil
