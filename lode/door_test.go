@@ -128,6 +128,7 @@ func TestNarrowing(t *testing.T) {
 		ok(t, s.Update(t.Context(), toSlow))
 		store.crash(t, e)
 		s = resume(t, cfg, s)
+		ok(t, errOf(s.Call(t.Context(), "a", []byte("{}")))) // before anything new is stored
 		run(t, s, "go")
 		is(t, s.Update(t.Context(), lode.Change{Allow: lode.Allow("slow", "a")}), lode.ErrInvalid)
 		same(t, tr.take(), "")
