@@ -122,7 +122,7 @@ func TestNarrowing(t *testing.T) {
 	bubble(t, "across a crash", func(t *testing.T) {
 		var tr trace
 		store := newSpyStore()
-		cfg := lode.Config{Store: store, Model: plays(uses("a")), Tools: []lode.Tool{newGate().tool(), tr.tool("a")}}
+		cfg := lode.Config{Store: store, Model: plays(uses("a")), Tools: []lode.Tool{newGate().tool(), tr.tool("a").ReadOnly()}}
 		e := open(t, cfg)
 		s := create(t, e, lode.Spec{})
 		ok(t, s.Update(t.Context(), toSlow))
