@@ -171,6 +171,27 @@ func TestRejectionCarriesTheHooksText(t *testing.T) {
 	equal(t, files{"a": "2\n"}, committed(t, origin, "main"))
 }
 
+func TestHooksDoNotSeeModelKeys(t *testing.T) {
+	t.Parallel()
+	origin := repotest.Bare(t, files{"a": "1\n"})
+	writeAll(t, origin.Dir, files{"hooks/pre-receive": "#!/bin/sh\necho \"<$MINE$LODE_TOKEN$OPENAI_API_KEY>\"\nexit 1\n"})
+	environ := []string{"MINE=mine", "LODE_TOKEN=secret", "OPENAI_API_KEY=secret"}
+	s := start(t, origin.Source(), repo.Git(repo.GitOptions{Environ: environ}))
+	s.write(files{"a": "2\n"})
+	wantLine(t, s.tryPublish(), nil, "<mine>")
+}
+
+func TestPartialCloneIsExplained(t *testing.T) {
+	t.Parallel()
+	origin := repotest.Bare(t, files{"a": "1\n"})
+	origin.Commit(t, "Second", files{"a": "2\n"})
+	origin.Git(t, "config", "uploadpack.allowFilter", "true")
+	partial := t.TempDir()
+	origin.Git(t, "clone", "--filter=blob:none", origin.Source().URL, partial)
+	_, err := repo.Clone(t.Context(), repo.Config{Dir: t.TempDir(), Source: repo.Source{URL: partial}})
+	wantLine(t, err, nil, "partial clone")
+}
+
 func TestMalformedObjectsAreRefused(t *testing.T) {
 	t.Parallel()
 	origin := repotest.Bare(t, files{"a": "1\n"})

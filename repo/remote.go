@@ -216,6 +216,8 @@ func explain(where string, failure *git.Error) error {
 		return fmt.Errorf("%s: %w: load a key that this host accepts with ssh-add", where, ErrAccessDenied)
 	case strings.Contains(failure.Stderr, "Host key verification failed"):
 		return fmt.Errorf("%s: the host's ssh key is unknown or has changed: connect once with ssh to check it", where)
+	case strings.Contains(failure.Stderr, "lazy fetching disabled"):
+		return fmt.Errorf("%s is a partial clone, which lacks some of its history: give the URL of its origin instead", where)
 	case strings.Contains(failure.Stderr, "mismatched algorithms"):
 		return fmt.Errorf("%s: SHA-256 repositories are not supported", where)
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/lode-agent/lode/repo/internal/git"
 )
 
-// A userTree is a working tree of the user's own, where git runs with their settings and hooks.
+// A userTree is a working tree of the user's own, where git runs with their settings.
 type userTree struct {
 	dir     string
 	environ []string
@@ -23,6 +23,12 @@ type userTree struct {
 func (u userTree) git(ctx context.Context, args ...string) (string, error) {
 	env := append(git.Env(u.environ), "GIT_OPTIONAL_LOCKS=0") // or status would rewrite their index
 	return git.Command{Dir: u.dir, Args: args, Env: env, Timeout: u.timeout}.Output(ctx)
+}
+
+// unhooked is git without the user's hooks. One that builds the project, or
+// calls a script in it, would run the model's code outside the sandbox.
+func (u userTree) unhooked(ctx context.Context, args ...string) (string, error) {
+	return u.git(ctx, append([]string{"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"}, args...)...)
 }
 
 // branch returns the branch that is checked out, or "" if HEAD is detached.
@@ -88,7 +94,7 @@ func (w workingClone) push(ctx context.Context, onto Head, commit string) (Head,
 	if err != nil {
 		head = w.leftWaiting(commit, err.Error())
 	} else {
-		_, _ = w.git(ctx, "update-ref", "-d", "refs/heads/"+fallback, commit) // harmless if it stays
+		_, _ = w.unhooked(ctx, "update-ref", "-d", "refs/heads/"+fallback, commit) // harmless if it stays
 	}
 	head.Note = sentences(head.Note, skippedHooks(hooks))
 	return head, nil
@@ -119,12 +125,12 @@ func (w workingClone) fastForward(ctx context.Context, onto Head, commit, hooks 
 	} else if changed {
 		return errors.New("the commit changes git hooks, which would run outside the sandbox")
 	}
-	_, err = w.git(ctx, "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", commit)
+	_, err = w.unhooked(ctx, "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", commit)
 	return err
 }
 
-// changesHooks looks for changes to hooks that are kept in the working tree:
-// in the hooks directory, or elsewhere for a hook manager to call.
+// changesHooks looks for changes to hooks that are kept in the working tree,
+// which the user's next git command would run unread.
 func (w workingClone) changesHooks(ctx context.Context, commit, hooks string) (bool, error) {
 	root, err := realPath(w.dir)
 	if err != nil {
@@ -140,15 +146,15 @@ func (w workingClone) changesHooks(ctx context.Context, commit, hooks string) (b
 
 func (w workingClone) leftWaiting(commit, why string) Head {
 	fallback := w.mirror.fallback
-	note := fmt.Sprintf("The clone at %s was left as it is, because %s. The commit is on %s; to take it, run this there on %s: `git merge %s`.",
+	note := fmt.Sprintf("The clone at %s was left as it is, because %s. The commit is on %s; to take it, run this there on %s: `git merge --no-overwrite-ignore %s`.",
 		w.dir, why, fallback, w.mirror.source.Branch, fallback)
 	return Head{Branch: fallback, Commit: commit, Local: commit, Note: note}
 }
 
-// skippedHooks names the user's hooks that a commit made in the clone would have run.
+// skippedHooks names the user's hooks that a commit or a merge of their own would have run.
 func skippedHooks(dir string) string {
 	var names []string
-	for _, name := range []string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"} {
+	for _, name := range []string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-merge"} {
 		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.Mode()&0o111 != 0 {
 			names = append(names, name)
 		}

@@ -32,12 +32,13 @@ func TestCleanCloneIsFastForwarded(t *testing.T) {
 
 	got := s.publish()
 	equal(t, "main", got.Branch)
-	equal(t, "The commit was made outside your clone, so these hooks did not run: pre-commit.", got.Note)
+	equal(t, "The commit was made outside your clone, so these hooks did not run: pre-commit, post-merge.", got.Note)
 	equal(t, got.Commit, user.Git(t, "rev-parse", "HEAD"))
 	equal(t, "ours\n", readAll(t, user.Dir)["a"])
 	equal(t, "* main", user.Git(t, "branch"))
-	_, err := os.Stat(filepath.Join(user.Dir, ".git/merged"))
-	must(t, err)
+	if _, err := os.Stat(filepath.Join(user.Dir, ".git/merged")); err == nil {
+		t.Error("the post-merge hook ran, outside the sandbox")
+	}
 }
 
 func TestBusyCloneIsLeftAlone(t *testing.T) {
@@ -57,7 +58,7 @@ func TestBusyCloneIsLeftAlone(t *testing.T) {
 		s.write(files{"a": content})
 		got := s.publish()
 		equal(t, "lode/s1", got.Branch)
-		contains(t, got.Note, "uncommitted changes", "git merge lode/s1")
+		contains(t, got.Note, "uncommitted changes", "git merge --no-overwrite-ignore lode/s1")
 		s.restart()
 	}
 	equal(t, []string{"Our work", "Our work", "First commit"}, subjects(t, user, "lode/s1"))
@@ -88,7 +89,7 @@ func TestWaitingCommitsFollowOnceTheCloneIsReady(t *testing.T) {
 	s.restart()
 	got := s.publish()
 	equal(t, "lode/s1", got.Branch)
-	contains(t, got.Note, "git merge lode/s1")
+	contains(t, got.Note, "git merge --no-overwrite-ignore lode/s1")
 
 	user.Git(t, "switch", "--quiet", "main")
 	s.write(files{"a": "second\n"})

@@ -155,14 +155,19 @@ func CheckVersion(ctx context.Context) error {
 
 // Env returns an environment for git. With a nil user it reads no settings but
 // the repository's own. Otherwise it is the user's environment, less whatever
-// would point git at another repository or make it trace credentials.
+// would point git at another repository or make it trace credentials, and less
+// lode's own keys, which a local hook could print for the model to read.
 func Env(user []string) []string {
 	env := []string{"PATH=" + os.Getenv("PATH")}
 	if user == nil {
 		env = append(env, "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1")
 	}
 	for _, variable := range user {
-		if !strings.HasPrefix(variable, "GIT_") || isUserSetting(variable) {
+		name, _, _ := strings.Cut(variable, "=")
+		if strings.HasPrefix(name, "LODE_") || strings.HasSuffix(name, "_API_KEY") {
+			continue
+		}
+		if !strings.HasPrefix(name, "GIT_") || isUserSetting(variable) {
 			env = append(env, variable)
 		}
 	}
