@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -63,7 +62,7 @@ func modelToolkit(s *Settings) lode.Toolkit {
 				return nil, err
 			}
 			// A missing key fails a run, not the calls that need no model.
-			model, err := s.connect(e, env.Logger)
+			model, err := s.connect(e)
 			return &lode.Kit{Model: func(context.Context) (provider.Model, error) { return model, err }}, nil
 		},
 	}
@@ -96,12 +95,13 @@ func (s Settings) CheckModel(request lode.Fields) (err error) {
 	}
 	e, err := s.endpointFor(request)
 	if err == nil && e.isSet() {
-		_, err = s.connect(e, nil)
+		_, err = s.connect(e)
 	}
 	return err
 }
 
-func (s *Settings) connect(e Endpoint, logger *slog.Logger) (provider.Model, error) {
+// connect gives the model no logger, since the engine logs its retries.
+func (s *Settings) connect(e Endpoint) (provider.Model, error) {
 	format, known := formats[e.API]
 	switch {
 	case e.API == scriptedAPI:
@@ -115,7 +115,7 @@ func (s *Settings) connect(e Endpoint, logger *slog.Logger) (provider.Model, err
 	}
 	return format.open(e.Name, openai.Options{
 		Key: s.Key, BaseURL: e.BaseURL, MaxTokens: e.MaxTokens, ContextWindow: e.ContextWindow,
-		HTTPClient: s.HTTPClient, Logger: logger, Timeout: s.ModelTimeout,
+		HTTPClient: s.HTTPClient, Timeout: s.ModelTimeout,
 	})
 }
 

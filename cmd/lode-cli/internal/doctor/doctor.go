@@ -1,0 +1,151 @@
+// Package doctor tries what lode needs of a machine.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lode-agent/lode/lode/writer"
+	"github.com/lode-agent/lode/policy/sandbox"
+)
+
+// A Verdict says whether a finding stands in lode's way.
+type Verdict string
+
+// The verdicts. Only Missing keeps lode from working.
+const (
+	OK      Verdict = "ok"
+	Note    Verdict = "note"
+	Warning Verdict = "warning"
+	Missing Verdict = "missing"
+)
+
+// A Finding is one line of the report. If something is missing, Detail says how to get it.
+type Finding struct {
+	Verdict Verdict
+	Subject string
+	Detail  string
+}
+
+const (
+	gitMajor, gitMinor = 2, 38
+	patience           = 30 * time.Second
+)
+
+// Examine reports on git, the sandbox, Lake, the model's settings and the state
+// directory. It makes no state directory, and calls no model.
+func Examine(ctx context.Context, environ []string) []Finding {
+	// Each part sees the other's variables as unset, so that one fault hides no other.
+	machine, warnings, err := writer.FromEnv(ctx, append(slices.Clip(environ), "LODE_MODEL_NAME="))
+	findings := []Finding{judge("git")(git(ctx))}
+	if err != nil {
+		return append(findings, Finding{Missing, "settings", err.Error()})
+	}
+	for _, warning := range warnings {
+		findings = append(findings, Finding{Warning, "settings", warning})
+	}
+	findings = append(findings, confinement(machine.Sandbox.Info())...)
+	return append(findings,
+		judge("lake")(lake(ctx, machine.Sandbox)),
+		judge("model")(model(ctx, append(slices.Clip(environ), "LODE_SANDBOX=none"))),
+		judge("state")(stateDir(machine.Dir)))
+}
+
+func judge(subject string) func(detail string, err error) Finding {
+	return func(detail string, err error) Finding {
+		if err != nil {
+			return Finding{Missing, subject, err.Error()}
+		}
+		return Finding{OK, subject, detail}
+	}
+}
+
+func git(ctx context.Context) (string, error) {
+	fix := fmt.Sprintf("install git %d.%d or later (https://git-scm.com/downloads)", gitMajor, gitMinor)
+	out, err := exec.CommandContext(ctx, "git", "--version").Output()
+	if err != nil {
+		return "", fmt.Errorf("%w: %s", err, fix)
+	}
+	var major, minor int
+	found := oneLine(string(out))
+	if _, err := fmt.Sscanf(found, "git version %d.%d", &major, &minor); err != nil ||
+		slices.Compare([]int{major, minor}, []int{gitMajor, gitMinor}) < 0 {
+		return "", fmt.Errorf("found %q: %s", found, fix)
+	}
+	return found, nil
+}
+
+func confinement(info sandbox.Info) []Finding {
+	findings := []Finding{{OK, "sandbox", info.Backend}}
+	if info.Backend == "none" {
+		findings[0] = Finding{Warning, "sandbox", "none: to confine commands, install bubblewrap and leave LODE_SANDBOX unset"}
+	}
+	for _, gap := range info.Gaps {
+		findings = append(findings, Finding{Note, "sandbox", gap})
+	}
+	return findings
+}
+
+// lake runs Lake as a session would, since being on the PATH is not enough.
+func lake(ctx context.Context, runner *sandbox.Runner) (string, error) {
+	dir, err := os.MkdirTemp("", "lode-doctor-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	mounts := sandbox.Mounts{Dir: filepath.Join(dir, "work"), Scratch: filepath.Join(dir, "home")}
+	if err := errors.Join(os.Mkdir(mounts.Dir, 0o700), os.Mkdir(mounts.Scratch, 0o700)); err != nil {
+		return "", err
+	}
+	out := sandbox.NewHead(500)
+	exit, err := runner.Box(mounts).Run(ctx, sandbox.Command{Args: []string{"lake", "--version"}, Stdout: out, Stderr: out, Timeout: patience})
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		return "", errors.New("not on the PATH: install Lean with elan (https://lean-lang.org/install), and add its bin directory to the PATH")
+	case err != nil:
+		return "", err
+	case exit != sandbox.Exit{}:
+		return "", fmt.Errorf("it does not run in the sandbox (%s): with elan, run `elan default stable`; "+
+			"otherwise add Lean's directory to LODE_SANDBOX_READ", oneLine(out.String()))
+	}
+	return oneLine(out.String()), nil
+}
+
+func model(ctx context.Context, environ []string) (string, error) {
+	settings, _, err := writer.FromEnv(ctx, environ)
+	if err != nil {
+		return "", err
+	}
+	settings.Local = true
+	if err := settings.CheckModel(nil); err != nil {
+		return "", err
+	}
+	key := "a key, not tried"
+	if settings.Key.IsZero() {
+		key = "no key"
+	}
+	e := settings.Endpoint
+	return fmt.Sprintf("%s (%s) at %s, with %s", e.Name, e.API, e.BaseURL, key), nil
+}
+
+// stateDir writes in dir or, if that is yet to be made, in the directory that would hold it.
+func stateDir(dir string) (string, error) {
+	for parent := dir; ; parent = filepath.Dir(parent) {
+		probe, err := os.MkdirTemp(parent, ".lode-doctor-")
+		if err == nil {
+			return dir, os.Remove(probe)
+		}
+		if !errors.Is(err, os.ErrNotExist) || parent == filepath.Dir(parent) {
+			return "", fmt.Errorf("%s: %w: set LODE_WORKDIR to a directory that you can write", dir, errors.Unwrap(err))
+		}
+	}
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"syscall"
+
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/terminal"
+	"github.com/lode-agent/lode/lode/writer"
+	"github.com/lode-agent/lode/provider"
+)
+
+// A turn is one task or answer, and the run that follows.
+type turn struct {
+	settings writer.Settings
+	printer  *terminal.Printer
+
+	task, answer string
+	withdraw     bool
+
+	session *lode.Session
+	isNew   bool // made for this turn, so not worth keeping if the turn cannot begin
+}
+
+func (t *turn) create(ctx context.Context, spec lode.Spec) error {
+	if err := t.settings.CheckModel(spec.Fields); err != nil {
+		return err
+	}
+	engine, err := openEngine(ctx, t.settings)
+	if err != nil {
+		return err
+	}
+	defer engine.Close()
+	if t.session, err = engine.Create(ctx, spec); err != nil {
+		return err
+	}
+	t.isNew = spec.Key == "" // a key may have found a session from before
+	return t.take(ctx)
+}
+
+func (t *turn) resume(ctx context.Context, id string) error {
+	engine, err := openEngine(ctx, t.settings)
+	if err != nil {
+		return err
+	}
+	defer engine.Close()
+	if t.session, err = findSession(ctx, engine, id); err != nil {
+		return err
+	}
+	return t.take(ctx)
+}
+
+// take prints the run to its end, which an interrupt only hastens.
+func (t *turn) take(interrupt context.Context) error {
+	ctx := context.WithoutCancel(interrupt)
+	before, err := t.session.Status(ctx)
+	if err == nil {
+		err = t.begin(ctx, before)
+	}
+	if err != nil {
+		return t.discard(ctx, err)
+	}
+	defer context.AfterFunc(interrupt, func() { _ = t.session.Abort(ctx) })() // fails if the run has just ended
+	t.printer.Notef("session %s", before.ID)
+	t.printer.Notef("checkout %s", before.Dir)
+
+	if err := t.printer.Follow(ctx, t.session, before.Entries); err != nil {
+		return err
+	}
+	return t.conclude(ctx)
+}
+
+func (t *turn) begin(ctx context.Context, status lode.Status) error {
+	if err := cmp.Or(t.settings.CheckModel(status.Fields), t.settings.CheckLake(status)); err != nil {
+		return err
+	}
+	switch question := status.Question; {
+	case question == nil && t.answer != "":
+		return errors.New("no question is pending: give a task in place of --answer")
+	case question == nil:
+	case t.answer != "":
+		return t.session.Answer(ctx, question.ID, t.answer)
+	case !t.withdraw:
+		return fmt.Errorf("the session waits for the answer to %q: use --answer, or add --withdraw", question.Text)
+	default:
+		if err := t.session.Abort(ctx); err != nil {
+			return err
+		}
+	}
+	_, err := t.session.Send(ctx, lode.Message{Text: t.task})
+	return err
+}
+
+// conclude tells the user what to do next. The log has said how the run ended.
+func (t *turn) conclude(ctx context.Context) error {
+	id := t.session.ID()
+	result, err := t.session.Wait(ctx)
+	if refusal, ok := errors.AsType[*provider.Error](err); ok && refusal.Kind == provider.Unauthorized {
+		if err = errors.New("the model's server refused the key: set LODE_MODEL_API_KEY to a valid one"); t.isNew && result.Steps == 0 {
+			return t.discard(ctx, fmt.Errorf("%w; the session had done nothing, and is removed", err))
+		}
+		return fmt.Errorf("%w, then %s", err, commandLine("run", "--resume", id, "Go on."))
+	}
+	switch {
+	case result.Question != nil:
+		t.explainQuestion(result.Question)
+		return errReported
+	case err != nil:
+		t.printer.Notef("to resume: %s", commandLine("run", "--resume", id, "Go on."))
+		if result.Reason == "" || result.Detail == "" && result.Reason == lode.EventError {
+			return err
+		}
+		return errReported
+	}
+	// A reader that has left, such as head, wants no more. A full disk is another matter.
+	if err := t.printer.Err(); err != nil && !errors.Is(err, syscall.EPIPE) {
+		return fmt.Errorf("%w: the run finished, and its output is in %s", err, commandLine("session", "log", id))
+	}
+	return nil
+}
+
+func (t *turn) explainQuestion(q *lode.Question) {
+	resume := commandLine("run", "--resume", t.session.ID())
+	t.printer.Notef("question: %s", q.Text)
+	for _, option := range q.Options {
+		t.printer.Notef("to answer: %s", commandLine("run", "--resume", t.session.ID(), "--answer", option))
+	}
+	if q.FreeText {
+		t.printer.Notef("to answer: %s --answer 'YOUR OWN WORDS'", resume)
+	}
+	t.printer.Notef("to withdraw the question: %s --withdraw 'ANOTHER TASK'", resume)
+}
+
+// discard removes a new session in which nothing has happened, and returns why.
+func (t *turn) discard(ctx context.Context, cause error) error {
+	if !t.isNew {
+		return cause
+	}
+	return errors.Join(cause, t.session.Delete(ctx))
+}

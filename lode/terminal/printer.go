@@ -1,0 +1,164 @@
+// Package terminal shows a session to a person at a terminal, or to a program
+// at the end of a pipe.
+//
+// A [Printer] keeps the model's answers on one stream and its progress on
+// another. Models and files can hold escape sequences, so all that goes to a
+// terminal passes through [Escape]. What goes anywhere else is exact.
+package terminal
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/provider"
+)
+
+// A Format is a way to print a session's log.
+type Format int
+
+// The formats.
+const (
+	// Progress prints the model's answers as output, and its work as progress.
+	// It leaves out the user's messages.
+	Progress Format = iota
+	// Transcript prints all as output, with the user's messages and the calls' arguments.
+	Transcript
+	// JSON prints each entry as one line of output.
+	JSON
+)
+
+// A Printer prints log entries. It is safe for concurrent use.
+//
+// A stream that fails stops nothing, since the log has every entry. Ask
+// [Printer.Err] at the end.
+type Printer struct {
+	format           Format
+	output, progress io.Writer
+
+	mu  sync.Mutex
+	err error
+}
+
+// NewPrinter returns a printer on two streams, usually standard output and standard error.
+func NewPrinter(output, progress io.Writer, format Format) *Printer {
+	return &Printer{format: format, output: Guard(output), progress: Guard(progress)}
+}
+
+// Follow prints the session's entries from an index on, until it is at rest.
+func (p *Printer) Follow(ctx context.Context, session *lode.Session, from int) error {
+	for update, err := range session.Watch(ctx, from) {
+		if err != nil || update.AtRest {
+			return err
+		}
+		if update.Entry != nil {
+			p.Entry(*update.Entry)
+		}
+	}
+	return nil
+}
+
+// Entry prints one entry.
+func (p *Printer) Entry(e lode.Entry) {
+	switch {
+	case p.format == JSON:
+		line, err := json.Marshal(e)
+		p.print(asLines(string(line)), err)
+	case p.format == Transcript, e.Type == lode.EntryAssistant && len(e.Calls) == 0:
+		p.print(p.render(e), nil)
+	default:
+		p.report(p.render(e))
+	}
+}
+
+// Notef prints a line of progress that is not from the log.
+func (p *Printer) Notef(format string, args ...any) {
+	p.report(asLines("[lode] " + fmt.Sprintf(format, args...)))
+}
+
+// Err returns the failure that ended the output, if there was one.
+func (p *Printer) Err() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.err
+}
+
+func (p *Printer) print(text string, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.err != nil { // output with a hole in it would pass for whole
+		return
+	}
+	if p.err = err; err == nil {
+		_, p.err = io.WriteString(p.output, text)
+	}
+}
+
+func (p *Printer) report(text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	_, _ = io.WriteString(p.progress, text) // there is nowhere else to complain
+}
+
+func (p *Printer) render(e lode.Entry) string {
+	switch e.Type {
+	case lode.EntryUser:
+		if p.format == Transcript {
+			return asLines("[user]", e.Text)
+		}
+	case lode.EntryAssistant, lode.EntryResults, lode.EntryCall:
+		text := asLines(e.Text)
+		if text != "" && p.format == Transcript {
+			text = "[assistant]\n" + text
+		}
+		return text + p.renderCalls(e.Calls) + renderResults(e.Results)
+	case lode.EntryCompaction:
+		return "[lode] context compacted\n"
+	case lode.EntryEvent:
+		if e.Detail == "" {
+			return asLines("[lode] " + string(e.Kind))
+		}
+		return asLines("[lode] " + string(e.Kind) + ": " + e.Detail)
+	}
+	return ""
+}
+
+func (p *Printer) renderCalls(calls []provider.Call) string {
+	var lines []string
+	for _, call := range calls {
+		line := "[tool] " + call.Name
+		if p.format == Transcript {
+			line += " " + call.Arguments
+		}
+		lines = append(lines, line)
+	}
+	return asLines(lines...)
+}
+
+func renderResults(results []provider.Result) string {
+	var lines []string
+	for _, result := range results {
+		label := "[tool result] "
+		if result.IsError {
+			label = "[tool error] "
+		}
+		lines = append(lines, label+result.Name, result.Content)
+	}
+	return asLines(lines...)
+}
+
+// asLines joins the texts that are not empty, each with a final newline.
+func asLines(texts ...string) string {
+	var b strings.Builder
+	for _, text := range texts {
+		b.WriteString(text)
+		if text != "" && !strings.HasSuffix(text, "\n") {
+			b.WriteByte('\n')
+		}
+	}
+	return b.String()
+}

@@ -1,0 +1,96 @@
+package terminal
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/lode-agent/lode/lode"
+)
+
+// WriteList writes a table of sessions, with as much of each id as is likely to be unique.
+func WriteList(w io.Writer, sessions []lode.Status) error {
+	rows := [][]string{{"ID", "STATE", "CREATED", "BRANCH", "PROJECT"}}
+	for _, s := range sessions {
+		rows = append(rows, []string{fmt.Sprintf("%.12s", s.ID), state(s), s.Created.Format(time.DateTime), s.Source.Branch, project(s)})
+	}
+	return writeTable(w, rows)
+}
+
+// WriteStatus writes a session's status, one fact a line.
+func WriteStatus(w io.Writer, s lode.Status) error {
+	var rows [][]string
+	add := func(name, value string) {
+		if value != "" {
+			rows = append(rows, []string{name, value})
+		}
+	}
+	var model struct{ Name string }
+	if err := s.Fields.Decode("model", &model); err != nil {
+		model.Name = string(s.Fields["model"]) // some other toolkit's
+	}
+	add("session", s.ID)
+	add("state", state(s))
+	add("error", s.Error)
+	add("created", s.Created.Format(time.DateTime))
+	add("project", project(s))
+	add("branch", s.Source.Branch)
+	add("commit", s.RemoteHead)
+	add("checkout", s.Dir)
+	add("model", model.Name)
+	add("agent", s.Agent)
+	add("tools", strings.Join(s.Tools, ", "))
+	add("entries", strconv.Itoa(s.Entries))
+	add("tokens", fmt.Sprintf("%d in, %d out, %d read from cache, %d written to it",
+		s.Usage.Input, s.Usage.Output, s.Usage.CacheRead, s.Usage.CacheWrite))
+	for _, todo := range s.Todos {
+		add("todo", todo.String())
+	}
+	if q := s.Question; q != nil {
+		add("question", q.Text)
+		for _, option := range q.Options {
+			add("option", option)
+		}
+	}
+	return writeTable(w, rows)
+}
+
+func state(s lode.Status) string {
+	if s.State == lode.StateIdle && s.Error != "" {
+		return "idle (error)"
+	}
+	return string(s.State)
+}
+
+func project(s lode.Status) string {
+	place := s.Source.URL
+	if dir, ok := s.Source.LocalDir(); ok {
+		place = dir
+	} else if place == "" {
+		place = s.Dir
+	}
+	if s.Source.Path != "" {
+		place += " (" + s.Source.Path + ")"
+	}
+	return place
+}
+
+func writeTable(w io.Writer, rows [][]string) error {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	oneCell := strings.NewReplacer("\t", " ", "\n", " ", "\v", " ", "\f", " ")
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = oneCell.Replace(cell)
+		}
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	_, err := io.WriteString(Guard(w), text.String())
+	return err
+}
