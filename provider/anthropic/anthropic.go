@@ -14,17 +14,8 @@ import (
 
 const api = "anthropic"
 
-// Options are a model's settings. Every format has the same ones:
-//
-//	Key           policy.Secret // required by api.anthropic.com only
-//	BaseURL       string        // default https://api.anthropic.com/v1
-//	MaxTokens     int           // of one reply; default 8192
-//	ContextWindow int           // default 200,000
-//	HTTPClient    *http.Client  // its own Timeout is ignored
-//	Logger        *slog.Logger  // hears of retries
-//	Retry         retry.Policy  // default 4 attempts
-//	Timeout       time.Duration // the silence that ends an attempt; default 10 minutes
-type Options = wire.Options
+// Options are a model's settings. Every format has the same ones.
+type Options = provider.Options
 
 // A Model is a model behind a Messages server. It is safe for concurrent use.
 type Model struct {

@@ -15,34 +15,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lode-agent/lode/policy"
 	"github.com/lode-agent/lode/policy/retry"
 	"github.com/lode-agent/lode/provider"
 )
 
 // Options are the settings of a model, in any format.
-type Options struct {
-	// Key is the API key. Only the vendor's own server requires one.
-	Key policy.Secret
-	// BaseURL is the root of the API, such as "http://localhost:8080/v1".
-	// Empty means the vendor's.
-	BaseURL string
-	// MaxTokens bounds one reply. Zero means 8192.
-	MaxTokens int
-	// ContextWindow bounds a request and its reply together, in tokens.
-	// Zero means a size that is usual for the vendor.
-	ContextWindow int
-	// HTTPClient sends every request. Its Timeout is ignored, as it would cut
-	// a long, healthy reply. Nil means one that uses [http.DefaultTransport].
-	HTTPClient *http.Client
-	// Logger hears of retries, never of the key. Nil discards them.
-	Logger *slog.Logger
-	// Retry bounds the attempts at one reply, wherever in it they fail.
-	Retry retry.Policy
-	// Timeout ends an attempt that has been silent for so long. Pings do not
-	// break the silence. Zero means 10 minutes.
-	Timeout time.Duration
-}
+type Options = provider.Options
 
 // A Codec is one wire format, set up for one model on one route.
 //
