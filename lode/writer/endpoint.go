@@ -63,7 +63,7 @@ func (e Endpoint) resolve(base Endpoint, local bool) (Endpoint, error) {
 	format, known := formats[e.API]
 	switch {
 	case e.API == "":
-		return e, errors.New("no model is set: name one in the request's model field, or set LODE_MODEL_NAME")
+		return e, errors.New("no model is set: set LODE_MODEL_NAME and LODE_MODEL_API_KEY, or name one in the request's model field")
 	case e.API == scriptedAPI && !local:
 		return e, errors.New("the scripted model is for local mode only")
 	case e.API == scriptedAPI:

@@ -118,7 +118,7 @@ func (v *variables) endpoint() (Endpoint, error) {
 	}
 	e, err := Endpoint{
 		API: cmp.Or(v.ModelAPI, "anthropic"), Name: v.ModelName, BaseURL: strings.TrimSuffix(v.ModelBaseURL, "/"),
-		MaxTokens: number(v.MaxTokens), ContextWindow: number(v.Window),
+		MaxTokens: tokens(v.MaxTokens), ContextWindow: tokens(v.Window),
 	}.resolve(Endpoint{}, true)
 	if err != nil {
 		return e, errors.New(strings.NewReplacer(
@@ -133,6 +133,14 @@ func (v *variables) endpoint() (Endpoint, error) {
 func number(text string) int {
 	n, _ := strconv.Atoi(text)
 	return max(n, 0)
+}
+
+// tokens keeps an explicit zero, which is out of range, from meaning the default.
+func tokens(text string) int {
+	if text == "" {
+		return 0
+	}
+	return cmp.Or(number(text), -1)
 }
 
 func seconds(text string) time.Duration { return time.Duration(number(text)) * time.Second }
