@@ -26,7 +26,7 @@ func (e *Engine) Create(ctx context.Context, spec Spec) (*Session, error) {
 		err = e.create(ctx, t, spec)
 		if taken, ok := errors.AsType[*KeyTakenError](err); ok {
 			id = taken.ID
-			if err = e.retry(ctx, id, t.meta.Launch, spec); errors.Is(err, ErrNotFound) {
+			if err = e.retry(ctx, id, &t.meta, spec); errors.Is(err, ErrNotFound) {
 				continue // the key's session has just been deleted
 			}
 		}
@@ -157,14 +157,13 @@ func (e *Engine) create(ctx context.Context, t *transaction, spec Spec) error {
 }
 
 // retry answers a Create whose key belongs to the session id.
-func (e *Engine) retry(ctx context.Context, id, launch string, spec Spec) error {
-	head, err := e.store.Head(ctx, id)
+func (e *Engine) retry(ctx context.Context, id string, launch *meta, spec Spec) error {
+	_, m, err := e.stored(ctx, id, nil)
 	if err != nil {
 		return err
 	}
-	if m, err := decodeMeta(head); err != nil {
-		return err
-	} else if m.Launch != launch {
+	// A session of lode 0.5.0 has no digest.
+	if m.Launch != launch.Launch && (m.Launch != "" || m.Source != launch.Source) {
 		return conflictf("the key %q belongs to a session that was created with other settings", spec.Key)
 	}
 

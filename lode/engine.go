@@ -157,7 +157,7 @@ func (e *Engine) session(ctx context.Context, id string, owner *string) (*Sessio
 	actual, err := e.ownerOf(ctx, id)
 	if errors.Is(err, ErrNotFound) || err == nil && owner != nil && *owner != actual {
 		return nil, fmt.Errorf("%w: %s", ErrNotFound, id)
-	} else if err != nil {
+	} else if err != nil && owner != nil { // with no owner to check, even a damaged session can be deleted
 		return nil, err
 	}
 	return &Session{e, id}, nil

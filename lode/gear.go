@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/provider"
@@ -19,7 +20,8 @@ import (
 
 // gear is what a resident opens on first use.
 type gear struct {
-	files     *files // guarded by the resident's mu
+	files     *files     // guarded by the resident's mu
+	opening   sync.Mutex // held while files are opened
 	turn      chan struct{}
 	equipment *equipment // guarded by turn, a lock that a context can give up on
 }
@@ -52,8 +54,10 @@ func (r *resident) unequip(q *equipment) error {
 	return errors.Join(errs...)
 }
 
-// files returns the session's workspace and checkout, starting no process.
-func (r *resident) files() (files, error) {
+// files returns the session's workspace and checkout.
+func (r *resident) files(ctx context.Context) (files, error) {
+	r.gear.opening.Lock()
+	defer r.gear.opening.Unlock()
 	r.mu.Lock()
 	m, known := r.meta, r.gear.files
 	r.mu.Unlock()
@@ -63,20 +67,18 @@ func (r *resident) files() (files, error) {
 	if m.Checkout != CheckoutReady {
 		return files{}, conflictf("the session has no checkout: it is %s", m.Checkout)
 	}
-	opened, err := r.openFiles(&m)
+	opened, err := r.openFiles(ctx, &m)
 	if err != nil {
 		return files{}, err
 	}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.gear.files == nil {
-		r.gear.files = &opened
-	}
-	return *r.gear.files, nil
+	r.gear.files = &opened
+	return opened, nil
 }
 
-func (r *resident) openFiles(m *meta) (files, error) {
+func (r *resident) openFiles(ctx context.Context, m *meta) (files, error) {
 	switch {
 	case m.Dir != "":
 		box, err := r.box(m.Dir)
@@ -88,7 +90,12 @@ func (r *resident) openFiles(m *meta) (files, error) {
 	if err != nil {
 		return files{}, err
 	}
-	checkout, err := repo.Open(cfg, m.Workspace)
+	var checkout *repo.Checkout
+	if m.Workspace.Branch == "" {
+		checkout, err = adopt(ctx, cfg, m.Workspace)
+	} else {
+		checkout, err = repo.Open(cfg, m.Workspace)
+	}
 	if err != nil {
 		return files{}, fmt.Errorf("open the checkout: %w", err)
 	}
@@ -157,7 +164,7 @@ func (r *resident) equipment(ctx context.Context) (*equipment, error) {
 
 func (r *resident) equip(ctx context.Context, q *equipment) (err error) {
 	cfg := &r.engine.cfg
-	if q.files, err = r.files(); err != nil {
+	if q.files, err = r.files(ctx); err != nil {
 		return err
 	}
 	r.mu.Lock()

@@ -39,6 +39,11 @@ func (r *resident) load(ctx context.Context) error {
 		return fmt.Errorf("read session %s: its journal is shorter than its metadata says", r.id)
 	}
 	r.queue = slices.Clone(r.queue[len(r.queue)-r.meta.Queued:])
+	if r.meta.legacy() {
+		if err := r.upgrade(head, left.batch); err != nil {
+			return err
+		}
+	}
 	r.policy.Narrow(r.meta.Tools)
 	return r.recover(left)
 }

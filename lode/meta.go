@@ -2,6 +2,7 @@ package lode
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/lode-agent/lode/provider"
@@ -56,14 +57,22 @@ type ending struct {
 
 func decodeMeta(head Head) (meta, error) {
 	var m meta
-	if err := json.Unmarshal(head.Data, &m); err != nil {
-		return m, fmt.Errorf("session %s has damaged metadata: %w", head.ID, err)
-	}
-	if m.Format != formatVersion {
+	err := json.Unmarshal(head.Data, &m)
+	_, otherShape := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case m.Format > formatVersion:
 		return m, fmt.Errorf("session %s has format %d, and this version of lode reads format %d", head.ID, m.Format, formatVersion)
+	case m.legacy() && (err == nil || otherShape):
+		return meta{}, nil
+	case err != nil:
+		return m, fmt.Errorf("session %s has damaged metadata: %w", head.ID, err)
 	}
 	return m, nil
 }
+
+// legacy reports whether the session is of lode 0.5.0, and has yet to be
+// upgraded. Nothing else in m is set then.
+func (m *meta) legacy() bool { return m.Format == 0 }
 
 // count takes the log's next entry into account.
 func (m *meta) count(e *Entry) {

@@ -172,7 +172,7 @@ func (s *Session) Abort(ctx context.Context) error {
 // It is safe during a run.
 func (s *Session) Diff(ctx context.Context, w io.Writer) error {
 	return s.use(ctx, func(ctx context.Context, r *resident) error {
-		files, err := r.files()
+		files, err := r.files(ctx)
 		if err != nil {
 			return err
 		} else if files.checkout == nil {
@@ -201,12 +201,14 @@ func (s *Session) Delete(ctx context.Context) error {
 	if errors.Is(err, ErrConflict) || errors.Is(err, ErrClosed) || ctx.Err() != nil {
 		return err
 	}
-	// A session that the store can lease can be deleted, even if it does not load.
+	// A session that does not load can still be deleted.
 	lease, leaseErr := s.engine.store.Acquire(ctx, s.id)
-	if leaseErr != nil {
-		return err
+	if leaseErr == nil {
+		return s.engine.erase(ctx, s.id, lease)
+	} else if files, ok := s.engine.store.(*FileStore); ok {
+		return files.discard(s.id)
 	}
-	return s.engine.erase(ctx, s.id, lease)
+	return err
 }
 
 // control calls f with the session locked and a transaction that f may commit.

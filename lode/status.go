@@ -106,12 +106,12 @@ func (e *Engine) stored(ctx context.Context, id string, known *Head) (head Head,
 		}
 		m, err = decodeMeta(head)
 	}
-	if read(); err != nil || !m.busy() {
+	if read(); err != nil || !m.busy() && !m.legacy() {
 		return head, m, err
 	}
 	r, justLoaded, err := e.tryAcquire(ctx, id)
 	switch {
-	case errors.Is(err, ErrBusy):
+	case errors.Is(err, ErrBusy) && !m.legacy():
 		return head, m, nil
 	case err != nil:
 		return head, m, err

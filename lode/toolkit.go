@@ -67,6 +67,7 @@ const (
 	OnRetry                       // Engine.Create again, with the same key and an equal Spec
 	OnChange                      // [Session.Send] or [Session.Update]
 	OnRefresh                     // [Session.Refresh]
+	OnImport                      // a session of lode 0.5.0 is opened, with a zero State; Fields is its session.json
 )
 
 // A Kit is what a toolkit gives one session. Every field is optional.

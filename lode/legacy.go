@@ -1,0 +1,79 @@
+package lode
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/lode-agent/lode/repo"
+)
+
+// upgrade turns the metadata of a session of lode 0.5.0, whose log is already
+// in memory, into this format. The caller holds r.mu.
+func (r *resident) upgrade(head Head, open *batch) error {
+	old, err := ParseFields(head.Data)
+	if err != nil {
+		return err
+	}
+	t := r.begin()
+	m := &t.meta
+	var (
+		keys     []string
+		question *struct {
+			ID       string
+			Question Question
+		}
+	)
+	err = cmp.Or(
+		old.Decode("created", &m.Created), old.Decode("source", &m.Source), old.Decode("agent", &m.Agent),
+		old.Decode("tools", &m.Tools), old.Decode("workspace", &m.Workspace), old.Decode("checkout", &m.Checkout),
+		old.Decode("todos", &m.Todos), old.Decode("usage", &m.Usage), old.Decode("error", &m.Error),
+		old.Decode("messageKeys", &keys), old.Decode("question", &question))
+	if err == nil {
+		err = t.apply(r.engine.cfg.Toolkits, OnImport, old)
+	}
+	if err != nil { // not wrapped: it is no fault of the caller's request
+		return fmt.Errorf("session %s of lode 0.5.0 cannot be read: %s", r.id, err.Error())
+	}
+
+	m.Format, m.ID, m.RequestKey, m.Checkout = formatVersion, head.ID, head.Key, cmp.Or(m.Checkout, CheckoutReady)
+	for _, key := range keys {
+		t.notes = append(t.notes, note{Key: key})
+	}
+	if question != nil {
+		m.Question = &question.Question
+		m.Question.ID = question.ID
+	}
+	if m.Ending = lastEnding(r.entries); m.Ending.Reason == EventRunStarted && m.Question == nil {
+		if open != nil { // 0.5.0 did not record which calls had started
+			for i := range open.started {
+				open.started[i] = true
+			}
+		}
+		t.endRun(EventInterrupted, interruptedDetail, open)
+	}
+	return r.commit(t)
+}
+
+// lastEnding finds the latest run in a log, and its last event.
+func lastEnding(log []Entry) (end ending) {
+	for _, e := range log {
+		if e.Kind == EventRunStarted {
+			end.From = e.Index
+		}
+		if e.Type == EntryEvent && (e.Kind == EventRunStarted || end.Reason != "") {
+			end.To, end.Reason, end.Detail = len(log), e.Kind, e.Detail
+		}
+	}
+	return end
+}
+
+// adopt takes over the clone of a session of lode 0.5.0, whose state has no branch.
+func adopt(ctx context.Context, cfg repo.Config, state repo.State) (*repo.Checkout, error) {
+	state.Branch = cfg.Source.Branch
+	checkout, err := repo.Adopt(ctx, cfg, state)
+	if err != nil {
+		return nil, err
+	}
+	return checkout, cfg.Save(ctx, state)
+}
