@@ -14,6 +14,7 @@ var (
 	ErrNoBranch         = errors.New("no such branch")
 	ErrAccessDenied     = errors.New("access denied")
 	ErrNothingToPublish = errors.New("nothing to publish")
+	ErrUnconfirmed      = errors.New("the commit was not confirmed")
 )
 
 // A ConflictError reports that somebody else changed the same files. Nothing

@@ -141,6 +141,9 @@ func (c *Checkout) deliver(ctx context.Context, w work, message string) error {
 		if landed || errors.Is(err, ErrNoBranch) {
 			return err
 		}
+		if errors.Is(pushErr, ErrUnconfirmed) {
+			return unconfirmed(pushErr, err == nil && now.Commit != head.Commit)
+		}
 		if err != nil || now.Commit == head.Commit {
 			return pushErr
 		}
@@ -149,11 +152,20 @@ func (c *Checkout) deliver(ctx context.Context, w work, message string) error {
 	return fmt.Errorf("the branch moved %d times during this publish: publish again", maxAttempts)
 }
 
+// unconfirmed leaves it to the caller to publish again, since a commit that
+// landed and was undone looks like one that never did.
+func unconfirmed(cause error, moved bool) error {
+	if moved {
+		return fmt.Errorf("%w; the branch has since moved and lacks these changes, so they either never landed or were changed again: publish again to merge them", cause)
+	}
+	return fmt.Errorf("%w; publish again, which commits only if the branch lacks these changes", cause)
+}
+
 // prepare commits w on head. If that conflicts or changes nothing, it moves the
 // working tree onto head instead, and returns no push.
 func (c *Checkout) prepare(ctx context.Context, w work, head Head, message string) (*push, error) {
 	s := c.State()
-	p := &push{Parent: head.Local, Ours: w.tree, Merged: head.Commit != s.RemoteHead, Note: w.note}
+	p := &push{Parent: head.Local, Onto: head.Commit, Ours: w.tree, Merged: head.Commit != s.RemoteHead, Note: w.note}
 	tree, conflicts := w.tree, []string(nil)
 	if p.Merged {
 		advanced, err := c.mirror.contains(ctx, head.Local, s.LocalBase)

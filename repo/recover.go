@@ -37,7 +37,7 @@ func (c *Checkout) land(ctx context.Context, p push, head Head) error {
 	s := c.State()
 	s.RemoteHead, s.LocalBase, s.Progress = head.Commit, head.Local, progress{Unreported: &p}
 	if p.Merged {
-		s.Progress.Update = &update{From: p.Ours, To: p.Commit}
+		s.Progress.Update = &update{From: p.Ours, To: head.Local}
 	}
 	if err := c.advance(ctx, s); err != nil {
 		return fmt.Errorf("commit %s reached %s, and publishing again will finish up: %w", head.Commit, head.Branch, err)
@@ -69,16 +69,39 @@ func (c *Checkout) settlePush(ctx context.Context) (head Head, landed bool, err 
 	if landed {
 		return head, true, c.land(ctx, p, Head{Branch: head.Branch, Commit: p.Commit, Local: p.Commit, Note: head.Note})
 	}
-	// A remote that makes its own commits is recognised by the files.
-	if head.Local != head.Commit {
-		edits, err := c.mirror.edits(ctx, p.Commit, head.Local)
-		if err != nil {
-			return head, false, err
-		}
-		if len(edits) == 0 {
-			return head, true, c.land(ctx, p, head)
+	if head.Local != head.Commit && head.Commit != p.Onto {
+		if landed, err = c.recognise(ctx, p, head); landed || err != nil {
+			return head, landed, err
 		}
 	}
 	s.Progress.Push = nil
 	return head, false, c.save(ctx, s)
+}
+
+// recognise lands p if its files show that it reached a remote that makes its
+// own commits, whose branch is now at head.
+func (c *Checkout) recognise(ctx context.Context, p push, head Head) (landed bool, err error) {
+	if edits, err := c.mirror.edits(ctx, p.Commit, head.Local); err != nil {
+		return false, err
+	} else if len(edits) == 0 {
+		return true, c.land(ctx, p, head)
+	}
+	if finder, ok := c.remote.(Finder); ok {
+		if id, err := finder.Find(ctx, c.mirror, p.Onto, p.Commit); err != nil {
+			return false, err
+		} else if id != "" {
+			return true, c.land(ctx, p, Head{Branch: head.Branch, Commit: id, Local: p.Commit})
+		}
+	}
+	// Under later commits, it shows as having nothing left to add.
+	merged, conflicts, err := c.mirror.merge(ctx, p.Parent, p.Commit, head.Local)
+	if err != nil || len(conflicts) > 0 {
+		return false, err
+	}
+	if edits, err := c.mirror.edits(ctx, head.Local, merged); err != nil || len(edits) > 0 {
+		return false, err
+	}
+	p.Merged = true
+	head.Note = sentences("The commit named is the branch's head, which has these changes and later ones by others.", head.Note)
+	return true, c.land(ctx, p, head)
 }

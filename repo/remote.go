@@ -27,7 +27,16 @@ type Remote interface {
 	// Push puts commit, whose only parent is onto.Local, on the branch, provided
 	// that the branch is still exactly at onto. The new head's Local is commit.
 	// An error need not say whether the commit landed: the caller fetches to see.
+	// A Remote without history wraps [ErrUnconfirmed] if it may have.
 	Push(ctx context.Context, m *Mirror, onto Head, commit string) (Head, error)
+}
+
+// A Finder is a [Remote] with commit ids of its own that can look behind the
+// head of the branch, for a push whose reply was lost.
+type Finder interface {
+	// Find returns the remote's id of a commit that follows its commit onto,
+	// and has exactly the files of the mirror's commit; or "" if it sees none.
+	Find(ctx context.Context, m *Mirror, onto, commit string) (string, error)
 }
 
 // A Head is the newest commit of a remote's branch.

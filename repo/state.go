@@ -27,9 +27,10 @@ type progress struct {
 }
 
 type push struct {
-	Commit string `json:"commit"` // in the mirror
-	Parent string `json:"parent"` // in the mirror
-	Ours   string `json:"ours"`   // the session's tree before any merge
+	Commit string `json:"commit"`         // in the mirror
+	Parent string `json:"parent"`         // in the mirror
+	Onto   string `json:"onto,omitempty"` // the remote's id for Parent
+	Ours   string `json:"ours"`           // the session's tree before any merge
 	Merged bool   `json:"merged,omitempty"`
 	Note   string `json:"note,omitempty"`
 

@@ -16,6 +16,9 @@ import (
 // restart. A route that waits for fresh credentials waits for these too.
 var ErrNoCredentials = errors.New("send fresh credentials")
 
+// ErrNoWarrant means that the credentials do not cover an operation.
+var ErrNoWarrant = errors.New("no warrant")
+
 // A Source returns the current credentials. It is asked before every attempt,
 // from several goroutines at once, so it should keep what it has fetched.
 type Source func(context.Context) (Credentials, error)
@@ -115,7 +118,7 @@ func (c Credentials) For(operation string) (Warrant, error) {
 			return w, nil
 		}
 	}
-	return Warrant{}, fmt.Errorf("the credentials of %s hold no warrant for %s: add one under operations", c.account, operation)
+	return Warrant{}, fmt.Errorf("the credentials of %s hold %w for %s: add one under operations", c.account, ErrNoWarrant, operation)
 }
 
 // Expires returns when the first of the warrants ends, or the zero time if
