@@ -9,13 +9,14 @@ import (
 	"strings"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/provider/catalog"
 	"github.com/lode-agent/lode/provider/scripted"
 )
 
 // An Endpoint describes a model and where to reach it. It is the "model" field
 // of a session request.
 type Endpoint struct {
-	// API is "anthropic", "openai" or "scripted".
+	// API is one of [catalog.APIs], or "scripted".
 	API  string `json:"api"`
 	Name string `json:"name"`
 	// BaseURL defaults to that of the API's own vendor.
@@ -60,7 +61,7 @@ func requestedEndpoint(request lode.Fields) (e Endpoint, err error) {
 // resolve completes e from the operator's default, and checks it.
 func (e Endpoint) resolve(base Endpoint, local bool) (Endpoint, error) {
 	e.API = cmp.Or(e.API, base.API)
-	format, known := formats[e.API]
+	vendorURL, window := catalog.Defaults(e.API)
 	switch {
 	case e.API == "":
 		return e, errors.New("no model is set: set LODE_MODEL_NAME and LODE_MODEL_API_KEY, or name one in the request's model field")
@@ -74,13 +75,13 @@ func (e Endpoint) resolve(base Endpoint, local bool) (Endpoint, error) {
 		if e.Script == nil {
 			e.Script = base.Script
 		}
-	case !known:
-		return e, fmt.Errorf("model.api is %q, and must be one of %s", e.API, apiNames())
+	case !slices.Contains(catalog.APIs(), e.API):
+		return e, fmt.Errorf("model.api is %q, and must be one of %s", e.API, strings.Join(catalog.APIs(), ", "))
 	default:
-		e.Name, e.BaseURL, e.Script = cmp.Or(e.Name, base.Name), cmp.Or(e.BaseURL, base.BaseURL, format.baseURL), nil
+		e.Name, e.BaseURL, e.Script = cmp.Or(e.Name, base.Name), cmp.Or(e.BaseURL, base.BaseURL, vendorURL), nil
 	}
 	e.MaxTokens = cmp.Or(e.MaxTokens, base.MaxTokens, 8192)
-	e.ContextWindow = cmp.Or(e.ContextWindow, base.ContextWindow, format.contextWindow, 128_000)
+	e.ContextWindow = cmp.Or(e.ContextWindow, base.ContextWindow, window, 128_000)
 	return e, e.check(local)
 }
 

@@ -30,6 +30,13 @@ type variables struct {
 	ModelKey     string `env:"LODE_MODEL_API_KEY"`
 	MaxTokens    string `env:"LODE_MODEL_MAX_TOKENS" validate:"omitempty,number,max=9" want:"a whole number"`
 	Window       string `env:"LODE_MODEL_CONTEXT_WINDOW" validate:"omitempty,number,max=9" want:"a whole number"`
+	Reasoning    string `env:"LODE_MODEL_REASONING" validate:"omitempty,oneof=low medium high" want:"low, medium or high"`
+
+	AllowModels string `env:"LODE_ALLOW_MODELS"`
+	AllowHosts  string `env:"LODE_ALLOW_HOSTS"`
+
+	LiaisonURL      string `env:"LODE_LIAISON_URL"`
+	CredentialsWait string `env:"LODE_CREDENTIALS_WAIT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
 
 	ModelTimeout string `env:"LODE_MODEL_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
 	GitTimeout   string `env:"LODE_GIT_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
@@ -51,7 +58,8 @@ type variables struct {
 //
 // Without LODE_WORKDIR, Dir is ~/.local/state/lode. The warnings are for the user.
 func FromEnv(ctx context.Context, environ []string) (s Settings, warnings []string, err error) {
-	v, err := readVariables(environ)
+	values := valuesOf(environ)
+	v, err := readVariables(values)
 	if err != nil {
 		return s, nil, err
 	}
@@ -64,6 +72,16 @@ func FromEnv(ctx context.Context, environ []string) (s Settings, warnings []stri
 		Limits:       lode.Limits{Steps: number(v.MaxSteps), Git: seconds(v.GitTimeout)},
 		ModelTimeout: seconds(v.ModelTimeout),
 		CheckTimeout: seconds(v.CheckTimeout),
+
+		Keys:            keysByURL(values),
+		Reasoning:       v.Reasoning,
+		AllowModels:     names(v.AllowModels),
+		AllowHosts:      names(v.AllowHosts),
+		LiaisonURL:      v.LiaisonURL,
+		CredentialsWait: seconds(v.CredentialsWait),
+	}
+	if err := s.checkBroker(); err != nil {
+		return s, nil, fmt.Errorf("LODE_LIAISON_URL: %w", err)
 	}
 	if v.MaxSteps != "" && s.Limits.Steps == 0 {
 		warnings = append(warnings, fmt.Sprintf("LODE_MAX_STEPS is %q, not a number above 0, so the default applies", v.MaxSteps))
@@ -81,7 +99,7 @@ func FromEnv(ctx context.Context, environ []string) (s Settings, warnings []stri
 	runner, warning, err := NewSandbox(ctx, cmp.Or(v.Sandbox, "auto"), sandbox.Options{
 		Network: v.SandboxNetwork != "off",
 		Environ: environ,
-		Pass:    strings.FieldsFunc(v.SandboxEnv, func(r rune) bool { return r == ',' || r == ' ' }),
+		Pass:    names(v.SandboxEnv),
 		Read:    strings.FieldsFunc(v.SandboxRead, func(r rune) bool { return r == os.PathListSeparator }),
 	})
 	if err != nil {
@@ -93,12 +111,16 @@ func FromEnv(ctx context.Context, environ []string) (s Settings, warnings []stri
 	return s, warnings, nil
 }
 
-func readVariables(environ []string) (v variables, err error) {
+func valuesOf(environ []string) map[string]string {
 	values := make(map[string]string, len(environ))
 	for _, pair := range environ {
 		name, value, _ := strings.Cut(pair, "=")
 		values[name] = strings.TrimRight(value, "\r\n") // as sourced from a file with CRLF
 	}
+	return values
+}
+
+func readVariables(values map[string]string) (v variables, err error) {
 	for field, value := range reflect.ValueOf(&v).Elem().Fields() {
 		value.SetString(values[field.Tag.Get("env")])
 	}
@@ -144,3 +166,7 @@ func tokens(text string) int {
 }
 
 func seconds(text string) time.Duration { return time.Duration(number(text)) * time.Second }
+
+func names(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+}

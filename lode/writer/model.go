@@ -1,86 +1,59 @@
 package writer
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
+	"sync"
+	"time"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/provider"
-	"github.com/lode-agent/lode/provider/anthropic"
-	"github.com/lode-agent/lode/provider/openai"
+	"github.com/lode-agent/lode/provider/catalog"
 	"github.com/lode-agent/lode/provider/scripted"
 )
 
-// A format is a wire format and its own vendor's defaults.
-type format struct {
-	baseURL       string
-	contextWindow int
-	open          func(name string, opts openai.Options) (provider.Model, error)
-}
-
-var formats = map[string]format{
-	"anthropic": {"https://api.anthropic.com/v1", 200_000, func(name string, opts openai.Options) (provider.Model, error) {
-		return anthropic.New(name, opts)
-	}},
-	"openai": {"https://api.openai.com/v1", 128_000, func(name string, opts openai.Options) (provider.Model, error) {
-		return openai.New(name, opts)
-	}},
-}
-
-func apiNames() string { return strings.Join(slices.Sorted(maps.Keys(formats)), ", ") }
-
-// modelToolkit owns the request field "model". Its saved state is the
-// session's Endpoint, or nothing if the session uses Settings.Model.
-func modelToolkit(s *Settings) lode.Toolkit {
-	return lode.Toolkit{
-		Name: "model",
-		Apply: func(state lode.State, req lode.Request) (lode.State, error) {
-			if req.Occasion != lode.OnCreate {
-				return state, nil
-			}
-			e, err := s.endpointFor(req.Fields)
-			if err == nil && e.isSet() {
-				state.Saved, err = json.Marshal(e)
-			}
-			return state, err
-		},
-		Status: func(state lode.State) lode.Fields {
-			e, _ := savedEndpoint(state) // if it is damaged, the next run says so
-			if !e.isSet() && s.Model != nil {
-				e.API, e.Name = s.Model.Info().API, s.Model.Info().Name
-			}
-			shown, _ := json.Marshal(Endpoint{API: e.API, Name: e.Name, BaseURL: e.BaseURL})
-			return lode.Fields{"model": shown}
-		},
-		Open: func(_ context.Context, env *lode.Env) (*lode.Kit, error) {
-			e, err := savedEndpoint(env.State())
-			if err != nil || !e.isSet() {
-				return nil, err
-			}
-			// A missing key fails a run, not the calls that need no model.
-			model, err := s.connect(e)
-			return &lode.Kit{Model: func(context.Context) (provider.Model, error) { return model, err }}, nil
-		},
+// openModel chooses between the broker and the operator's key at each call, so
+// missing credentials fail a run, and not the calls that need no model.
+func (s *Settings) openModel(_ context.Context, env *lode.Env) (*lode.Kit, error) {
+	a, err := accessOf(env.State())
+	e := a.Endpoint
+	if err != nil || !e.isSet() {
+		return nil, err
 	}
-}
-
-func savedEndpoint(state lode.State) (e Endpoint, err error) {
-	if state.Saved != nil {
-		err = json.Unmarshal(state.Saved, &e)
-	}
-	return e, err
+	b := &bearer{settings: s, env: env, slot: ModelSlot}
+	direct := sync.OnceValues(func() (provider.Model, error) { return s.connect(e) })
+	brokered := sync.OnceValues(func() (provider.Model, error) { return s.connectBroker(e, b) })
+	return &lode.Kit{Model: func(ctx context.Context) (provider.Model, error) {
+		if e.API == scriptedAPI {
+			return direct()
+		}
+		switch viaBroker, err := b.brokered(ctx); {
+		case err != nil:
+			return nil, err
+		case viaBroker:
+			return brokered()
+		default:
+			return direct()
+		}
+	}}, nil
 }
 
 // endpointFor returns the endpoint of a new session, which is not set if the
-// session is to use s.Model.
-func (s *Settings) endpointFor(request lode.Fields) (Endpoint, error) {
+// session is to use s.Model. Vendor is the provider of its model credentials.
+func (s *Settings) endpointFor(request lode.Fields, vendor string) (Endpoint, error) {
 	e, err := requestedEndpoint(request)
-	if err != nil || !e.isSet() && s.Model != nil {
-		return Endpoint{}, err
+	switch {
+	case err != nil:
+		return e, err
+	case vendor != "":
+		route, err := catalog.Lookup(vendor, cmp.Or(e.Name, s.Endpoint.Name))
+		if err != nil {
+			return e, fmt.Errorf("model credentials: %w", err)
+		}
+		e.API, e.BaseURL = cmp.Or(e.API, route.API), cmp.Or(e.BaseURL, route.BaseURL)
+	case !e.isSet() && s.Model != nil:
+		return Endpoint{}, nil
 	}
 	return e.resolve(s.Endpoint, s.Local)
 }
@@ -93,30 +66,50 @@ func (s Settings) CheckModel(request lode.Fields) (err error) {
 			return err
 		}
 	}
-	e, err := s.endpointFor(request)
-	if err == nil && e.isSet() {
-		_, err = s.connect(e)
+	offered, err := offeredCredentials(lode.OnCreate, request)
+	if err != nil {
+		return err
 	}
-	return err
+	vendor := offered[ModelSlot].Identity().Provider
+	switch e, err := s.endpointFor(request, vendor); {
+	case err != nil || !e.isSet():
+		return err
+	case vendor != "" || s.Credentials != nil && s.LiaisonURL != "":
+		_, err = s.connectBroker(e, &bearer{settings: &s, slot: ModelSlot})
+		return err
+	default:
+		_, err = s.connect(e)
+		return err
+	}
 }
 
-// connect gives the model no logger, since the engine logs its retries.
-func (s *Settings) connect(e Endpoint) (provider.Model, error) {
-	format, known := formats[e.API]
-	switch {
-	case e.API == scriptedAPI:
-		return described{scripted.New(e.Script...), e}, nil
-	case !known:
-		return nil, fmt.Errorf("this version of lode does not speak the API %q", e.API)
-	case e.BaseURL != s.Endpoint.BaseURL:
-		return nil, fmt.Errorf("no model credentials for %s: set LODE_MODEL_NAME, LODE_MODEL_BASE_URL and LODE_MODEL_API_KEY for it", e.BaseURL)
-	case s.Key.IsZero() && e.BaseURL == format.baseURL:
-		return nil, fmt.Errorf("no model credentials for %s: set LODE_MODEL_API_KEY", e.BaseURL)
+// modelOptions give the model no logger, since the engine logs its retries.
+func (s *Settings) modelOptions(e Endpoint) provider.Options {
+	return provider.Options{
+		MaxTokens: e.MaxTokens, ContextWindow: e.ContextWindow, Reasoning: s.Reasoning,
+		HTTPClient: s.HTTPClient, Timeout: cmp.Or(s.ModelTimeout, 10*time.Minute),
 	}
-	return format.open(e.Name, openai.Options{
-		Key: s.Key, BaseURL: e.BaseURL, MaxTokens: e.MaxTokens, ContextWindow: e.ContextWindow,
-		HTTPClient: s.HTTPClient, Timeout: s.ModelTimeout,
-	})
+}
+
+func (s *Settings) connect(e Endpoint) (_ provider.Model, err error) {
+	if e.API == scriptedAPI {
+		return described{scripted.New(e.Script...), e}, nil
+	}
+	opts := s.modelOptions(e)
+	opts.BaseURL = e.BaseURL
+	if opts.Key, err = s.keyFor(e); err != nil {
+		return nil, err
+	}
+	return catalog.New(e.API, e.Name, opts)
+}
+
+func (s *Settings) connectBroker(e Endpoint, b *bearer) (_ provider.Model, err error) {
+	opts := s.modelOptions(e)
+	if opts.Broker, err = b.route(opts.Timeout); err != nil {
+		return nil, err
+	}
+	opts.Timeout += s.CredentialsWait // which is silent, and within an attempt
+	return catalog.New(e.API, e.Name, opts)
 }
 
 // described gives the scripted model an endpoint's name and limits.

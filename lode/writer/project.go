@@ -2,9 +2,7 @@ package writer
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
-	"strings"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/repo"
@@ -12,20 +10,18 @@ import (
 	"github.com/lode-agent/lode/tool/workspace"
 )
 
-// projectToolkit gives a session its repository, and the tools that work on it.
+// projectToolkit admits a session's source, and gives it the tools that work there.
 func projectToolkit(s *Settings) lode.Toolkit {
 	return lode.Toolkit{
 		Name:  "project",
 		Tools: []string{"read", "ls", "grep", "write", "edit", "bash", "todo", "check", "publish", "ask_user"},
 		Apply: func(state lode.State, req lode.Request) (lode.State, error) {
-			url := req.Source.URL
-			if req.Occasion == lode.OnCreate && url != "" && !s.Local && !strings.HasPrefix(url, "https://") {
-				return state, errors.New("source.url must start with https://, except in local mode")
+			if req.Occasion != lode.OnCreate {
+				return state, nil
 			}
-			return state, nil
+			return state, s.checkSource(req.Source)
 		},
-		Remote: func(*lode.Env) (repo.Remote, error) { return repo.Git(s.Git), nil },
-		Open:   s.openProject,
+		Open: s.openProject,
 	}
 }
 

@@ -35,12 +35,30 @@ type Settings struct {
 	// Endpoint, in place of Model, describes that model. It also fills in what
 	// a session's "model" field leaves out.
 	Endpoint Endpoint
-	// Key is sent to the base URL of Endpoint, and to no other.
-	Key lode.Secret
+	// Key is sent to the base URL of Endpoint, and to no other. Outside local
+	// mode it serves only the model of Endpoint and those in AllowModels.
+	Key         lode.Secret
+	AllowModels []string
+	// Keys are for other servers, by base URL, and are used in local mode only.
+	Keys map[string]lode.Secret
+	// Reasoning is how hard models think: "low", "medium" or "high". Empty
+	// leaves that to their servers.
+	Reasoning string
+
+	// LiaisonURL is the broker, for the sessions that have credentials.
+	LiaisonURL string
+	// CredentialsWait is how long work waits for a refresh of credentials that
+	// have expired, or were lost in a restart. Zero means that it fails at once.
+	CredentialsWait time.Duration
+	// Credentials, if set, is asked before those that came in requests are used.
+	Credentials CredentialSource
 
 	// Local admits what only someone with an account on this machine should
 	// ask for: local and ssh sources, http:// models and the scripted model.
 	Local bool
+	// AllowHosts, outside local mode, are the only hosts that a source may name.
+	// Empty allows any public name, and no IP address.
+	AllowHosts []string
 	// Git authenticates fetches and pushes. For credentials that differ by
 	// session, add a toolkit with a Remote.
 	Git repo.GitOptions
@@ -75,10 +93,13 @@ func Config(s Settings) (lode.Config, error) {
 			return lode.Config{}, fmt.Errorf("the default model: %w", err)
 		}
 	}
+	if err := s.checkBroker(); err != nil {
+		return lode.Config{}, fmt.Errorf("Settings.LiaisonURL: %w", err)
+	}
 	return lode.Config{
 		Dir:        s.Dir,
 		Model:      s.Model,
-		Toolkits:   []lode.Toolkit{modelToolkit(&s), projectToolkit(&s)},
+		Toolkits:   []lode.Toolkit{accessToolkit(&s), projectToolkit(&s)},
 		Agents:     agents(),
 		Sandbox:    s.Sandbox,
 		Limits:     s.Limits,

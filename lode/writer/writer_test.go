@@ -34,6 +34,7 @@ func TestFromEnvNamesAWrongVariable(t *testing.T) {
 		"HOME=", "LODE_MODEL_API=fax", "LODE_MODEL_BASE_URL=host/v1", "LODE_MODEL_MAX_TOKENS=many", "LODE_MODEL_MAX_TOKENS=3",
 		"LODE_MODEL_MAX_TOKENS=0", "LODE_MODEL_CONTEXT_WINDOW=10", "LODE_MODEL_CONTEXT_WINDOW=0", "LODE_CHECK_TIMEOUT=5s",
 		"LODE_GIT_TIMEOUT=-1", "LODE_SANDBOX=box", "LODE_SANDBOX_NETWORK=yes",
+		"LODE_MODEL_REASONING=hard", "LODE_LIAISON_URL=broker", "LODE_CREDENTIALS_WAIT=1m",
 	} {
 		name, _, _ := strings.Cut(pair, "=")
 		if _, err := fromEnv(t, "LODE_MODEL_NAME=m "+pair); err == nil || !strings.Contains(err.Error(), name) {
@@ -43,16 +44,17 @@ func TestFromEnvNamesAWrongVariable(t *testing.T) {
 }
 
 func TestTheKeyIsOnlyForTheOperatorsEndpoint(t *testing.T) {
-	s, err := fromEnv(t, "LODE_MODEL_NAME=m LODE_MODEL_API_KEY=k")
+	s, err := fromEnv(t, "LODE_MODEL_NAME=m LODE_MODEL_API_KEY=k LODE_ALLOW_MODELS=one,other")
 	if err != nil {
 		t.Fatal(err)
 	}
 	if err := s.CheckModel(lode.Fields{"model": []byte(`{"name":"other"}`)}); err != nil {
 		t.Error(err)
 	}
-	err = s.CheckModel(lode.Fields{"model": []byte(`{"baseUrl":"https://other.example/v1"}`)})
-	if err == nil || !strings.Contains(err.Error(), "no model credentials") {
-		t.Errorf("another endpoint: got %v", err)
+	for _, model := range []string{`{"baseUrl":"https://other.example/v1"}`, `{"name":"dearer"}`} {
+		if err := s.CheckModel(lode.Fields{"model": []byte(model)}); err == nil || !strings.Contains(err.Error(), "no model credentials") {
+			t.Errorf("%s: got %v", model, err)
+		}
 	}
 }
 

@@ -35,7 +35,7 @@ func (r *Route) Do(ctx context.Context, call Call) (*Reply, error) {
 	}
 	var (
 		reply   *Reply
-		tried   string // the tag of the warrant last sent
+		tried   string // the warrant last sent
 		outcome error  // and how that ended
 	)
 	err := r.withCredentials(ctx, func(creds Credentials) error {
@@ -43,8 +43,8 @@ func (r *Route) Do(ctx context.Context, call Call) (*Reply, error) {
 		if err != nil {
 			return err
 		}
-		if w.tag.Reveal() != tried {
-			tried = w.tag.Reveal()
+		if w.text.Reveal() != tried {
+			tried = w.text.Reveal()
 			reply, outcome = r.client.send(ctx, call, creds, w)
 		}
 		return outcome

@@ -1,0 +1,172 @@
+package writer
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/policy/liaison"
+	"github.com/lode-agent/lode/provider/catalog"
+	"github.com/lode-agent/lode/repo/brokered"
+)
+
+// access is what a session may reach, and as whom. Its parts constrain one
+// another, so they are the state of one toolkit, and are checked together.
+type access struct {
+	// Endpoint is not set if the session uses Settings.Model.
+	Endpoint Endpoint `json:"model,omitzero"`
+	// Identities are fixed by the first credentials of each slot, which is
+	// brokered from then on.
+	Identities map[Slot]liaison.Identity `json:"identities,omitempty"`
+
+	live secrets
+}
+
+// secrets are the part of access that is never stored.
+type secrets struct {
+	credentials map[Slot]liaison.Credentials
+}
+
+func accessToolkit(s *Settings) lode.Toolkit {
+	return lode.Toolkit{
+		Name: "access",
+		Apply: func(state lode.State, req lode.Request) (lode.State, error) {
+			return changeAccess(state, func(a *access) error { return s.apply(a, req) })
+		},
+		Status: s.accessStatus,
+		Remote: s.remote,
+		Open:   s.openModel,
+	}
+}
+
+// accessOf returns a copy, which the caller may change.
+func accessOf(state lode.State) (a access, err error) {
+	a.Identities = map[Slot]liaison.Identity{}
+	if state.Saved != nil {
+		err = json.Unmarshal(state.Saved, &a)
+	}
+	a.live.credentials = map[Slot]liaison.Credentials{}
+	if live, ok := state.Live.(secrets); ok {
+		maps.Copy(a.live.credentials, live.credentials)
+	}
+	return a, err
+}
+
+// changeAccess returns the state after change, if all of it still holds together.
+func changeAccess(state lode.State, change func(*access) error) (lode.State, error) {
+	a, err := accessOf(state)
+	if err != nil {
+		return state, err
+	}
+	if err := change(&a); err != nil {
+		return state, err
+	}
+	if err := a.checkOrganization(); err != nil {
+		return state, err
+	}
+	saved, err := json.Marshal(a)
+	return lode.State{Saved: saved, Live: a.live}, err
+}
+
+func (s *Settings) apply(a *access, req lode.Request) error {
+	offered, err := offeredCredentials(req.Occasion, req.Fields)
+	if err != nil {
+		return err
+	}
+	if req.Occasion == lode.OnCreate {
+		if a.Endpoint, err = s.endpointFor(req.Fields, offered[ModelSlot].Identity().Provider); err != nil {
+			return err
+		}
+	}
+	for _, slot := range slots() {
+		if creds, ok := offered[slot]; ok {
+			if err := a.admit(slot, creds, req.Source); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// admit replaces the credentials of a slot.
+func (a *access) admit(slot Slot, creds liaison.Credentials, source lode.Source) error {
+	identity := creds.Identity()
+	err := a.checkIdentity(slot, identity)
+	if slot == ModelSlot {
+		err = cmp.Or(err, a.checkModelWarrant(creds.Primary()))
+	} else {
+		err = cmp.Or(err, brokered.Check(source, identity))
+	}
+	if err != nil {
+		return fmt.Errorf("%s credentials: %w", slot, err)
+	}
+	a.Identities[slot], a.live.credentials[slot] = identity, creds
+	return nil
+}
+
+func (a *access) checkIdentity(slot Slot, offered liaison.Identity) error {
+	fixed, ok := a.Identities[slot]
+	changed := func(part, was string) error {
+		return fmt.Errorf("the %s cannot change from %s: start a new session", part, was)
+	}
+	switch {
+	case !ok || offered == fixed:
+		return nil
+	case offered.Provider != fixed.Provider:
+		return changed("provider", fixed.Provider)
+	case offered.Account != fixed.Account:
+		return changed("account", fixed.Account)
+	default:
+		return changed("organization", fixed.Org)
+	}
+}
+
+func (a *access) checkModelWarrant(w liaison.Warrant) error {
+	if w.Action() != liaison.Generate {
+		return fmt.Errorf("the warrant's action must be %s", liaison.Generate)
+	}
+	if !a.Endpoint.isSet() {
+		return errors.New("this session uses the host's own model: name one in the model field of a new session")
+	}
+	route, err := catalog.Lookup(w.Provider(), a.Endpoint.Name)
+	if err == nil && route.API != a.Endpoint.API {
+		return fmt.Errorf("%s serves %s in the API %q, and model.api is %q", w.Provider(), a.Endpoint.Name, route.API, a.Endpoint.API)
+	}
+	return err
+}
+
+// checkOrganization holds all of a session's authority to one organization.
+func (a *access) checkOrganization() error {
+	orgs := map[string]bool{}
+	for _, identity := range a.Identities {
+		orgs[identity.Org] = true
+	}
+	if len(orgs) > 1 {
+		return errors.New("all of a session's credentials must belong to one organization")
+	}
+	return nil
+}
+
+func (s *Settings) accessStatus(state lode.State) lode.Fields {
+	a, _ := accessOf(state) // if it is damaged, the next run says so
+	model := Endpoint{API: a.Endpoint.API, Name: a.Endpoint.Name, BaseURL: a.Endpoint.BaseURL}
+	if !model.isSet() && s.Model != nil {
+		model.API, model.Name = s.Model.Info().API, s.Model.Info().Name
+	}
+	held, expire := map[Slot]bool{"execution": false}, map[Slot]*int64{}
+	for _, slot := range slots() {
+		creds := a.live.credentials[slot]
+		held[slot], expire[slot] = !creds.IsZero(), nil
+		if end := creds.Expires(); !end.IsZero() {
+			expire[slot] = new(end.UnixMilli())
+		}
+	}
+	fields := lode.Fields{}
+	fields["model"], _ = json.Marshal(model)
+	fields["credentials"], _ = json.Marshal(held)
+	fields["credentialsExpire"], _ = json.Marshal(expire)
+	return fields
+}
