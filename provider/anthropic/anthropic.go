@@ -4,15 +4,15 @@ package anthropic
 
 import (
 	"context"
-	"fmt"
 	"iter"
 	"net/http"
 
 	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/provider/internal/routing"
 	"github.com/lode-agent/lode/provider/internal/wire"
 )
 
-const api = "anthropic"
+const api = routing.Anthropic
 
 // Options are a model's settings. Every format has the same ones.
 type Options = provider.Options
@@ -24,19 +24,18 @@ type Model struct {
 
 // New returns the model with this name. It checks opts, but sends nothing.
 func New(name string, opts Options) (*Model, error) {
-	route, err := wire.NewDirect(wire.Endpoint{
-		BaseURL:   "https://api.anthropic.com/v1",
-		Path:      "messages",
-		KeyHeader: "X-Api-Key",
-		Header:    http.Header{"Anthropic-Version": {"2023-06-01"}},
-	}, opts)
+	model, err := wire.New(wire.Format{
+		API: api,
+		Endpoint: wire.Endpoint{
+			Vendor:    "anthropic",
+			Path:      "messages",
+			KeyHeader: "X-Api-Key",
+			Header:    http.Header{"Anthropic-Version": {"2023-06-01"}},
+		},
+		Codec: func(target wire.Target) wire.Codec { return codec{target} },
+	}, name, opts)
 	if err != nil {
-		return nil, fmt.Errorf("anthropic: %w", err)
-	}
-	info := provider.Info{API: api, Name: name, ContextWindow: 200_000}
-	model, err := wire.New(info, codec{model: name, cache: route.IsVendor()}, route, opts)
-	if err != nil {
-		return nil, fmt.Errorf("anthropic: %w", err)
+		return nil, err
 	}
 	return &Model{model}, nil
 }

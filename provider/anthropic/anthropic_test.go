@@ -9,10 +9,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lode-agent/lode/policy"
+	"github.com/lode-agent/lode/policy/retry"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/provider/anthropic"
 	"github.com/lode-agent/lode/provider/internal/wiretest"
@@ -27,7 +29,7 @@ const (
 func serve(t *testing.T, baseURL string, answer http.HandlerFunc) (*anthropic.Model, *wiretest.Server) {
 	t.Helper()
 	server := wiretest.Serve(t, answer)
-	m, err := anthropic.New("m", anthropic.Options{Key: policy.NewSecret("key"), BaseURL: baseURL, HTTPClient: server.StandIn()})
+	m, err := anthropic.New("m", anthropic.Options{Retry: retry.Policy{Wait: time.Microsecond}, Key: policy.NewSecret("key"), BaseURL: baseURL, HTTPClient: server.StandIn()})
 	if err != nil {
 		t.Fatal(err)
 	}

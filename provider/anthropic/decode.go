@@ -160,16 +160,7 @@ func replay(blocks []block) (*provider.Replay, error) {
 	if !slices.ContainsFunc(blocks, block.signed) {
 		return nil, nil
 	}
-	r := &provider.Replay{API: api}
-	for _, b := range blocks {
-		if !b.signed() && !b.spoken() && b.Type != "tool_use" {
-			continue
-		}
-		item, err := wire.Marshal(b)
-		if err != nil {
-			return nil, err
-		}
-		r.Items = append(r.Items, string(item))
-	}
-	return r, nil
+	return wire.NewReplay(api, slices.DeleteFunc(blocks, func(b block) bool {
+		return !b.signed() && !b.spoken() && b.Type != "tool_use"
+	})...)
 }

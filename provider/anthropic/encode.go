@@ -12,12 +12,23 @@ import (
 const breakpoint = `{"type":"ephemeral"}`
 
 type request struct {
-	Model     string    `json:"model"`
-	MaxTokens int       `json:"max_tokens"`
-	Stream    bool      `json:"stream"`
-	Tools     []tool    `json:"tools,omitempty"`
-	System    any       `json:"system,omitempty"` // a string, or blocks
-	Messages  []message `json:"messages"`         // last, to be left open
+	Model        string       `json:"model,omitempty"`
+	MaxTokens    int          `json:"max_tokens"`
+	Stream       bool         `json:"stream,omitzero"`
+	Thinking     thinking     `json:"thinking,omitzero"`
+	OutputConfig outputConfig `json:"output_config,omitzero"`
+	Tools        []tool       `json:"tools,omitempty"`
+	System       any          `json:"system,omitempty"` // a string, or blocks
+	Messages     []message    `json:"messages"`         // last, to be left open
+}
+
+type thinking struct {
+	Type   string `json:"type"`
+	Budget int    `json:"budget_tokens,omitzero"`
+}
+
+type outputConfig struct {
+	Effort string `json:"effort"`
 }
 
 type tool struct {
@@ -31,30 +42,37 @@ type message struct {
 	Content []block `json:"content"` // last, for Tail to add to
 }
 
-var validID = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+// adaptiveModel matches Claude from 4.6 on, which decides itself how long to think.
+var adaptiveModel = regexp.MustCompile(`^claude-[a-z]+-(4[-.][6-9]|[5-9])($|[-.])`)
 
-type codec struct {
-	model string
-	cache bool // set breakpoints, which not every server takes
-}
+// minBudget is the least that a model can be allowed to think for, in tokens.
+const minBudget = 1024
 
-func (codec) Dialect() string { return "" }
+type codec struct{ wire.Target }
 
-func (codec) CallID(id string) string {
-	if validID.MatchString(id) {
-		return id
-	}
-	return wire.StandIn(id, 24)
-}
+// caches reports whether to set breakpoints, which not every server takes.
+func (c codec) caches() bool { return c.Provider == "anthropic" }
+
+func (codec) CallID(id string) string { return wire.PlainID(id) }
 
 func (c codec) Head(p wire.Prompt) ([]byte, error) {
-	req := request{Model: c.model, MaxTokens: p.MaxTokens, Stream: true, Messages: []message{}}
+	req := request{Model: c.Named(), MaxTokens: p.MaxTokens, Stream: !c.Brokered, Messages: []message{}}
+	switch {
+	case p.Reasoning == "":
+	case adaptiveModel.MatchString(c.Model):
+		req.Thinking.Type = "adaptive"
+		if !c.Brokered {
+			req.OutputConfig.Effort = p.Reasoning
+		}
+	case p.MaxTokens > minBudget:
+		req.Thinking = thinking{"enabled", max(p.Budget(), minBudget)}
+	}
 	for _, t := range p.Tools {
 		req.Tools = append(req.Tools, tool{t.Name, t.Description, wire.Schema(t)})
 	}
 	switch {
 	case p.System == "":
-	case c.cache:
+	case c.caches():
 		req.System = []block{{Type: "text", Text: p.System, CacheControl: json.RawMessage(breakpoint)}}
 	default:
 		req.System = p.System
@@ -80,10 +98,8 @@ func (codec) Turn(t wire.Turn) ([]byte, error) {
 // themselves come from the turn, where they have been repaired.
 func assistantBlocks(t wire.Turn) []block {
 	var blocks []block
-	for _, item := range t.Replay {
-		var b block
+	for _, b := range wire.Items[block](t.Replay) {
 		switch {
-		case json.Unmarshal([]byte(item), &b) != nil:
 		case b.signed():
 			blocks = append(blocks, b)
 		case b.spoken():
@@ -112,7 +128,7 @@ func assistantBlocks(t wire.Turn) []block {
 // encoding has none, so it still serves once other messages follow.
 func (c codec) Tail() (int, []byte) {
 	const endOfMessage, endOfRequest = "}]}", "]}"
-	if !c.cache {
+	if !c.caches() {
 		return 0, []byte(endOfRequest)
 	}
 	return len(endOfMessage), []byte(`,"cache_control":` + breakpoint + endOfMessage + endOfRequest)

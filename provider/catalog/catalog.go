@@ -8,8 +8,11 @@ import (
 
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/provider/anthropic"
+	"github.com/lode-agent/lode/provider/gemini"
 	"github.com/lode-agent/lode/provider/internal/routing"
 	"github.com/lode-agent/lode/provider/openai"
+	"github.com/lode-agent/lode/provider/pi"
+	"github.com/lode-agent/lode/provider/responses"
 )
 
 // A Route says how to reach a model.
@@ -81,6 +84,12 @@ func New(api, name string, opts provider.Options) (provider.Model, error) {
 		return model(anthropic.New(name, opts))
 	case routing.OpenAI:
 		return model(openai.New(name, opts))
+	case routing.Responses:
+		return model(responses.New(name, opts))
+	case routing.Gemini:
+		return model(gemini.New(name, opts))
+	case routing.Pi:
+		return model(pi.New(name, opts))
 	default:
 		return nil, fmt.Errorf("unknown model API %.64q: use one of %s", api, strings.Join(APIs(), ", "))
 	}

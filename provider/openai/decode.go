@@ -203,12 +203,9 @@ func (d *decoder) Reply() (*provider.Reply, error) {
 	for _, call := range d.calls {
 		reply.Calls = append(reply.Calls, provider.Call{ID: call.id, Name: call.name, Arguments: wire.Arguments(string(call.arguments))})
 	}
+	var err error
 	if d.reasoned {
-		item, err := wire.Marshal(reasoning{new(d.reasoning.String())})
-		if err != nil {
-			return nil, err
-		}
-		reply.Replay = &provider.Replay{API: api, Items: []string{string(item)}}
+		reply.Replay, err = wire.NewReplay(api, reasoning{new(d.reasoning.String())})
 	}
-	return reply, nil
+	return reply, err
 }

@@ -4,15 +4,18 @@ import (
 	"encoding/json"
 	"regexp"
 
+	"github.com/lode-agent/lode/provider/internal/routing"
 	"github.com/lode-agent/lode/provider/internal/wire"
 )
 
 type request struct {
-	Model               string        `json:"model"`
+	Model               string        `json:"model,omitempty"`
 	MaxTokens           int           `json:"max_tokens,omitzero"`
 	MaxCompletionTokens int           `json:"max_completion_tokens,omitzero"`
-	Stream              bool          `json:"stream"`
-	StreamOptions       streamOptions `json:"stream_options"`
+	ReasoningEffort     string        `json:"reasoning_effort,omitempty"`
+	PromptCacheKey      string        `json:"prompt_cache_key,omitempty"`
+	Stream              bool          `json:"stream,omitzero"`
+	StreamOptions       streamOptions `json:"stream_options,omitzero"`
 	Tools               []tool        `json:"tools,omitempty"`
 	Messages            []message     `json:"messages"` // last, to be left open
 }
@@ -56,44 +59,35 @@ type function struct {
 	Arguments wire.Text `json:"arguments"`
 }
 
-// reasoningModel matches the models that refuse max_tokens: the o series, and
-// GPT from 5 on.
-var reasoningModel = regexp.MustCompile(`^(o[134]|gpt-([5-9]|[1-9][0-9]+)($|[.-]))`)
+// What servers demand of call ids.
+var (
+	openAIID  = regexp.MustCompile(`^[ -~]{1,40}$`)
+	mistralID = regexp.MustCompile(`^[A-Za-z0-9]{9}$`)
+)
 
-// An idRule is what a server demands of call ids.
-type idRule struct {
-	valid   *regexp.Regexp
-	standIn int // the length of a replacement
-}
-
-func idRuleOf(route *wire.Direct) idRule {
-	switch {
-	case route.IsVendor():
-		return idRule{regexp.MustCompile(`^[ -~]{1,40}$`), 24}
-	case route.Host() == "api.mistral.ai":
-		return idRule{regexp.MustCompile(`^[A-Za-z0-9]{9}$`), 9}
-	default: // some keep state in their ids, and need them back
-		return idRule{regexp.MustCompile(`.`), 24}
-	}
-}
-
-type codec struct {
-	model string
-	ids   idRule
-}
-
-func (c codec) Dialect() string { return c.ids.valid.String() }
+type codec struct{ wire.Target }
 
 func (c codec) CallID(id string) string {
-	if c.ids.valid.MatchString(id) {
+	switch {
+	case c.Provider == "mistral" && !mistralID.MatchString(id):
+		return wire.StandIn(id, 9)
+	case c.Provider == "openai" && !openAIID.MatchString(id) || id == "":
+		return wire.StandIn(id, 24)
+	default: // some servers keep state in their ids, and need them back
 		return id
 	}
-	return wire.StandIn(id, c.ids.standIn)
 }
 
 func (c codec) Head(p wire.Prompt) ([]byte, error) {
-	req := request{Model: c.model, Stream: true, StreamOptions: streamOptions{IncludeUsage: true}, Messages: []message{}}
-	if reasoningModel.MatchString(c.model) {
+	req := request{
+		Model:           c.Named(),
+		ReasoningEffort: p.Reasoning,
+		PromptCacheKey:  c.CacheKey(p.Session),
+		Stream:          !c.Brokered,
+		StreamOptions:   streamOptions{IncludeUsage: !c.Brokered},
+		Messages:        []message{},
+	}
+	if routing.Reasons(c.Model) { // these refuse max_tokens
 		req.MaxCompletionTokens = p.MaxTokens
 	} else {
 		req.MaxTokens = p.MaxTokens
@@ -126,9 +120,8 @@ func assistantMessage(t wire.Turn) message {
 	if text := t.Prose(); text != "" {
 		m.Content = &text
 	}
-	for _, item := range t.Replay {
-		var r reasoning
-		if json.Unmarshal([]byte(item), &r) == nil && r.ReasoningContent != nil {
+	for _, r := range wire.Items[reasoning](t.Replay) {
+		if r.ReasoningContent != nil {
 			m.reasoning = r
 		}
 	}

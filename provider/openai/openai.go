@@ -4,14 +4,14 @@ package openai
 
 import (
 	"context"
-	"fmt"
 	"iter"
 
 	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/provider/internal/routing"
 	"github.com/lode-agent/lode/provider/internal/wire"
 )
 
-const api = "openai"
+const api = routing.OpenAI
 
 // Options are a model's settings. Every format has the same ones.
 type Options = provider.Options
@@ -23,19 +23,13 @@ type Model struct {
 
 // New returns the model with this name. It checks opts, but sends nothing.
 func New(name string, opts Options) (*Model, error) {
-	route, err := wire.NewDirect(wire.Endpoint{
-		BaseURL:   "https://api.openai.com/v1",
-		Path:      "chat/completions",
-		KeyHeader: "Authorization",
-		KeyPrefix: "Bearer ",
-	}, opts)
+	model, err := wire.New(wire.Format{
+		API:      api,
+		Endpoint: wire.Endpoint{Vendor: "openai", Path: "chat/completions", KeyHeader: "Authorization", KeyPrefix: "Bearer "},
+		Codec:    func(target wire.Target) wire.Codec { return codec{target} },
+	}, name, opts)
 	if err != nil {
-		return nil, fmt.Errorf("openai: %w", err)
-	}
-	info := provider.Info{API: api, Name: name, ContextWindow: 128_000}
-	model, err := wire.New(info, codec{model: name, ids: idRuleOf(route)}, route, opts)
-	if err != nil {
-		return nil, fmt.Errorf("openai: %w", err)
+		return nil, err
 	}
 	return &Model{model}, nil
 }

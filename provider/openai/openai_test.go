@@ -6,10 +6,12 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lode-agent/lode/policy"
+	"github.com/lode-agent/lode/policy/retry"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/provider/internal/wiretest"
 	"github.com/lode-agent/lode/provider/openai"
@@ -21,7 +23,7 @@ const local = "http://127.0.0.1/v1"
 func serve(t *testing.T, name, baseURL string, answer http.HandlerFunc) (*openai.Model, *wiretest.Server) {
 	t.Helper()
 	server := wiretest.Serve(t, answer)
-	m, err := openai.New(name, openai.Options{Key: policy.NewSecret("key"), BaseURL: baseURL, HTTPClient: server.StandIn()})
+	m, err := openai.New(name, openai.Options{Retry: retry.Policy{Wait: time.Microsecond}, Key: policy.NewSecret("key"), BaseURL: baseURL, HTTPClient: server.StandIn()})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -11,49 +12,58 @@ import (
 
 	"github.com/lode-agent/lode/policy"
 	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/provider/internal/routing"
 )
 
 const maxRedirects = 5
 
 // An Endpoint is where a format is served, and how its key is presented.
 type Endpoint struct {
-	BaseURL   string // the vendor's own
-	Path      string
+	Vendor    string // the provider that made the format
+	Path      string // escaped
+	Query     string
 	KeyHeader string
 	KeyPrefix string
 	Header    http.Header // of every request
 }
 
-// Direct is the [Transport] that posts straight to a server, with its key.
-type Direct struct {
+// direct is the [Transport] that posts straight to a server, with its key.
+type direct struct {
 	endpoint Endpoint
 	url      *url.URL
-	vendor   bool
+	target   Target
 	key      policy.Secret
 	client   http.Client
 }
 
-// NewDirect returns the route to endpoint, or to its like at opts.BaseURL.
-func NewDirect(endpoint Endpoint, opts Options) (*Direct, error) {
-	base, err := url.Parse(cmp.Or(strings.TrimSpace(opts.BaseURL), endpoint.BaseURL))
+// newDirect returns the route to the format's vendor, or to opts.BaseURL.
+func newDirect(format Format, model string, opts Options) (*direct, error) {
+	endpoint, vendorURL := format.Endpoint, routing.VendorOf(format.API).BaseURL
+	base, err := url.Parse(cmp.Or(strings.TrimSpace(opts.BaseURL), vendorURL))
 	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "" ||
 		base.User != nil || base.RawQuery != "" || base.Fragment != "" {
 		// The URL is not quoted, as it may hold a credential.
-		return nil, fmt.Errorf("the base URL is not valid: write it like %s, with no user, query or fragment", endpoint.BaseURL)
+		return nil, fmt.Errorf("the base URL is not valid: write it like %s, with no user, query or fragment", vendorURL)
 	}
-	d := &Direct{
+	base.Path, base.RawQuery = cmp.Or(base.Path, "/"), endpoint.Query // JoinPath leaves an empty path relative
+	d := &direct{
+		target:   Target{Model: model},
 		endpoint: endpoint,
 		url:      base.JoinPath(endpoint.Path),
 		key:      policy.NewSecret(strings.TrimSpace(opts.Key.Reveal())),
 		client:   *cmp.Or(opts.HTTPClient, &http.Client{}),
 	}
-	d.url.Path = "/" + strings.TrimPrefix(d.url.Path, "/") // JoinPath leaves an empty path relative
-	d.vendor = strings.HasPrefix(endpoint.BaseURL, "https://"+d.Host()+"/")
 	d.client.Timeout = 0
 	d.client.CheckRedirect = sameOrigin(d.client.CheckRedirect)
 
-	if d.vendor && d.key.IsZero() {
-		return nil, fmt.Errorf("no API key: %s needs one; give it, or the base URL of a server that does not", d.Host())
+	switch host := strings.ToLower(base.Hostname()); {
+	case strings.HasPrefix(vendorURL, "https://"+host+"/"):
+		if d.key.IsZero() {
+			return nil, fmt.Errorf("no API key: %s needs one; give it, or the base URL of a server that does not", host)
+		}
+		d.target.Provider = endpoint.Vendor
+	case host == "api.mistral.ai":
+		d.target.Provider = "mistral"
 	}
 	if strings.ContainsFunc(d.key.Reveal(), func(r rune) bool { return r < ' ' || r > '~' }) {
 		return nil, errors.New("the API key holds a line break or a character that is not ASCII: copy it again")
@@ -77,14 +87,11 @@ func sameOrigin(next func(*http.Request, []*http.Request) error) func(*http.Requ
 	}
 }
 
-// Host returns the server's name, in lower case.
-func (d *Direct) Host() string { return strings.ToLower(d.url.Hostname()) }
-
-// IsVendor reports whether the server is the format's own vendor's.
-func (d *Direct) IsVendor() bool { return d.vendor }
+// Target implements [Transport].
+func (d *direct) Target(context.Context) (Target, error) { return d.target, nil }
 
 // Send implements [Transport].
-func (d *Direct) Send(post *http.Request, _ *provider.Request) (*http.Response, error) {
+func (d *direct) Send(post *http.Request, _ *provider.Request) (*http.Response, error) {
 	post.URL = new(*d.url)
 	post.Header.Set("Content-Type", "application/json")
 	post.Header.Set("User-Agent", "lode")
@@ -98,10 +105,10 @@ func (d *Direct) Send(post *http.Request, _ *provider.Request) (*http.Response, 
 }
 
 // Redact implements [Transport].
-func (d *Direct) Redact(text string) string { return d.key.Redact(text) }
+func (d *direct) Redact(text string) string { return d.key.Redact(text) }
 
 // Fix implements [Transport].
-func (d *Direct) Fix(e *provider.Error) string {
+func (d *direct) Fix(e *provider.Error) string {
 	network, _ := errors.AsType[*net.OpError](e.Err)
 	switch {
 	case e.Kind == provider.Unauthorized && d.key.IsZero():

@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -15,16 +16,27 @@ import (
 // maxHeads bounds how many sessions' heads a model keeps.
 const maxHeads = 256
 
+// countSize is the length of the count that a message's encoding starts with.
+const countSize = 4
+
 // A Prompt is the part of a request that seldom changes between steps.
 type Prompt struct {
 	Session   string
 	System    string // empty, or not blank
 	Tools     []provider.Tool
 	MaxTokens int
+	Reasoning string // "", "low", "medium" or "high"
+}
+
+// Budget returns the tokens that the model may think for, for servers that take
+// a number and not a level. It leaves room for the answer.
+func (p Prompt) Budget() int {
+	quarters := map[string]int{"low": 1, "medium": 2, "high": 3}
+	return p.MaxTokens / 4 * quarters[p.Reasoning]
 }
 
 func (p Prompt) equal(q Prompt) bool {
-	return p.System == q.System && p.MaxTokens == q.MaxTokens &&
+	return p.System == q.System && p.MaxTokens == q.MaxTokens && p.Reasoning == q.Reasoning &&
 		slices.EqualFunc(p.Tools, q.Tools, func(a, b provider.Tool) bool {
 			return a.Name == b.Name && a.Description == b.Description && bytes.Equal(a.Schema, b.Schema)
 		})
@@ -40,8 +52,10 @@ type head struct {
 
 // An encoder makes request bodies, encoding only what is new in each.
 type encoder struct {
-	info  provider.Info
-	codec Codec
+	info      provider.Info
+	target    Target
+	reasoning string
+	codec     Codec
 
 	mu    sync.Mutex
 	heads map[string]*head // by session
@@ -55,13 +69,15 @@ func (e *encoder) body(req *provider.Request) ([][]byte, error) {
 	encode := func(m *provider.Message) ([]byte, error) { return e.message(m, h.offered) }
 
 	pieces := append(make([][]byte, 0, len(req.Messages)+2), h.data)
+	items := 0
 	for _, m := range req.Messages {
 		data, err := m.Encoded(h.key, encode)
 		if err != nil {
 			return nil, err
 		}
 		if len(data) > 0 {
-			pieces = append(pieces, data)
+			items += int(binary.BigEndian.Uint32(data))
+			pieces = append(pieces, data[countSize:])
 		}
 	}
 	if len(pieces) == 1 {
@@ -73,10 +89,15 @@ func (e *encoder) body(req *provider.Request) ([][]byte, error) {
 	last := &pieces[len(pieces)-1]
 	cut, tail := e.codec.Tail()
 	*last = (*last)[:len(*last)-cut]
-	return append(pieces, tail), nil
+	pieces = append(pieces, tail)
+	if e.target.Brokered {
+		return pieces, cmp.Or(checkSize(pieces, items), checkCalls(req.Messages, h.offered))
+	}
+	return pieces, nil
 }
 
-// message returns a comma and m's encoding, or nothing if m has nothing to say.
+// message returns how many elements m takes, a comma, and those elements; or
+// nothing if m has nothing to say. Only the broker needs them counted.
 func (e *encoder) message(m *provider.Message, offered []string) ([]byte, error) {
 	turn := e.repair(m, offered)
 	if turn.empty() {
@@ -86,7 +107,12 @@ func (e *encoder) message(m *provider.Message, offered []string) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	return slices.Concat([]byte(","), data), nil
+	var elements []struct{}
+	if e.target.Brokered {
+		err = json.Unmarshal(slices.Concat([]byte("["), data, []byte("]")), &elements)
+	}
+	count := binary.BigEndian.AppendUint32(nil, uint32(len(elements)))
+	return slices.Concat(count, []byte(","), data), err
 }
 
 func (e *encoder) head(req *provider.Request) (*head, error) {
@@ -96,6 +122,9 @@ func (e *encoder) head(req *provider.Request) (*head, error) {
 		Tools:     req.Tools,
 		MaxTokens: min(cmp.Or(req.MaxTokens, e.info.MaxTokens), e.info.MaxTokens),
 	}
+	if !req.Summary { // reasoning would use up a summary's few tokens
+		prompt.Reasoning = e.reasoning
+	}
 	e.mu.Lock()
 	h := e.heads[req.Session]
 	e.mu.Unlock()
@@ -103,7 +132,7 @@ func (e *encoder) head(req *provider.Request) (*head, error) {
 		return h, nil
 	}
 
-	data, err := e.codec.Head(prompt)
+	data, err := e.encodeHead(prompt)
 	if err != nil {
 		return nil, err
 	}
@@ -114,9 +143,18 @@ func (e *encoder) head(req *provider.Request) (*head, error) {
 		h.prompt.Tools = append(h.prompt.Tools, tool)
 		h.offered = append(h.offered, tool.Name)
 	}
-	h.key = fmt.Sprintf("%q %q %q %q", e.info.API, e.info.Name, e.codec.Dialect(), h.offered)
+	h.key = fmt.Sprintf("%q %#v %q", e.info.API, e.target, h.offered)
 	e.keep(h)
 	return h, nil
+}
+
+func (e *encoder) encodeHead(prompt Prompt) (data []byte, err error) {
+	if e.target.Brokered {
+		if prompt.Tools, err = brokerTools(prompt.Tools); err != nil {
+			return nil, err
+		}
+	}
+	return e.codec.Head(prompt)
 }
 
 func (e *encoder) keep(h *head) {
@@ -175,11 +213,10 @@ func Marshal[T any](values ...T) ([]byte, error) {
 	return bytes.TrimSuffix(buf.Bytes(), []byte(",")), nil
 }
 
-// MarshalHead encodes a request whose last field is an array, and leaves that
-// array open.
+// MarshalHead encodes a request that ends in an array, and leaves that array open.
 func MarshalHead(request any) ([]byte, error) {
 	data, err := Marshal(request)
-	return bytes.TrimSuffix(data, []byte("]}")), err
+	return bytes.TrimSuffix(bytes.TrimRight(data, "}"), []byte("]")), err
 }
 
 // Schema returns a tool's schema, which is any object if it has none.

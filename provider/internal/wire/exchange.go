@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +29,9 @@ type exchange struct {
 	req   *provider.Request
 	yield func(provider.Delta, error) bool
 
+	codec     Codec
 	attempts  int
+	hadEmpty  bool          // an attempt has been answered with nothing
 	watchdog  *watchdog     // of the current attempt
 	wait      time.Duration // before the next one
 	abandoned bool          // yield has returned false
@@ -36,9 +39,9 @@ type exchange struct {
 }
 
 func (x *exchange) run(ctx context.Context) error {
-	pieces, err := x.model.encoder.body(x.req)
+	pieces, err := x.encode(ctx)
 	if err != nil {
-		return fmt.Errorf("encode the request: %w", err)
+		return err
 	}
 	body := retryablehttp.ReaderFunc(func() (io.Reader, error) { return &pieceReader{rest: pieces}, nil })
 	post, err := retryablehttp.NewRequestWithContext(ctx, http.MethodPost, "", body)
@@ -60,6 +63,20 @@ func (x *exchange) run(ctx context.Context) error {
 	}
 	_, err = client.Do(post) //nolint:bodyclose // read closes it
 	return err
+}
+
+func (x *exchange) encode(ctx context.Context) ([][]byte, error) {
+	target, err := x.model.transport.Target(ctx)
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), error(x.model.explain(asFailure(err).cause)))
+	}
+	encoder := x.model.encoderFor(target)
+	x.codec = encoder.codec
+	pieces, err := encoder.body(x.req)
+	if _, classified := errors.AsType[*provider.Error](err); err != nil && !classified {
+		err = fmt.Errorf("encode the request: %w", err)
+	}
+	return pieces, err
 }
 
 // RoundTrip starts an attempt.

@@ -67,7 +67,17 @@ func Classify(status int, body []byte) *provider.Error {
 	report := parseReport(body)
 	message := cmp.Or(unlessBlank(report.Message), unlessBlank(string(body)), http.StatusText(status), "no reason given")
 	words := strings.Join([]string{report.Type, string(report.Code), message}, " ")
-	return &provider.Error{Kind: kind(cmp.Or(status, report.status()), words), Status: status, Message: message}
+	e := &provider.Error{Kind: kind(cmp.Or(status, report.status()), words), Status: status, Message: message}
+	for _, detail := range report.Details {
+		// Gemini words a limit per minute as a spent quota, but says when it ends.
+		if wait, err := time.ParseDuration(detail.RetryDelay); err == nil && e.Kind != provider.Unavailable {
+			e.Kind, e.RetryAfter = provider.RateLimited, max(wait, 0)
+		}
+		if detail.Reason == "API_KEY_INVALID" {
+			e.Kind = provider.Unauthorized
+		}
+	}
+	return e
 }
 
 func kind(status int, words string) provider.ErrorKind {
@@ -92,6 +102,10 @@ type report struct {
 	Message string `json:"message"`
 	Type    string `json:"type"`
 	Code    Text   `json:"code"`
+	Details []struct {
+		Reason     string `json:"reason"`
+		RetryDelay string `json:"retryDelay"`
+	} `json:"details"`
 }
 
 // parseReport reads {"error": report}, {"error": "message"} or a bare report.
@@ -118,7 +132,7 @@ func (r report) status() int {
 		return http.StatusTooManyRequests
 	case r.Type == "authentication_error" || r.Type == "permission_error" || r.Code == "invalid_api_key":
 		return http.StatusUnauthorized
-	case r.Type == "invalid_request_error" || r.Type == "not_found_error":
+	case r.Type == "invalid_request_error" || r.Type == "not_found_error" || r.Code == "invalid_prompt":
 		return http.StatusBadRequest
 	default:
 		return http.StatusInternalServerError

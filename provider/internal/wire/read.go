@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -38,7 +39,7 @@ func (x *exchange) read(resp *http.Response) error {
 	if resp.StatusCode/100 != 2 {
 		return refusal(resp)
 	}
-	decoder := x.model.encoder.codec.NewDecoder()
+	decoder := x.codec.NewDecoder()
 	body := bufio.NewReader(http.MaxBytesReader(nil, resp.Body, MaxReply))
 	contentType := resp.Header.Get("Content-Type")
 
@@ -58,7 +59,18 @@ func (x *exchange) read(resp *http.Response) error {
 	if err != nil {
 		return x.broken(fmt.Sprintf("unusable response (%s)", contentType), err)
 	}
-	return nil
+	return x.retryEmpty()
+}
+
+// retryEmpty gives a model that has said nothing one more attempt. Silence can
+// also be how a model ends its work, so the second is taken as its answer.
+func (x *exchange) retryEmpty() error {
+	_, again := x.model.retry.Next(x.attempts, 0)
+	if !again || x.hadEmpty || !blank(x.reply.Text) || len(x.reply.Calls) > 0 || x.reply.CutOff() {
+		return nil
+	}
+	x.hadEmpty = true
+	return &failure{&provider.Error{Kind: provider.Unavailable, Message: "the reply was empty"}, true}
 }
 
 func (x *exchange) readWhole(body io.Reader, decoder Decoder) error {
@@ -121,7 +133,7 @@ func (x *exchange) report(p Progress) error {
 func refusal(resp *http.Response) *failure {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody)) // the status stands without it
 	cause := Classify(resp.StatusCode, body)
-	cause.RetryAfter = retry.After(resp.Header)
+	cause.RetryAfter = cmp.Or(retry.After(resp.Header), cause.RetryAfter)
 	if location := resp.Header.Get("Location"); location != "" {
 		cause.Message = "not following a redirect to " + location
 	}
@@ -131,6 +143,9 @@ func refusal(resp *http.Response) *failure {
 
 // broken is the failure of an attempt that met err while sending or reading.
 func (x *exchange) broken(what string, err error) *failure {
+	if f, ok := errors.AsType[*failure](err); ok && !x.watchdog.stalled() {
+		return f
+	}
 	if cause, ok := errors.AsType[*provider.Error](err); ok {
 		return &failure{cause, cause.Kind == provider.Unavailable || cause.Kind == provider.RateLimited}
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,6 +23,7 @@ type Turn struct {
 	// Removed tells, in plain text, of the calls or results that are left out.
 	Removed string
 	// Replay holds the message's native items, if this very model wrote them.
+	// Only then do its calls have signatures.
 	Replay []string
 }
 
@@ -30,7 +32,7 @@ func (t Turn) Prose() string { return paragraphs(t.Text, t.Removed) }
 
 // empty ignores reasoning, which servers refuse on its own.
 func (t Turn) empty() bool {
-	return t.Text == "" && t.Removed == "" && len(t.Calls) == 0 && len(t.Results) == 0
+	return t.Prose() == "" && (t.Assistant && len(t.Calls) == 0 || !t.Assistant && len(t.Results) == 0)
 }
 
 func (e *encoder) repair(m *provider.Message, offered []string) Turn {
@@ -43,7 +45,13 @@ func (e *encoder) repair(m *provider.Message, offered []string) Turn {
 			t.Removed = paragraphs(t.Removed, fmt.Sprintf("[Earlier call to the tool %q: %s]", call.Name, call.Arguments))
 			continue
 		}
-		call.ID, call.Arguments = e.codec.CallID(call.ID), Object(call.Arguments)
+		call.ID, call.Arguments = e.callID(call.ID), Object(call.Arguments)
+		if t.Replay == nil {
+			call.Signature = nil
+		}
+		if e.target.Brokered {
+			call.Arguments = withoutRepeatedKeys(call.Arguments)
+		}
 		t.Calls = append(t.Calls, call)
 	}
 	for _, result := range m.Results {
@@ -52,10 +60,54 @@ func (e *encoder) repair(m *provider.Message, offered []string) Turn {
 			t.Removed = paragraphs(t.Removed, removedResult(result))
 			continue
 		}
-		result.ID = e.codec.CallID(result.ID)
+		result.ID = e.callID(result.ID)
 		t.Results = append(t.Results, result)
 	}
 	return t
+}
+
+func (e *encoder) callID(id string) string {
+	if e.target.Brokered && len(id) > maxBrokerID {
+		id = StandIn(id, 24)
+	}
+	return e.codec.CallID(id)
+}
+
+// PlainID returns id if it is as plain as the strictest vendors want, and
+// otherwise its stand-in.
+func PlainID(id string) string {
+	if plainName.MatchString(id) {
+		return id
+	}
+	return StandIn(id, 24)
+}
+
+var plainName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+
+// Items decodes native items, and leaves out those that do not decode. Keys
+// that T lacks are dropped, which keeps a server's additions from the broker.
+func Items[T any](replay []string) []T {
+	var items []T
+	for _, text := range replay {
+		var item T
+		if json.Unmarshal([]byte(text), &item) == nil {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// NewReplay records the native items of a reply.
+func NewReplay[T any](api string, items ...T) (*provider.Replay, error) {
+	replay := &provider.Replay{API: api}
+	for _, item := range items {
+		text, err := Marshal(item)
+		if err != nil {
+			return nil, err
+		}
+		replay.Items = append(replay.Items, string(text))
+	}
+	return replay, nil
 }
 
 func removedResult(r provider.Result) string {

@@ -9,26 +9,58 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/lode-agent/lode/policy/retry"
 	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/provider/internal/routing"
 )
 
 // Options are the settings of a model, in any format.
 type Options = provider.Options
 
-// A Codec is one wire format, set up for one model on one route.
+// A Format is one API.
+type Format struct {
+	API      string
+	Endpoint Endpoint
+	Codec    func(Target) Codec
+}
+
+// A Target is all that a request's encoding depends on, besides the request.
+type Target struct {
+	Model    string
+	Provider string // who serves the model, in the catalog's words, if that is known
+	Brokered bool   // the request may hold only the keys that the broker allows
+}
+
+// Named returns the model's name for a request's body, where the broker wants none.
+func (t Target) Named() string {
+	if t.Brokered {
+		return ""
+	}
+	return t.Model
+}
+
+// CacheKey returns what makes OpenAI's own server look for a session's prompt
+// in one cache. Other servers may refuse such a key.
+func (t Target) CacheKey(session string) string {
+	if t.Brokered || t.Provider != "openai" || session == "" {
+		return ""
+	}
+	return StandIn(session, 32)
+}
+
+// A Codec is one wire format, set up for one target.
 //
 // A request's body is its head, its turns with commas between them, and a tail.
 type Codec interface {
-	// Dialect names all that Turn and CallID depend on, besides the API and
-	// the model. Encodings are reused only within a dialect.
-	Dialect() string
 	// Head encodes all that comes before the conversation, leaving its array open.
 	Head(Prompt) ([]byte, error)
 	// Turn encodes t as one or more elements of that array.
@@ -59,10 +91,10 @@ type Progress struct {
 
 // A Transport is one route to a model.
 type Transport interface {
+	// Target says where the next request goes.
+	Target(ctx context.Context) (Target, error)
 	// Send makes one attempt at req. Post has the attempt's context and the
 	// encoded body, but no address and no credential, and is Send's to change.
-	// A [*provider.Error] is a refusal by the route itself, retried only if
-	// its kind is Unavailable or RateLimited.
 	Send(post *http.Request, req *provider.Request) (*http.Response, error)
 	// Redact returns text without the route's credentials.
 	Redact(text string) string
@@ -73,32 +105,73 @@ type Transport interface {
 // A Model implements [provider.Model].
 type Model struct {
 	info      provider.Info
-	encoder   *encoder
+	format    Format
+	reasoning string
 	transport Transport
 	retry     retry.Policy
 	silence   time.Duration
 	logger    *slog.Logger
+
+	mu       sync.Mutex
+	encoders map[Target]*encoder
 }
 
-// New returns the model that info names. The limits in opts override info's.
-func New(info provider.Info, codec Codec, transport Transport, opts Options) (*Model, error) {
-	if blank(info.Name) {
-		return nil, errors.New("the model has no name: give the one that its provider lists")
+// New returns the model with this name, on the route that opts describe.
+func New(format Format, name string, opts Options) (*Model, error) {
+	transport, err := route(format, name, opts)
+	if err = cmp.Or(check(name, opts), err); err != nil {
+		return nil, fmt.Errorf("%s: %w", format.API, err)
 	}
-	if opts.MaxTokens < 0 || opts.ContextWindow < 0 || opts.Timeout < 0 ||
-		opts.Retry.Attempts < 0 || opts.Retry.Wait < 0 || opts.Retry.MaxWait < 0 {
-		return nil, errors.New("a limit in the options is negative: leave it zero for the default")
-	}
-	info.MaxTokens = cmp.Or(opts.MaxTokens, info.MaxTokens, 8192)
-	info.ContextWindow = cmp.Or(opts.ContextWindow, info.ContextWindow)
 	return &Model{
-		info:      info,
-		encoder:   &encoder{info: info, codec: codec, heads: map[string]*head{}},
+		info: provider.Info{
+			API:           format.API,
+			Name:          name,
+			MaxTokens:     cmp.Or(opts.MaxTokens, 8192),
+			ContextWindow: cmp.Or(opts.ContextWindow, routing.VendorOf(format.API).ContextWindow),
+		},
+		format:    format,
+		reasoning: opts.Reasoning,
 		transport: transport,
 		retry:     opts.Retry,
 		silence:   cmp.Or(opts.Timeout, 10*time.Minute),
 		logger:    cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
+		encoders:  map[Target]*encoder{},
 	}, nil
+}
+
+func route(format Format, name string, opts Options) (Transport, error) {
+	if opts.Broker != nil {
+		return newBrokered(format.API, name, opts)
+	}
+	return newDirect(format, name, opts)
+}
+
+func check(name string, opts Options) error {
+	switch {
+	case blank(name):
+		return errors.New("the model has no name: give the one that its provider lists")
+	case opts.MaxTokens < 0 || opts.ContextWindow < 0 || opts.Timeout < 0 ||
+		opts.Retry.Attempts < 0 || opts.Retry.Wait < 0 || opts.Retry.MaxWait < 0:
+		return errors.New("a limit in the options is negative: leave it zero for the default")
+	case !slices.Contains([]string{"", "low", "medium", "high"}, opts.Reasoning):
+		return fmt.Errorf("%.32q is not a level of reasoning: use low, medium or high", opts.Reasoning)
+	default:
+		return nil
+	}
+}
+
+// encoderFor returns the encoder of a target. A brokered model learns its
+// target only from the credentials of a call.
+func (m *Model) encoderFor(target Target) *encoder {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.encoders[target] == nil {
+		m.encoders[target] = &encoder{
+			info: m.info, target: target, reasoning: m.reasoning,
+			codec: m.format.Codec(target), heads: map[string]*head{},
+		}
+	}
+	return m.encoders[target]
 }
 
 // Info implements [provider.Model].

@@ -1,0 +1,50 @@
+// Package gemini speaks the API of Google's Gemini models.
+package gemini
+
+import (
+	"context"
+	"iter"
+	"net/url"
+	"strings"
+
+	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/provider/internal/routing"
+	"github.com/lode-agent/lode/provider/internal/wire"
+)
+
+const api = routing.Gemini
+
+// Options are a model's settings. Every format has the same ones.
+type Options = provider.Options
+
+// A Model is a model behind a Gemini server. It is safe for concurrent use.
+type Model struct {
+	wire *wire.Model
+}
+
+// New returns the model with this name. It checks opts, but sends nothing.
+func New(name string, opts Options) (*Model, error) {
+	model, err := wire.New(wire.Format{
+		API: api,
+		Endpoint: wire.Endpoint{
+			Vendor:    "gemini",
+			Path:      "models/" + url.PathEscape(strings.TrimPrefix(name, "models/")) + ":streamGenerateContent",
+			Query:     "alt=sse",
+			KeyHeader: "X-Goog-Api-Key",
+		},
+		Codec: func(target wire.Target) wire.Codec { return codec{target} },
+	}, name, opts)
+	if err != nil {
+		return nil, err
+	}
+	return &Model{model}, nil
+}
+
+// Info implements [provider.Model].
+func (m *Model) Info() provider.Info { return m.wire.Info() }
+
+// Stream implements [provider.Model]. A failed call yields a [*provider.Error],
+// and a cancelled one the context's error.
+func (m *Model) Stream(ctx context.Context, req *provider.Request) iter.Seq2[provider.Delta, error] {
+	return m.wire.Stream(ctx, req)
+}

@@ -1,0 +1,50 @@
+// Package pi speaks pi-messages, the API of the Radius gateway.
+package pi
+
+import (
+	"context"
+	"iter"
+	"net/http"
+
+	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/provider/internal/routing"
+	"github.com/lode-agent/lode/provider/internal/wire"
+)
+
+const api = routing.Pi
+
+// Options are a model's settings. Every format has the same ones.
+type Options = provider.Options
+
+// A Model is a model behind a pi-messages server. It is safe for concurrent use.
+type Model struct {
+	wire *wire.Model
+}
+
+// New returns the model with this name. It checks opts, but sends nothing.
+func New(name string, opts Options) (*Model, error) {
+	model, err := wire.New(wire.Format{
+		API: api,
+		Endpoint: wire.Endpoint{
+			Vendor:    "radius",
+			Path:      "messages",
+			KeyHeader: "Authorization",
+			KeyPrefix: "Bearer ",
+			Header:    http.Header{"Accept": {"text/event-stream"}},
+		},
+		Codec: func(target wire.Target) wire.Codec { return codec{target} },
+	}, name, opts)
+	if err != nil {
+		return nil, err
+	}
+	return &Model{model}, nil
+}
+
+// Info implements [provider.Model].
+func (m *Model) Info() provider.Info { return m.wire.Info() }
+
+// Stream implements [provider.Model]. A failed call yields a [*provider.Error],
+// and a cancelled one the context's error.
+func (m *Model) Stream(ctx context.Context, req *provider.Request) iter.Seq2[provider.Delta, error] {
+	return m.wire.Stream(ctx, req)
+}
