@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/lode-agent/lode/lode/internal/wire"
 	"github.com/lode-agent/lode/provider"
 )
 
@@ -84,27 +85,8 @@ func userEntry(text string) Entry { return Entry{Type: EntryUser, Text: text} }
 // Unix milliseconds.
 func (e Entry) MarshalJSON() ([]byte, error) { return e.encode(&e.Index) }
 
-// entryJSON is an entry in which the fields of other types are nil.
-type entryJSON struct {
-	Index        *int              `json:"index,omitzero"`
-	Type         EntryType         `json:"type"`
-	Time         int64             `json:"time"`
-	Text         *string           `json:"text,omitzero"`
-	Calls        []provider.Call   `json:"calls,omitzero"`
-	Results      []provider.Result `json:"results,omitzero"`
-	Usage        *provider.Usage   `json:"usage,omitzero"`
-	Stop         *string           `json:"stop,omitzero"`
-	Model        *string           `json:"model,omitzero"`
-	Replay       **provider.Replay `json:"replay,omitzero"`
-	Summary      *string           `json:"summary,omitzero"`
-	FirstKept    *int              `json:"firstKept,omitzero"`
-	TokensBefore *int              `json:"tokensBefore,omitzero"`
-	Kind         EventKind         `json:"kind,omitzero"`
-	Detail       *string           `json:"detail,omitzero"`
-}
-
 func (e *Entry) encode(index *int) ([]byte, error) {
-	j := entryJSON{Index: index, Type: e.Type, Time: e.Time.UnixMilli()}
+	j := wire.Entry{Index: index, Type: string(e.Type), Time: e.Time.UnixMilli()}
 	switch e.Type {
 	case EntryUser:
 		j.Text = &e.Text
@@ -116,7 +98,7 @@ func (e *Entry) encode(index *int) ([]byte, error) {
 	case EntryCompaction:
 		j.Summary, j.FirstKept, j.TokensBefore, j.Usage = &e.Summary, &e.FirstKept, &e.TokensBefore, &e.Usage
 	case EntryEvent:
-		j.Kind, j.Detail = e.Kind, &e.Detail
+		j.Kind, j.Detail = string(e.Kind), &e.Detail
 	case EntryCall:
 		j.Calls, j.Results = e.Calls, e.Results
 	}

@@ -1,0 +1,137 @@
+package httpapi
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/lode-agent/lode/lode/internal/wire"
+)
+
+// A route says how a request is served and how it is documented.
+// A path with {id} in it is served only to those who can reach that session.
+type route struct {
+	method, path string
+	serve        func(*exchange) error
+	probe        bool // takes any method, and needs no token
+	startsWork   bool // is refused after Drain
+
+	name, summary string
+	params        []parameter
+	request       any // a value of the JSON body's type, or nil
+	status        int
+	response      any   // a value of the JSON body's type, a media, or nil
+	refusals      []int // besides those that the fields above imply
+}
+
+// A media is the type of a response that is not JSON.
+type media string
+
+const (
+	plainText   media = "text/plain; charset=utf-8"
+	eventStream media = "text/event-stream"
+)
+
+func routes() []route {
+	const session = "/v0/sessions/{id}"
+	after := query("after", "The index of the first entry.")
+	return []route{{
+		method: "GET", path: "/_health", serve: (*exchange).health, probe: true,
+		name: "health", summary: "Check that the process is alive",
+		status: 200,
+	}, {
+		method: "GET", path: "/_ready", serve: (*exchange).ready, probe: true,
+		name: "ready", summary: "Check that the server takes work",
+		status: 200, refusals: []int{503},
+	}, {
+		method: "GET", path: "/openapi.json", serve: (*exchange).openAPI,
+		name: "openAPI", summary: "Get this document",
+		status: 200, response: wire.Object{},
+	}, {
+		method: "POST", path: "/v0/sessions", serve: (*exchange).create, startsWork: true,
+		name: "createSession", summary: "Create a session on a branch of a repository",
+		request: wire.Create{}, status: 201, response: wire.Status{}, refusals: []int{409, 502},
+	}, {
+		method: "GET", path: "/v0/sessions", serve: (*exchange).list,
+		name: "listSessions", summary: "List sessions, the most recently active first",
+		params: []parameter{query("limit", "At most so many sessions, unless 0.")},
+		status: 200, response: wire.List[wire.Status]{},
+	}, {
+		method: "GET", path: session, serve: (*exchange).status,
+		name: "getSession", summary: "Get a session's status",
+		status: 200, response: wire.Status{},
+	}, {
+		method: "DELETE", path: session, serve: (*exchange).delete,
+		name: "deleteSession", summary: "Delete a session with its log and checkout",
+		status: 200, response: wire.Deleted{}, refusals: []int{409},
+	}, {
+		method: "POST", path: session + "/messages", serve: (*exchange).send, startsWork: true,
+		name: "sendMessage", summary: "Start or steer a run, or narrow the session",
+		request: wire.Message{}, status: 202, response: wire.Sent[wire.Status]{}, refusals: []int{409},
+	}, {
+		method: "GET", path: session + "/messages", serve: (*exchange).poll,
+		name: "readLog", summary: "Read the log, waiting for more if asked to",
+		params: []parameter{
+			after,
+			query("wait", "Seconds, up to 60, to wait for an entry while the session is running."),
+			query("limit", "At most so many entries, unless 0."),
+		},
+		status: 200, response: wire.Page[wire.Entry]{},
+	}, {
+		method: "GET", path: session + "/events", serve: (*exchange).events,
+		name: "streamEvents", summary: "Follow the log and the model's live text as server-sent events",
+		params: []parameter{after, header(lastEventID, "The index of the last entry received. It overrides after.")},
+		status: 200, response: eventStream, refusals: []int{400},
+	}, {
+		method: "POST", path: session + "/answer", serve: (*exchange).answer, startsWork: true,
+		name: "answerQuestion", summary: "Answer the pending question, which starts a run",
+		request: wire.Answer{}, status: 202, response: wire.Status{}, refusals: []int{409},
+	}, {
+		method: "POST", path: session + "/abort", serve: (*exchange).abort,
+		name: "abort", summary: "Stop the run or checkout, or withdraw the pending question",
+		status: 202, response: wire.Aborting{}, refusals: []int{409},
+	}, {
+		method: "PUT", path: session + "/credentials", serve: (*exchange).refresh,
+		name: "refreshCredentials", summary: "Replace the session's credentials",
+		request: wire.Refresh{}, status: 200, response: wire.Status{}, refusals: []int{409},
+	}, {
+		method: "GET", path: session + "/diff", serve: (*exchange).diff,
+		name: "getDiff", summary: "Get what the session has not published, as a unified diff",
+		status: 200, response: plainText, refusals: []int{409},
+	}}
+}
+
+// match finds a request's route and the values of its path's wildcards.
+// It stands in for http.ServeMux because this API never redirects, and answers
+// a wrong method, HEAD included, with 404.
+func match(routes []route, r *http.Request) (*route, map[string]string) {
+	path := segments(r.URL.Path)
+	for i := range routes {
+		if rt := &routes[i]; rt.probe || rt.method == r.Method {
+			if params, ok := bind(segments(rt.path), path); ok {
+				return rt, params
+			}
+		}
+	}
+	return nil, nil
+}
+
+func bind(pattern, path []string) (params map[string]string, ok bool) {
+	if len(pattern) != len(path) {
+		return nil, false
+	}
+	params = map[string]string{}
+	for i, segment := range pattern {
+		if name, ok := wildcard(segment); ok {
+			params[name] = path[i]
+		} else if segment != path[i] {
+			return nil, false
+		}
+	}
+	return params, true
+}
+
+func segments(path string) []string { return strings.Split(strings.TrimPrefix(path, "/"), "/") }
+
+func wildcard(segment string) (name string, ok bool) {
+	return strings.CutPrefix(strings.TrimSuffix(segment, "}"), "{")
+}

@@ -1,0 +1,157 @@
+package httpapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/internal/wire"
+)
+
+const maxWaitSeconds = 60
+
+func (x *exchange) health() error {
+	x.w.start(x.route.status, "")
+	return nil
+}
+
+func (x *exchange) ready() error {
+	if x.h.serving.Err() != nil {
+		return errDraining
+	}
+	return x.health()
+}
+
+func (x *exchange) create() error {
+	_, _, body, err := read[wire.Create](x)
+	if err != nil {
+		return err
+	}
+	spec, err := lode.ParseSpec(body)
+	if err != nil {
+		return err
+	}
+	if err := x.confine(&spec); err != nil {
+		return err
+	}
+	ctx, stop := x.untilDrained()
+	defer stop()
+	if x.session, err = x.h.engine.Tenant(x.caller.Owner).Create(ctx, spec); err != nil {
+		return err
+	}
+	return x.status()
+}
+
+func (x *exchange) list() error {
+	limit := x.count("limit")
+	list := wire.List[lode.Status]{Sessions: []lode.Status{}}
+	for status, err := range x.sessions().List(x.ctx) {
+		switch {
+		case err == nil:
+			list.Sessions = append(list.Sessions, status)
+		case status.ID == "" || errors.Is(err, lode.ErrClosed) || x.ctx.Err() != nil:
+			return err
+		default:
+			x.h.opts.Logger.WarnContext(x.ctx, "a session is damaged", "session", status.ID, "error", err)
+			if x.owns(status.ID) {
+				list.Damaged = append(list.Damaged, status.ID)
+			}
+		}
+		if limit > 0 && len(list.Sessions) == limit {
+			break
+		}
+	}
+	return x.reply(list)
+}
+
+// owns is for a damaged session, of which the damage may hide the owner.
+func (x *exchange) owns(id string) bool {
+	if x.caller.Admin {
+		return true
+	}
+	_, err := x.sessions().Session(x.ctx, id)
+	return err == nil
+}
+
+func (x *exchange) status() error {
+	status, err := x.session.Status(x.ctx)
+	if err != nil {
+		return err
+	}
+	return x.reply(status)
+}
+
+func (x *exchange) delete() error {
+	if err := x.session.Delete(x.ctx); err != nil {
+		return err
+	}
+	return x.reply(wire.Deleted{Deleted: x.session.ID()})
+}
+
+func (x *exchange) poll() error {
+	ctx, stop := x.untilDrained()
+	defer stop()
+	q := lode.LogQuery{From: x.count("after"), Limit: x.count("limit")}
+	q.Wait = time.Duration(min(x.count("wait"), maxWaitSeconds)) * time.Second
+	page, err := x.session.Log(ctx, q)
+	if err != nil && errors.Is(context.Cause(ctx), errDraining) {
+		q.Wait = 0
+		page, err = x.session.Log(x.ctx, q)
+	}
+	if err != nil {
+		return err
+	}
+	return x.reply(wire.Page[lode.Entry](page))
+}
+
+func (x *exchange) abort() error {
+	if err := x.session.Abort(x.ctx); err != nil {
+		return err
+	}
+	return x.reply(wire.Aborting{Aborting: true})
+}
+
+func (x *exchange) answer() error {
+	req, _, _, err := read[wire.Answer](x)
+	if err = cmp.Or(err, x.mayDrive(lode.Allowlist{})); err != nil {
+		return err
+	}
+	if err := x.session.Answer(x.ctx, *req.ID, *req.Answer); err != nil {
+		return err
+	}
+	return x.status()
+}
+
+func (x *exchange) refresh() error {
+	_, fields, _, err := read[wire.Refresh](x)
+	err = cmp.Or(err, forbid(fields, "credentials", "tools", "buildContracts"), x.mayDrive(lode.Allowlist{}))
+	if err != nil {
+		return err
+	}
+	if err := x.session.Refresh(x.ctx, fields); err != nil {
+		return err
+	}
+	return x.status()
+}
+
+func (x *exchange) diff() error {
+	if err := x.session.Diff(x.ctx, diffWriter{x}); err != nil {
+		return err
+	}
+	x.w.start(x.route.status, plainText) // an empty diff has not started it
+	return nil
+}
+
+// A diffWriter starts the response at the first write, so that a failure
+// before then can still be told.
+type diffWriter struct{ *exchange }
+
+func (d diffWriter) Write(p []byte) (int, error) {
+	d.w.start(d.route.status, plainText)
+	if err := d.w.write(p, true); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}

@@ -1,0 +1,36 @@
+package wire
+
+// Create asks for a session.
+type Create struct {
+	Source     Origin   `json:"source"`
+	Agent      *string  `json:"agent,omitzero" validate:"omitnil,min=1"`
+	Tools      []string `json:"tools,omitzero" jsonschema:"uniqueItems=true" jsonschema_description:"The session's ceiling on tools. Left out, it is all that the caller may use."`
+	Message    string   `json:"message,omitzero" jsonschema_description:"Starts the first run."`
+	Background bool     `json:"background,omitzero" jsonschema_description:"Answer before the checkout is ready."`
+	RequestKey string   `json:"requestKey,omitzero" jsonschema:"pattern=^[A-Za-z0-9_-]+$,maxLength=128" jsonschema_description:"Makes the request safe to retry."`
+}
+
+// Origin is the source of a new session.
+type Origin struct {
+	URL    string `json:"url" validate:"required"`
+	Branch string `json:"branch" validate:"required"`
+	Path   string `json:"path,omitzero" jsonschema_description:"The project's directory. Left out, it is the root."`
+}
+
+// Message is something that the user says, with changes to the session.
+type Message struct {
+	Text        string   `json:"text" validate:"required"`
+	Agent       *string  `json:"agent,omitzero" validate:"omitnil,min=1" jsonschema_description:"Switches the agent, which is not possible during a run."`
+	Tools       []string `json:"tools,omitzero" validate:"unique" jsonschema:"uniqueItems=true" jsonschema_description:"Some of the session's tools, which replace them for good."`
+	ControlOnly bool     `json:"controlOnly,omitzero" jsonschema_description:"Apply the changes and discard the text."`
+	MessageKey  *string  `json:"messageKey,omitzero" validate:"omitnil,min=1" jsonschema:"pattern=^[A-Za-z0-9_-]+$,maxLength=128" jsonschema_description:"Makes the request safe to retry."`
+}
+
+// Answer answers the pending question.
+type Answer struct {
+	ID     *string `json:"id,omitzero" validate:"required" jsonschema:"required"`
+	Answer *string `json:"answer,omitzero" validate:"required" jsonschema:"required"`
+}
+
+// Refresh carries fresh credentials. All its members are toolkits'.
+type Refresh struct{}

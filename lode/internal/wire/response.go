@@ -1,0 +1,66 @@
+package wire
+
+import "encoding/json"
+
+// The shapes that hold statuses or entries take the type for them as a
+// parameter: the engine's to encode and decode, this package's to describe.
+
+// List is a list of sessions.
+type List[S any] struct {
+	Sessions []S      `json:"sessions"`
+	Damaged  []string `json:"damaged,omitzero" jsonschema_description:"The ids of sessions that cannot be read, if there are any."`
+}
+
+// Sent acknowledges a message.
+type Sent[S any] struct {
+	Queued  bool `json:"queued" jsonschema_description:"Whether the message waits for the next step, or repeats a key."`
+	Session S    `json:"session"`
+}
+
+// Page is a part of the log.
+type Page[E any] struct {
+	Entries []E  `json:"entries"`
+	Next    int  `json:"next" jsonschema_description:"Where the following page starts."`
+	Running bool `json:"running" jsonschema_description:"False once the session is at rest and this page ends its log."`
+}
+
+// Deleted acknowledges a deletion.
+type Deleted struct {
+	Deleted string `json:"deleted"`
+}
+
+// Aborting acknowledges an abort.
+type Aborting struct {
+	Aborting bool `json:"aborting"`
+}
+
+// Error is the body of every refusal.
+type Error struct {
+	Error string `json:"error" jsonschema_description:"The cause, for people."`
+	Code  string `json:"code" jsonschema_description:"The kind of cause, for programs."`
+}
+
+// The names of server-sent events.
+const (
+	EventEntry   = "entry"   // an Entry, whose index is the event's id
+	EventDelta   = "delta"   // a Delta
+	EventRest    = "rest"    // an empty object
+	EventFailure = "failure" // an Error, and the last event; EventSource keeps "error" for itself
+)
+
+// Delta is a piece of the reply that the model is writing. One member is set.
+type Delta struct {
+	Text      string `json:"text,omitzero"`
+	Reasoning string `json:"reasoning,omitzero"`
+	Retry     *Retry `json:"retry,omitzero" jsonschema_description:"The pieces so far are void, and another attempt follows."`
+}
+
+// Retry announces another attempt at a model call.
+type Retry struct {
+	Attempt int    `json:"attempt"`
+	WaitMs  int64  `json:"waitMs"`
+	Cause   string `json:"cause"`
+}
+
+// Object is a JSON object whose members are not described.
+type Object map[string]json.RawMessage

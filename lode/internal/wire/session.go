@@ -1,0 +1,82 @@
+// Package wire holds the JSON shapes of the HTTP API. The engine, the server,
+// the client and the OpenAPI document all take them from here.
+//
+// A member that may be left out is tagged omitzero. A pointer or map that is
+// not so tagged may be null.
+package wire
+
+import (
+	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/repo"
+)
+
+// Status is a session's status: what is absent is null, never left out.
+type Status struct {
+	ID         string            `json:"id" jsonschema:"pattern=^[0-9a-f]{32}$"`
+	Created    int64             `json:"created" jsonschema_description:"Unix milliseconds."`
+	Owner      *string           `json:"owner"`
+	Labels     map[string]string `json:"labels"`
+	RequestKey *string           `json:"requestKey"`
+
+	State    string         `json:"state" jsonschema:"enum=opening,enum=failed,enum=waiting,enum=running,enum=idle" jsonschema_description:"Failed means that the checkout failed. A run that fails leaves the session idle, with error set."`
+	Steps    *int           `json:"steps" jsonschema_description:"The model's replies in the run in progress."`
+	Queued   int            `json:"queued" jsonschema_description:"Messages that wait for the next step."`
+	Entries  int            `json:"entries" jsonschema_description:"The length of the log."`
+	Error    *string        `json:"error" jsonschema_description:"Why the last run or the checkout failed."`
+	Question *Pending       `json:"question"`
+	Todos    []Todo         `json:"todos"`
+	Usage    provider.Usage `json:"usage"`
+
+	Source             repo.Source `json:"source"`
+	Checkout           string      `json:"checkout" jsonschema:"enum=opening,enum=ready,enum=failed"`
+	Workspace          Workspace   `json:"workspace"`
+	BackgroundCheckout bool        `json:"backgroundCheckout" jsonschema_description:"Always true: it advertises the feature."`
+
+	Agent   string        `json:"agent"`
+	Tools   []string      `json:"tools" jsonschema_description:"The session's allowlist, whatever its agent."`
+	Sandbox *sandbox.Info `json:"sandbox" jsonschema_description:"How commands are confined. Null if they are refused."`
+}
+
+// Pending is a question that waits for its answer.
+type Pending struct {
+	ID       string   `json:"id"`
+	Question Question `json:"question"`
+}
+
+// Question is what the model asked.
+type Question struct {
+	Text     string   `json:"text"`
+	Options  []string `json:"options"`
+	FreeText bool     `json:"freeText" jsonschema_description:"Whether the answer may be other than one of the options."`
+}
+
+// Todo is an item of the model's task list.
+type Todo struct {
+	Content string `json:"content"`
+	Status  string `json:"status" jsonschema:"enum=pending,enum=in_progress,enum=completed,enum=cancelled"`
+}
+
+// Workspace says where a checkout stands.
+type Workspace struct {
+	RemoteHead string `json:"remoteHead" jsonschema_description:"The commit that the checkout was opened at or last published."`
+}
+
+// Entry is an item of the log, in which the fields of other types are nil.
+type Entry struct {
+	Index        *int              `json:"index,omitzero" jsonschema:"required"` // left out on disk only
+	Type         string            `json:"type" jsonschema_description:"One of user, assistant, tool_results, compaction, event and call. Later versions may add more."`
+	Time         int64             `json:"time" jsonschema_description:"Unix milliseconds."`
+	Text         *string           `json:"text,omitzero" jsonschema_description:"In user and assistant."`
+	Calls        []provider.Call   `json:"calls,omitzero" jsonschema_description:"In assistant and call."`
+	Results      []provider.Result `json:"results,omitzero" jsonschema_description:"In tool_results and call."`
+	Usage        *provider.Usage   `json:"usage,omitzero" jsonschema_description:"In assistant and compaction."`
+	Stop         *string           `json:"stop,omitzero" jsonschema_description:"In assistant."`
+	Model        *string           `json:"model,omitzero" jsonschema_description:"In assistant."`
+	Replay       **provider.Replay `json:"replay,omitzero" jsonschema_description:"In assistant."`
+	Summary      *string           `json:"summary,omitzero" jsonschema_description:"In compaction."`
+	FirstKept    *int              `json:"firstKept,omitzero" jsonschema_description:"In compaction."`
+	TokensBefore *int              `json:"tokensBefore,omitzero" jsonschema_description:"In compaction."`
+	Kind         string            `json:"kind,omitzero" jsonschema_description:"In event."`
+	Detail       *string           `json:"detail,omitzero" jsonschema_description:"In event."`
+}
