@@ -1,0 +1,142 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/oklog/run"
+	"github.com/spf13/cobra"
+
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/httpapi"
+	"github.com/lode-agent/lode/lode/writer"
+)
+
+// stopTimeout keeps a stop within the ten seconds that docker allows.
+const stopTimeout = 8 * time.Second
+
+func serveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "serve", Short: "Serve the API until SIGTERM or SIGINT (the default)", Long: about, Args: noArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			// Caught from here on, so that no signal falls between start-up and the run group.
+			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, syscall.SIGINT)
+			defer stop()
+			err := serve(ctx, os.Environ(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+			if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+				return nil
+			}
+			return err
+		},
+	}
+}
+
+// A service is the server while its parts are put together, and then run.
+type service struct {
+	settings
+	stdout io.Writer
+	log    *slog.Logger
+
+	config  lode.Config  // to change before openEngine
+	engine  *lode.Engine // set by openEngine
+	handler http.Handler // set by mountAPI, to wrap before listen
+
+	actors  run.Group
+	closers []func() error // called last to first, once every actor has returned
+}
+
+func serve(ctx context.Context, env environment, stdout, stderr io.Writer) (err error) {
+	s := &service{stdout: stdout}
+	if s.settings, err = readSettings(ctx, env); err != nil {
+		return err
+	}
+	s.log = slog.New(slog.NewJSONHandler(stderr, &slog.HandlerOptions{Level: s.logLevel}))
+	s.writer.Logger = s.log
+	if s.config, err = writer.Config(s.writer); err != nil {
+		return err
+	}
+
+	for _, part := range []func(context.Context) error{s.openEngine, s.mountAPI, s.listen} {
+		if err := part(ctx); err != nil {
+			return errors.Join(err, s.close())
+		}
+	}
+	// These are about safety, so no log level hides them.
+	unfiltered := slog.New(slog.NewJSONHandler(stderr, nil))
+	for _, warning := range s.warnings {
+		unfiltered.Warn(warning)
+	}
+	return s.run(ctx)
+}
+
+func (s *service) openEngine(ctx context.Context) (err error) {
+	if s.engine, err = lode.Open(ctx, s.config); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, s.engine.Close)
+	return nil
+}
+
+func (s *service) mountAPI(context.Context) error {
+	opts := httpapi.Options{Logger: s.log}
+	if !s.token.IsZero() {
+		opts.Authorize = httpapi.Token(s.token)
+	}
+	api := httpapi.New(s.engine, opts)
+	s.handler = api
+	s.onStop(api.Drain)
+	return nil
+}
+
+// onStop has stop called when the service stops, beside the other actors:
+// a group calls its interrupts one after another, so none of them may wait.
+func (s *service) onStop(stop func()) {
+	stopping := make(chan struct{})
+	s.actors.Add(func() error {
+		<-stopping
+		stop()
+		return nil
+	}, func(error) { close(stopping) })
+}
+
+// run runs the actors until ctx ends or one of them fails.
+func (s *service) run(ctx context.Context) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	s.actors.Add(func() error { <-ctx.Done(); return ctx.Err() }, stop)
+
+	stopped := make(chan error, 1)
+	go func() {
+		err := s.actors.Run()
+		if err := s.close(); err != nil {
+			s.log.Error("stopping failed", "error", err)
+		}
+		stopped <- err
+	}()
+
+	<-ctx.Done()
+	s.log.Info("stopping", "cause", context.Cause(ctx))
+	select {
+	case err := <-stopped:
+		s.log.Info("stopped")
+		return err
+	case <-time.After(stopTimeout):
+		s.log.Warn("leaving work that has not stopped; its sessions will recover as after a crash")
+		return context.Cause(ctx)
+	}
+}
+
+func (s *service) close() (err error) {
+	for _, closer := range slices.Backward(s.closers) {
+		err = errors.Join(err, closer())
+	}
+	return err
+}
