@@ -141,7 +141,7 @@ func TestRadiusStreamsAreInspected(t *testing.T) {
 		{`"toolName":"ls"`, `"toolName":"rm"`, "bound to the tools"},
 		{`"t2"`, `"t3"`, "toolCall.id"},
 		{`[DONE]`, `{"type":"start"}`, "only [DONE]"},
-		{radiusReply[strings.Index(radiusReply, `data: {"type":"done"`):], ``, "no done event"},
+		{`data: {"type":"done","reason":"toolUse","usage":{"input":40,"output":9}}` + "\ndata: [DONE]", ``, "no done event"},
 	} {
 		b.AddModel("radius", says(edit(t, radiusReply, e[0], e[1])))
 		expect(t, b, call, resource, e[2])
