@@ -82,7 +82,7 @@ func (e Endpoint) resolve(base Endpoint, local bool) (Endpoint, error) {
 	}
 	e.MaxTokens = cmp.Or(e.MaxTokens, base.MaxTokens, 8192)
 	e.ContextWindow = cmp.Or(e.ContextWindow, base.ContextWindow, window, 128_000)
-	return e, e.check(local)
+	return e, e.check(local || e.BaseURL == base.BaseURL) // the operator's own server may speak plain HTTP
 }
 
 var (
