@@ -1,4 +1,4 @@
-.PHONY: build test lint demo
+.PHONY: build test test-model lint demo
 
 # The programs under cmd/, static, into bin/.
 build:
@@ -7,6 +7,10 @@ build:
 # Every module's tests, on real Lean. RACE=1 adds the race detector.
 test:
 	@.ci/with-lean .ci/test $(if $(filter 1,$(RACE)),-race)
+
+# A real model on llama.cpp, both installed on first use. Not part of CI.
+test-model:
+	@.ci/test-model
 
 lint:
 	@.ci/lint
