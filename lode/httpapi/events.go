@@ -95,7 +95,7 @@ func delta(d provider.Delta) wire.Delta {
 }
 
 func (s *stream) event(idLine, name string, data any) error {
-	line, err := marshal(data)
+	line, err := wire.Marshal(data)
 	if err != nil {
 		return err
 	}

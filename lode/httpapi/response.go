@@ -1,9 +1,7 @@
 package httpapi
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"net/http"
 	"time"
 
@@ -74,7 +72,7 @@ func (w *response) allow(d time.Duration) {
 func (x *exchange) reply(body any) error { return x.w.json(x.route.status, body) }
 
 func (w *response) json(status int, body any) error {
-	data, err := marshal(body)
+	data, err := wire.Marshal(body)
 	if err != nil {
 		return err
 	}
@@ -101,13 +99,4 @@ func public(err error) wire.Error {
 		return wire.Error{Error: "internal error; the server's log has the cause", Code: kind.Code}
 	}
 	return wire.Error{Error: err.Error(), Code: kind.Code}
-}
-
-// marshal returns one line of JSON, without the HTML escapes that make code hard to read.
-func marshal(v any) ([]byte, error) {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
-	return buf.Bytes(), err
 }
