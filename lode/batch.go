@@ -51,6 +51,14 @@ func (b *batch) replay(n note) {
 	}
 }
 
+// done counts the calls, from the first, that have their results.
+func (b *batch) done() int {
+	if i := slices.Index(b.results, nil); i >= 0 {
+		return i
+	}
+	return len(b.results)
+}
+
 // hadEffect reports whether any call that can have an effect has started.
 func (b *batch) hadEffect() bool { return slices.Contains(b.started, true) }
 

@@ -86,11 +86,11 @@ func (r *run) compact(ctx context.Context, cut int) error {
 		return fmt.Errorf("compact the conversation: %w", err)
 	}
 	if strings.TrimSpace(reply.Text) == "" || reply.CutOff() || len(reply.Calls) > 0 {
-		spent := r.update(func(t *transaction) error {
-			t.meta.Usage = t.meta.Usage.Add(reply.Usage)
+		stored := r.update(func(t *transaction) error {
+			t.meta.use(reply.Usage)
 			return nil
 		})
-		return cmp.Or(spent, errors.New("compact the conversation: the model's summary was blank, cut off or a tool call"))
+		return cmp.Or(stored, errors.New("compact the conversation: the model's summary was blank, cut off or a tool call"))
 	}
 
 	firstKept := h.next

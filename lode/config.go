@@ -27,8 +27,8 @@ type Config struct {
 	Model provider.Model
 	// Instructions start the system prompt.
 	Instructions string
-	// Tools are offered in every session, beside the engine's own "todo" and
-	// "ask_user".
+	// Tools are offered in every session, beside the engine's own "todo",
+	// "ask_user" and "task".
 	Tools []Tool
 	// Hooks apply to every session, around those of its toolkits.
 	Hooks Hooks

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -41,7 +42,7 @@ func (e *Engine) Create(ctx context.Context, spec Spec) (*Session, error) {
 // launch checks spec and returns the transaction that starts its session.
 func (e *Engine) launch(spec Spec) (*transaction, error) {
 	agent, err := e.cfg.agent(spec.Agent)
-	if err = cmp.Or(err, checkKey(spec.Key), e.checkTools(spec.Allow)); err != nil {
+	if err = cmp.Or(err, checkKey(spec.Key), e.checkTools(spec.Allow), e.checkTools(Allow(spec.Approve...)), spec.Budget.check()); err != nil {
 		return nil, err
 	}
 	if spec.Message != "" {
@@ -51,7 +52,7 @@ func (e *Engine) launch(spec Spec) (*transaction, error) {
 	}
 	t := &transaction{meta: meta{
 		Format: formatVersion, Owner: spec.Owner, Labels: maps.Clone(spec.Labels), RequestKey: spec.Key,
-		Agent: agent.Name, Tools: spec.Allow, Checkout: CheckoutReady,
+		Agent: agent.Name, Tools: spec.Allow, Approve: slices.Clone(spec.Approve), Budget: spec.Budget, Checkout: CheckoutReady,
 	}}
 	if err := t.meta.place(spec, e.cfg.Dir); err != nil {
 		return nil, invalidf("%w", err)

@@ -3,7 +3,6 @@ package lode
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/lode-agent/lode/policy"
@@ -17,11 +16,13 @@ type door struct {
 	kit     *equipment
 	agent   Agent
 	policy  *policy.Policy // the session's, within the agent's list
+	approve []string
+	verdict *verdict
 }
 
 func (r *resident) door(ctx context.Context) (*door, error) {
 	r.mu.Lock()
-	name := r.meta.Agent
+	name, approve := r.meta.Agent, r.meta.Approve
 	r.mu.Unlock()
 	agent, err := r.engine.cfg.agent(name)
 	if err != nil {
@@ -31,7 +32,19 @@ func (r *resident) door(ctx context.Context) (*door, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &door{r, kit, agent, r.policy.Child(agent.Allow)}, nil
+	return &door{session: r, kit: kit, agent: agent, policy: r.policy.Child(agent.Allow), approve: approve}, nil
+}
+
+// without returns a narrower door, for a caller other than the session's model.
+func (d *door) without(tools ...string) *door {
+	rest := slices.DeleteFunc(d.session.engine.tools.Names(), func(name string) bool { return slices.Contains(tools, name) })
+	return &door{session: d.session, kit: d.kit, agent: d.agent, policy: d.policy.Child(Allow(rest...)), approve: d.approve}
+}
+
+// onlyReads reports whether a call of the tool can run beside others.
+func (d *door) onlyReads(name string) bool {
+	t := d.kit.tools.Allowed(Allow(name))
+	return len(t) == 1 && t[0].IsReadOnly() && !slices.Contains(d.approve, name)
 }
 
 // offered returns the tools that the door would let through now.
@@ -41,7 +54,8 @@ func (d *door) offered() []Tool { return d.kit.tools.Allowed(d.policy.Allowed())
 // that can have an effect it calls start, which must make that fact durable.
 //
 // Whatever goes wrong with the call itself is in the result. An error, from
-// start or a hook's Halt or panic, means that the caller should not go on.
+// start, a hook's Halt or panic, or a missing approval, means
+// that the caller should not go on.
 func (d *door) call(ctx context.Context, call provider.Call, start func() error) (ToolResult, error) {
 	prepared, err := d.kit.tools.Prepare(d.policy, call.Name, []byte(call.Arguments))
 	if errors.Is(err, tool.ErrUnknown) || !d.agent.Allow.Allows(call.Name) {
@@ -49,6 +63,11 @@ func (d *door) call(ctx context.Context, call provider.Call, start func() error)
 			call.Name, d.agent.Name, namesOf(d.offered())), nil
 	} else if err != nil {
 		return tool.Errorf("%v", err), nil
+	}
+	if err := d.approval(call); errors.Is(err, errNeedsApproval) {
+		return tool.Errorf("denied: %v", err), err
+	} else if err != nil {
+		return tool.Errorf("denied: %v", err), nil
 	}
 
 	p := passage{door: d, call: call, prepared: prepared, start: start}
@@ -113,58 +132,4 @@ func namesOf(tools []Tool) Allowlist {
 		names[i] = t.Name()
 	}
 	return Allow(names...)
-}
-
-// directDoor is the door for callers other than the model, who have no run to
-// pause with a question.
-func (r *resident) directDoor(ctx context.Context) (*door, error) {
-	d, err := r.door(ctx)
-	if err == nil {
-		d.policy.Narrow(Allow(slices.DeleteFunc(r.engine.tools.Names(), func(name string) bool { return name == askUserName })...))
-	}
-	return d, err
-}
-
-// Tools returns the tools that [Session.Call] would run now.
-func (s *Session) Tools(ctx context.Context) (tools []Tool, err error) {
-	err = s.use(ctx, func(ctx context.Context, r *resident) error {
-		d, err := r.directDoor(ctx)
-		if err == nil {
-			tools = d.offered()
-		}
-		return err
-	})
-	return tools, err
-}
-
-// Call runs one of the session's tools without a model, under the same policy
-// and hooks, and logs it. Calls may run beside each other and beside a run.
-// A call that is denied, invalid or fails is a result, not an error.
-func (s *Session) Call(ctx context.Context, name string, arguments []byte) (result ToolResult, err error) {
-	if len(name)+len(arguments) > maxArgumentBytes {
-		return result, invalidf("the call is over %d bytes", maxArgumentBytes)
-	}
-	call := provider.Call{ID: "call_" + newID(), Name: name, Arguments: string(arguments)}
-	err = s.use(ctx, func(ctx context.Context, r *resident) error {
-		d, err := r.directDoor(ctx)
-		if err != nil {
-			return err
-		}
-		started := false
-		result, err = d.call(ctx, call, func() error {
-			started = true
-			return r.note(note{Direct: &call})
-		})
-		if logErr := r.record(callEntry(call, resultOf(call, result)), !started); logErr != nil {
-			return fmt.Errorf("log the call of %s: %w", name, logErr)
-		}
-		return err
-	})
-	return result, err
-}
-
-const maxArgumentBytes = 16 << 20
-
-func callEntry(call provider.Call, result provider.Result) Entry {
-	return Entry{Type: EntryCall, Calls: []provider.Call{call}, Results: []provider.Result{result}}
 }

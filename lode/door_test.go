@@ -57,7 +57,7 @@ func TestDirectCallsAreApartFromTheConversation(t *testing.T) {
 	has(t, result.Content, "denied")
 	run(t, s, "go")
 	same(t, len(model.last().Messages), 1)
-	same(t, offered(model.last()), []string{"a", "todo", "ask_user"})
+	same(t, offered(model.last()), []string{"a", "todo", "ask_user", "task"})
 }
 
 func TestAllowlistsIntersect(t *testing.T) {
@@ -65,7 +65,7 @@ func TestAllowlistsIntersect(t *testing.T) {
 		host, session, agent lode.Allowlist
 		want                 []string
 	}{
-		"no lists":      {want: []string{"a", "b", "c", "todo", "ask_user"}},
+		"no lists":      {want: []string{"a", "b", "c", "todo", "ask_user", "task"}},
 		"three lists":   {lode.Allow("a", "b", "todo"), lode.Allow("a", "b", "c"), lode.Allow("a", "c", "todo"), []string{"a"}},
 		"empty host":    {host: lode.Allow()},
 		"empty session": {session: lode.Allow()},
@@ -145,7 +145,7 @@ func TestNarrowing(t *testing.T) {
 		s := newSession(t, lode.Config{Model: plays()})
 		is(t, errOf(s.Send(t.Context(), lode.Message{Text: "go", Change: lode.Change{Allow: lode.Allow(), Agent: "nobody"}})), lode.ErrInvalid)
 		is(t, s.Update(t.Context(), lode.Change{Allow: lode.Allow("invented")}), lode.ErrInvalid)
-		same(t, status(t, s).Tools, []string{"todo", "ask_user"})
+		same(t, status(t, s).Tools, []string{"todo", "ask_user", "task"})
 		same(t, outline(t, s), "")
 	})
 }

@@ -99,7 +99,7 @@ func TestStoreThatFailsAndRecovers(t *testing.T) {
 		ok(t, errOf(s.Send(t.Context(), lode.Message{Text: "go", Key: "k"})))
 		await(t, s, lode.EventFinished)
 		same(t, outline(t, s), "run_started 'go' assistant run_finished")
-		same(t, len(status(t, s).Tools), 2)
+		same(t, len(status(t, s).Tools), 3)
 	})
 	bubble(t, "a run", func(t *testing.T) {
 		var tr trace

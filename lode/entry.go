@@ -43,7 +43,8 @@ const (
 	EntryResults    EntryType = "tool_results" // Results: one for each call of the last reply, in order
 	EntryCompaction EntryType = "compaction"   // Summary, FirstKept, TokensBefore, Usage
 	EntryEvent      EntryType = "event"        // Kind, Detail
-	EntryCall       EntryType = "call"         // Calls, Results: one [Session.Call], which the model does not see
+	EntryCall       EntryType = "call"         // Calls, Results: one call by [Session.Call] or a sub-agent, which the model does not see
+	EntryTask       EntryType = "task"         // Text, Usage, Model: a sub-agent's reply, which the model does not see
 )
 
 // An EventKind says what an event records. Hooks and toolkits add their own.
@@ -69,11 +70,13 @@ const (
 func (k EventKind) reserved() bool {
 	switch k {
 	case "", EventRunStarted, EventFinished, EventQuestion, EventAborted, EventOutOfFuel, EventError, EventInterrupted,
-		EventCheckoutStarted, EventCheckoutReady, EventCheckoutFailed, EventPublishRecovered:
+		EventCheckoutStarted, EventCheckoutReady, EventCheckoutFailed, EventPublishRecovered, EventApproval, EventForked:
 		return true
 	}
 	return false
 }
+
+func (e *Entry) isStep() bool { return e.Type == EntryAssistant || e.Type == EntryTask }
 
 func event(kind EventKind, detail string) Entry {
 	return Entry{Type: EntryEvent, Kind: kind, Detail: detail}
@@ -99,6 +102,8 @@ func (e *Entry) encode(index *int) ([]byte, error) {
 		j.Summary, j.FirstKept, j.TokensBefore, j.Usage = &e.Summary, &e.FirstKept, &e.TokensBefore, &e.Usage
 	case EntryEvent:
 		j.Kind, j.Detail = string(e.Kind), &e.Detail
+	case EntryTask:
+		j.Text, j.Usage, j.Model = &e.Text, &e.Usage, &e.Model
 	case EntryCall:
 		j.Calls, j.Results = e.Calls, e.Results
 	}

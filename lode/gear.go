@@ -81,7 +81,7 @@ func (r *resident) files(ctx context.Context) (files, error) {
 func (r *resident) openFiles(ctx context.Context, m *meta) (files, error) {
 	switch {
 	case m.Dir != "":
-		box, err := r.box(m.Dir)
+		box, err := r.engine.box(r.id, m.Dir)
 		return files{workspace: &repo.Workspace{Root: m.Dir, Box: box}}, err
 	case m.Source == Source{}:
 		return files{}, nil
@@ -102,10 +102,10 @@ func (r *resident) openFiles(ctx context.Context, m *meta) (files, error) {
 	return files{checkout.Workspace(), checkout}, nil
 }
 
-func (r *resident) box(dir string) (*sandbox.Box, error) {
-	scratch := filepath.Join(r.engine.sessionDir(r.id), "scratch")
+func (e *Engine) box(id, dir string) (*sandbox.Box, error) {
+	scratch := filepath.Join(e.sessionDir(id), "scratch")
 	err := os.MkdirAll(scratch, 0o700)
-	return r.engine.cfg.Sandbox.Box(sandbox.Mounts{Dir: dir, Scratch: scratch}), err
+	return e.cfg.Sandbox.Box(sandbox.Mounts{Dir: dir, Scratch: scratch}), err
 }
 
 func (r *resident) repoConfig(m *meta) (repo.Config, error) {
@@ -119,7 +119,7 @@ func (r *resident) repoConfig(m *meta) (repo.Config, error) {
 		},
 	}
 	var err error
-	if cfg.Box, err = r.box(r.engine.checkoutDir(r.id)); err != nil {
+	if cfg.Box, err = r.engine.box(r.id, r.engine.checkoutDir(r.id)); err != nil {
 		return cfg, err
 	}
 	for _, toolkit := range slices.Backward(r.engine.cfg.Toolkits) {
@@ -172,7 +172,7 @@ func (r *resident) equip(ctx context.Context, q *equipment) (err error) {
 	r.mu.Unlock()
 
 	tools := append(ownTools(r), cfg.Tools...)
-	q.hooks = []Hooks{cfg.Hooks}
+	q.hooks = []Hooks{r.budgetHooks(), cfg.Hooks}
 	for _, toolkit := range cfg.Toolkits {
 		if toolkit.Open == nil {
 			continue

@@ -50,6 +50,8 @@ func (h *history) catchUp(log []Entry) {
 		case EntryAssistant:
 			h.closeCalls(nil)
 			h.addReply(e)
+		case EntryTask:
+			h.turns++
 		case EntryResults:
 			h.closeCalls(e.Results)
 		case EntryCompaction:

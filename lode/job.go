@@ -55,10 +55,12 @@ func (r *resident) commitAndWork(ctx context.Context, t *transaction) error {
 	if !opening {
 		close(j.opened)
 	}
+	next := &run{resident: r, batch: r.paused, verdict: t.verdict, accept: t.accept}
+	r.paused = nil
 	go func() {
 		defer r.release()
 		if !opening || r.checkOut(ctx) {
-			(&run{resident: r}).do(ctx)
+			next.do(ctx)
 		}
 	}()
 	return nil

@@ -44,6 +44,9 @@ func (r *resident) load(ctx context.Context) error {
 			return err
 		}
 	}
+	if q := r.meta.Question; q != nil && q.Call != nil {
+		r.paused = left.batch
+	}
 	r.policy.Narrow(r.meta.Tools)
 	return r.recover(left)
 }
@@ -59,6 +62,9 @@ func (r *resident) replay(record Record, left *leftovers) error {
 		var n note
 		if err := json.Unmarshal(record.Data, &n); err != nil {
 			return fmt.Errorf("the record after entry %d: %w", len(r.entries)-1, err)
+		}
+		if n.Files != nil {
+			r.checkpoints = append(r.checkpoints, *n.Files)
 		}
 		switch {
 		case n.Queued != "":
@@ -113,6 +119,7 @@ func (r *resident) recover(left leftovers) error {
 		t.add(callEntry(call, failure(call, outcomeUnknown)))
 	}
 	if t.meta.Running {
+		t.meta.Spent.Seconds += r.entries[len(r.entries)-1].Time.Sub(r.entries[t.meta.Ending.From].Time).Seconds()
 		t.endRun(EventInterrupted, interruptedDetail, left.batch)
 	}
 	if t.meta.Checkout == CheckoutOpening {

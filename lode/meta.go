@@ -31,6 +31,8 @@ type meta struct {
 
 	Agent    string                     `json:"agent"`
 	Tools    Allowlist                  `json:"tools"`
+	Approve  []string                   `json:"approve,omitzero"`
+	Budget   Budget                     `json:"budget,omitzero"`
 	Toolkits map[string]json.RawMessage `json:"toolkits,omitzero"`
 
 	Running  bool      `json:"running"`
@@ -45,6 +47,7 @@ type meta struct {
 	Entries int            `json:"entries"`
 	Steps   int            `json:"steps"`
 	Usage   provider.Usage `json:"usage"`
+	Spent   Budget         `json:"spent,omitzero"`
 }
 
 // ending locates the latest run in the log, and says how it ended if it has.
@@ -77,20 +80,27 @@ func (m *meta) legacy() bool { return m.Format == 0 }
 // count takes the log's next entry into account.
 func (m *meta) count(e *Entry) {
 	m.Entries++
-	m.Usage = m.Usage.Add(e.Usage)
-	if e.Type == EntryAssistant {
+	m.use(e.Usage)
+	if e.isStep() {
 		m.Steps++
 	}
+}
+
+func (m *meta) use(u provider.Usage) {
+	m.Usage = m.Usage.Add(u)
+	m.Spent.Tokens += int64(u.Total())
 }
 
 // busy reports whether a run or a checkout is, or was left, in progress.
 func (m *meta) busy() bool { return m.Running || m.Checkout == CheckoutOpening }
 
-// A note is a record that is not part of the public log. One field is set.
+// A note is a record that is not part of the public log. One field is set,
+// or Files beside the start of a call.
 type note struct {
 	Queued  string           `json:"queued,omitzero"`  // a message that waits for the next step
 	Key     string           `json:"key,omitzero"`     // the retry key of an accepted message
 	Started string           `json:"started,omitzero"` // the id of a model's call that may now have an effect
 	Done    *provider.Result `json:"done,omitzero"`    // its result, ahead of the entry with all the results
-	Direct  *provider.Call   `json:"direct,omitzero"`  // a Session.Call that may now have an effect
+	Direct  *provider.Call   `json:"direct,omitzero"`  // any other call that may now have an effect
+	Files   *checkpoint      `json:"files,omitzero"`
 }

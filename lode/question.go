@@ -8,17 +8,21 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/tool"
 )
 
-// A Question is what the model asked with the ask_user tool. Its run is over,
-// and [Session.Answer] starts the next.
+// A Question is what the model asked with the ask_user tool, or a call that
+// awaits approval. Its run is over, and [Session.Answer] starts the next.
 type Question struct {
 	ID      string   `json:"id"`
 	Text    string   `json:"text"`
 	Options []string `json:"options"`
 	// FreeText says whether the answer may be other than one of Options.
 	FreeText bool `json:"freeText"`
+	// Call is the call to approve, if that is the question. The answer "yes"
+	// runs it once, and "no" gives the model a denial.
+	Call *provider.Call `json:"call,omitzero"`
 }
 
 const (
@@ -31,7 +35,11 @@ func (q *Question) clone() *Question {
 	if q == nil {
 		return nil
 	}
-	return &Question{q.ID, q.Text, slices.Clone(q.Options), q.FreeText}
+	c := *q
+	if c.Options = slices.Clone(q.Options); q.Call != nil {
+		c.Call = new(*q.Call)
+	}
+	return &c
 }
 
 // Answer answers the pending question with this id, and starts a run.
@@ -50,8 +58,12 @@ func (s *Session) Answer(ctx context.Context, id, answer string) error {
 			return conflictf("the answer must be one of %q", q.Options)
 		}
 		t.meta.Question = nil
+		said := userEntry(fmt.Sprintf("Answer to the user question '%s': %s", q.Text, answer))
+		if q.Call != nil {
+			t.verdict, said = &verdict{q.Call.ID, answer == approved}, event(EventApproval, answer)
+		}
 		t.startRun("User question answered.")
-		t.add(userEntry(fmt.Sprintf("Answer to the user question '%s': %s", q.Text, answer)))
+		t.add(said)
 		return r.commitAndWork(ctx, t)
 	})
 }
@@ -84,7 +96,7 @@ func askUserTool() Tool {
 	const description = "Ask the user one question and pause until they answer. Use it only for a decision " +
 		"that is theirs to make. Later calls in the same reply do not run."
 	return tool.New(askUserName, description, func(ctx context.Context, a askArgs) (string, error) {
-		ctx.Value(runKey{}).(*run).asked = &Question{newID(), a.Text, orEmpty(a.Options), a.freeText()}
+		ctx.Value(runKey{}).(*run).asked = &Question{ID: newID(), Text: a.Text, Options: orEmpty(a.Options), FreeText: a.freeText()}
 		return "Question sent. Work is paused, and the answer will come as the user's next message.", nil
 	}).Strict()
 }

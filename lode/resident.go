@@ -34,19 +34,21 @@ type resident struct {
 	unloading bool
 
 	// mu is never held during a model call, a tool or git.
-	mu      sync.Mutex
-	lease   Lease
-	meta    meta
-	live    map[string]any
-	entries []Entry
-	queue   []string
-	keys    map[string]bool
-	job     *job
-	lastJob *job             // keeps the error of the latest run, which the log has only as text
-	draft   []provider.Delta // the reply being streamed
-	drafts  int              // tells one draft from the next
-	changed chan struct{}
-	doomed  bool // the session is erased when it is unloaded
+	mu          sync.Mutex
+	lease       Lease
+	meta        meta
+	live        map[string]any
+	entries     []Entry
+	queue       []string
+	paused      *batch // the calls that wait for an approval
+	checkpoints []checkpoint
+	keys        map[string]bool
+	job         *job
+	lastJob     *job             // keeps the error of the latest run, which the log has only as text
+	draft       []provider.Delta // the reply being streamed
+	drafts      int              // tells one draft from the next
+	changed     chan struct{}
+	doomed      bool // the session is erased when it is unloaded
 
 	history history // belongs to the job
 	gear    gear

@@ -36,6 +36,8 @@ func (r *resident) result() Result {
 		result.Usage = result.Usage.Add(e.Usage)
 		if e.Type == EntryAssistant {
 			result.Text = e.Text
+		}
+		if e.isStep() {
 			result.Steps++
 		}
 	}
@@ -65,10 +67,14 @@ func (r Result) err() error {
 // The error is nil only if the model finished or asked a question. If the run
 // ended otherwise, the Result is returned along with the error.
 func (s *Session) Run(ctx context.Context, text string) (Result, error) {
+	return s.run(ctx, Message{Text: text})
+}
+
+func (s *Session) run(ctx context.Context, msg Message) (Result, error) {
 	if ctx.Err() != nil {
 		return Result{}, context.Cause(ctx)
 	}
-	j, _, err := s.send(ctx, Message{Text: text})
+	j, _, err := s.send(ctx, msg)
 	if err != nil {
 		return Result{}, err
 	}

@@ -2,24 +2,27 @@ package lode
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/tool"
 )
 
 // A run is the model and its tools taking turns.
 type run struct {
 	*resident
-	door   *door
-	prompt prompt
-	batch  *batch    // the calls whose results are not yet in the log
-	asked  *Question // set by the ask_user tool
-	over   bool
-}
+	door    *door
+	prompt  prompt
+	batch   *batch    // the calls whose results are not yet in the log
+	verdict *verdict  // on the call at which batch was paused
+	asked   *Question // ends the run
+	halted  error     // by a hook, in a sub-agent
+	steps   int
 
-var errAsked = errors.New("the model asked a question")
+	// accept judges the last reply, as a Finish hook would.
+	accept func(ctx context.Context, reply string) (feedback string, err error)
+}
 
 const (
 	interruptedDetail = "lode stopped during this run. Send a message to go on."
@@ -27,22 +30,40 @@ const (
 )
 
 func (r *run) do(ctx context.Context) {
-	ctx = context.WithValue(ctx, runKey{}, r)
-	if err := r.shield(func() error { return r.loop(ctx) }); !r.over {
-		r.end(ctx, err)
+	ctx = tool.WithOrigin(context.WithValue(ctx, runKey{}, r), tool.Origin{Session: r.id})
+	work := func() error { return r.within(ctx, r.door.kit.hooks) }
+	err := r.shield(func() error { return r.prepare(ctx) })
+	if err == nil {
+		err = r.shield(work)
+	}
+	for !r.end(ctx, err) { // a message came just as the model finished
+		err = r.shield(work)
 	}
 }
 
-func (r *run) loop(ctx context.Context) error {
-	if err := r.prepare(ctx); err != nil {
-		return err
+// within runs the loop inside the hooks.
+func (r *run) within(ctx context.Context, hooks []Hooks) error {
+	for i, h := range hooks {
+		if h.Run != nil {
+			return h.Run(ctx, func(ctx context.Context) error { return r.within(ctx, hooks[i+1:]) })
+		}
 	}
-	fuel := r.engine.cfg.Limits.Steps
-	for range fuel {
+	return r.loop(ctx)
+}
+
+// loop returns nil when the model has finished or asked a question.
+func (r *run) loop(ctx context.Context) error {
+	if r.batch != nil {
+		if err := r.runCalls(ctx); err != nil || r.asked != nil {
+			return err
+		}
+	}
+	for r.takeFuel() {
 		if err := r.takeSteering(ctx); err != nil {
 			return err
 		}
 		reply, err := r.ask(ctx)
+		finished := false
 		switch {
 		case err != nil:
 		case reply.CutOff():
@@ -50,13 +71,18 @@ func (r *run) loop(ctx context.Context) error {
 		case len(reply.Calls) > 0:
 			err = r.runCalls(ctx)
 		default:
-			err = r.finish(ctx)
+			finished, err = r.finish(ctx, reply.Text)
 		}
-		if err != nil || r.over {
+		if err != nil || finished || r.asked != nil {
 			return err
 		}
 	}
-	return fmt.Errorf("%w: the run reached its limit of %d step(s)", ErrOutOfFuel, fuel)
+	return fmt.Errorf("%w: the run reached its limit of %d step(s)", ErrOutOfFuel, r.engine.cfg.Limits.Steps)
+}
+
+func (r *run) takeFuel() bool {
+	r.steps++
+	return r.steps <= r.engine.cfg.Limits.Steps
 }
 
 // prepare fixes the run's agent and system prompt.
@@ -64,6 +90,7 @@ func (r *run) prepare(ctx context.Context) (err error) {
 	if r.door, err = r.resident.door(ctx); err != nil {
 		return err
 	}
+	r.door.verdict = r.verdict
 	news, err := r.recoverPublication(ctx)
 	if err != nil {
 		return err
@@ -140,29 +167,31 @@ func (r *run) model(ctx context.Context) (provider.Model, error) {
 // stream makes one model call, with the tools of this moment, and shows its
 // pieces to watchers.
 func (r *run) stream(ctx context.Context, model provider.Model) (*provider.Reply, error) {
-	r.prompt.offer(r.door)
 	defer r.dropDraft()
-	return provider.Complete(ctx, model, &provider.Request{
-		System:   r.prompt.system,
-		Tools:    r.prompt.tools,
-		Messages: slices.Clip(r.history.messages),
-		Session:  r.id,
-		Turn:     r.history.turns,
-	}, r.extendDraft)
+	return provider.Complete(ctx, model, r.request(&r.prompt, r.door, &r.history), r.extendDraft)
+}
+
+func (r *run) request(p *prompt, d *door, h *history) *provider.Request {
+	p.offer(d)
+	return &provider.Request{System: p.system, Tools: p.tools, Messages: slices.Clip(h.messages), Session: r.id, Turn: r.history.turns}
 }
 
 // logReply needs no sync of its own: the start of a call with an effect, or
 // the end of the run, brings one.
 func (r *run) logReply(reply *provider.Reply, model string) error {
-	calls := r.history.identify(reply.Calls)
-	err := r.record(Entry{
-		Type: EntryAssistant, Text: reply.Text, Calls: calls,
-		Usage: reply.Usage, Stop: reply.Stop, Model: model, Replay: reply.Replay,
-	}, true)
+	e := replyEntry(reply, &r.history, model)
+	err := r.record(e, true)
 	if err == nil {
-		r.batch = newBatch(calls)
+		r.batch = newBatch(e.Calls)
 	}
 	return err
+}
+
+func replyEntry(reply *provider.Reply, h *history, model string) Entry {
+	return Entry{
+		Type: EntryAssistant, Text: reply.Text, Calls: h.identify(reply.Calls),
+		Usage: reply.Usage, Stop: reply.Stop, Model: model, Replay: reply.Replay,
+	}
 }
 
 // askAgain answers a reply that was cut off. None of its calls can be trusted.
@@ -173,118 +202,32 @@ func (r *run) askAgain() error {
 	return r.record(userEntry(continuePrompt), true)
 }
 
-// runCalls runs the reply's calls in order. If it returns early, the end of
-// the run gives the others their results.
-func (r *run) runCalls(ctx context.Context) error {
-	b := r.batch
-	for i, call := range b.calls {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		result, err := r.door.call(ctx, call, func() error {
-			err := r.note(note{Started: call.ID})
-			b.started[i] = err == nil
-			return err
-		})
-		b.results[i] = new(resultOf(call, result))
-		switch {
-		case err != nil:
-			return err
-		case r.asked != nil:
-			return errAsked
-		case b.started[i] && i < len(b.calls)-1:
-			if err := r.note(note{Done: b.results[i]}); err != nil {
-				return err
-			}
-		}
+// finish reports whether neither the user nor a hook has more to say.
+func (r *run) finish(ctx context.Context, reply string) (finished bool, err error) {
+	var judges []func(context.Context) (string, error)
+	if r.accept != nil {
+		judges = append(judges, func(ctx context.Context) (string, error) { return r.accept(ctx, reply) })
 	}
-	return r.closeBatch("")
-}
-
-func (r *run) closeBatch(notRun string) error {
-	err := r.record(r.batch.entry(notRun), !r.batch.hadEffect())
-	if err == nil {
-		r.batch = nil
-	}
-	return err
-}
-
-// finish ends the run, unless the user or a hook has more to say.
-func (r *run) finish(ctx context.Context) error {
 	for _, hooks := range r.door.kit.hooks {
-		if hooks.Finish == nil {
-			continue
-		}
-		if r.steered() {
-			return nil
-		}
-		if feedback, err := hooks.Finish(ctx); err != nil {
-			return err
-		} else if feedback != "" {
-			return r.record(userEntry(ToolResult{Content: feedback}.Bounded().Content), false)
+		if hooks.Finish != nil {
+			judges = append(judges, hooks.Finish)
 		}
 	}
-	r.end(ctx, nil)
-	return nil
+	for _, judge := range judges {
+		if r.steered() {
+			break
+		}
+		if feedback, err := judge(ctx); err != nil {
+			return false, err
+		} else if feedback != "" {
+			return false, r.record(userEntry(ToolResult{Content: feedback}.Bounded().Content), false)
+		}
+	}
+	return !r.steered(), nil
 }
 
 func (r *run) steered() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return len(r.queue) > 0
-}
-
-// end records why the run ended. Under one lock with Send and Abort, it cannot
-// miss either: an abort overrides any other reason, and a run that would
-// finish goes on if a message waits.
-func (r *run) end(ctx context.Context, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	if err == nil && len(r.queue) > 0 {
-		return
-	}
-	r.over = true
-
-	t := r.begin()
-	reason, detail := r.explain(t, err)
-	t.endRun(reason, detail, r.batch)
-	if reason == EventQuestion {
-		err = nil
-	}
-	if storeErr := r.commit(t); storeErr != nil {
-		// The stored session still says that it is running, so the next load recovers it.
-		r.logger.Error("the end of a run could not be stored", "error", storeErr)
-		r.retire(storeErr)
-		r.endJob(Result{Reason: EventError, Detail: storeErr.Error()}, storeErr)
-		return
-	}
-	r.logger.Info("run ended", "reason", reason, "steps", r.meta.Steps)
-	r.endJob(r.result(), err)
-}
-
-// explain names the event for a run that ends with err, and notes it in the status.
-func (r *run) explain(t *transaction, err error) (reason EventKind, detail string) {
-	halt, halted := errors.AsType[*Halt](err)
-	switch {
-	case err == nil:
-		return EventFinished, fmt.Sprintf("%d step(s)", t.meta.Steps)
-	case errors.Is(err, errAsked):
-		t.meta.Question = r.asked
-		return EventQuestion, r.asked.Text
-	case errors.Is(err, ErrAborted):
-		return EventAborted, "The run was stopped."
-	case errors.Is(err, ErrClosed):
-		return EventInterrupted, interruptedDetail
-	case errors.Is(err, ErrOutOfFuel):
-		reason, detail = EventOutOfFuel, err.Error()
-	case halted && !halt.Reason.reserved():
-		reason, detail = halt.Reason, halt.Detail
-	default:
-		reason, detail = EventError, err.Error()
-	}
-	t.meta.Error = detail
-	return reason, detail
 }

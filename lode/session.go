@@ -30,6 +30,8 @@ type Message struct {
 	Key string
 	// Change is applied with the message, all or nothing.
 	Change Change
+
+	accept func(ctx context.Context, reply string) (feedback string, err error)
 }
 
 // A Change alters a session's settings. Its zero value alters nothing.
@@ -39,6 +41,8 @@ type Change struct {
 	// Allow replaces the session's tools with some of them, for good.
 	// Once the change is acknowledged, no removed tool starts.
 	Allow Allowlist
+	// Budget replaces the session's, unless it is zero. New seconds count from the next run.
+	Budget Budget
 	// Fields are for toolkits.
 	Fields Fields
 }
@@ -72,7 +76,7 @@ func (s *Session) send(ctx context.Context, msg Message) (j *job, queued bool, e
 			return err
 		}
 		if !repeat {
-			if err := t.accept(msg, s.engine.cfg.Limits.Queue); err != nil {
+			if err := t.take(msg, s.engine.cfg.Limits.Queue); err != nil {
 				return err
 			}
 		}
@@ -83,18 +87,21 @@ func (s *Session) send(ctx context.Context, msg Message) (j *job, queued bool, e
 	return j, queued, err
 }
 
-// accept starts a run with msg, or queues it for the one in progress.
-func (t *transaction) accept(msg Message, maxQueue int) error {
+// take starts a run with msg, or queues it for the one in progress.
+func (t *transaction) take(msg Message, maxQueue int) error {
 	switch {
 	case t.meta.Question != nil:
 		return conflictf("the session waits for the answer to a question; answer it or abort")
 	case t.meta.Checkout == CheckoutFailed:
 		return conflictf("the session's checkout failed")
+	case t.meta.busy() && msg.accept != nil:
+		return conflictf("the session is busy")
 	case len(t.queue) >= maxQueue:
 		return fmt.Errorf("%w: %d messages are queued", ErrLimit, len(t.queue))
 	case t.meta.busy():
 		t.enqueue(msg.Text)
 	default:
+		t.accept = msg.accept
 		t.startRun("")
 		t.add(userEntry(msg.Text))
 	}
@@ -124,6 +131,10 @@ func (e *Engine) change(t *transaction, c Change) error {
 		}
 		t.meta.Tools = c.Allow
 	}
+	if err := c.Budget.check(); err != nil {
+		return err
+	}
+	t.meta.Budget = cmp.Or(c.Budget, t.meta.Budget)
 	if err := t.apply(e.cfg.Toolkits, OnChange, c.Fields); err != nil {
 		return err
 	}
@@ -162,9 +173,12 @@ func (s *Session) Abort(ctx context.Context) error {
 			return conflictf("there is nothing to abort")
 		}
 		t.meta.Question, t.meta.Error = nil, ""
-		t.endRun(EventAborted, "The question was cancelled.", nil)
-		r.lastJob = nil
-		return r.commit(t)
+		t.endRun(EventAborted, "The question was cancelled.", r.paused)
+		if err := r.commit(t); err != nil {
+			return err
+		}
+		r.lastJob, r.paused = nil, nil
+		return nil
 	})
 }
 

@@ -27,6 +27,11 @@ type Spec struct {
 	Agent string
 	// Allow is the session's ceiling on tools. It can only be narrowed later.
 	Allow Allowlist
+	// Approve names tools each of whose calls waits for the user's yes, as a
+	// [Question]. It allows nothing that Allow does not.
+	Approve []string
+	// Budget ends a run with [EventOutOfBudget] before the session spends more.
+	Budget Budget
 	// Message starts the first run.
 	Message string
 
@@ -42,7 +47,8 @@ type Spec struct {
 }
 
 // ParseSpec reads a session request: a JSON object with the optional members
-// source (url, branch, path), agent, tools, message, background and requestKey.
+// source (url, branch, path), agent, tools, approve, budget, message,
+// background and requestKey.
 // The whole object becomes the Spec's Fields, so toolkits find their members
 // there. A request cannot choose an owner or a directory.
 func ParseSpec(request []byte) (Spec, error) {
@@ -62,12 +68,16 @@ func ParseSpec(request []byte) (Spec, error) {
 		source.Decode("url", &spec.Source.URL),
 		source.Decode("branch", &spec.Source.Branch),
 		source.Decode("path", &spec.Source.Path),
+		f.Decode("approve", &spec.Approve),
 		f.Decode("agent", &spec.Agent),
 		f.Decode("background", &spec.Background),
 		f.Decode("message", &message),
 		f.Decode("requestKey", &key))
 	if err != nil {
 		return spec, invalidf("%w", err)
+	}
+	if spec.Budget, err = f.Budget(); err != nil {
+		return spec, err
 	}
 	if message != nil {
 		spec.Message, err = *message, checkText(*message)

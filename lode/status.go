@@ -27,6 +27,8 @@ type Status struct {
 	Question *Question // what the session waits for
 	Todos    []Todo
 	Usage    provider.Usage
+	Budget   Budget
+	Spent    Budget // its seconds are those of the runs that have ended
 
 	Source     Source
 	Checkout   CheckoutState
@@ -34,7 +36,8 @@ type Status struct {
 	Dir        string // where the session's files are, if it has any
 
 	Agent   string
-	Tools   []string      // the session's allowlist, whatever its agent
+	Tools   []string // the session's allowlist, whatever its agent
+	Approve []string
 	Sandbox *sandbox.Info // nil if commands are refused
 
 	Fields Fields // from toolkits
@@ -131,6 +134,7 @@ func (e *Engine) describe(m *meta, live map[string]any) Status {
 		Question: m.Question.clone(), Todos: slices.Clone(m.Todos), Usage: m.Usage,
 		Source: m.Source, Checkout: m.Checkout, RemoteHead: m.Workspace.RemoteHead, Dir: m.Dir,
 		Agent: m.Agent, Tools: m.Tools.Intersect(e.Tools()).Names(),
+		Approve: slices.Clone(m.Approve), Budget: m.Budget, Spent: m.Spent,
 		Fields: Fields{},
 	}
 	if m.Running {

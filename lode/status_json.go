@@ -50,7 +50,7 @@ func (s *Status) UnmarshalJSON(data []byte) error {
 		Agent: j.Agent, Tools: j.Tools, Sandbox: j.Sandbox,
 	}
 	if q := j.Question; q != nil {
-		s.Question = &Question{q.ID, q.Question.Text, q.Question.Options, q.Question.FreeText}
+		s.Question = &Question{q.ID, q.Question.Text, q.Question.Options, q.Question.FreeText, nil}
 	}
 	for _, todo := range j.Todos {
 		s.Todos = append(s.Todos, Todo{todo.Content, TodoStatus(todo.Status)})

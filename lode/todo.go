@@ -43,11 +43,15 @@ type todoArgs struct {
 }
 
 // ownTools returns the tools that the engine itself gives the session.
-func ownTools(r *resident) []Tool { return []Tool{todoTool(r), askUserTool()} }
+func ownTools(r *resident) []Tool { return []Tool{todoTool(r), askUserTool(), taskTool()} }
+
+func isOwnTool(name string) bool { return name == todoName || name == askUserName || name == taskName }
+
+const todoName = "todo"
 
 func todoTool(r *resident) Tool {
 	const description = "Replace your task list, which the user sees. Use it for work of several steps, and keep it current."
-	return tool.New("todo", description, func(_ context.Context, a todoArgs) (string, error) {
+	return tool.New(todoName, description, func(_ context.Context, a todoArgs) (string, error) {
 		err := r.update(func(t *transaction) error {
 			t.meta.Todos, t.lazy = a.Todos, true // the call's result is synced next
 			return nil

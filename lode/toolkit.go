@@ -67,6 +67,7 @@ const (
 	OnRetry                       // Engine.Create again, with the same key and an equal Spec
 	OnChange                      // [Session.Send] or [Session.Update]
 	OnRefresh                     // [Session.Refresh]
+	OnFork                        // [Session.Fork], with the State that the parent has now
 	OnImport                      // a session of lode 0.5.0 is opened, with a zero State; Fields is its session.json
 )
 
@@ -90,12 +91,18 @@ type Kit struct {
 // Hooks take part in a run. Every field is optional.
 // Any of them can end the run by way of a [*Halt]. One that panics fails the run.
 type Hooks struct {
+	// Run wraps a run, for instance in a deadline or a span. It calls next once,
+	// which returns nil if the model has finished or asked a question. A message
+	// that comes just then prolongs the run, and Run is called again.
+	// [tool.OriginOf] gives the session's id, here and in the other hooks.
+	Run func(ctx context.Context, next func(context.Context) error) error
+
 	// Model wraps the model before each call.
 	Model func(provider.Model) provider.Model
 
 	// Tool wraps each call that is permitted and whose arguments are valid.
 	// It calls next, at most once, to run the tool. To deny the call it returns
-	// an error, which the model reads.
+	// an error, which the model reads. Calls that only read may come in parallel.
 	Tool func(ctx context.Context, call provider.Call, next func(context.Context) ToolResult) (ToolResult, error)
 
 	// Finish is asked when the model stops. Feedback goes to the model as a

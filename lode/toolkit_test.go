@@ -119,7 +119,7 @@ func TestRefusalByOneToolkitChangesNothing(t *testing.T) {
 	s := create(t, open(t, lode.Config{Toolkits: []lode.Toolkit{keyring(echoKey), picky}}), lode.Spec{Fields: fields("key", "old")})
 	is(t, s.Update(t.Context(), lode.Change{Allow: lode.Allow(), Fields: fields("key", "new")}), lode.ErrInvalid)
 	same(t, run(t, s, "go").Text, "old")
-	same(t, len(status(t, s).Tools), 2)
+	same(t, len(status(t, s).Tools), 3)
 }
 
 func TestToolkitSavesStateAndEmitsEvents(t *testing.T) {

@@ -16,6 +16,10 @@ type transaction struct {
 	entries []Entry
 	notes   []note
 
+	// For the run that the transaction starts.
+	verdict *verdict
+	accept  func(ctx context.Context, reply string) (feedback string, err error)
+
 	keepHead bool // only entries and notes are added
 	lazy     bool
 }
@@ -44,11 +48,14 @@ func (t *transaction) deliver() {
 	t.queue = nil
 }
 
+// startRun delivers the queue too, unless an approved call must finish first.
 func (t *transaction) startRun(detail string) {
 	t.meta.Running, t.meta.Steps, t.meta.Error = true, 0, ""
 	t.meta.Ending = ending{From: t.meta.Entries}
 	t.add(event(EventRunStarted, detail))
-	t.deliver()
+	if t.verdict == nil {
+		t.deliver()
+	}
 }
 
 // endRun closes the run, and first the batch of calls that it leaves open.
@@ -113,6 +120,9 @@ func (r *resident) commit(t *transaction) error {
 	for _, n := range t.notes {
 		if n.Key != "" {
 			r.keys[n.Key] = true
+		}
+		if n.Files != nil {
+			r.checkpoints = append(r.checkpoints, *n.Files)
 		}
 	}
 	r.notify()

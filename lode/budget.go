@@ -1,0 +1,115 @@
+package lode
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/lode-agent/lode/policy"
+	"github.com/lode-agent/lode/provider"
+)
+
+// A Budget is what a session may spend over all its runs, or what it has spent.
+// As a limit, zero means none.
+type Budget struct {
+	// Tokens counts every model call, summaries and sub-agents included. It is
+	// checked before each, so the last call can take the total past it.
+	Tokens int64 `json:"tokens,omitzero"`
+	// Credits counts what is reported to [policy.Charge], such as each attempt
+	// at a brokered model call. It is never exceeded.
+	Credits int64 `json:"credits,omitzero"`
+	// Seconds counts the time in runs. When it is up, the call in progress is canceled.
+	Seconds float64 `json:"seconds,omitzero"`
+}
+
+// EventOutOfBudget ends a run that has used up a part of its [Budget].
+// The run's error is a [*Halt].
+const EventOutOfBudget EventKind = "out_of_budget"
+
+func (b Budget) check() error {
+	const century = 100 * 365 * 24 * 3600
+	if b.Tokens < 0 || b.Credits < 0 || !(b.Seconds >= 0 && b.Seconds <= century) {
+		return invalidf("a budget cannot be negative, or longer than a century")
+	}
+	return nil
+}
+
+// Budget reads the member "budget". A zero in it is refused, since it could be
+// meant as "nothing" or as "no limit".
+func (f Fields) Budget() (Budget, error) {
+	var (
+		parts Fields
+		b     Budget
+	)
+	if err := f.Decode("budget", &parts); err != nil {
+		return b, invalidf("%w", err)
+	}
+	for name := range parts {
+		var amount *float64
+		if parts.Decode(name, &amount) != nil || amount != nil && *amount <= 0 || name != "tokens" && name != "credits" && name != "seconds" {
+			return b, invalidf("budget.%.64s: a budget has tokens, credits and seconds, each a number above 0", name)
+		}
+	}
+	if err := f.Decode("budget", &b); err != nil {
+		return b, invalidf("%w", err)
+	}
+	return b, b.check()
+}
+
+func spent[N int64 | float64](unit string, limit N) *Halt {
+	return &Halt{EventOutOfBudget, fmt.Sprintf("The budget of %v %s is spent.", limit, unit)}
+}
+
+func (r *resident) budgetHooks() Hooks {
+	return Hooks{
+		Run:   r.runOnBudget,
+		Model: func(m provider.Model) provider.Model { return budgeted{m, r} },
+	}
+}
+
+func (r *resident) budget() (limit, used Budget) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.meta.Budget, r.meta.Spent
+}
+
+// runOnBudget cancels the run when its time or its credits are up.
+func (r *resident) runOnBudget(outer context.Context, next func(context.Context) error) error {
+	ctx, halt := context.WithCancelCause(outer)
+	defer halt(nil)
+	if limit, used := r.budget(); limit.Seconds > 0 {
+		left := time.Duration((limit.Seconds - used.Seconds) * float64(time.Second))
+		if left <= 0 {
+			return spent("seconds", limit.Seconds)
+		}
+		defer time.AfterFunc(left, func() { halt(spent("seconds", limit.Seconds)) }).Stop()
+	}
+	err := next(policy.WithMeter(ctx, func(credits int64) error {
+		return r.update(func(t *transaction) error {
+			if limit := t.meta.Budget.Credits; limit > 0 && credits > limit-t.meta.Spent.Credits {
+				halt(spent("credits", limit))
+				return context.Cause(ctx)
+			}
+			t.meta.Spent.Credits += credits
+			return nil
+		})
+	}))
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// budgeted is a model that is not called once the session's tokens are spent.
+type budgeted struct {
+	provider.Model
+	session *resident
+}
+
+func (b budgeted) Stream(ctx context.Context, req *provider.Request) iter.Seq2[provider.Delta, error] {
+	if limit, used := b.session.budget(); limit.Tokens > 0 && used.Tokens >= limit.Tokens {
+		return func(yield func(provider.Delta, error) bool) { yield(provider.Delta{}, spent("tokens", limit.Tokens)) }
+	}
+	return b.Model.Stream(ctx, req)
+}

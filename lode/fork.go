@@ -1,0 +1,181 @@
+package lode
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lode-agent/lode/repo"
+)
+
+// EventForked follows the entries that a fork has from its parent.
+const EventForked EventKind = "forked"
+
+// A checkpoint is the checkout just before a call that could change it. Taken
+// then, it costs nothing while a model only reads, and no crash or abort can
+// come between a change and its record.
+type checkpoint struct {
+	Entries   int        `json:"entries"`       // the length of the log
+	Tree      string     `json:"tree,omitzero"` // empty if the files were not kept
+	Workspace repo.State `json:"workspace"`
+}
+
+// noteStart records that a call may now have an effect.
+func (r *resident) noteStart(ctx context.Context, d *door, tool string, n note) error {
+	r.mu.Lock()
+	current := len(r.checkpoints) > 0 && r.checkpoints[len(r.checkpoints)-1].Entries == len(r.entries)
+	conversed := r.meta.Running || r.meta.Ending != ending{} // or there is nothing to fork
+	r.mu.Unlock()
+
+	if checkout := d.kit.checkout; checkout != nil && !current && !isOwnTool(tool) {
+		n.Files = &checkpoint{Workspace: checkout.State()}
+		if conversed {
+			tree, err := checkout.Snapshot(ctx)
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			} else if err != nil { // the call may be the one that mends this
+				r.logger.Warn("the files could not be kept for a fork", "error", err)
+				tree = ""
+			}
+			n.Files.Tree = tree
+		}
+	}
+	return r.update(func(t *transaction) error {
+		if n.Files != nil {
+			n.Files.Entries = t.meta.Entries
+		}
+		t.keepHead, t.notes = true, []note{n}
+		return nil
+	})
+}
+
+// Fork returns a new, idle session with the conversation and the files as they
+// were just after the entry with this index. Ignored files are left out.
+//
+// The fork has the owner, agent, tools, approvals and credentials that s has
+// now, and what is left of its budget. It is safe to fork during a run.
+func (s *Session) Fork(ctx context.Context, at int) (*Session, error) {
+	e, id := s.engine, newID()
+	err := s.use(ctx, func(ctx context.Context, parent *resident) error {
+		files, err := parent.files(ctx)
+		if err != nil {
+			return err
+		}
+		if length := len(parent.log()); at < 0 || at >= length {
+			return invalidf("there is no entry %d: the log has %d", at, length)
+		} else if files.checkout == nil && files.workspace != nil {
+			return conflictf("a session that works in place cannot be forked")
+		}
+		var kept []checkpoint
+		if files.checkout != nil {
+			if kept, err = parent.forkFiles(ctx, files.checkout, at, id); err != nil {
+				return err
+			}
+		}
+		t, err := parent.inherit(id, at, kept)
+		if err != nil {
+			return err
+		}
+		return e.create(ctx, t, Spec{})
+	})
+	if err != nil {
+		return nil, errors.Join(err, removeTree(e.sessionDir(id)))
+	}
+	return &Session{e, id}, nil
+}
+
+// forkFiles makes the checkout of the session id. It returns the checkpoints up
+// to the entry at, the last of which is the checkout's own state.
+func (r *resident) forkFiles(ctx context.Context, checkout *repo.Checkout, at int, id string) ([]checkpoint, error) {
+	upTo := func() (kept []checkpoint, complete bool) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if i := slices.IndexFunc(r.checkpoints, func(c checkpoint) bool { return c.Entries > at }); i >= 0 {
+			return slices.Clone(r.checkpoints[:i+1]), true
+		}
+		return slices.Clone(r.checkpoints), false
+	}
+	kept, complete := upTo()
+	if !complete { // nothing has changed the files since, unless it starts just now
+		now := checkpoint{Workspace: checkout.State()}
+		var err error
+		if now.Tree, err = checkout.Snapshot(ctx); err != nil {
+			return nil, err
+		}
+		if kept, complete = upTo(); !complete {
+			kept = append(kept, now)
+		}
+	}
+	last := &kept[len(kept)-1]
+	if last.Tree == "" {
+		return nil, conflictf("the files were not kept at entry %d", at)
+	}
+
+	var trees []string
+	for _, c := range slices.Backward(kept) {
+		if c.Tree != "" {
+			trees = append(trees, c.Tree, c.Workspace.LocalBase)
+		}
+	}
+	box, err := r.engine.box(id, r.engine.checkoutDir(id))
+	if err != nil {
+		return nil, err
+	}
+	cfg := repo.Config{Dir: r.engine.sessionDir(id), Source: checkout.Mirror().Source(), Box: box, Timeout: r.engine.cfg.Limits.Git}
+	fork, err := checkout.Fork(ctx, cfg, last.Workspace, trees...)
+	if err != nil {
+		return nil, fmt.Errorf("copy the checkout: %w", err)
+	}
+	last.Workspace = fork.State()
+	return kept, nil
+}
+
+// inherit returns the first transaction of a fork. It comes after the slow
+// part, so that it sees any narrowing that was acknowledged meanwhile.
+func (r *resident) inherit(id string, at int, kept []checkpoint) (*transaction, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	p := &r.meta
+	t := &transaction{live: r.live, meta: meta{
+		Format: formatVersion, ID: id, Created: time.Now().UnixMilli(), Owner: p.Owner, Labels: p.Labels,
+		Source: p.Source, Checkout: CheckoutReady, Agent: p.Agent, Tools: p.Tools, Approve: p.Approve,
+		Budget: p.Budget, Toolkits: p.Toolkits,
+	}}
+	var open *batch
+	for _, e := range r.entries[:at+1] {
+		t.meta.count(&e)
+		t.entries = append(t.entries, e)
+		switch e.Type {
+		case EntryAssistant:
+			open = newBatch(e.Calls)
+		case EntryResults:
+			t.meta.Todos, open = todosAfter(t.meta.Todos, open, e), nil
+		}
+	}
+	if open != nil {
+		t.add(open.entry("(not run: the session was forked before this call)"))
+	}
+	t.add(event(EventForked, fmt.Sprintf("Forked from session %s at entry %d.", r.id, at)))
+	t.meta.Spent = p.Spent
+	for i := range kept {
+		if t.meta.Workspace = kept[i].Workspace; i < len(kept)-1 {
+			t.notes = append(t.notes, note{Files: &kept[i]})
+		}
+	}
+	return t, t.apply(r.engine.cfg.Toolkits, OnFork, nil)
+}
+
+// todosAfter returns the task list after a batch's results.
+func todosAfter(todos []Todo, b *batch, results Entry) []Todo {
+	for i, call := range cmp.Or(b, new(batch)).calls {
+		var a todoArgs
+		if call.Name == todoName && i < len(results.Results) && !results.Results[i].IsError && json.Unmarshal([]byte(call.Arguments), &a) == nil {
+			todos = a.Todos
+		}
+	}
+	return todos
+}
