@@ -51,10 +51,13 @@ func (r *run) runCall(ctx context.Context, i int) error {
 		return nil
 	}
 	b.results[i] = new(resultOf(call, result))
-	if err = cmp.Or(err, r.halted); err == nil && b.started[i] && i < len(b.calls)-1 && r.asked == nil {
-		err = r.note(note{Done: b.results[i]})
+	// The last result is stored with the entry that follows at once.
+	if b.started[i] && (i < len(b.calls)-1 || r.engine.cfg.Roaming) {
+		err = cmp.Or(err, r.keepWork(ctx, r.door.kit.checkout, func(t *transaction) {
+			t.notes = append(t.notes, note{Done: b.results[i]})
+		}))
 	}
-	return err
+	return cmp.Or(err, r.halted)
 }
 
 func (r *run) closeBatch(notRun string) error {

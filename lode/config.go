@@ -22,6 +22,11 @@ type Config struct {
 	Dir string
 	// Store keeps the sessions in place of the [FileStore] in Dir.
 	Store Store
+	// Roaming is for engines that share a Store, but each have a Dir of their
+	// own. Unpublished work is then stored with each call's result, and a run
+	// that an engine leaves unfinished, by dying or closing, goes on in the next
+	// engine that looks at the session.
+	Roaming bool
 
 	// Model answers in every session to which no toolkit gives another.
 	Model provider.Model

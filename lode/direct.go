@@ -56,7 +56,13 @@ func (d *door) callAside(ctx context.Context, call provider.Call) (ToolResult, e
 		started = true
 		return d.session.noteStart(ctx, d, call.Name, note{Direct: &call})
 	})
-	if logErr := d.session.record(callEntry(call, resultOf(call, result)), !started); logErr != nil {
+	var logErr error
+	if e := callEntry(call, resultOf(call, result)); started {
+		logErr = d.session.keepWork(ctx, d.kit.checkout, func(t *transaction) { t.add(e) })
+	} else {
+		logErr = d.session.record(e, true)
+	}
+	if logErr != nil {
 		return result, fmt.Errorf("log the call of %s: %w", call.Name, logErr)
 	}
 	return result, err

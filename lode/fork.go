@@ -44,13 +44,16 @@ func (r *resident) noteStart(ctx context.Context, d *door, tool string, n note) 
 			n.Files.Tree = tree
 		}
 	}
-	return r.update(func(t *transaction) error {
+	add := func(t *transaction) {
 		if n.Files != nil {
 			n.Files.Entries = t.meta.Entries
 		}
-		t.keepHead, t.notes = true, []note{n}
-		return nil
-	})
+		t.notes = append(t.notes, n)
+	}
+	if r.lastBundle() == nil { // a roaming session needs something to go back to
+		return r.keepWork(ctx, d.kit.checkout, add)
+	}
+	return r.commitBundle(nil, add)
 }
 
 // Fork returns a new, idle session with the conversation and the files as they
@@ -70,13 +73,13 @@ func (s *Session) Fork(ctx context.Context, at int) (*Session, error) {
 		} else if files.checkout == nil && files.workspace != nil {
 			return conflictf("a session that works in place cannot be forked")
 		}
-		var kept []checkpoint
+		var from forkedFiles
 		if files.checkout != nil {
-			if kept, err = parent.forkFiles(ctx, files.checkout, at, id); err != nil {
+			if from, err = parent.forkFiles(ctx, files.checkout, at, id); err != nil {
 				return err
 			}
 		}
-		t, err := parent.inherit(id, at, kept)
+		t, err := parent.inherit(id, at, from)
 		if err != nil {
 			return err
 		}
@@ -88,9 +91,9 @@ func (s *Session) Fork(ctx context.Context, at int) (*Session, error) {
 	return &Session{e, id}, nil
 }
 
-// forkFiles makes the checkout of the session id. It returns the checkpoints up
-// to the entry at, the last of which is the checkout's own state.
-func (r *resident) forkFiles(ctx context.Context, checkout *repo.Checkout, at int, id string) ([]checkpoint, error) {
+// checkpointsTo returns the checkpoints up to the one that has the files as
+// they were just after the entry at.
+func (r *resident) checkpointsTo(ctx context.Context, checkout *repo.Checkout, at int) ([]checkpoint, error) {
 	upTo := func() (kept []checkpoint, complete bool) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -110,11 +113,28 @@ func (r *resident) forkFiles(ctx context.Context, checkout *repo.Checkout, at in
 			kept = append(kept, now)
 		}
 	}
-	last := &kept[len(kept)-1]
-	if last.Tree == "" {
+	if kept[len(kept)-1].Tree == "" {
 		return nil, conflictf("the files were not kept at entry %d", at)
 	}
+	return kept, nil
+}
 
+// forkedFiles is what a fork stores about its checkout.
+type forkedFiles struct {
+	state repo.State
+	notes []note
+}
+
+// forkFiles makes the checkout of the session id.
+func (r *resident) forkFiles(ctx context.Context, checkout *repo.Checkout, at int, id string) (f forkedFiles, err error) {
+	kept, err := r.checkpointsTo(ctx, checkout, at)
+	if err != nil {
+		return f, err
+	}
+	last := len(kept) - 1
+	for i := range last {
+		f.notes = append(f.notes, note{Files: &kept[i]})
+	}
 	var trees []string
 	for _, c := range slices.Backward(kept) {
 		if c.Tree != "" {
@@ -123,26 +143,30 @@ func (r *resident) forkFiles(ctx context.Context, checkout *repo.Checkout, at in
 	}
 	box, err := r.engine.box(id, r.engine.checkoutDir(id))
 	if err != nil {
-		return nil, err
+		return f, err
 	}
 	cfg := repo.Config{Dir: r.engine.sessionDir(id), Source: checkout.Mirror().Source(), Box: box, Timeout: r.engine.cfg.Limits.Git}
-	fork, err := checkout.Fork(ctx, cfg, last.Workspace, trees...)
+	fork, err := checkout.Fork(ctx, cfg, kept[last].Workspace, trees...)
 	if err != nil {
-		return nil, fmt.Errorf("copy the checkout: %w", err)
+		return f, fmt.Errorf("copy the checkout: %w", err)
 	}
-	last.Workspace = fork.State()
-	return kept, nil
+	if f.state = fork.State(); r.engine.cfg.Roaming {
+		var b *repo.Bundle
+		b, err = bundle(ctx, fork, nil, f.state, trees...)
+		f.notes = append(f.notes, note{Work: b})
+	}
+	return f, err
 }
 
 // inherit returns the first transaction of a fork. It comes after the slow
 // part, so that it sees any narrowing that was acknowledged meanwhile.
-func (r *resident) inherit(id string, at int, kept []checkpoint) (*transaction, error) {
+func (r *resident) inherit(id string, at int, files forkedFiles) (*transaction, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	p := &r.meta
-	t := &transaction{live: r.live, meta: meta{
+	t := &transaction{live: r.live, notes: files.notes, meta: meta{
 		Format: formatVersion, ID: id, Created: time.Now().UnixMilli(), Owner: p.Owner, Labels: p.Labels,
-		Source: p.Source, Checkout: CheckoutReady, Agent: p.Agent, Tools: p.Tools, Approve: p.Approve,
+		Source: p.Source, Checkout: CheckoutReady, Workspace: files.state, Agent: p.Agent, Tools: p.Tools, Approve: p.Approve,
 		Budget: p.Budget, Toolkits: p.Toolkits,
 	}}
 	var open *batch
@@ -161,11 +185,6 @@ func (r *resident) inherit(id string, at int, kept []checkpoint) (*transaction, 
 	}
 	t.add(event(EventForked, fmt.Sprintf("Forked from session %s at entry %d.", r.id, at)))
 	t.meta.Spent = p.Spent
-	for i := range kept {
-		if t.meta.Workspace = kept[i].Workspace; i < len(kept)-1 {
-			t.notes = append(t.notes, note{Files: &kept[i]})
-		}
-	}
 	return t, t.apply(r.engine.cfg.Toolkits, OnFork, nil)
 }
 

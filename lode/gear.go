@@ -91,9 +91,12 @@ func (r *resident) openFiles(ctx context.Context, m *meta) (files, error) {
 		return files{}, err
 	}
 	var checkout *repo.Checkout
-	if m.Workspace.Branch == "" {
+	switch {
+	case r.engine.cfg.Roaming:
+		checkout, err = r.rebuild(ctx, cfg)
+	case m.Workspace.Branch == "":
 		checkout, err = adopt(ctx, cfg, m.Workspace)
-	} else {
+	default:
 		checkout, err = repo.Open(cfg, m.Workspace)
 	}
 	if err != nil {
@@ -111,12 +114,7 @@ func (e *Engine) box(id, dir string) (*sandbox.Box, error) {
 func (r *resident) repoConfig(m *meta) (repo.Config, error) {
 	cfg := repo.Config{
 		Dir: r.engine.sessionDir(r.id), ID: r.id, Source: m.Source, Timeout: r.engine.cfg.Limits.Git,
-		Save: func(_ context.Context, s repo.State) error {
-			return r.update(func(t *transaction) error {
-				t.meta.Workspace = s
-				return nil
-			})
-		},
+		Save: r.saveWorkspace,
 	}
 	var err error
 	if cfg.Box, err = r.engine.box(r.id, r.engine.checkoutDir(r.id)); err != nil {

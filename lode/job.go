@@ -2,6 +2,7 @@ package lode
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"runtime/debug"
@@ -107,6 +108,8 @@ func (r *resident) checkOut(ctx context.Context) bool {
 	t.failCheckout(err)
 	if j.provisional {
 		r.discard()
+	} else if errors.Is(err, ErrClosed) && r.engine.cfg.Roaming {
+		r.logger.Info("leaving a checkout to another engine")
 	} else if err := r.commit(t); err != nil {
 		r.retire(err)
 	}

@@ -63,14 +63,10 @@ func (r *resident) replay(record Record, left *leftovers) error {
 		if err := json.Unmarshal(record.Data, &n); err != nil {
 			return fmt.Errorf("the record after entry %d: %w", len(r.entries)-1, err)
 		}
-		if n.Files != nil {
-			r.checkpoints = append(r.checkpoints, *n.Files)
-		}
+		r.remember(n)
 		switch {
 		case n.Queued != "":
 			r.queue = append(r.queue, n.Queued)
-		case n.Key != "":
-			r.keys[n.Key] = true
 		case n.Direct != nil:
 			left.direct = append(left.direct, *n.Direct)
 		case left.batch != nil:
@@ -109,22 +105,26 @@ func decodeEntry(record Record, index int) (Entry, error) {
 	return e, nil
 }
 
-// recover records the end of whatever a dead process was doing. It starts nothing.
+// recover records the end of whatever a dead process was doing. Only a roaming
+// session then carries on.
 func (r *resident) recover(left leftovers) error {
 	if !r.meta.busy() && len(left.direct) == 0 {
 		return nil
 	}
-	t := r.begin()
+	t, roaming := r.begin(), r.engine.cfg.Roaming
 	for _, call := range left.direct {
 		t.add(callEntry(call, failure(call, outcomeUnknown)))
 	}
 	if t.meta.Running {
 		t.meta.Spent.Seconds += r.entries[len(r.entries)-1].Time.Sub(r.entries[t.meta.Ending.From].Time).Seconds()
 		t.endRun(EventInterrupted, interruptedDetail, left.batch)
+		if roaming {
+			t.startRun("Carrying on after the interruption.")
+		}
 	}
-	if t.meta.Checkout == CheckoutOpening {
+	if t.meta.Checkout == CheckoutOpening && !roaming {
 		t.failCheckout(errors.New("lode stopped before the checkout was ready"))
 	}
 	r.logger.Info("recovering an interrupted session")
-	return r.commit(t)
+	return r.commitAndWork(r.ctx, t)
 }

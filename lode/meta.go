@@ -102,5 +102,6 @@ type note struct {
 	Started string           `json:"started,omitzero"` // the id of a model's call that may now have an effect
 	Done    *provider.Result `json:"done,omitzero"`    // its result, ahead of the entry with all the results
 	Direct  *provider.Call   `json:"direct,omitzero"`  // any other call that may now have an effect
+	Work    *repo.Bundle     `json:"work,omitzero"`    // with Config.Roaming
 	Files   *checkpoint      `json:"files,omitzero"`
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lode-agent/lode/policy"
 	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/repo"
 )
 
 // A resident is a session in memory, with its lease. It is loaded when
@@ -42,6 +43,7 @@ type resident struct {
 	queue       []string
 	paused      *batch // the calls that wait for an approval
 	checkpoints []checkpoint
+	bundle      *repo.Bundle // the latest, less its pack
 	keys        map[string]bool
 	job         *job
 	lastJob     *job             // keeps the error of the latest run, which the log has only as text
@@ -50,8 +52,9 @@ type resident struct {
 	changed     chan struct{}
 	doomed      bool // the session is erased when it is unloaded
 
-	history history // belongs to the job
-	gear    gear
+	bundling sync.Mutex // keeps bundles in the order of their snapshots
+	history  history    // belongs to the job
+	gear     gear
 }
 
 var (

@@ -20,6 +20,11 @@ func (r *run) end(ctx context.Context, err error) (ended bool) {
 		return false
 	}
 
+	if errors.Is(err, ErrClosed) && r.engine.cfg.Roaming { // left running, for another engine
+		r.endJob(Result{Reason: EventInterrupted, Detail: interruptedDetail}, err)
+		return true
+	}
+
 	t := r.begin()
 	reason, detail := r.explain(t, err)
 	t.meta.Spent.Seconds += time.Since(r.entries[t.meta.Ending.From].Time).Seconds()

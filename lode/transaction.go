@@ -118,15 +118,24 @@ func (r *resident) commit(t *transaction) error {
 	r.engine.keepLive(r.id, t.live)
 	r.entries = append(r.entries, t.entries...)
 	for _, n := range t.notes {
-		if n.Key != "" {
-			r.keys[n.Key] = true
-		}
-		if n.Files != nil {
-			r.checkpoints = append(r.checkpoints, *n.Files)
-		}
+		r.remember(n)
 	}
 	r.notify()
 	return nil
+}
+
+// remember keeps what a stored note says for the rest of the session.
+func (r *resident) remember(n note) {
+	if n.Key != "" {
+		r.keys[n.Key] = true
+	}
+	if n.Files != nil {
+		r.checkpoints = append(r.checkpoints, *n.Files)
+	}
+	if n.Work != nil {
+		r.bundle = new(*n.Work)
+		r.bundle.Pack = nil
+	}
 }
 
 func (r *resident) write(ctx context.Context, m *meta, c Commit) error {
@@ -156,14 +165,6 @@ func (r *resident) record(e Entry, lazy bool) error {
 	return r.update(func(t *transaction) error {
 		t.keepHead, t.lazy = true, lazy
 		t.add(e)
-		return nil
-	})
-}
-
-// note durably appends a note that changes nothing else.
-func (r *resident) note(n note) error {
-	return r.update(func(t *transaction) error {
-		t.keepHead, t.notes = true, []note{n}
 		return nil
 	})
 }

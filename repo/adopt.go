@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 // Adopt makes a checkout of an ordinary clone in cfg.Dir/checkout, such as lode
@@ -17,16 +16,12 @@ func Adopt(ctx context.Context, cfg Config, s State) (*Checkout, error) {
 	if !objectID.MatchString(s.LocalBase) {
 		return nil, errors.New("adopt a clone: the state names no commit")
 	}
-	mirror := filepath.Join(cfg.Dir, mirrorName)
-	if err := errors.Join(os.RemoveAll(mirror), os.Mkdir(mirror, 0o700)); err != nil {
+	if err := os.MkdirAll(filepath.Join(cfg.Dir, mirrorName), 0o700); err != nil {
 		return nil, err
 	}
 	c, err := Open(cfg, s)
-	if err == nil {
-		err = c.mirror.create()
-	}
 	if err == nil { // the clone may lack older files, so the mirror's history starts here
-		err = os.WriteFile(filepath.Join(mirror, "shallow"), []byte(s.LocalBase+"\n"), 0o644)
+		err = c.mirror.startAt(s.LocalBase)
 	}
 	if err != nil {
 		return nil, err
@@ -53,10 +48,8 @@ func (c *Checkout) Fork(ctx context.Context, cfg Config, s State, trees ...strin
 		return nil, errors.New("fork a checkout: name a tree")
 	}
 	forked := State{RemoteHead: s.RemoteHead, LocalBase: s.LocalBase, Branch: s.Branch}
-	wanted := append([]string{s.LocalBase}, trees...)
-	if forked.Progress.Conflict = s.Progress.Conflict; s.Progress.Conflict != nil {
-		wanted = append(wanted, s.Progress.Conflict.Tree)
-	}
+	forked.Progress.Conflict = s.Progress.Conflict
+	wanted := append(forked.objects(), trees...)
 	seed := cfg
 	seed.Remote = copier{from: c.mirror, objects: wanted, head: Head{Branch: s.Branch, Commit: s.RemoteHead, Local: s.LocalBase}}
 	fork, err := Clone(ctx, seed)
@@ -83,9 +76,7 @@ func (r copier) Fetch(ctx context.Context, m *Mirror, _ Head) (Head, error) {
 			return Head{}, err
 		}
 	}
-	return r.head, m.takePack(ctx, func(pack io.Writer) error {
-		return r.from.Git(ctx, strings.NewReader(strings.Join(r.objects, "\n")+"\n"), pack, "pack-objects", "-q", "--revs", "--stdout")
-	})
+	return r.head, m.takePack(ctx, func(pack io.Writer) error { return r.from.pack(ctx, pack, r.objects) })
 }
 
 // takePack stores the pack that write produces.
