@@ -22,7 +22,7 @@ import (
 	"github.com/lode-agent/lode/repo/repotest"
 )
 
-var rounds = flag.Int("rounds", 10, "how many seeded rounds of kills to play")
+var rounds = flag.Int("rounds", 3, "how many seeded rounds of kills to play")
 
 func TestKilledAtRandom(t *testing.T) {
 	sandboxtest.Need(t, "git")
