@@ -81,9 +81,10 @@ func TestNewSessionThenDelete(t *testing.T) {
 		"state": "idle", "steps": nil, "queued": 0.0, "entries": 0.0, "error": nil, "question": nil, "requestKey": nil,
 		"checkout": "ready", "backgroundCheckout": true, "source": request["source"],
 		"agent": "plan", "tools": []any{"edit", "read"}, "todos": []any{},
-		"model":     object{"api": "scripted", "name": "scripted", "baseUrl": "http://scripted"},
-		"workspace": object{"remoteHead": origin.Git(t, "rev-parse", "main")},
-		"usage":     object{"input": 0.0, "output": 0.0, "cacheRead": 0.0, "cacheWrite": 0.0},
+		"model":       object{"api": "scripted", "name": "scripted", "baseUrl": "http://scripted"},
+		"workspace":   object{"remoteHead": origin.Git(t, "rev-parse", "main")},
+		"usage":       object{"input": 0.0, "output": 0.0, "cacheRead": 0.0, "cacheWrite": 0.0},
+		"credentials": object{"repo": false, "model": false, "lun": false, "execution": false},
 	}) {
 		value, present := got[name]
 		equal(t, name, []any{value, present}, []any{want, true})
