@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -51,7 +53,7 @@ func readTask(args []string, printer *terminal.Printer) (string, error) {
 }
 
 // readConfig reads a session request from a file. The caller names the file in errors.
-func readConfig(path string) (lode.Spec, error) {
+func readConfig(path string, printer *terminal.Printer) (lode.Spec, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return lode.Spec{}, fmt.Errorf("%w: check the path", errors.Unwrap(err))
@@ -71,6 +73,12 @@ func readConfig(path string) (lode.Spec, error) {
 		return spec, errors.New(`remove "execution": it is for the HTTP service`)
 	case spec.Source.URL == "":
 		return spec, errors.New(`it names no repository: add "source": {"url": "..."}`)
+	}
+	known := strings.Fields("source model lun agent tools approve budget buildContracts verify background requestKey")
+	for _, name := range slices.Sorted(maps.Keys(spec.Fields)) {
+		if !slices.Contains(known, name) {
+			printer.Notef("warning: %s has the unknown field %q, which is ignored", path, name)
+		}
 	}
 	spec.Background = false
 	return spec, nil

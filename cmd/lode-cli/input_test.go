@@ -85,3 +85,8 @@ func TestOnlyALeanProjectNeedsLake(t *testing.T) {
 	u.origin.Commit(t, "Add a lakefile", map[string]string{"lakefile.toml": ""})
 	u.lode("run", "--config", u.config(), "task").refused(1, "lake is not on the PATH", "elan")
 }
+
+func TestAMisspeltConfigFieldGetsAWarning(t *testing.T) {
+	u := newUser(t)
+	u.lode("run", "--config", u.write(`{"tols": [],`+u.script()[1:]), "task").exits(0).says(`unknown field "tols"`)
+}

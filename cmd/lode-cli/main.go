@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lode-agent/lode/lode/terminal"
+	"github.com/lode-agent/lode/policy/sandbox/landlock"
 )
 
 const (
@@ -35,7 +36,10 @@ type inputError struct{ error }
 // errReported fails a command that has already said why.
 var errReported = errors.New("failed")
 
-func main() { os.Exit(execute()) }
+func main() {
+	landlock.Init()
+	os.Exit(execute())
+}
 
 func execute() int {
 	cmd, err := rootCommand().ExecuteContextC(context.Background())

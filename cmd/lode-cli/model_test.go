@@ -72,3 +72,11 @@ func TestAWrongKeyLeavesNoSession(t *testing.T) {
 		t.Errorf("left %q", left)
 	}
 }
+
+func TestAModelIsChosenByProviderAndName(t *testing.T) {
+	u := newUser(t)
+	u.lode("run", "--repo", u.origin.Dir, "--model", "gemini/gemini-2.5-pro", "task").exits(1).says("GEMINI_API_KEY")
+	u.serveModel()
+	u.setenv("LODE_MODEL_NAME=")
+	u.lode("run", "--repo", u.origin.Dir, "--model", "openai-compatible/m", "task").exits(0).prints("Done.")
+}

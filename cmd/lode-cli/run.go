@@ -16,7 +16,7 @@ import (
 
 type runFlags struct {
 	repo, branch, path, agent string
-	config                    string
+	config, model             string
 	resume, answer            string
 	withdraw, json            bool
 }
@@ -39,6 +39,7 @@ run finished, 2 for bad flags or a bad task, and otherwise 1.`,
 	flags.Var(once{&f.branch, "NAME"}, "branch", "the branch (default: a clone's current one, or the remote's default)")
 	flags.Var(once{&f.path, "DIR"}, "path", "the project's directory, from the repository's root")
 	flags.Var(once{&f.agent, "NAME"}, "agent", "build (default), or plan, which changes nothing")
+	flags.Var(once{&f.model, "PROVIDER/NAME"}, "model", "the model, such as openai/gpt-5, with its key in the vendor's usual variable")
 	flags.Var(once{&f.config, "FILE"}, "config", "start a session from a JSON request")
 	flags.Var(once{&f.resume, "ID"}, "resume", "go on with a session")
 	flags.Var(once{&f.answer, freeText}, "answer", "answer the session's question, in place of a task")
@@ -53,6 +54,8 @@ func (f *runFlags) check(args []string) error {
 		return usagef("give exactly one of --repo, --config and --resume")
 	case f.repo == "" && f.branch+f.path+f.agent != "":
 		return usagef("--branch, --path and --agent need --repo")
+	case f.resume != "" && f.model != "":
+		return usagef("a session keeps its model, so --model cannot go with --resume")
 	case f.resume == "" && (f.answer != "" || f.withdraw):
 		return usagef("--answer and --withdraw need --resume")
 	case f.answer != "" && (f.withdraw || len(args) > 0):
@@ -91,6 +94,11 @@ func (f *runFlags) run(ctx context.Context, args []string) (err error) {
 	if f.resume != "" {
 		return withFix(t.resume(ctx, f.resume), f.resume)
 	}
+	if f.model != "" {
+		if err := t.settings.UseModel(f.model, os.Environ()); err != nil {
+			return fmt.Errorf("--model: %w", err)
+		}
+	}
 	spec, err := f.spec(ctx, t.printer)
 	if err == nil {
 		err = t.create(ctx, spec)
@@ -108,7 +116,7 @@ func (f *runFlags) run(ctx context.Context, args []string) (err error) {
 
 func (f *runFlags) spec(ctx context.Context, printer *terminal.Printer) (lode.Spec, error) {
 	if f.config != "" {
-		return readConfig(f.config)
+		return readConfig(f.config, printer)
 	}
 	source, warning, err := repo.Locate(ctx, f.repo)
 	if detached := errors.Is(err, repo.ErrNoBranch); err != nil && (!detached || f.branch == "") {

@@ -104,6 +104,11 @@ func lake(ctx context.Context, runner *sandbox.Runner) (string, error) {
 	if err := errors.Join(os.Mkdir(mounts.Dir, 0o700), os.Mkdir(mounts.Scratch, 0o700)); err != nil {
 		return "", err
 	}
+	if pin, err := os.ReadFile("lean-toolchain"); err == nil { // elan may have this project's toolchain and no default
+		if err := os.WriteFile(filepath.Join(mounts.Dir, "lean-toolchain"), pin, 0o600); err != nil {
+			return "", err
+		}
+	}
 	out := sandbox.NewHead(500)
 	exit, err := runner.Box(mounts).Run(ctx, sandbox.Command{Args: []string{"lake", "--version"}, Stdout: out, Stderr: out, Timeout: patience})
 	switch {
