@@ -99,7 +99,7 @@ func (t *turn) conclude(ctx context.Context) error {
 	id := t.session.ID()
 	result, err := t.session.Wait(ctx)
 	if refusal, ok := errors.AsType[*provider.Error](err); ok && refusal.Kind == provider.Unauthorized {
-		if err = errors.New("the model's server refused the key: put a valid one in LODE_MODEL_API_KEY or the vendor's variable"); t.isNew && result.Steps == 0 {
+		if err = errors.New("the model's server refused the key: set LODE_MODEL_API_KEY, or the vendor's variable, to a valid one"); t.isNew && result.Steps == 0 {
 			return t.discard(ctx, fmt.Errorf("%w; the session had done nothing, and is removed", err))
 		}
 		return fmt.Errorf("%w, then %s", err, commandLine("run", "--resume", id, "Go on."))
