@@ -149,6 +149,15 @@ func (e *Env) Update(change func(State) (State, error)) error {
 	})
 }
 
+// Allows reports whether the session and its agent may use the named tool now.
+func (e *Env) Allows(tool string) bool {
+	r := e.resident
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	agent, err := r.engine.cfg.agent(r.meta.Agent)
+	return err == nil && r.policy.Child(agent.Allow).Allowed().Allows(tool)
+}
+
 // Emit adds an event to the session's log. The model does not see events.
 func (e *Env) Emit(kind EventKind, detail string) error {
 	return e.resident.record(event(kind, detail), false)

@@ -181,3 +181,17 @@ func TestTenantsAreApart(t *testing.T) {
 	same(t, caches, 3)
 	same(t, len(listed(t, e.List(ctx))), 3)
 }
+
+func TestEnvKnowsWhatIsAllowedNow(t *testing.T) {
+	var env *lode.Env
+	s := newSession(t, lode.Config{
+		Agents: []lode.Agent{{Name: "quiet", Allow: lode.Allow("todo", "task")}},
+		Toolkits: []lode.Toolkit{{Name: "spy", Open: func(_ context.Context, e *lode.Env) (*lode.Kit, error) {
+			env = e
+			return nil, nil
+		}}},
+	})
+	ok(t, errOf(s.Tools(t.Context())))
+	ok(t, s.Update(t.Context(), lode.Change{Allow: lode.Allow("todo", "ask_user")}))
+	same(t, []bool{env.Allows("todo"), env.Allows("task"), env.Allows("ask_user")}, []bool{true, false, false})
+}
