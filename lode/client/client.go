@@ -76,7 +76,7 @@ func (e *Error) Error() string { return e.Message }
 // Is reports whether target is the sentinel that the code stands for.
 func (e *Error) Is(target error) bool {
 	kind := fault.ByCode(e.Code).Err
-	return target == kind || kind == fault.ErrTooLarge && target == lode.ErrInvalid //nolint:errorlint // Is compares shallowly
+	return target == kind || kind == fault.ErrTooLarge && target == lode.ErrInvalid
 }
 
 type request struct {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -123,4 +124,33 @@ func BenchmarkPollWake(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(took[len(took)/2].Seconds()*1000, "p50-ms")
 	b.ReportMetric(took[len(took)*99/100].Seconds()*1000, "p99-ms")
+}
+
+func TestAClientThatAcceptsNoWriteIsDropped(t *testing.T) {
+	s := serve(t, lode.Config{}, httpapi.Options{})
+	session, path := s.session(lode.Spec{})
+	api, dropped := httpapi.New(s.engine, httpapi.Options{ClientTimeout: 50 * time.Millisecond}), make(chan struct{})
+	listener := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		defer close(dropped)
+		api.ServeHTTP(w, r)
+	}))
+	listener.Config.ConnContext = func(ctx context.Context, c net.Conn) context.Context {
+		_ = c.(*net.TCPConn).SetWriteBuffer(4096) // so that one message fills the connection
+		return ctx
+	}
+	listener.Start()
+	defer listener.Close()
+	conn, err := net.Dial("tcp", listener.Listener.Addr().String())
+	ok(t, err)
+	defer conn.Close()
+	ok(t, conn.(*net.TCPConn).SetReadBuffer(4096))
+	_, err = fmt.Fprintf(conn, "GET %s/events HTTP/1.1\r\nHost: localhost\r\n\r\n", path)
+	ok(t, err)
+	_, err = session.Run(t.Context(), strings.Repeat("x", lode.MaxMessageBytes))
+	ok(t, err)
+	select {
+	case <-dropped:
+	case <-time.After(30 * time.Second):
+		t.Error("the stream is still open")
+	}
 }
