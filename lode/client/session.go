@@ -33,12 +33,27 @@ func (c *Client) Create(ctx context.Context, spec lode.Spec) (*Session, error) {
 	}
 	body, err := encode(spec.Message, spec.Fields, wire.Create{
 		Source: wire.Origin(spec.Source), Agent: optional(spec.Agent), Tools: spec.Allow.Names(),
+		Approve: spec.Approve, Budget: wire.Budget(spec.Budget),
 		Message: spec.Message, Background: spec.Background, RequestKey: cmp.Or(spec.Key, rand.Text()),
 	})
 	if err != nil {
 		return nil, err
 	}
-	status, err := call[lode.Status](ctx, c, request{http.MethodPost, sessionsPath, body, true})
+	return c.made(ctx, request{http.MethodPost, sessionsPath, body, true})
+}
+
+// Fork copies the session as it was just after the entry at. It is not retried.
+func (s *Session) Fork(ctx context.Context, at int) (*Session, error) {
+	body, err := encode("", nil, wire.Fork{At: &at})
+	if err != nil {
+		return nil, err
+	}
+	return s.c.made(ctx, request{method: http.MethodPost, path: s.path("/fork"), body: body})
+}
+
+// made returns the session that req makes.
+func (c *Client) made(ctx context.Context, req request) (*Session, error) {
+	status, err := call[lode.Status](ctx, c, req)
 	if err != nil {
 		return nil, err
 	}
@@ -72,14 +87,14 @@ func (s *Session) Send(ctx context.Context, msg lode.Message) (queued bool, err 
 }
 
 // Update applies a change without a message. The server takes one only if it
-// narrows the session's tools or execution bounds.
+// narrows the session's tools or execution bounds, or sets its budget.
 func (s *Session) Update(ctx context.Context, change lode.Change) error {
 	_, err := s.post(ctx, change, wire.Message{Text: "(control only)", ControlOnly: true})
 	return err
 }
 
 func (s *Session) post(ctx context.Context, change lode.Change, msg wire.Message) (queued bool, err error) {
-	msg.Agent, msg.Tools = optional(change.Agent), change.Allow.Names()
+	msg.Agent, msg.Tools, msg.Budget = optional(change.Agent), change.Allow.Names(), wire.Budget(change.Budget)
 	body, err := encode(msg.Text, change.Fields, msg)
 	if err != nil {
 		return false, err

@@ -17,6 +17,28 @@ import (
 	"github.com/lode-agent/lode/repo/repotest"
 )
 
+func TestApprovalBudgetAndFork(t *testing.T) {
+	s := serve(t, lode.Config{Sandbox: sandboxtest.Runner(t)}, httpapi.Options{}, scripted.Use("hold", `{"why": 1}`))
+	source := repotest.Bare(t, map[string]string{"a": "a\n"}).Source()
+	s.want("POST /v0/sessions", creation(source, `, "approve": ["hodl"]`), 400, "hodl")
+	created := s.want("POST /v0/sessions", creation(source, `, "approve": ["hold"], "budget": {"tokens": 9}, "message": "go"`), 201, `"budget":{"tokens":9}`)
+	id := anID.FindString(strings.Split(created, `"id":`)[1])
+	path := "/v0/sessions/" + id
+	session, err := s.engine.Session(t.Context(), id)
+	ok(t, err)
+	_, err = session.Wait(t.Context())
+	ok(t, err)
+
+	s.want("GET "+path, "", 200, `"name":"hold","arguments":"{\"why\": 1}"`)
+	s.want("POST "+path+"/messages", `{"text": "x", "controlOnly": true, "budget": {"tokens": 0}}`, 400, "above 0")
+	s.want("POST "+path+"/messages", `{"text": "x", "controlOnly": true, "budget": {"seconds": 2.5}}`, 202, `"budget":{"seconds":2.5}`)
+	s.want("POST "+path+"/fork", `{}`, 400, "at")
+	s.want("POST "+path+"/fork", `{"at": 9}`, 400, "no entry 9")
+	if fork := s.want("POST "+path+"/fork", `{"at": 1}`, 201, `"approve":["hold"]`); strings.Contains(fork, id) {
+		t.Errorf("the fork has its parent's id: %s", fork)
+	}
+}
+
 func TestASessionFromCreationToDeletion(t *testing.T) {
 	s := serve(t, lode.Config{Sandbox: sandboxtest.Runner(t), Limits: lode.Limits{Queue: 1}}, httpapi.Options{},
 		scripted.Use("ask_user", `{"text": "Which?", "options": ["a"], "freeText": false}`), scripted.Use("hold", "{}"))
@@ -45,7 +67,7 @@ func TestASessionFromCreationToDeletion(t *testing.T) {
 	s.want("GET "+path+"/messages?after=7&wait=60", "", 200, `"hold"`)
 	s.want("POST "+path+"/messages", `{"text": "steer"}`, 202, `"queued":true`)
 	s.want("POST "+path+"/messages", `{"text": "too many"}`, 429, "queued")
-	s.want("POST "+path+"/messages", `{"text": "x", "controlOnly": true, "tools": []}`, 202, `"tools":[]`)
+	s.want("POST "+path+"/messages", `{"text": "x", "controlOnly": true, "tools": ["hold"]}`, 202, `"tools":["hold"]`)
 	s.want("PUT "+path+"/credentials", `{}`, 200, id)
 	s.want("DELETE "+path, "", 409, "busy")
 	s.want("POST "+path+"/abort", "", 202, `{"aborting":true}`)

@@ -14,7 +14,8 @@ func (x *exchange) send() error {
 		return err
 	}
 	msg := message(req, fields)
-	if err := cmp.Or(checkMessage(req, fields), x.mayDrive(msg.Change.Allow)); err != nil {
+	msg.Change.Budget, err = fields.Budget()
+	if err := cmp.Or(err, checkMessage(req, fields), x.mayDrive(msg.Change.Allow)); err != nil {
 		return err
 	}
 	var sent wire.Sent[lode.Status]
@@ -56,8 +57,8 @@ func checkMessage(req wire.Message, fields lode.Fields) error {
 	switch {
 	case namesTools && req.Tools == nil: // null could mean every tool, or none
 		return invalidf("tools must be an array of tool names")
-	case req.ControlOnly && !namesTools && !given(fields, "execution"):
-		return invalidf("controlOnly needs tools or execution")
+	case req.ControlOnly && !namesTools && !given(fields, "execution") && !given(fields, "budget"):
+		return invalidf("controlOnly needs tools, execution or budget")
 	case req.ControlOnly && (strings.TrimSpace(req.Text) == "" || len(req.Text) > lode.MaxMessageBytes):
 		return invalidf("text must not be blank or over %d bytes, even with controlOnly", lode.MaxMessageBytes)
 	}

@@ -90,6 +90,10 @@ func routes() []route {
 		name: "abort", summary: "Stop the run or checkout, or withdraw the pending question",
 		status: 202, response: wire.Aborting{}, refusals: []int{409},
 	}, {
+		method: "POST", path: session + "/fork", serve: (*exchange).fork, startsWork: true,
+		name: "forkSession", summary: "Copy a session, with its conversation and files as they were just after an entry",
+		request: wire.Fork{}, status: 201, response: wire.Status{}, refusals: []int{409},
+	}, {
 		method: "PUT", path: session + "/credentials", serve: (*exchange).refresh,
 		name: "refreshCredentials", summary: "Replace the session's credentials",
 		request: wire.Refresh{}, status: 200, response: wire.Status{}, refusals: []int{409},

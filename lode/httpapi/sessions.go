@@ -44,6 +44,21 @@ func (x *exchange) create() error {
 	return x.status()
 }
 
+func (x *exchange) fork() error {
+	req, _, _, err := read[wire.Fork](x)
+	if err = cmp.Or(err, x.mayDrive(lode.Allowlist{})); err != nil {
+		return err
+	}
+	ctx, stop := x.untilDrained()
+	defer stop()
+	fork, err := x.session.Fork(ctx, *req.At)
+	if err != nil {
+		return err
+	}
+	x.session = fork
+	return x.status()
+}
+
 func (x *exchange) list() error {
 	limit := x.count("limit")
 	list := wire.List[lode.Status]{Sessions: []lode.Status{}}

@@ -5,6 +5,8 @@ type Create struct {
 	Source     Origin   `json:"source"`
 	Agent      *string  `json:"agent,omitzero" validate:"omitnil,min=1"`
 	Tools      []string `json:"tools,omitzero" jsonschema:"uniqueItems=true" jsonschema_description:"The session's ceiling on tools. Left out, it is all that the caller may use."`
+	Approve    []string `json:"approve,omitzero" jsonschema_description:"Tools each of whose calls waits for approval."`
+	Budget     Budget   `json:"budget,omitzero" jsonschema_description:"What the session may spend. A part left out has no limit."`
 	Message    string   `json:"message,omitzero" jsonschema_description:"Starts the first run."`
 	Background bool     `json:"background,omitzero" jsonschema_description:"Answer before the checkout is ready."`
 	RequestKey string   `json:"requestKey,omitzero" jsonschema:"pattern=^[A-Za-z0-9_-]+$,maxLength=128" jsonschema_description:"Makes the request safe to retry."`
@@ -22,6 +24,7 @@ type Message struct {
 	Text        string   `json:"text" validate:"required"`
 	Agent       *string  `json:"agent,omitzero" validate:"omitnil,min=1" jsonschema_description:"Switches the agent, which is not possible during a run."`
 	Tools       []string `json:"tools,omitzero" validate:"unique" jsonschema:"uniqueItems=true" jsonschema_description:"Some of the session's tools, which replace them for good."`
+	Budget      Budget   `json:"budget,omitzero" jsonschema_description:"Replaces the session's budget."`
 	ControlOnly bool     `json:"controlOnly,omitzero" jsonschema_description:"Apply the changes and discard the text."`
 	MessageKey  *string  `json:"messageKey,omitzero" validate:"omitnil,min=1" jsonschema:"pattern=^[A-Za-z0-9_-]+$,maxLength=128" jsonschema_description:"Makes the request safe to retry."`
 }
@@ -30,6 +33,11 @@ type Message struct {
 type Answer struct {
 	ID     *string `json:"id,omitzero" validate:"required" jsonschema:"required"`
 	Answer *string `json:"answer,omitzero" validate:"required" jsonschema:"required"`
+}
+
+// Fork asks for a copy of a session.
+type Fork struct {
+	At *int `json:"at,omitzero" validate:"required" jsonschema:"required,minimum=0" jsonschema_description:"The index of the last entry that the copy has."`
 }
 
 // Refresh carries fresh credentials. All its members are toolkits'.

@@ -27,6 +27,8 @@ type Status struct {
 	Question *Pending       `json:"question"`
 	Todos    []Todo         `json:"todos"`
 	Usage    provider.Usage `json:"usage"`
+	Budget   Budget         `json:"budget"`
+	Spent    Budget         `json:"spent" jsonschema_description:"Its seconds are those of the runs that have ended."`
 
 	Source             repo.Source `json:"source"`
 	Checkout           string      `json:"checkout" jsonschema:"enum=opening,enum=ready,enum=failed"`
@@ -35,7 +37,15 @@ type Status struct {
 
 	Agent   string        `json:"agent"`
 	Tools   []string      `json:"tools" jsonschema_description:"The session's allowlist, whatever its agent."`
+	Approve []string      `json:"approve" jsonschema_description:"The tools whose calls wait for approval."`
 	Sandbox *sandbox.Info `json:"sandbox" jsonschema_description:"How commands are confined. Null if they are refused."`
+}
+
+// Budget is what a session may spend, or has spent.
+type Budget struct {
+	Tokens  int64   `json:"tokens,omitzero"`
+	Credits int64   `json:"credits,omitzero"`
+	Seconds float64 `json:"seconds,omitzero"`
 }
 
 // Pending is a question that waits for its answer.
@@ -46,9 +56,10 @@ type Pending struct {
 
 // Question is what the model asked.
 type Question struct {
-	Text     string   `json:"text"`
-	Options  []string `json:"options"`
-	FreeText bool     `json:"freeText" jsonschema_description:"Whether the answer may be other than one of the options."`
+	Text     string         `json:"text"`
+	Options  []string       `json:"options"`
+	FreeText bool           `json:"freeText" jsonschema_description:"Whether the answer may be other than one of the options."`
+	Call     *provider.Call `json:"call,omitzero" jsonschema_description:"The call to approve with yes or decline with no, if that is the question."`
 }
 
 // Todo is an item of the model's task list.
@@ -65,12 +76,12 @@ type Workspace struct {
 // Entry is an item of the log, in which the fields of other types are nil.
 type Entry struct {
 	Index        *int              `json:"index,omitzero" jsonschema:"required"` // left out on disk only
-	Type         string            `json:"type" jsonschema_description:"One of user, assistant, tool_results, compaction, event and call. Later versions may add more."`
+	Type         string            `json:"type" jsonschema_description:"One of user, assistant, tool_results, compaction, event, call and task. Later versions may add more."`
 	Time         int64             `json:"time" jsonschema_description:"Unix milliseconds."`
-	Text         *string           `json:"text,omitzero" jsonschema_description:"In user and assistant."`
+	Text         *string           `json:"text,omitzero" jsonschema_description:"In user, assistant and task."`
 	Calls        []provider.Call   `json:"calls,omitzero" jsonschema_description:"In assistant and call."`
 	Results      []provider.Result `json:"results,omitzero" jsonschema_description:"In tool_results and call."`
-	Usage        *provider.Usage   `json:"usage,omitzero" jsonschema_description:"In assistant and compaction."`
+	Usage        *provider.Usage   `json:"usage,omitzero" jsonschema_description:"In assistant, task and compaction."`
 	Stop         *string           `json:"stop,omitzero" jsonschema_description:"In assistant."`
 	Model        *string           `json:"model,omitzero" jsonschema_description:"In assistant."`
 	Replay       **provider.Replay `json:"replay,omitzero" jsonschema_description:"In assistant."`
