@@ -9,8 +9,11 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
+
+	"github.com/lode-agent/lode/policy"
 )
 
 // maxReplyBytes allows for a body in hexadecimal, and its headers.
@@ -48,6 +51,20 @@ func NewClient(baseURL string, opts Options) (*Client, error) {
 	c.http.Timeout = cmp.Or(opts.Timeout, 10*time.Minute)
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return c, nil
+}
+
+// charged is send, paid for in advance at the context's [policy.Meter].
+// Only a refusal is known to have been free.
+func (c *Client) charged(ctx context.Context, call Call, creds Credentials, w Warrant) (*Reply, error) {
+	cost, _ := strconv.ParseInt(creds.cost, 10, 64) // digits; too many give the largest value
+	if err := policy.Charge(ctx, cost); err != nil {
+		return nil, err
+	}
+	reply, err := c.send(ctx, call, creds, w)
+	if _, refused := errors.AsType[*Refusal](err); refused {
+		_ = policy.Charge(ctx, -cost) // at worst the budget is a little tight
+	}
+	return reply, err
 }
 
 // send makes one exchange. net/http repeats a POST only if none of it was sent.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/lode-agent/lode/policy"
 	"github.com/lode-agent/lode/policy/liaison"
 )
 
@@ -156,6 +157,27 @@ func TestTheEnvelopeComesFromTheChosenWarrant(t *testing.T) {
 			t.Error(diff, err)
 		}
 	})
+}
+
+func TestCallsAreMeteredUnlessRefused(t *testing.T) {
+	var spent int64
+	ctx := policy.WithMeter(t.Context(), func(credits int64) error {
+		if spent+credits > 7 {
+			return errors.New("over budget")
+		}
+		spent += credits
+		return nil
+	})
+	var got []string
+	for _, status := range []int{200, 403, 200, 200} {
+		sent := false
+		route := broker(func(string) (int, string) { sent = true; return status, relayed }).route(t, liaison.Options{}, fixed)
+		_, _ = route.Do(ctx, liaison.Call{Operation: liaison.Read})
+		got = append(got, fmt.Sprint(sent, spent))
+	}
+	if diff := cmp.Diff([]string{"true 3", "true 3", "true 6", "false 6"}, got); diff != "" {
+		t.Error(diff)
+	}
 }
 
 func TestABrokenRuleIsNamedAndNothingIsSent(t *testing.T) {

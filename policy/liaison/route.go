@@ -45,7 +45,7 @@ func (r *Route) Do(ctx context.Context, call Call) (*Reply, error) {
 		}
 		if w.text.Reveal() != tried {
 			tried = w.text.Reveal()
-			reply, outcome = r.client.send(ctx, call, creds, w)
+			reply, outcome = r.client.charged(ctx, call, creds, w)
 		}
 		return outcome
 	})

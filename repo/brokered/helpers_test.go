@@ -1,14 +1,10 @@
 package brokered_test
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -68,7 +64,7 @@ func (w *world) grant(g liaisontest.Grant) {
 }
 
 func (w *world) clone() (err error) {
-	client, err := liaison.NewClient(w.URL, liaison.Options{HTTPClient: &http.Client{Transport: w}})
+	client, err := liaison.NewClient(w.URL, liaison.Options{})
 	must(w.t, err)
 	route := client.Route(func(context.Context) (liaison.Credentials, error) { return *w.creds.Load(), nil })
 	dir := w.t.TempDir()
@@ -76,27 +72,6 @@ func (w *world) clone() (err error) {
 	w.config = repo.Config{Dir: dir, Source: w.source, Remote: brokered.New(route, w.opts), Box: box}
 	w.checkout, err = repo.Clone(w.t.Context(), w.config)
 	return err
-}
-
-// RoundTrip adds the head's parent to the double's account of a branch, where
-// GitHub and GitLab list it.
-func (w *world) RoundTrip(req *http.Request) (*http.Response, error) {
-	resp, err := http.DefaultTransport.RoundTrip(req)
-	if err != nil {
-		return nil, err
-	}
-	defer resp.Body.Close()
-	body, err := io.ReadAll(resp.Body)
-	if opening := hex.AppendEncode(nil, []byte(`"commit":{`)); bytes.Contains(body, opening) {
-		parents := `"parents":[{"sha":%q}],`
-		if strings.Contains(w.source.URL, "gitlab") {
-			parents = `"parent_ids":[%q],`
-		}
-		parents = fmt.Sprintf(parents, w.origin.Git(w.t, "log", "-1", "--format=%P", "main"))
-		body = bytes.Replace(body, opening, hex.AppendEncode(opening, []byte(parents)), 1)
-	}
-	resp.Body = io.NopCloser(bytes.NewReader(body))
-	return resp, err
 }
 
 func (w *world) path(name string) string {

@@ -111,9 +111,17 @@ func (h hosted) branchView(ctx context.Context) (*answer, *refusal) {
 	if err != nil {
 		return h.notFound("Branch", false)
 	}
+	out, err := h.git(ctx, "", "log", "-1", "--format=%P", head)
+	if err != nil {
+		return nil, refuseIf(err, upstreamFailed)
+	}
+	ids, parents := strings.Fields(out), []object{}
+	for _, id := range ids {
+		parents = append(parents, object{"sha": id})
+	}
 	return h.either(
-		object{"name": name, "protected": false, "commit": object{"sha": head}},
-		object{"name": name, "protected": false, "commit": object{"id": head, "short_id": head[:8]}})
+		object{"name": name, "protected": false, "commit": object{"sha": head, "parents": parents}},
+		object{"name": name, "protected": false, "commit": object{"id": head, "short_id": head[:8], "parent_ids": ids}})
 }
 
 func (h hosted) metadataView(ctx context.Context) (*answer, *refusal) {

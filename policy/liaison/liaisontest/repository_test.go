@@ -67,7 +67,7 @@ func TestViews(t *testing.T) {
 	h := newHost(t)
 	content := strings.Repeat("YWFh", 15)
 	for _, c := range [][5]string{
-		{"github", "acme/books", `{"view":"branch","ref":"main"}`, "200", `"commit":{"sha":"` + h.base},
+		{"github", "acme/books", `{"view":"branch","ref":"main"}`, "200", `"commit":{"parents":[],"sha":"` + h.base},
 		{"gitlab", "Acme/books", `{"view":"branch","ref":"main"}`, "200", `"commit":{"id":"` + h.base},
 		{"github", "acme/books", `{"view":"branch","ref":"gone"}`, "404", ""},
 		{"github", "acme/gone", `{"view":"branch","ref":"main"}`, "404", ""},
