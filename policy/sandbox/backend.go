@@ -2,9 +2,14 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"os"
 	"time"
 )
+
+// ErrCannotHide is the error of a command that a [Backend] refuses to start,
+// because it could not keep a hidden path out of its reach.
+var ErrCannotHide = errors.New("cannot hide a path")
 
 // A Backend confines commands. The [Runner] decides what a command may see;
 // the back end enforces it. Check an implementation with sandboxtest.Contract.
@@ -34,6 +39,14 @@ type Spec struct {
 	Rules []Rule
 	// Links are the symbolic links that lead to those paths and lie outside them.
 	Links []Link
+	// Sockets are Unix sockets that the command may connect to. Rules cover them too.
+	Sockets []string
+	// Alias, unless zero, shows the tree Target at Path as well, under the same
+	// rules. Only a back end whose Info has Alias gets one.
+	Alias Link
+	// Limits is zero unless the back end's Info has Limits. Its Cgroup, if any, is
+	// this command's own and is ready: the back end only has to join it.
+	Limits Limits
 
 	// The streams are never nil, and the back end does not close them.
 	Stdin, Stdout, Stderr *os.File
@@ -63,6 +76,9 @@ type Info struct {
 	Backend string `json:"backend"`
 	// Network reports whether commands can reach the network.
 	Network bool `json:"network"`
+	// Alias reports whether Mounts.Alias has any effect, and Limits whether Options.Limits has.
+	Alias  bool `json:"alias,omitempty"`
+	Limits bool `json:"limits,omitempty"`
 	// Gaps lists, one sentence each, what is not promised.
 	Gaps []string `json:"gaps"`
 }

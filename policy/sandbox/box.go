@@ -92,6 +92,10 @@ func (b *Box) Run(ctx context.Context, c Command) (Exit, error) {
 	if err != nil {
 		return Exit{}, fmt.Errorf("sandbox: %w", err)
 	}
+	if spec.Limits, err = b.runner.limits.open(); err != nil {
+		return Exit{}, fmt.Errorf("sandbox: %w", err)
+	}
+	defer spec.Limits.close()
 	return run(ctx, b.runner.backend, spec, c)
 }
 
@@ -103,7 +107,10 @@ func (r *Runner) spec(m Mounts, c Command) (*Spec, error) {
 	if !filepath.IsAbs(m.Dir) || !filepath.IsAbs(m.Scratch) {
 		return nil, fmt.Errorf("the box's directories must be absolute, not %q and %q", m.Dir, m.Scratch)
 	}
-	dir := cmp.Or(c.Dir, m.Dir)
+	if m.Alias != "" && (!filepath.IsAbs(m.Alias) || m.Alias != filepath.Clean(m.Alias) || m.Alias == "/") {
+		return nil, fmt.Errorf("the alias %q must be a clean absolute path, such as /workspace", m.Alias)
+	}
+	dir := m.unalias(cmp.Or(c.Dir, m.Dir))
 	if !isDir(dir) {
 		return nil, fmt.Errorf("the working directory %s does not exist", dir)
 	}
@@ -111,7 +118,7 @@ func (r *Runner) spec(m Mounts, c Command) (*Spec, error) {
 		return nil, err
 	}
 	env := r.commandEnv(m.Scratch, c.Env)
-	program, err := lookPath(c.Args[0], filepath.SplitList(env["PATH"]), dir)
+	program, err := lookPath(m.unalias(c.Args[0]), filepath.SplitList(env["PATH"]), dir)
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +126,7 @@ func (r *Runner) spec(m Mounts, c Command) (*Spec, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Spec{
+	spec := &Spec{
 		Args:    slices.Concat([]string{program}, c.Args[1:]),
 		Dir:     dir,
 		Env:     env.list(),
@@ -127,7 +134,13 @@ func (r *Runner) spec(m Mounts, c Command) (*Spec, error) {
 		Grace:   grace,
 		Rules:   v.rules(),
 		Links:   v.outerLinks(),
-	}, nil
+		Sockets: v.sockets,
+	}
+	if m.Alias == "" || m.Alias == m.Dir || !r.backend.Info().Alias {
+		return spec, nil
+	}
+	spec.Dir = cmp.Or(c.Dir, m.Dir)
+	return spec, spec.alias(m)
 }
 
 func (c Command) validate() error {

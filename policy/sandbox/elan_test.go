@@ -13,8 +13,10 @@ import (
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 )
 
-func TestLakeBuildsThroughElan(t *testing.T) {
-	sandboxtest.Need(t, "elan", "lean", "bwrap")
+func TestLakeBuildsThroughElan(t *testing.T) { onEachBackEnd(t, lakeBuildsThroughElan) }
+
+func lakeBuildsThroughElan(t *testing.T, b sandbox.Backend) {
+	sandboxtest.Need(t, "elan", "lean")
 	elan, err := exec.LookPath("elan")
 	must(t, err)
 	prefix, err := exec.Command("lean", "--print-prefix").Output()
@@ -25,7 +27,7 @@ func TestLakeBuildsThroughElan(t *testing.T) {
 		"project/Demo.lean":      "theorem demo : ∀ n : Nat, n + 0 = n := fun _ => rfl\n",
 	})
 	host := []string{"PATH=" + filepath.Dir(elan) + ":" + systemPath, "ELAN_HOME=" + root + "/elan", "HOME=" + root + "/home"}
-	box := confined(t, root+"/project", sandbox.Options{Environ: host})
+	box := newBox(t, b, root+"/project", sandbox.Options{Environ: host})
 
 	// Linked after the runner was made, as a user may do while a server runs.
 	link := exec.Command(elan, "toolchain", "link", "linked", strings.TrimSpace(string(prefix)))

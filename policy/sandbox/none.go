@@ -18,7 +18,6 @@ func (none) Info() Info {
 	return Info{Backend: "none", Network: true, Gaps: []string{
 		"Commands can reach every file and process that the host can, its secrets and other sessions included.",
 		"A process that leaves its process group outlives the command, and children outlive a killed host.",
-		"Memory, processes and disk space are not capped.",
 	}}
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 // ErrNoBackend is the error of every command of a nil [Runner].
-var ErrNoBackend = errors.New("no sandbox is configured: use bwrap.New, or sandbox.None to run commands unconfined")
+var ErrNoBackend = errors.New("no sandbox is configured: use bwrap.New or landlock.New, or sandbox.None to run commands unconfined")
 
 // Options say what commands get from the host. The zero value gives them the
 // system's programs and no network.
@@ -30,13 +30,18 @@ type Options struct {
 	Read []string
 	// Hide lists paths to keep out of reach, even below a readable tree.
 	Hide []string
+	// Limits caps what each command uses.
+	Limits Limits
 }
 
 // A Runner makes boxes. It is immutable. A nil *Runner refuses every command.
 type Runner struct {
 	backend Backend
+	limits  limiter
 	network bool
 	host    environ
+	passed  []string // Options.Pass
+	asked   []string // Options.Read
 	env     environ  // what the host contributes to a command's environment
 	path    []route  // the directories of PATH
 	tools   []route  // found by looking, so dropped if they would show too much
@@ -56,15 +61,40 @@ func New(b Backend, opts Options) (*Runner, error) {
 	if err := opts.validate(); err != nil {
 		return nil, err
 	}
-	r := &Runner{backend: b, network: opts.Network, host: parseEnviron(opts.Environ), env: defaultEnv()}
-	r.installing = make(chan struct{}, 1)
-	r.read = follow(slices.Concat(systemPaths(), opts.Read)...)
+	limits, err := newLimiter(b, opts.Limits)
+	if err != nil {
+		return nil, fmt.Errorf("sandbox: %w", err)
+	}
+	r := &Runner{
+		backend: b, limits: limits, network: opts.Network, host: parseEnviron(opts.Environ),
+		passed: slices.Clone(opts.Pass), asked: slices.Clone(opts.Read), installing: make(chan struct{}, 1),
+	}
+	r.survey()
+	return r.Hiding(opts.Hide...), nil
+}
+
+// survey works out afresh what the host contributes to commands.
+func (r *Runner) survey() {
+	r.env, r.path, r.tools = defaultEnv(), nil, nil
+	r.read = follow(slices.Concat(systemPaths(), r.asked)...)
 	r.findToolchains()
 	if r.network {
 		r.connect()
 	}
-	r.pass(opts.Pass...)
-	return r.Hiding(opts.Hide...), nil
+	r.pass(r.passed...)
+}
+
+// Offline returns a copy of r whose commands have no network, and none of the
+// host's settings for one. A back end such as [None] cannot take it away: see
+// [Info].Network.
+func (r *Runner) Offline() *Runner {
+	if r == nil || !r.network {
+		return r
+	}
+	c := *r
+	c.network = false
+	c.survey()
+	return &c
 }
 
 func (o Options) validate() error {
@@ -107,8 +137,9 @@ func (r *Runner) Info() Info {
 	}
 	info := r.backend.Info()
 	info.Network = info.Network || r.network
+	info.Gaps = slices.Concat(info.Gaps, r.limits.gaps())
 	if info.Network {
-		info.Gaps = append(slices.Clip(info.Gaps),
+		info.Gaps = append(info.Gaps,
 			"Commands share the host's network, so they can reach its loopback and any server there that asks for no token.")
 	}
 	return info
@@ -132,10 +163,17 @@ type Mounts struct {
 	Scratch string
 	// Read lists further paths to show, read-only, while they exist.
 	Read []string
+	// Sockets lists Unix sockets that commands may connect to while they exist,
+	// even with the network off.
+	Sockets []string
+	// Alias is a second path for Dir, such as /workspace, where [Info].Alias says
+	// that the back end can give one. On every back end a Command's Dir and
+	// program may be named through it.
+	Alias string
 }
 
 // Box returns a box on m. It touches no file.
 func (r *Runner) Box(m Mounts) *Box {
-	m.Read = slices.Clone(m.Read)
+	m.Read, m.Sockets = slices.Clone(m.Read), slices.Clone(m.Sockets)
 	return &Box{runner: r, mounts: m}
 }

@@ -2,7 +2,9 @@ package sandbox
 
 import (
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 )
@@ -30,8 +32,9 @@ func networkPaths() []string {
 // A view is the file system as one command sees it. The deepest entry at or
 // above a path decides its access.
 type view struct {
-	access map[string]Access
-	links  map[string]string
+	access  map[string]Access
+	links   map[string]string
+	sockets []string
 }
 
 func (r *Runner) view(m Mounts) (*view, error) {
@@ -61,7 +64,24 @@ func (r *Runner) view(m Mounts) (*view, error) {
 			v.show(tree)
 		}
 	}
+	for _, socket := range follow(m.Sockets...) {
+		if err := v.showSocket(socket); err != nil {
+			return nil, err
+		}
+	}
 	return v, nil
+}
+
+func (v *view) showSocket(socket route) error {
+	if v.planted(socket) {
+		return nil
+	}
+	if info, err := os.Stat(socket.resolved); err == nil && info.Mode().Type() != fs.ModeSocket {
+		return fmt.Errorf("%s is not a Unix socket", socket.name)
+	}
+	v.show(socket)
+	v.sockets = append(v.sockets, socket.resolved)
+	return nil
 }
 
 func (r *Runner) hides(path string) bool {
@@ -93,10 +113,13 @@ func (v *view) add(tree route, access Access) {
 // show adds a read-only tree, unless an earlier command could have chosen
 // where it leads, or it is writable already.
 func (v *view) show(tree route) {
-	planted := func(link Link) bool { return v.at(link.Path) == Writable }
-	if !slices.ContainsFunc(tree.links, planted) && v.at(tree.resolved) != Writable {
+	if !v.planted(tree) && v.at(tree.resolved) != Writable {
 		v.add(tree, ReadOnly)
 	}
+}
+
+func (v *view) planted(tree route) bool {
+	return slices.ContainsFunc(tree.links, func(link Link) bool { return v.at(link.Path) == Writable })
 }
 
 // rules lists the entries that differ from what is above them, parents first.

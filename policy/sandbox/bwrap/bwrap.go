@@ -13,12 +13,10 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/policy/sandbox/internal/probe"
 )
-
-const probeTimeout = 30 * time.Second
 
 type backend struct {
 	program string
@@ -36,43 +34,22 @@ func New(ctx context.Context) (sandbox.Backend, error) {
 	if err != nil {
 		return nil, fmt.Errorf("bubblewrap is missing: install the package `bubblewrap` (%w)", err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, probe.Timeout)
 	defer cancel()
 	help, _ := exec.CommandContext(ctx, program, "--help").Output() // the probe explains a broken one
 	b := &backend{program: program, modern: strings.Contains(string(help), "--disable-userns")}
-	if err := b.probe(ctx); err != nil {
-		return nil, err
+	if err := probe.Run(ctx, b); ctx.Err() != nil {
+		return nil, fmt.Errorf("try bubblewrap: %w", context.Cause(ctx))
+	} else if err != nil {
+		return nil, fmt.Errorf("bubblewrap does not work here (%w): allow unprivileged user namespaces, "+
+			"which Docker's default profile and Ubuntu's AppArmor restrict, or choose another sandbox", err)
 	}
 	return b, nil
 }
 
-func (b *backend) probe(ctx context.Context) error {
-	runner, err := sandbox.New(b, sandbox.Options{})
-	if err != nil {
-		return err
-	}
-	dir, err := os.MkdirTemp("", "lode-probe-")
-	if err != nil {
-		return fmt.Errorf("try bubblewrap: %w", err)
-	}
-	defer os.RemoveAll(dir)
-	box := runner.Box(sandbox.Mounts{Dir: dir, Scratch: dir})
-	exit, err := box.Run(ctx, sandbox.Command{Args: []string{"/bin/sh", "-c", ":"}})
-	switch {
-	case exit.Canceled:
-		return fmt.Errorf("try bubblewrap: %w", context.Cause(ctx))
-	case err != nil:
-		return fmt.Errorf("bubblewrap does not work here (%w): allow unprivileged user namespaces, "+
-			"which Docker's default profile and Ubuntu's AppArmor restrict, or choose another sandbox", err)
-	case exit.Code != 0:
-		return fmt.Errorf("bubblewrap does not work here: /bin/sh exited with %d in it; choose another sandbox", exit.Code)
-	}
-	return nil
-}
-
 func (b *backend) Info() sandbox.Info {
 	gaps := []string{
-		"Memory, processes and disk space are not capped.",
+		"Commands can connect to any Unix socket in a tree that they are shown.",
 		"Commands share the host's kernel, and so its bugs.",
 	}
 	if os.Geteuid() == 0 {
@@ -82,7 +59,7 @@ func (b *backend) Info() sandbox.Info {
 	if !b.modern {
 		gaps = append(gaps, "This bubblewrap is older than 0.8: commands can create user namespaces, and /tmp has no size limit.")
 	}
-	return sandbox.Info{Backend: "bwrap", Gaps: gaps}
+	return sandbox.Info{Backend: "bwrap", Alias: true, Limits: true, Gaps: gaps}
 }
 
 // options translates spec into bubblewrap's options.
@@ -115,18 +92,29 @@ func (b *backend) tmpfs(path, size string) []string {
 func mounts(spec *sandbox.Spec) (opts []string) {
 	// These stay writable until the mount points in them have been made.
 	seal := []string{"/", "/dev", "/proc"}
-	for _, rule := range spec.Rules {
+	mount := func(rule sandbox.Rule, at string) {
 		switch rule.Access {
 		case sandbox.Writable:
-			opts = append(opts, "--bind", rule.Path, rule.Path)
+			opts = append(opts, "--bind", rule.Path, at)
 		case sandbox.ReadOnly:
-			opts = append(opts, "--ro-bind-try", rule.Path, rule.Path)
+			opts = append(opts, "--ro-bind-try", rule.Path, at)
 		case sandbox.Hidden:
 			if info, err := os.Stat(rule.Path); err == nil && !info.IsDir() {
-				opts = append(opts, "--ro-bind", os.DevNull, rule.Path)
+				opts = append(opts, "--ro-bind", os.DevNull, at)
 			} else {
-				opts = append(opts, "--tmpfs", rule.Path)
-				seal = append(seal, rule.Path)
+				opts = append(opts, "--tmpfs", at)
+				seal = append(seal, at)
+			}
+		}
+	}
+	for _, rule := range spec.Rules {
+		mount(rule, rule.Path)
+	}
+	if alias := spec.Alias; alias.Path != "" {
+		mount(sandbox.Rule{Path: alias.Target, Access: sandbox.Writable}, alias.Path)
+		for _, rule := range spec.Rules {
+			if below, ok := strings.CutPrefix(rule.Path, alias.Target+"/"); ok {
+				mount(rule, alias.Path+"/"+below)
 			}
 		}
 	}

@@ -32,9 +32,6 @@ const (
 	// before init was tied to the monitor, the echo fails and nothing runs.
 	prologue = `echo ` + ready + ` >&2 && exec "$@" 2>&3 3>&-`
 	ready    = "ready"
-
-	// reapLimit bounds the wait for killed processes, which a stuck disk can hold up.
-	reapLimit = 10 * time.Second
 )
 
 func (b *backend) Run(ctx context.Context, spec *sandbox.Spec) (int, error) {
@@ -48,51 +45,62 @@ func (b *backend) Run(ctx context.Context, spec *sandbox.Spec) (int, error) {
 		s.stop(spec.Grace)
 	}
 	code := s.monitor.Wait()
-	proc.Await(reapLimit, s.empty)
+	proc.Await(proc.ReapLimit, s.empty)
 	return code, nil
 }
 
 // start returns once the sandbox is built.
 func (b *backend) start(ctx context.Context, spec *sandbox.Spec) (*sandboxed, error) {
-	var options, info, messages pipe
-	for _, p := range []*pipe{&options, &info, &messages} {
-		if err := p.open(); err != nil {
+	var options, info, messages, gate proc.Pipe
+	for _, p := range []*proc.Pipe{&options, &info, &messages, &gate} {
+		if err := p.Open(); err != nil {
 			return nil, err
 		}
-		defer p.close()
+		defer p.Close()
 	}
 	// The environment travels with the options, through a pipe: as arguments ps
 	// would show it, and as bubblewrap's own, LD_PRELOAD would act outside.
-	args := []string{"--args", "4", "--info-fd", "5", "--", "/bin/sh", "-c", prologue, "sandbox"}
+	args := []string{"--args", "4", "--info-fd", "5", "--block-fd", "6", "--", "/bin/sh", "-c", prologue, "sandbox"}
 	cmd := exec.Command(b.program, slices.Concat(args, spec.Args)...)
 	cmd.Dir, cmd.Env = "/", []string{}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = spec.Stdin, spec.Stdout, messages.w
-	cmd.ExtraFiles = []*os.File{spec.Stderr, options.r, info.w}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = spec.Stdin, spec.Stdout, messages.W
+	cmd.ExtraFiles = []*os.File{spec.Stderr, options.R, info.W, gate.R}
 	monitor, err := proc.Start(cmd)
 	if err != nil {
 		return nil, err
 	}
-	options.r.Close()
-	info.w.Close()
-	messages.w.Close()
+	options.R.Close()
+	info.W.Close()
+	messages.W.Close()
 
 	// Closing the pipes ends the waits below, and makes the prologue fail.
-	defer context.AfterFunc(ctx, func() { options.close(); info.close(); messages.close() })()
+	defer context.AfterFunc(ctx, func() { options.Close(); info.Close(); messages.Close() })()
 	// If bubblewrap does not take its options, its message says why.
-	_, _ = io.WriteString(options.w, strings.Join(b.options(spec), "\x00")+"\x00")
-	options.w.Close()
+	_, _ = io.WriteString(options.W, strings.Join(b.options(spec), "\x00")+"\x00")
+	options.W.Close()
 	var started struct {
 		Init int `json:"child-pid"`
 	}
-	infoErr := json.NewDecoder(info.r).Decode(&started)
+	infoErr := json.NewDecoder(info.R).Decode(&started)
 	if infoErr == nil && started.Init <= 1 {
 		infoErr = errors.New("bwrap did not name its first process")
 	}
 	s := &sandboxed{monitor: monitor, init: started.Init}
-	if err := cmp.Or(awaitReady(messages.r), infoErr); err != nil {
+	if infoErr == nil {
+		// Only now: set before the user namespace was made, the limit on processes
+		// would count all of the user's.
+		err = proc.Limit(s.init, spec.Limits.Processes, spec.Limits.FileBytes, spec.Limits.Cgroup)
+	}
+	if err == nil {
+		gate.Close()
+		err = cmp.Or(awaitReady(messages.R), infoErr)
+	}
+	if err != nil {
+		messages.Close() // so that nothing runs when the gate opens
+		gate.Close()
 		monitor.SignalGroup(syscall.SIGKILL)
 		monitor.Wait()
-		proc.Await(reapLimit, s.empty)
+		proc.Await(proc.ReapLimit, s.empty)
 		return nil, err
 	}
 	return s, nil
@@ -132,15 +140,3 @@ func (s *sandboxed) stop(grace time.Duration) {
 
 // empty reports whether the sandbox has no process left: init is the last to go.
 func (s *sandboxed) empty() bool { return proc.Exited(s.init) }
-
-type pipe struct{ r, w *os.File }
-
-func (p *pipe) open() (err error) {
-	p.r, p.w, err = os.Pipe()
-	return err
-}
-
-func (p *pipe) close() {
-	p.r.Close()
-	p.w.Close()
-}

@@ -26,6 +26,7 @@ func behaviour() []check {
 		{"has no input or terminal", hasNoInputOrTerminal},
 		{"inherits no open file", inheritsNoOpenFile},
 		{"connects with the network on", connectsWithNetworkOn},
+		{"connects to a listed Unix socket", dialsListed},
 		{"children do not delay the return", childrenDoNotDelay},
 		{"background child is killed", backgroundChildIsKilled},
 		{"timeout", timesOut},
@@ -98,6 +99,31 @@ func (f *fixture) connects() bool {
 func connectsWithNetworkOn(f *fixture) error {
 	f.opts.Network = true
 	return expect("connected", f.connects(), true)
+}
+
+// sockets listens in one hidden directory, whose path is short enough for a socket's.
+func (f *fixture) sockets(names ...string) (paths []string) {
+	Need(f.t, "perl")
+	dir, err := os.MkdirTemp("/tmp", "sockets")
+	f.must(err)
+	f.t.Cleanup(func() { os.RemoveAll(dir) })
+	f.opts.Hide = append(f.opts.Hide, dir)
+	for _, name := range names {
+		listener, err := net.Listen("unix", filepath.Join(dir, name))
+		f.must(err)
+		f.t.Cleanup(func() { listener.Close() })
+		paths = append(paths, listener.Addr().String())
+	}
+	return paths
+}
+
+func (f *fixture) dials(socket string) bool {
+	return f.sh(`perl -MIO::Socket::UNIX -e 'print "connected" if IO::Socket::UNIX->new(shift)' "$1"`, socket) == "connected"
+}
+
+func dialsListed(f *fixture) error {
+	f.mounts.Sockets = f.sockets("listed")
+	return expect("connected", f.dials(f.mounts.Sockets[0]), true)
 }
 
 func childrenDoNotDelay(f *fixture) error {

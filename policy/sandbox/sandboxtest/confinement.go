@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/lode-agent/lode/policy/sandbox"
 )
 
 // confinement lists what only a real sandbox does. Each fails on [sandbox.None].
@@ -24,6 +26,8 @@ func confinement() []check {
 		{"cannot read the host's environment", cannotReadEnvironment},
 		{"cannot write outside its directories", cannotWrite},
 		{"cannot connect with the network off", cannotConnect},
+		{"cannot connect once its runner is offline", cannotConnectOffline},
+		{"cannot connect to an unlisted Unix socket", cannotDialOthers},
 		{"leaves no process when it exits", leavesNothingOnExit},
 		{"leaves no process when it is stopped", leavesNothingOnStop},
 		{"leaves no process when the host is killed", leavesNothingWithoutHost},
@@ -55,6 +59,9 @@ func hiddenBelowReadable(f *fixture) error {
 func hiddenBelowWritable(f *fixture) error {
 	f.opts.Hide = []string{f.dir("project/var/state")}
 	f.mounts.Dir, f.mounts.Scratch = f.dir("project"), f.dir("project/var/state/mine/scratch")
+	if _, err := f.box().Run(f.t.Context(), bash(`: >up`)); errors.Is(err, sandbox.ErrCannotHide) {
+		return expect("ran though refused", f.isUp(), false)
+	}
 	return errors.Join(
 		expect("beside and below it", f.sh(`echo -n 1 >var/a; echo -n 2 >~/b; cat var/a ~/b`), "12"),
 		unseen(f.sh(`cat var/state/file; mv var moved`)),
@@ -97,6 +104,22 @@ func cannotWrite(f *fixture) error {
 }
 
 func cannotConnect(f *fixture) error { return expect("connected", f.connects(), false) }
+
+func cannotConnectOffline(f *fixture) error {
+	f.opts.Network, f.offline = true, true
+	return cannotConnect(f)
+}
+
+func cannotDialOthers(f *fixture) error {
+	f.opts.Network = true
+	sockets := f.sockets("listed", "other")
+	beforeAny := f.dials(sockets[1])
+	f.mounts.Sockets = sockets[:1]
+	admitted := strings.Contains(strings.Join(f.backend.Info().Gaps, " "), "given one Unix socket")
+	return errors.Join(
+		expect("connected", beforeAny, false),
+		expect("connected beside a listed one", f.dials(sockets[1]) && !admitted, false))
+}
 
 func leavesNothingOnExit(f *fixture) error {
 	gone := f.watch()

@@ -19,6 +19,9 @@ const patience = time.Minute
 // Contract checks, in subtests, that b runs and stops commands properly and
 // that it confines them. It uses only files, processes and listeners of its own.
 //
+// A back end that cannot hide a path below a writable directory passes if it
+// refuses such a command with [sandbox.ErrCannotHide].
+//
 // One subtest runs the test binary again, to have a host that it can kill.
 func Contract(t *testing.T, b sandbox.Backend) {
 	for _, c := range append(behaviour(), confinement()...) {
@@ -47,6 +50,7 @@ type fixture struct {
 	root    string
 	opts    sandbox.Options
 	mounts  sandbox.Mounts
+	offline bool
 	// afterKill is how long a killed host's commands may take to go.
 	afterKill time.Duration
 }
@@ -77,6 +81,9 @@ func (f *fixture) dir(name string) string {
 func (f *fixture) box() *sandbox.Box {
 	runner, err := sandbox.New(f.backend, f.opts)
 	f.must(err)
+	if f.offline {
+		runner = runner.Offline()
+	}
 	return runner.Box(f.mounts)
 }
 

@@ -22,6 +22,7 @@ var probe = sync.OnceValues(func() (sandbox.Backend, error) { return bwrap.New(c
 
 // Need skips the test unless each program is on PATH. A bwrap that cannot make
 // a sandbox counts as missing, and so does an elan proxy with no toolchain.
+// The name "landlock" asks for a kernel that has it.
 func Need(t testing.TB, programs ...string) {
 	t.Helper()
 	for _, program := range programs {
@@ -37,6 +38,9 @@ func Need(t testing.TB, programs ...string) {
 }
 
 func usable(program string) error {
+	if program == "landlock" {
+		return kernelHasLandlock()
+	}
 	path, err := exec.LookPath(program)
 	if err != nil {
 		return err

@@ -10,8 +10,11 @@ import (
 	"time"
 )
 
+// ReapLimit bounds the wait for killed processes, which a stuck disk can hold up.
+const ReapLimit = 10 * time.Second
+
 // A Process leads a session of its own, so it has no controlling terminal.
-// On Linux it dies with the host.
+// On Linux it dies with the host, or gets the Pdeathsig that it asked for.
 type Process struct {
 	*os.Process
 	done chan struct{}
@@ -76,10 +79,16 @@ func exitCode(state *os.ProcessState) int {
 	if state == nil {
 		return -1
 	}
-	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+	status, _ := state.Sys().(syscall.WaitStatus)
+	return Code(status)
+}
+
+// Code returns an exit code as a shell would report it.
+func Code(status syscall.WaitStatus) int {
+	if status.Signaled() {
 		return 128 + int(status.Signal())
 	}
-	return state.ExitCode()
+	return status.ExitStatus()
 }
 
 // Done is closed when the process has exited.

@@ -1,0 +1,36 @@
+// Package probe finds out whether a back end works, by using it.
+package probe
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/lode-agent/lode/policy/sandbox"
+)
+
+// Timeout bounds a probe.
+const Timeout = 30 * time.Second
+
+// Run runs a shell on b.
+func Run(ctx context.Context, b sandbox.Backend) error {
+	runner, err := sandbox.New(b, sandbox.Options{})
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "lode-probe-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	box := runner.Box(sandbox.Mounts{Dir: dir, Scratch: dir})
+	exit, err := box.Run(ctx, sandbox.Command{Args: []string{"/bin/sh", "-c", ":"}})
+	switch {
+	case exit.Canceled:
+		return context.Cause(ctx)
+	case exit.Code != 0:
+		return fmt.Errorf("/bin/sh exited with %d in it", exit.Code)
+	}
+	return err
+}

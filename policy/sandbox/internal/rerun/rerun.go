@@ -1,0 +1,48 @@
+// Package rerun runs some of a test binary's tests again, in other conditions.
+package rerun
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+const nobody = 65534
+
+// Unprivileged runs the named test as an ordinary user, which is nobody if the
+// caller is root, and through the wrapper command if there is one.
+func Unprivileged(t *testing.T, test string, wrapper ...string) {
+	t.Helper()
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	// The go command keeps the binary where only its owner can reach.
+	dir, err := os.MkdirTemp("/tmp", "rerun")
+	must(err)
+	defer os.RemoveAll(dir)
+	binary, err := os.ReadFile("/proc/self/exe")
+	must(err)
+	program := filepath.Join(dir, "test")
+	syscall.ForkLock.RLock() // a child forked meanwhile would keep the file busy
+	err = os.WriteFile(program, binary, 0o700)
+	syscall.ForkLock.RUnlock()
+	must(err)
+
+	args := append(wrapper, program, "-test.v", "-test.run=^"+test+"$")
+	cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
+	cmd.Dir, cmd.Env = dir, []string{"PATH=/usr/bin:/bin", "TMPDIR=" + dir, "CI=" + os.Getenv("CI")}
+	if os.Getuid() == 0 {
+		must(os.Chown(dir, nobody, nobody))
+		must(os.Chown(program, nobody, nobody))
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	}
+	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: "+test+" ") {
+		t.Fatalf("%v\n%s", err, out)
+	}
+}
