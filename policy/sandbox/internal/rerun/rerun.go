@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -34,7 +35,7 @@ func Unprivileged(t *testing.T, test string, wrapper ...string) {
 	syscall.ForkLock.RUnlock()
 	must(err)
 
-	args := append(wrapper, program, "-test.v", "-test.run=^"+test+"$")
+	args := slices.Concat(wrapper, []string{program, "-test.v", "-test.run=^" + test + "$"})
 	cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
 	cmd.Dir, cmd.Env = dir, []string{"PATH=/usr/bin:/bin", "TMPDIR=" + dir, "CI=" + os.Getenv("CI")}
 	if os.Getuid() == 0 {
