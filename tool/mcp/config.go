@@ -1,0 +1,129 @@
+package mcp
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/lode-agent/lode/policy"
+)
+
+// A Server says how to reach one MCP server: by a Command, or at a URL.
+type Server struct {
+	Command string
+	Args    []string
+	// Env is added to the few variables that every command gets. See [Options].
+	Env map[string]policy.Secret
+
+	// URL is a streamable HTTP endpoint.
+	URL     string
+	Headers map[string]policy.Secret
+}
+
+const maxConfigBytes = 1 << 20
+
+// ReadConfig reads the usual JSON file, with its servers under "mcpServers".
+// In their strings, ${NAME} and ${NAME:-default} take their values from environ.
+// Servers marked "disabled" are left out.
+func ReadConfig(file io.Reader, environ []string) (map[string]Server, error) {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxConfigBytes+1))
+	if err != nil {
+		return nil, err
+	} else if len(data) > maxConfigBytes {
+		return nil, fmt.Errorf("it is over %d bytes", maxConfigBytes)
+	}
+	var config struct {
+		Servers map[string]entry `json:"mcpServers"`
+	}
+	if err := json.Unmarshal(data, &config); err != nil {
+		return nil, fmt.Errorf("it is not a valid list of MCP servers: %w", err)
+	} else if config.Servers == nil {
+		return nil, fmt.Errorf("it has no %q object", "mcpServers")
+	}
+	servers := make(map[string]Server)
+	for name, e := range config.Servers {
+		if e.Disabled {
+			continue
+		}
+		if servers[name], err = e.server(&expander{environ: environ}); err != nil {
+			return nil, fmt.Errorf("the server %q %w", name, err)
+		}
+	}
+	return servers, nil
+}
+
+type entry struct {
+	Type     string            `json:"type"`
+	Command  string            `json:"command"`
+	Args     []string          `json:"args"`
+	Env      map[string]string `json:"env"`
+	URL      string            `json:"url"`
+	Headers  map[string]string `json:"headers"`
+	Disabled bool              `json:"disabled"`
+}
+
+func (e entry) server(x *expander) (Server, error) {
+	s := Server{Command: x.text(e.Command), Env: x.secrets(e.Env), URL: x.text(e.URL), Headers: x.secrets(e.Headers)}
+	for _, arg := range e.Args {
+		s.Args = append(s.Args, x.text(arg))
+	}
+	switch {
+	case x.unset != "":
+		return s, fmt.Errorf("uses the variable %s, which is not set", x.unset)
+	case e.Type == "sse":
+		return s, fmt.Errorf("has the retired type %q: give its streamable HTTP endpoint", e.Type)
+	}
+	return s, s.check()
+}
+
+func (s Server) check() error {
+	if (s.Command == "") == (s.URL == "") {
+		return fmt.Errorf("needs either %q or %q", "command", "url")
+	}
+	if u, err := url.Parse(s.URL); s.URL != "" && (err != nil || u.Scheme != "http" && u.Scheme != "https") {
+		return fmt.Errorf("needs a %q that starts with http:// or https://", "url")
+	}
+	return nil
+}
+
+type expander struct {
+	environ []string
+	unset   string
+}
+
+var reference = regexp.MustCompile(`\$\{\w+(:-[^}]*)?\}`)
+
+func (x *expander) text(s string) string {
+	return reference.ReplaceAllStringFunc(s, func(ref string) string {
+		name, fallback, optional := strings.Cut(ref[2:len(ref)-1], ":-")
+		value := lookup(x.environ, name)
+		if value == "" && !optional {
+			x.unset = name
+		}
+		return cmp.Or(value, fallback)
+	})
+}
+
+func (x *expander) secrets(values map[string]string) map[string]policy.Secret {
+	secrets := make(map[string]policy.Secret, len(values))
+	for name, value := range values {
+		secrets[name] = policy.NewSecret(x.text(value))
+	}
+	return secrets
+}
+
+func lookup(environ []string, name string) (value string) {
+	for _, pair := range environ {
+		if v, ok := strings.CutPrefix(pair, name+"="); ok {
+			value = v
+		}
+	}
+	return value
+}
