@@ -43,23 +43,23 @@ func Bash(ws *repo.Workspace) tool.Tool {
 		"Returns the exit code, then stdout, then stderr; only the end of long output is kept. " +
 		"Each call is a new shell, and background processes end with it."
 	return tool.New("bash", description, func(ctx context.Context, in bashArgs) (tool.Result, error) {
-		seconds := cmp.Or(in.Timeout, defaultTimeout)
-		stdout, stderr := sandbox.NewTail(maxOutput), sandbox.NewTail(maxOutput)
-		exit, err := ws.Box.Run(ctx, sandbox.Command{
-			Args:    []string{"bash", "-c", in.Command},
-			Dir:     ws.ProjectDir(),
-			Stdout:  stdout,
-			Stderr:  stderr,
-			Timeout: time.Duration(seconds) * time.Second,
-		})
-		if err != nil {
-			return tool.Result{}, err
-		}
-		return tool.Result{
-			Content: status(exit, seconds) + "\n" + output(stdout, stderr),
-			IsError: exit != sandbox.Exit{},
-		}, nil
+		return Run(ctx, ws, in.Command, time.Duration(cmp.Or(in.Timeout, defaultTimeout))*time.Second)
 	})
+}
+
+// Run runs a command as the tool "bash" does, and gives the same result.
+func Run(ctx context.Context, ws *repo.Workspace, command string, timeout time.Duration) (tool.Result, error) {
+	stdout, stderr := sandbox.NewTail(maxOutput), sandbox.NewTail(maxOutput)
+	exit, err := ws.Box.Run(ctx, sandbox.Command{
+		Args: []string{"bash", "-c", command}, Dir: ws.ProjectDir(), Stdout: stdout, Stderr: stderr, Timeout: timeout,
+	})
+	if err != nil {
+		return tool.Result{}, err
+	}
+	return tool.Result{
+		Content: status(exit, int(timeout.Seconds())) + "\n" + output(stdout, stderr),
+		IsError: exit != sandbox.Exit{},
+	}, nil
 }
 
 func status(exit sandbox.Exit, seconds int) string {
