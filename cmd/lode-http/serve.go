@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/oklog/run"
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/cobra"
 
 	"github.com/lode-agent/lode/lode"
@@ -42,6 +43,7 @@ func serveCommand() *cobra.Command {
 // A service is the server while its parts are put together, and then run.
 type service struct {
 	settings
+	env    environment
 	stdout io.Writer
 	log    *slog.Logger
 
@@ -49,12 +51,14 @@ type service struct {
 	engine  *lode.Engine // set by openEngine
 	handler http.Handler // set by mountAPI, to wrap before listen
 
+	metrics *prometheus.Registry // set by observe
+
 	actors  run.Group
 	closers []func() error // called last to first, once every actor has returned
 }
 
 func serve(ctx context.Context, env environment, stdout, stderr io.Writer) (err error) {
-	s := &service{stdout: stdout}
+	s := &service{env: env, stdout: stdout}
 	if s.settings, err = readSettings(ctx, env); err != nil {
 		return err
 	}
@@ -64,7 +68,14 @@ func serve(ctx context.Context, env environment, stdout, stderr io.Writer) (err 
 		return err
 	}
 
-	for _, part := range []func(context.Context) error{s.openEngine, s.mountAPI, s.listen} {
+	for _, part := range []func(context.Context) error{
+		s.observe,
+		s.connectMCP,
+		s.openEngine,
+		s.mountAPI,
+		s.mountMetrics,
+		s.listen,
+	} {
 		if err := part(ctx); err != nil {
 			return errors.Join(err, s.close())
 		}

@@ -14,6 +14,7 @@ import (
 	"hash/crc32"
 	"maps"
 	"net/http"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -57,6 +58,20 @@ func Connect(ctx context.Context, servers map[string]Server, opts Options) (*Cli
 		}
 	}
 	return c, nil
+}
+
+// Open is [ReadConfig] on the named file, and then [Connect].
+func Open(ctx context.Context, path string, opts Options) (*Client, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	servers, err := ReadConfig(file, opts.Environ)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return Connect(ctx, servers, opts)
 }
 
 // Tools returns the servers' tools, each named {server}__{tool}. None counts
