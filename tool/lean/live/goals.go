@@ -1,0 +1,83 @@
+package live
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+const maxGoals = 100
+
+// Goals returns the proof state at a position, without waiting for the rest of
+// the file. No goals does not mean proved: only [Server.Sync] says that.
+func (s *Server) Goals(ctx context.Context, at At, side Side) (GoalsResult, error) {
+	if side != "" && side != Before && side != After {
+		return GoalsResult{}, fmt.Errorf("the side is %q or %q, not %.40q", Before, After, side)
+	}
+	return withRevision(ctx, s, target{At: at}, func(ctx context.Context, r *revision) (GoalsResult, error) {
+		return r.goals(ctx, r.text.beside(at.Position, side))
+	})
+}
+
+func (r *revision) goals(ctx context.Context, pos Position) (GoalsResult, error) {
+	var answer *struct{ Goals []string }
+	err := r.ask(ctx, "$/lean/plainGoal", r.at(pos), &answer)
+	result := GoalsResult{Version: r.version, InProof: answer != nil, Goals: []Goal{}}
+	if answer != nil {
+		for _, goal := range first(answer.Goals, maxGoals) {
+			result.Goals = append(result.Goals, parseGoal(goal))
+		}
+	}
+	return result, err
+}
+
+// tacticLead matches what comes before the last tactic that starts in a line.
+var tacticLead = regexp.MustCompile(`^(?:.*(?:\bby\s|;\s|<;>)|\s*(?:\||case\b|next\b).*?=>)?[\s·]*`)
+
+// beside moves pos to where Lean shows that side of the tactic there. Lean does
+// not say where a tactic starts, so it is looked for in the line of pos.
+func (t text) beside(pos Position, side Side) Position {
+	before, after := t.lineAround(pos)
+	next, _ := utf8.DecodeRuneInString(after)
+	switch {
+	case side == Before:
+		pos.Character = len(utf16.Encode([]rune(tacticLead.FindString(before))))
+	case side == After && strings.TrimSpace(before) == "":
+		indent := len(after) - len(strings.TrimLeft(after, " "))
+		if next, size := utf8.DecodeRuneInString(after[indent:]); size > 0 {
+			pos.Character += indent + utf16.RuneLen(next)
+		}
+	case side == After && after != "" && !unicode.IsSpace(next):
+		pos.Character += utf16.RuneLen(next)
+	}
+	return pos
+}
+
+// parseGoal takes apart a printed goal, in which only a new entry starts at the margin.
+func parseGoal(printed string) Goal {
+	goal := Goal{Text: clip(printed), Hypotheses: []Hypothesis{}}
+	var entries []string
+	for line := range strings.SplitSeq(goal.Text, "\n") {
+		if len(entries) > 0 && strings.HasPrefix(line, " ") {
+			entries[len(entries)-1] += "\n" + line
+		} else {
+			entries = append(entries, line)
+		}
+	}
+	for i, entry := range entries {
+		if name, ok := strings.CutPrefix(entry, "case "); ok && i == 0 {
+			goal.Case = name
+		} else if strings.HasPrefix(entry, "⊢") || strings.HasPrefix(entry, "|") { // the latter in conv
+			goal.Target = strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(entry, "⊢"), "|"))
+		} else if names, typ, ok := strings.Cut(entry, " :"); ok {
+			goal.Hypotheses = append(goal.Hypotheses, Hypothesis{Names: strings.Fields(names), Type: strings.TrimSpace(typ)})
+		}
+	}
+	return goal
+}
+
+func first[T any](list []T, n int) []T { return list[:min(n, len(list))] }

@@ -1,0 +1,230 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/tool/lean"
+	"github.com/lode-agent/lode/tool/lean/live/internal/lsp"
+)
+
+const manifestFile = "lake-manifest.json"
+
+// A process is one run of `lake serve`.
+type process struct {
+	server *Server
+	ctx    context.Context // ends when the process is to stop
+	stop   context.CancelCauseFunc
+	ready  chan struct{}  // closed once it has started
+	done   chan struct{}  // closed once it and its helpers are gone
+	tasks  sync.WaitGroup // helpers that end with ctx
+
+	// These are set before ready is closed.
+	box     *sandbox.Box
+	env     []string // for every lake command
+	conn    *lsp.Conn
+	sources []string // the directories in which imports can change
+
+	config watch
+	docs   map[string]*document // by real path
+}
+
+func (p *process) alive() bool { return p != nil && p.ctx.Err() == nil }
+
+func (p *process) idleSince() (time.Time, bool) {
+	p.server.mu.Lock()
+	defer p.server.mu.Unlock()
+	return p.server.lastUsed, p.server.calls == 0
+}
+
+func (p *process) stopIfIdle() {
+	p.server.mu.Lock()
+	defer p.server.mu.Unlock()
+	if p.server.calls == 0 {
+		p.stop(errors.New("idle"))
+	}
+}
+
+// process returns a started process that has today's configuration. The start
+// outlives ctx, so that callers with little time still make progress.
+func (s *Server) process(ctx context.Context) (*process, error) {
+	s.mu.Lock()
+	if s.life.Err() != nil {
+		s.mu.Unlock()
+		return nil, ErrClosed
+	}
+	if p := s.proc; p.alive() && p.config.edited() {
+		p.stop(errSuperseded)
+	}
+	if !s.proc.alive() {
+		p := &process{server: s, ready: make(chan struct{}), done: make(chan struct{}), docs: map[string]*document{}}
+		p.ctx, p.stop = context.WithCancelCause(s.life)
+		previous := s.proc
+		s.proc = p
+		s.tasks.Go(func() { p.run(previous) })
+	}
+	p := s.proc
+	s.mu.Unlock()
+
+	ctx, release := either(ctx, p.ctx)
+	defer release()
+	return p, await(ctx, p.ready)
+}
+
+func (p *process) run(previous *process) {
+	defer close(p.done)
+	if previous != nil {
+		<-previous.done
+	}
+	pool, log := p.server.opts.Pool, p.server.opts.Logger
+	if pool.admit(p) != nil {
+		return
+	}
+	defer pool.remove(p)
+
+	if err := p.start(); err != nil {
+		p.stop(err)
+	} else {
+		log.Debug("the Lean server started")
+		close(p.ready)
+		if await(p.ctx, p.conn.Done()) == nil {
+			p.server.count(&p.server.stats.Crashes)
+			p.stop(fmt.Errorf("%w (%w)", ErrCrashed, p.conn.Err()))
+		}
+	}
+	if p.conn != nil {
+		p.conn.Close()
+	}
+	p.tasks.Wait()
+	log.Debug("the Lean server stopped", "cause", context.Cause(p.ctx))
+}
+
+func (s *Server) count(counter *int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	*counter++
+}
+
+func (p *process) start() error {
+	s := p.server
+	s.count(&s.stats.Starts)
+	ctx, cancel := context.WithTimeoutCause(p.ctx, max(s.opts.Timeout, s.opts.Lean.Timeout, 30*time.Minute), ErrIncomplete)
+	defer cancel()
+	if err := p.configure(ctx); err != nil {
+		return err
+	}
+	args := slices.Concat([]string{"serve", "--"}, p.leanFlags())
+	var err error
+	if p.conn, err = lsp.Start(p.box, p.lake(args...), p.notified); err != nil {
+		return err
+	}
+	if err := p.conn.Call(ctx, "initialize", initializeParams{RootURI: fileURI(s.ws.ProjectDir())}, nil); err != nil {
+		return err
+	}
+	return p.conn.Notify("initialized", struct{}{})
+}
+
+// leanFlags are for every Lean process that checks a document.
+func (p *process) leanFlags() []string {
+	// By default Lean holds back each report for 200 ms.
+	return []string{"-Dserver.reportDelayMs=0", "-M" + strconv.Itoa(p.server.opts.MemoryMiB)}
+}
+
+// lake returns a command for p.box.
+func (p *process) lake(args ...string) sandbox.Command {
+	return sandbox.Command{Args: append([]string{"lake"}, args...), Dir: p.server.ws.ProjectDir(), Env: p.env}
+}
+
+// configure readies the toolchain and the dependencies, and notes what they came from.
+func (p *process) configure(ctx context.Context) error {
+	s := p.server
+	p.box = s.ws.Box
+	if _, err := p.box.LookPath("lake"); errors.Is(err, exec.ErrNotFound) {
+		return errors.New("lake is not on the PATH: install Lean with elan (https://lean-lang.org/install), and add its bin directory to the PATH")
+	}
+	var config watch
+	config.addLakefiles(s.ws.ProjectDir())
+	if pinned := s.watchToolchain(&config); pinned != "" {
+		p.env = []string{"ELAN_TOOLCHAIN=" + pinned}
+		if err := p.box.InstallToolchain(ctx, pinned); err != nil {
+			return err
+		}
+	}
+	if err := lean.Seed(ctx, s.ws, s.opts.Lean); err != nil { // Lake will build what is missing
+		s.opts.Logger.Warn("dependencies could not be seeded", "error", err)
+	}
+	if err := p.findSources(ctx); err != nil {
+		return err
+	}
+	config.add(filepath.Join(s.ws.ProjectDir(), manifestFile)) // Lake may just have written it
+	for _, dir := range p.sources {
+		config.addLakefiles(dir)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p.config = config
+	return nil
+}
+
+// watchToolchain returns what the nearest lean-toolchain file names, or "".
+func (s *Server) watchToolchain(config *watch) string {
+	for dir := s.ws.ProjectDir(); ; dir = filepath.Dir(dir) {
+		name := filepath.Join(dir, "lean-toolchain")
+		config.add(name)
+		if pinned, err := s.readText(name); err == nil {
+			return strings.TrimSpace(string(pinned))
+		}
+		if len(dir) <= len(s.ws.Root) {
+			return ""
+		}
+	}
+}
+
+// findSources asks Lake where modules come from. That also brings out a broken
+// lakefile, over which `lake serve` would start a server without the project's options.
+func (p *process) findSources(ctx context.Context) error {
+	stdout, stderr := sandbox.NewTail(1<<20), sandbox.NewTail(4<<10)
+	cmd := p.lake("env")
+	cmd.Stdout, cmd.Stderr = stdout, stderr
+	exit, err := p.box.Run(ctx, cmd)
+	switch {
+	case err != nil:
+		return fmt.Errorf("start lake: %w", err)
+	case exit.Canceled:
+		return context.Cause(ctx)
+	case exit.Code != 0:
+		return fmt.Errorf("lake cannot load the project: %s", strings.TrimSpace(stderr.String()))
+	}
+	p.sources = []string{p.server.ws.ProjectDir()}
+	for line := range strings.Lines(stdout.String()) {
+		if list, ok := strings.CutPrefix(strings.TrimSpace(line), "LEAN_SRC_PATH="); ok {
+			for _, dir := range filepath.SplitList(list) {
+				p.addSource(dir)
+			}
+		}
+	}
+	return nil
+}
+
+// addSource leaves out the packages that Lake fetched: the manifest pins them,
+// and they have too many files to look at on every call.
+func (p *process) addSource(dir string) {
+	const maxSources = 256
+	dir = p.server.absolute(dir)
+	if target, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = target
+	}
+	fetched := strings.HasPrefix(dir, p.server.absolute(".lake/packages")+"/")
+	if !fetched && !slices.Contains(p.sources, dir) && len(p.sources) < maxSources {
+		p.sources = append(p.sources, dir)
+	}
+}

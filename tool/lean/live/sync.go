@@ -1,0 +1,87 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"slices"
+)
+
+const reasonImports = "the imports could not be loaded, so the file was not checked"
+
+// Update gives Lean the file as it is on disk, and does not wait for the verdict.
+func (s *Server) Update(ctx context.Context, path string) (UpdateResult, error) {
+	s.mu.Lock()
+	before := s.version
+	s.mu.Unlock()
+	return withRevision(ctx, s, target{At: At{Path: path}}, func(_ context.Context, r *revision) (UpdateResult, error) {
+		return UpdateResult{Path: r.path, Version: r.version, Changed: r.version > before}, nil
+	})
+}
+
+// Sync waits until Lean has checked all of the file, having built its imports.
+// It lists the diagnostics of the given severities, or of all.
+func (s *Server) Sync(ctx context.Context, path string, list ...Severity) (SyncResult, error) {
+	return s.sync(ctx, target{At: At{Path: path}, retryImports: true}, list)
+}
+
+// Refresh is [Server.Sync] with a new worker, which loads the imports anew.
+func (s *Server) Refresh(ctx context.Context, path string, list ...Severity) (SyncResult, error) {
+	return s.sync(ctx, target{At: At{Path: path}, refresh: true}, list)
+}
+
+func (s *Server) sync(ctx context.Context, t target, list []Severity) (SyncResult, error) {
+	result, err := withRevision(ctx, s, t, func(ctx context.Context, r *revision) (SyncResult, error) { return r.wait(ctx) })
+	if len(list) > 0 {
+		result.Diagnostics = slices.DeleteFunc(result.Diagnostics, func(d Diagnostic) bool { return !slices.Contains(list, d.Severity) })
+	}
+	return result, err
+}
+
+// wait returns the verdict on r, once Lean has finished.
+func (r *revision) wait(ctx context.Context) (SyncResult, error) {
+	if err := r.call(ctx, "textDocument/waitForDiagnostics", documentID{URI: r.uri, Version: r.version}, nil); err != nil {
+		return SyncResult{}, err
+	}
+	r.proc.server.mu.Lock()
+	defer r.proc.server.mu.Unlock()
+	switch {
+	case r.ctx.Err() != nil: // Lean also answers when an edit overtakes the request
+		return SyncResult{}, context.Cause(r.ctx)
+	case !r.published:
+		return SyncResult{}, errors.New("the language server finished without a report")
+	}
+	r.checked = true
+	result := SyncResult{
+		Path: r.path, Version: r.version, Counts: r.counts,
+		Diagnostics: append([]Diagnostic{}, r.diagnostics...), StaleImports: slices.Clone(r.doc.stale),
+	}
+	slices.SortStableFunc(result.Diagnostics, func(a, b Diagnostic) int { return a.Range.Start.compare(b.Range.Start) })
+	switch {
+	case r.fatal:
+		result.Reason = reasonImports
+	case r.counts.Errors > 0:
+		result.Reason = "the file has errors"
+	default:
+		result.Ready = true
+	}
+	return result, nil
+}
+
+// CloseFile ends the file's worker, even one that is stuck, and reports whether
+// it had one. The file need not exist any more.
+func (s *Server) CloseFile(_ context.Context, path string) (bool, error) {
+	file, err := s.resolve(path)
+	if err != nil {
+		file = s.absolute(path)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.proc.alive() || s.proc.docs[file] == nil {
+		return false, nil
+	}
+	doc := s.proc.docs[file]
+	doc.rev.end(errors.New("the file was closed during the call"))
+	s.proc.close(doc)
+	s.left.broadcast()
+	return true, nil
+}

@@ -1,0 +1,317 @@
+package live
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+)
+
+// A Position counts lines from 0, and characters from 0 in UTF-16 units.
+type Position struct {
+	Line      int `json:"line"`
+	Character int `json:"character"`
+}
+
+func (p Position) compare(q Position) int {
+	return cmp.Or(cmp.Compare(p.Line, q.Line), cmp.Compare(p.Character, q.Character))
+}
+
+// A Range runs from Start up to End.
+type Range struct {
+	Start Position `json:"start"`
+	End   Position `json:"end"`
+}
+
+func (r Range) touches(other Range) bool {
+	return r.Start.compare(other.End) <= 0 && other.Start.compare(r.End) <= 0
+}
+
+// At is a place in a file.
+type At struct {
+	Path string `json:"path"`
+	// Version, unless zero, is what [Server.Update] or [Server.Sync] returned.
+	// If the file has moved on since, the call fails with a [*VersionError].
+	Version int `json:"version,omitempty"`
+	Position
+}
+
+// A Span is a part of a file. The zero Range means all of it.
+type Span struct {
+	Path string `json:"path"`
+	// Version is as in [At].
+	Version int   `json:"version,omitempty"`
+	Range   Range `json:"range,omitzero"`
+}
+
+// Severity says how serious a [Diagnostic] is.
+type Severity string
+
+// The severities.
+const (
+	Error       Severity = "error"
+	Warning     Severity = "warning"
+	Information Severity = "information"
+	Hint        Severity = "hint"
+)
+
+// A Diagnostic is one message from Lean.
+type Diagnostic struct {
+	Severity Severity `json:"severity"`
+	Range    Range    `json:"range"`
+	Message  string   `json:"message"`
+	// Unsolved marks the error of a proof that leaves goals.
+	Unsolved bool `json:"unsolved,omitempty"`
+}
+
+// IsSorry reports whether d warns of a declaration that uses sorry.
+func (d Diagnostic) IsSorry() bool {
+	return d.Severity == Warning && strings.HasPrefix(d.Message, "declaration uses") && strings.Contains(d.Message, "sorry")
+}
+
+// Counts are the numbers of a file's diagnostics, listed or not. A sorry is also a warning.
+type Counts struct {
+	Errors      int `json:"errors"`
+	Warnings    int `json:"warnings"`
+	Information int `json:"information"`
+	Hints       int `json:"hints"`
+	Sorries     int `json:"sorries"`
+}
+
+// add counts d, and returns how many there are of its severity.
+func (c *Counts) add(d Diagnostic) int {
+	if d.IsSorry() {
+		c.Sorries++
+	}
+	n := &c.Errors
+	switch d.Severity {
+	case Warning:
+		n = &c.Warnings
+	case Information:
+		n = &c.Information
+	case Hint:
+		n = &c.Hints
+	}
+	*n++
+	return *n
+}
+
+// An UpdateResult is the answer of [Server.Update].
+type UpdateResult struct {
+	Path    string `json:"path"`
+	Version int    `json:"version"`
+	// Changed reports that this call gave the file a new version.
+	Changed bool `json:"changed"`
+}
+
+// A SyncResult is Lean's verdict on a whole file.
+type SyncResult struct {
+	Path        string       `json:"path"`
+	Version     int          `json:"version"`
+	Counts      Counts       `json:"counts"`
+	Diagnostics []Diagnostic `json:"diagnostics"`
+	// Ready reports that the file has no errors. It may still use sorry.
+	Ready bool `json:"ready"`
+	// Reason says why it is not ready.
+	Reason string `json:"reason,omitempty"`
+	// StaleImports lists the changed files that were loaded anew for this version.
+	StaleImports []string `json:"staleImports,omitempty"`
+}
+
+// A Side chooses between the states around a tactic.
+type Side string
+
+// The sides. The zero Side is what an editor shows: the state before a tactic
+// at its first character, and from there on the state after it.
+const (
+	Before Side = "before"
+	After  Side = "after"
+)
+
+// A GoalsResult is the proof state at a position.
+type GoalsResult struct {
+	Version int `json:"version"`
+	// InProof is false outside tactics. Inside, no goals means that all are solved.
+	InProof bool   `json:"inProof"`
+	Goals   []Goal `json:"goals"`
+}
+
+// A Goal is something left to prove.
+type Goal struct {
+	Case       string       `json:"case,omitempty"`
+	Hypotheses []Hypothesis `json:"hypotheses"`
+	Target     string       `json:"target"`
+	// Text is all of it, as Lean prints it.
+	Text string `json:"text"`
+}
+
+// A Hypothesis is one or more variables of a type.
+type Hypothesis struct {
+	Names []string `json:"names"`
+	// Type ends in ":= value" for a local definition.
+	Type string `json:"type"`
+}
+
+// A HoverResult describes what is at a position. Text is empty if nothing is.
+type HoverResult struct {
+	Version int    `json:"version"`
+	Text    string `json:"text"` // Markdown
+	Range   *Range `json:"range,omitempty"`
+}
+
+// A SignatureResult gives the parameters that an application still lacks.
+type SignatureResult struct {
+	Version    int      `json:"version"`
+	Signatures []string `json:"signatures"`
+}
+
+// A Location is a range in some file.
+type Location struct {
+	// Path is from the project directory, or absolute if the file is outside the workspace.
+	Path  string `json:"path"`
+	Range Range  `json:"range"`
+}
+
+// A LocationsResult lists definitions or references.
+type LocationsResult struct {
+	Version   int        `json:"version"`
+	Locations []Location `json:"locations"`
+	// Omitted counts those past the limit, and those that name no file.
+	Omitted int `json:"omitted"`
+}
+
+// A Symbol is a declaration, a namespace or a section.
+type Symbol struct {
+	Name string `json:"name"`
+	Kind int    `json:"kind"` // as the protocol numbers them
+	// Depth counts the symbols that enclose this one. They come before it in the list.
+	Depth int `json:"depth"`
+	Location
+}
+
+// A SymbolsResult lists symbols.
+type SymbolsResult struct {
+	Version   int      `json:"version,omitempty"`
+	Symbols   []Symbol `json:"symbols"`
+	Truncated bool     `json:"truncated"`
+}
+
+// A CompletionItem is a name that could stand at a position.
+type CompletionItem struct {
+	Label  string `json:"label"`
+	Detail string `json:"detail,omitempty"` // usually its type
+	Kind   int    `json:"kind,omitempty"`   // as the protocol numbers them
+}
+
+// A CompletionResult lists completions, those that continue the text first.
+type CompletionResult struct {
+	Version int              `json:"version"`
+	Items   []CompletionItem `json:"items"`
+	// Incomplete is Lean's word that more text could bring other items.
+	Incomplete bool `json:"incomplete"`
+	Truncated  bool `json:"truncated"`
+}
+
+// An Edit replaces a range of a file.
+type Edit struct {
+	Location
+	NewText string `json:"newText"`
+}
+
+// A CodeAction is a change that Lean proposes. The caller applies its edits.
+type CodeAction struct {
+	Title string `json:"title"`
+	Kind  string `json:"kind,omitempty"`
+	// Edits is empty if they must be asked for, with [Server.ResolveCodeAction].
+	Edits []Edit `json:"edits,omitempty"`
+	// Data is Lean's own, and must be handed back unchanged.
+	Data json.RawMessage `json:"data,omitempty"`
+}
+
+// A CodeActionsResult lists code actions.
+type CodeActionsResult struct {
+	Version int          `json:"version"`
+	Actions []CodeAction `json:"actions"`
+}
+
+// A TodoKind says what is left to do at a place.
+type TodoKind string
+
+// The kinds of [TodoItem].
+const (
+	TodoSorry           TodoKind = "sorry"
+	TodoHole            TodoKind = "hole"
+	TodoDiagnostic      TodoKind = "diagnostic"
+	TodoCodeAction      TodoKind = "code_action"
+	TodoIncompleteProof TodoKind = "incomplete_proof"
+)
+
+// TodoOptions narrows or enriches [Server.Todo].
+type TodoOptions struct {
+	// Kinds are the kinds to list. Empty means all.
+	Kinds []TodoKind
+	// Suggest adds to each item with goals a tactic to try first.
+	Suggest bool
+}
+
+// A TodoItem is unfinished work.
+type TodoItem struct {
+	Kind  TodoKind `json:"kind"`
+	Range Range    `json:"range"`
+	// ProbeAt is where to try a replacement.
+	ProbeAt  Position    `json:"probeAt"`
+	Severity Severity    `json:"severity,omitempty"`
+	Message  string      `json:"message,omitempty"`
+	Goals    []Goal      `json:"goals,omitempty"`
+	Action   *CodeAction `json:"action,omitempty"`
+	// Suggestion is a guess from the shape of the goal. It has not been run.
+	Suggestion string `json:"suggestion,omitempty"`
+}
+
+// A TodoResult lists unfinished work in the order of the file.
+type TodoResult struct {
+	Version   int        `json:"version"`
+	Items     []TodoItem `json:"items"`
+	Truncated bool       `json:"truncated"`
+}
+
+// An OpenFile is a file that has a worker.
+type OpenFile struct {
+	Path    string `json:"path"`
+	Version int    `json:"version"`
+	// Current reports that it and its imports are on disk as Lean has them.
+	Current bool `json:"current"`
+	// Checked reports that a call has seen Lean finish this version.
+	Checked bool `json:"checked"`
+}
+
+// Stats describes a [Server], and counts events since [New].
+type Stats struct {
+	Running   bool `json:"running"`
+	OpenFiles int  `json:"openFiles"`
+	Calls     int  `json:"calls"`
+	Starts    int  `json:"starts"`
+	Crashes   int  `json:"crashes"`
+	Reopens   int  `json:"reopens"`
+	Evictions int  `json:"evictions"`
+}
+
+// A NoticeKind says which fields of a [Notice] are set.
+type NoticeKind string
+
+// The kinds of [Notice].
+const (
+	NoticeProgress    NoticeKind = "progress"
+	NoticeDiagnostics NoticeKind = "diagnostics"
+)
+
+// A Notice is news of a file that is being checked.
+type Notice struct {
+	Kind    NoticeKind `json:"kind"`
+	Path    string     `json:"path"`
+	Version int        `json:"version"`
+	// Line is how many of the file's Lines are done.
+	Line  int `json:"line,omitempty"`
+	Lines int `json:"lines,omitempty"`
+	// Diagnostics are all so far. While imports build, they are Lake's progress.
+	Diagnostics []Diagnostic `json:"diagnostics,omitempty"`
+}
