@@ -1,0 +1,115 @@
+package live
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/lode-agent/lode/tool"
+)
+
+const maxToolResult = 50_000
+
+type lspArgs struct {
+	Operation string `json:"operation" validate:"oneof=diagnostics hover definition completion goals references signature_help document_symbols workspace_symbols todo code_actions"`
+	Path      string `json:"path,omitempty" jsonschema_description:"A .lean file, relative to the project directory. Not for workspace_symbols."`
+	Line      *int   `json:"line,omitempty" validate:"min=0,max=1048576" jsonschema_description:"Counted from 0, so one less than read shows. Not for diagnostics, todo or the symbols."`
+	Character *int   `json:"character,omitempty" validate:"min=0,max=1048576" jsonschema_description:"Counted from 0, in UTF-16 units: a letter such as 𝓧 counts twice. Goes with line."`
+	Query     string `json:"query,omitempty" validate:"max=256" jsonschema_description:"Part of a name. For workspace_symbols only."`
+}
+
+// Validate checks that the arguments are exactly those of the operation.
+func (a lspArgs) Validate() error {
+	search, positional := a.Operation == "workspace_symbols", lspOperations[a.Operation].positional
+	switch {
+	case positional && (a.Line == nil || a.Character == nil):
+		return fmt.Errorf("%s needs line and character", a.Operation)
+	case !positional && (a.Line != nil || a.Character != nil):
+		return fmt.Errorf("%s takes no line or character", a.Operation)
+	case search && (a.Query == "" || a.Path != ""):
+		return errors.New("workspace_symbols needs query, and takes no path")
+	case !search && a.Query != "":
+		return fmt.Errorf("%s takes no query", a.Operation)
+	case !search && !plainPath(a.Path):
+		return errPathRule
+	}
+	return nil
+}
+
+var (
+	errPathRule = errors.New(`path must name a .lean file from the project directory, in at most 1024 bytes, ` +
+		`with no empty, ".", "..", ".git" or ".lake" component and none of \ : % ? #`)
+	oddPath = regexp.MustCompile(`[\x00-\x1f\x7f\\:%?#]|(^|/)(|\.|\.\.|\.git|\.lake)/|(^|/)\.lean$`)
+)
+
+func plainPath(path string) bool {
+	return len(path) <= 1024 && strings.HasSuffix(path, ".lean") && !oddPath.MatchString(path)
+}
+
+// LSP returns the tool "lsp", which puts one query to s and answers in JSON.
+// It is not marked read-only: checking a file builds its imports, and runs its code.
+func LSP(s *Server) tool.Tool {
+	const description = "Ask the running Lean server about a file as it is on disk; much faster than check. " +
+		"For a whole file: diagnostics, document_symbols, and todo (each sorry, hole and unfinished proof, with its goals). " +
+		"At a position: goals (before a tactic at its first character, after it elsewhere), hover, definition, references, " +
+		"completion, signature_help, code_actions (edits that Lean proposes). By name: workspace_symbols. " +
+		"All positions, given or returned, count from 0."
+	return tool.New("lsp", description, func(ctx context.Context, in lspArgs) (tool.Result, error) {
+		content, err := s.query(ctx, in)
+		switch {
+		case errors.Is(err, context.Canceled):
+			return tool.Errorf("lsp: aborted"), nil
+		case err != nil:
+			return tool.Errorf("lsp: %s", s.unroot(err.Error())), nil
+		}
+		return tool.Result{Content: string(content), Structured: content}, nil
+	}).Strict()
+}
+
+func (s *Server) query(ctx context.Context, in lspArgs) ([]byte, error) {
+	if in.Path != "" {
+		file, err := s.resolve(in.Path)
+		if err != nil {
+			return nil, err
+		}
+		if path, _ := s.inRoot(file); !plainPath(path) {
+			return nil, fmt.Errorf("with links resolved, %w", errPathRule)
+		}
+	}
+	q := lspQuery{Server: s, at: At{Path: in.Path}, name: in.Query}
+	if in.Line != nil {
+		q.at.Position = Position{Line: *in.Line, Character: *in.Character}
+	}
+	result, err := lspOperations[in.Operation].answer(q, ctx)
+	if err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false) // Lean is full of < and >
+	err = encoder.Encode(struct {
+		Operation        string `json:"operation"`
+		Path             string `json:"path,omitempty"`
+		PositionEncoding string `json:"positionEncoding"`
+		Result           any    `json:"result"`
+	}{in.Operation, in.Path, "utf-16", result})
+	content := bytes.TrimSpace(out.Bytes())
+	if len(content) > maxToolResult {
+		return nil, errors.New("result byte budget exceeded")
+	}
+	return content, err
+}
+
+// unroot makes the paths in a text relative, so that it does not show where the workspace is.
+func (s *Server) unroot(text string) string {
+	for _, dir := range []string{s.ws.ProjectDir(), s.ws.Root} {
+		if len(dir) > 1 {
+			text = strings.NewReplacer(fileURI(dir)+"/", "", dir+"/", "", dir, ".").Replace(text)
+		}
+	}
+	return text
+}
