@@ -16,6 +16,12 @@ func (a checkArgs) Validate() error { return validateTargets(a.Targets) }
 // Check returns the tool "check", which calls [Build] and shows its report.
 // The result is an error unless the report's outcome is [Succeeded].
 func Check(ws *repo.Workspace, opts Options) tool.Tool {
+	return CheckThen(ws, opts, func(_ context.Context, _ *Report, shown tool.Result) tool.Result { return shown })
+}
+
+// CheckThen is [Check] with a further step, which is given the report and the
+// result that Check would show, and returns the result to show.
+func CheckThen(ws *repo.Workspace, opts Options, then func(context.Context, *Report, tool.Result) tool.Result) tool.Tool {
 	const description = "Build the Lean project with `lake build` and list its errors and warnings, " +
 		"every `sorry` included. Names changed files that the build did not reach. Run it before you publish."
 	return tool.New("check", description, func(ctx context.Context, in checkArgs) (tool.Result, error) {
@@ -23,6 +29,6 @@ func Check(ws *repo.Workspace, opts Options) tool.Tool {
 		if err != nil {
 			return tool.Result{}, err
 		}
-		return tool.Result{Content: report.String(), IsError: report.Outcome != Succeeded}, nil
+		return then(ctx, report, tool.Result{Content: report.String(), IsError: report.Outcome != Succeeded}), nil
 	})
 }
