@@ -54,7 +54,7 @@ type decoder struct {
 }
 
 func (d decoder) value(key string, raw json.RawMessage, v reflect.Value) {
-	if custom, ok := v.Addr().Interface().(json.Unmarshaler); ok {
+	if custom, ok := reflect.TypeAssert[json.Unmarshaler](v.Addr()); ok {
 		if err := custom.UnmarshalJSON(raw); err != nil {
 			d.faults.Add(key, "is refused: %v", err)
 		}
