@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/terminal"
+	"github.com/lode-agent/lode/lode/writer"
 	"github.com/lode-agent/lode/repo"
 )
 
@@ -18,7 +20,7 @@ type runFlags struct {
 	repo, branch, path, agent string
 	config, model             string
 	resume, answer            string
-	withdraw, json            bool
+	withdraw, json, verify    bool
 }
 
 func runCommand() *cobra.Command {
@@ -40,6 +42,7 @@ run finished, 2 for bad flags or a bad task, and otherwise 1.`,
 	flags.Var(once{&f.path, "DIR"}, "path", "the project's directory, from the repository's root")
 	flags.Var(once{&f.agent, "NAME"}, "agent", "build (default), or plan, which changes nothing")
 	flags.Var(once{&f.model, "PROVIDER/NAME"}, "model", "the model, such as openai/gpt-5, with its key in the vendor's usual variable")
+	flags.BoolVar(&f.verify, "verify", false, "finish only if a fresh copy builds with no new sorry, all is published, and any lun builds it")
 	flags.Var(once{&f.config, "FILE"}, "config", "start a session from a JSON request")
 	flags.Var(once{&f.resume, "ID"}, "resume", "go on with a session")
 	flags.Var(once{&f.answer, freeText}, "answer", "answer the session's question, in place of a task")
@@ -56,6 +59,8 @@ func (f *runFlags) check(args []string) error {
 		return usagef("--branch, --path and --agent need --repo")
 	case f.resume != "" && f.model != "":
 		return usagef("a session keeps its model, so --model cannot go with --resume")
+	case f.verify && (f.resume != "" || f.agent == "plan"):
+		return usagef("--verify is for a new session of the build agent, which then keeps it")
 	case f.resume == "" && (f.answer != "" || f.withdraw):
 		return usagef("--answer and --withdraw need --resume")
 	case f.answer != "" && (f.withdraw || len(args) > 0):
@@ -100,6 +105,9 @@ func (f *runFlags) run(ctx context.Context, args []string) (err error) {
 		}
 	}
 	spec, err := f.spec(ctx, t.printer)
+	if err == nil && f.verify {
+		err = requireVerification(&spec, t.settings)
+	}
 	if err == nil {
 		err = t.create(ctx, spec)
 	}
@@ -111,6 +119,20 @@ func (f *runFlags) run(ctx context.Context, args []string) (err error) {
 	case f.config != "":
 		return fmt.Errorf("%s: %w", f.config, err)
 	}
+	return err
+}
+
+// requireVerification adds to whatever a config file asks for.
+func requireVerification(spec *lode.Spec, settings writer.Settings) (err error) {
+	var v writer.Verify
+	if err := spec.Fields.Decode("verify", &v); err != nil {
+		return err
+	}
+	v.Check, v.Published, v.Lun = true, true, v.Lun || settings.LunURL != ""
+	if spec.Fields == nil {
+		spec.Fields = lode.Fields{}
+	}
+	spec.Fields["verify"], err = json.Marshal(v)
 	return err
 }
 

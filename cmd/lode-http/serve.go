@@ -97,7 +97,9 @@ func (s *service) openEngine(ctx context.Context) (err error) {
 }
 
 func (s *service) mountAPI(context.Context) error {
-	opts := httpapi.Options{Logger: s.log}
+	var fields httpapi.ToolkitFields
+	fields.Create, fields.Message, fields.Refresh, fields.Status = writer.Shapes()
+	opts := httpapi.Options{Logger: s.log, Toolkits: []httpapi.ToolkitFields{fields}}
 	if !s.token.IsZero() {
 		opts.Authorize = httpapi.Token(s.token)
 	}

@@ -2,18 +2,21 @@ package writer
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lunclient"
 	"github.com/lode-agent/lode/policy/liaison"
 	"github.com/lode-agent/lode/provider/catalog"
 	"github.com/lode-agent/lode/repo/brokered"
+	"github.com/lode-agent/lode/tool/lun"
 )
 
-// access is what a session may reach, and as whom. Its parts constrain one
+// access is what a session may reach, as whom, and on what terms. Its parts constrain one
 // another, so they are the state of one toolkit, and are checked together.
 type access struct {
 	// Endpoint is not set if the session uses Settings.Model.
@@ -22,24 +25,65 @@ type access struct {
 	// brokered from then on.
 	Identities map[Slot]liaison.Identity `json:"identities,omitempty"`
 
+	// Limits are nil if the session was lent no execution.
+	Limits    *lunclient.Limits   `json:"limits,omitzero"`
+	Contracts lunclient.Contracts `json:"contracts,omitzero"`
+	Builds    lun.Builds          `json:"builds,omitzero"`
+
+	Verify Verify `json:"verify,omitzero"`
+	// FirstTree has the files that a verified session started from.
+	FirstTree    string        `json:"firstTree,omitzero"`
+	Verification *Verification `json:"verification,omitzero"`
+
 	live secrets
+}
+
+func (a *access) bounds() *lunclient.Bounds {
+	if a.Limits == nil {
+		return nil
+	}
+	return &a.Limits.Current
 }
 
 // secrets are the part of access that is never stored.
 type secrets struct {
 	credentials map[Slot]liaison.Credentials
+	execution   *lunclient.Execution
 }
 
 func accessToolkit(s *Settings) lode.Toolkit {
 	return lode.Toolkit{
-		Name: "access",
+		Name:  "access",
+		Tools: []string{"check", "lun_build", "lun_call"},
 		Apply: func(state lode.State, req lode.Request) (lode.State, error) {
 			return changeAccess(state, func(a *access) error { return s.apply(a, req) })
 		},
 		Status: s.accessStatus,
 		Remote: s.remote,
-		Open:   s.openModel,
+		Open:   s.openAccess,
 	}
+}
+
+func (s *Settings) openAccess(ctx context.Context, env *lode.Env) (*lode.Kit, error) {
+	a, err := accessOf(env.State())
+	if err != nil {
+		return nil, err
+	}
+	kit := new(lode.Kit)
+	if a.Endpoint.isSet() {
+		kit.Model = s.modelOf(env, a.Endpoint)
+	}
+	if env.Workspace == nil {
+		return kit, nil
+	}
+	return kit, s.equipForLun(ctx, env, &a, kit)
+}
+
+// updateAccess changes a session's access, durably.
+func updateAccess(env *lode.Env, change func(*access)) error {
+	return env.Update(func(state lode.State) (lode.State, error) {
+		return changeAccess(state, func(a *access) error { change(a); return nil })
+	})
 }
 
 // accessOf returns a copy, which the caller may change.
@@ -51,6 +95,7 @@ func accessOf(state lode.State) (a access, err error) {
 	a.live.credentials = map[Slot]liaison.Credentials{}
 	if live, ok := state.Live.(secrets); ok {
 		maps.Copy(a.live.credentials, live.credentials)
+		a.live.execution = live.execution
 	}
 	return a, err
 }
@@ -72,6 +117,13 @@ func changeAccess(state lode.State, change func(*access) error) (lode.State, err
 }
 
 func (s *Settings) apply(a *access, req lode.Request) error {
+	switch req.Occasion {
+	case lode.OnImport:
+		return a.adopt(req.Fields)
+	case lode.OnFork:
+		a.Builds, a.Verification = lun.Builds{}, nil
+		return nil
+	}
 	offered, err := offeredCredentials(req.Occasion, req.Fields)
 	if err != nil {
 		return err
@@ -88,7 +140,7 @@ func (s *Settings) apply(a *access, req lode.Request) error {
 			}
 		}
 	}
-	return nil
+	return s.applyTerms(a, req)
 }
 
 // admit replaces the credentials of a slot.
@@ -144,8 +196,11 @@ func (a *access) checkOrganization() error {
 	for _, identity := range a.Identities {
 		orgs[identity.Org] = true
 	}
+	if a.Limits != nil {
+		orgs[a.Limits.Launch.Binding.Org] = true
+	}
 	if len(orgs) > 1 {
-		return errors.New("all of a session's credentials must belong to one organization")
+		return errors.New("all of a session's credentials, and its execution, must belong to one organization")
 	}
 	return nil
 }
@@ -156,7 +211,7 @@ func (s *Settings) accessStatus(state lode.State) lode.Fields {
 	if !model.isSet() && s.Model != nil {
 		model.API, model.Name = s.Model.Info().API, s.Model.Info().Name
 	}
-	held, expire := map[Slot]bool{"execution": false}, map[Slot]*int64{}
+	held, expire := map[Slot]bool{"execution": a.live.execution != nil}, map[Slot]*int64{}
 	for _, slot := range slots() {
 		creds := a.live.credentials[slot]
 		held[slot], expire[slot] = !creds.IsZero(), nil
@@ -168,5 +223,16 @@ func (s *Settings) accessStatus(state lode.State) lode.Fields {
 	fields["model"], _ = json.Marshal(model)
 	fields["credentials"], _ = json.Marshal(held)
 	fields["credentialsExpire"], _ = json.Marshal(expire)
+	fields["execution"], _ = json.Marshal(a.bounds())
+	fields["buildContracts"], _ = json.Marshal(a.Contracts)
+	fields["lastBuild"], _ = json.Marshal(orNull(a.Builds.Last.ID))
+	fields["verification"], _ = json.Marshal(a.Verification)
 	return fields
+}
+
+func orNull(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
 }

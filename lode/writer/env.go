@@ -15,6 +15,7 @@ import (
 	"github.com/go-playground/validator/v10"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lunclient"
 	"github.com/lode-agent/lode/policy/sandbox"
 )
 
@@ -37,6 +38,12 @@ type variables struct {
 
 	LiaisonURL      string `env:"LODE_LIAISON_URL"`
 	CredentialsWait string `env:"LODE_CREDENTIALS_WAIT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
+
+	LunURL          string `env:"LODE_LUN_URL"`
+	LunToken        string `env:"LODE_LUN_TOKEN"`
+	LunBuildTimeout string `env:"LODE_LUN_BUILD_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
+	LunCallTimeout  string `env:"LODE_LUN_CALL_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
+	LinenRev        string `env:"LODE_LINEN_REV"`
 
 	ModelTimeout string `env:"LODE_MODEL_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
 	GitTimeout   string `env:"LODE_GIT_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
@@ -79,9 +86,16 @@ func FromEnv(ctx context.Context, environ []string) (s Settings, warnings []stri
 		AllowHosts:      names(v.AllowHosts),
 		LiaisonURL:      v.LiaisonURL,
 		CredentialsWait: seconds(v.CredentialsWait),
+
+		LunURL:   v.LunURL,
+		Lun:      lunclient.Options{Token: lode.NewSecret(v.LunToken), Timeout: seconds(v.LunCallTimeout), BuildTimeout: seconds(v.LunBuildTimeout)},
+		LinenRev: v.LinenRev,
 	}
 	if err := s.checkBroker(); err != nil {
 		return s, nil, fmt.Errorf("LODE_LIAISON_URL: %w", err)
+	}
+	if _, err := s.lunClient(); err != nil {
+		return s, nil, fmt.Errorf("LODE_LUN_URL: %w", err)
 	}
 	if v.MaxSteps != "" && s.Limits.Steps == 0 {
 		warnings = append(warnings, fmt.Sprintf("LODE_MAX_STEPS is %q, not a number above 0, so the default applies", v.MaxSteps))

@@ -13,18 +13,13 @@ import (
 	"github.com/lode-agent/lode/provider/scripted"
 )
 
-// openModel chooses between the broker and the operator's key at each call, so
+// modelOf chooses between the broker and the operator's key at each call, so
 // missing credentials fail a run, and not the calls that need no model.
-func (s *Settings) openModel(_ context.Context, env *lode.Env) (*lode.Kit, error) {
-	a, err := accessOf(env.State())
-	e := a.Endpoint
-	if err != nil || !e.isSet() {
-		return nil, err
-	}
+func (s *Settings) modelOf(env *lode.Env, e Endpoint) func(context.Context) (provider.Model, error) {
 	b := &bearer{settings: s, env: env, slot: ModelSlot}
 	direct := sync.OnceValues(func() (provider.Model, error) { return s.connect(e) })
 	brokered := sync.OnceValues(func() (provider.Model, error) { return s.connectBroker(e, b) })
-	return &lode.Kit{Model: func(ctx context.Context) (provider.Model, error) {
+	return func(ctx context.Context) (provider.Model, error) {
 		if e.API == scriptedAPI {
 			return direct()
 		}
@@ -36,7 +31,7 @@ func (s *Settings) openModel(_ context.Context, env *lode.Env) (*lode.Kit, error
 		default:
 			return direct()
 		}
-	}}, nil
+	}
 }
 
 // endpointFor returns the endpoint of a new session, which is not set if the

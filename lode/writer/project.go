@@ -14,7 +14,7 @@ import (
 func projectToolkit(s *Settings) lode.Toolkit {
 	return lode.Toolkit{
 		Name:  "project",
-		Tools: []string{"read", "ls", "grep", "write", "edit", "bash", "todo", "check", "publish", "ask_user"},
+		Tools: toolOrder(),
 		Apply: func(state lode.State, req lode.Request) (lode.State, error) {
 			if req.Occasion != lode.OnCreate {
 				return state, nil
@@ -25,20 +25,23 @@ func projectToolkit(s *Settings) lode.Toolkit {
 	}
 }
 
+// toolOrder places the tools of every toolkit.
+func toolOrder() []string {
+	return []string{"read", "ls", "grep", "write", "edit", "bash", "todo", "check", "lsp", "publish", "lun_build", "lun_call", "ask_user"}
+}
+
 func (s *Settings) openProject(ctx context.Context, env *lode.Env) (*lode.Kit, error) {
 	ws := env.Workspace
 	if ws == nil {
 		return nil, nil
 	}
-	opts := s.leanOptions(env)
-	if err := lean.Seed(ctx, ws, opts); err != nil { // Lake will build what is missing
+	if err := lean.Seed(ctx, ws, s.leanOptions(env)); err != nil { // Lake will build what is missing
 		env.Logger.Warn("dependencies could not be seeded", "error", err)
 	}
 	kit := &lode.Kit{
 		Tools: []lode.Tool{
 			workspace.Read(ws), workspace.Ls(ws), workspace.Grep(ws),
 			workspace.Write(ws), workspace.Edit(ws), workspace.Bash(ws),
-			lean.Check(ws, opts),
 		},
 		Prompt: func(context.Context) (string, error) { return s.prompt(env), nil },
 	}

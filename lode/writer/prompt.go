@@ -23,6 +23,8 @@ const buildInstructions = `You are the build agent: carry the task through to a 
 const planInstructions = `You are the plan agent: study the project and answer with a plan that names files, ` +
 	`definitions and risks. You cannot change or publish anything.`
 
+func (s *Settings) toolchain() string { return cmp.Or(s.Toolchain, "leanprover/lean4:v4.34.0") }
+
 func (s *Settings) prompt(env *lode.Env) string {
 	publishing := "Your changes take effect in place; there is nothing to publish."
 	if env.Checkout != nil {
@@ -30,5 +32,5 @@ func (s *Settings) prompt(env *lode.Env) string {
 			"Do not commit or push with git."
 	}
 	return fmt.Sprintf("%s\n\n%s Keep the project's lean-toolchain; a new project uses %s. Today is %s.",
-		leanInstructions, publishing, cmp.Or(s.Toolchain, "leanprover/lean4:v4.34.0"), time.Now().UTC().Format(time.DateOnly))
+		leanInstructions, publishing, s.toolchain(), time.Now().UTC().Format(time.DateOnly))
 }

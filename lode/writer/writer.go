@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lunclient"
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/repo"
@@ -52,6 +53,13 @@ type Settings struct {
 	CredentialsWait time.Duration
 	// Credentials, if set, is asked before those that came in requests are used.
 	Credentials CredentialSource
+
+	// LunURL is the service that builds and serves what sessions publish.
+	LunURL string
+	// Lun has its token and timeouts.
+	Lun lunclient.Options
+	// LinenRev is the revision of linen for a new project. The default is v1.12.0.
+	LinenRev string
 
 	// Local admits what only someone with an account on this machine should
 	// ask for: local and ssh sources, http:// models and the scripted model.
@@ -96,10 +104,13 @@ func Config(s Settings) (lode.Config, error) {
 	if err := s.checkBroker(); err != nil {
 		return lode.Config{}, fmt.Errorf("Settings.LiaisonURL: %w", err)
 	}
+	if _, err := s.lunClient(); err != nil {
+		return lode.Config{}, fmt.Errorf("Settings.LunURL: %w", err)
+	}
 	return lode.Config{
 		Dir:        s.Dir,
 		Model:      s.Model,
-		Toolkits:   []lode.Toolkit{accessToolkit(&s), projectToolkit(&s)},
+		Toolkits:   []lode.Toolkit{projectToolkit(&s), accessToolkit(&s)},
 		Agents:     agents(),
 		Sandbox:    s.Sandbox,
 		Limits:     s.Limits,
@@ -113,7 +124,7 @@ func agents() []lode.Agent {
 		{Name: "build", Instructions: buildInstructions},
 		{
 			Name:         "plan",
-			Allow:        lode.Allow("read", "ls", "grep", "todo", "check", "lsp", "lun_call", "ask_user"),
+			Allow:        lode.Allow("read", "ls", "grep", "todo", "check", "lsp", "lun_call", "ask_user", "task"),
 			Instructions: planInstructions,
 		},
 	}

@@ -35,6 +35,7 @@ func TestFromEnvNamesAWrongVariable(t *testing.T) {
 		"LODE_MODEL_MAX_TOKENS=0", "LODE_MODEL_CONTEXT_WINDOW=10", "LODE_MODEL_CONTEXT_WINDOW=0", "LODE_CHECK_TIMEOUT=5s",
 		"LODE_GIT_TIMEOUT=-1", "LODE_SANDBOX=box", "LODE_SANDBOX_NETWORK=yes",
 		"LODE_MODEL_REASONING=hard", "LODE_LIAISON_URL=broker", "LODE_CREDENTIALS_WAIT=1m",
+		"LODE_LUN_URL=lun", "LODE_LUN_BUILD_TIMEOUT=1h", "LODE_LUN_CALL_TIMEOUT=-2",
 	} {
 		name, _, _ := strings.Cut(pair, "=")
 		if _, err := fromEnv(t, "LODE_MODEL_NAME=m "+pair); err == nil || !strings.Contains(err.Error(), name) {

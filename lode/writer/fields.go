@@ -1,0 +1,106 @@
+package writer
+
+import (
+	"encoding/json"
+
+	"github.com/lode-agent/lode/lunclient"
+)
+
+// Shapes returns values whose types describe what the writer adds to a
+// creation, a message, a refresh of credentials and a status. They are for
+// httpapi.ToolkitFields, and decode nothing.
+func Shapes() (create, message, refresh, status any) {
+	return createFields{}, messageFields{}, refreshFields{}, statusFields{}
+}
+
+type createFields struct {
+	Source         credentialed `json:"source"`
+	Model          modelRequest `json:"model,omitzero"`
+	Lun            credentialed `json:"lun,omitzero" jsonschema_description:"What lun reads the repository with, in place of the source's credentials."`
+	Execution      execution    `json:"execution,omitzero"`
+	BuildContracts contracts    `json:"buildContracts,omitzero" jsonschema_description:"Types and wiring that lun.json cannot loosen. They never change."`
+	Verify         Verify       `json:"verify,omitzero" jsonschema_description:"What must hold for a run to finish. It never changes."`
+}
+
+type messageFields struct {
+	Credentials credentialSlots `json:"credentials,omitzero"`
+	Execution   execution       `json:"execution,omitzero" jsonschema_description:"Must fit the current bounds, which it replaces for good."`
+}
+
+type refreshFields struct {
+	credentialSlots
+	Execution execution `json:"execution,omitzero" jsonschema_description:"Must repeat the current bounds."`
+}
+
+type credentialSlots struct {
+	Repo  credentials `json:"repo,omitzero"`
+	Model credentials `json:"model,omitzero"`
+	Lun   credentials `json:"lun,omitzero"`
+}
+
+type credentialed struct {
+	Credentials credentials `json:"credentials,omitzero"`
+}
+
+type credentials struct {
+	Warrant    map[string]json.RawMessage `json:"warrant"`
+	Account    string                     `json:"account"`
+	Cost       int                        `json:"cost,omitzero"`
+	Operations []operationWarrant         `json:"operations,omitzero"`
+}
+
+type operationWarrant struct {
+	Operation string                     `json:"operation"`
+	Warrant   map[string]json.RawMessage `json:"warrant"`
+	Cost      int                        `json:"cost,omitzero"`
+}
+
+type modelRequest struct {
+	API           string            `json:"api,omitzero"`
+	Name          string            `json:"name,omitzero"`
+	BaseURL       string            `json:"baseUrl,omitzero"`
+	MaxTokens     int               `json:"maxTokens,omitzero"`
+	ContextWindow int               `json:"contextWindow,omitzero"`
+	Script        []json.RawMessage `json:"script,omitzero" jsonschema_description:"The scripted model's replies: {text, calls: [{name, arguments}]}."`
+	credentialed
+}
+
+type execution struct {
+	Policy     lunclient.Policy            `json:"policy"`
+	Binding    lunclient.Binding           `json:"binding"`
+	Functions  []string                    `json:"functions"`
+	Graphs     []string                    `json:"graphs"`
+	Connectors map[string][]warrantedGrant `json:"connectors"`
+}
+
+type warrantedGrant struct {
+	lunclient.Grant
+	Warrants []operationWarrant `json:"warrants,omitzero"`
+}
+
+type contracts struct {
+	Outputs      map[string]string   `json:"outputs,omitzero"`
+	Inputs       map[string]string   `json:"inputs,omitzero"`
+	Dependencies map[string][]string `json:"dependencies,omitzero"`
+	Graph        **string            `json:"graph,omitzero"` // may be null
+}
+
+type bounds struct {
+	Execution struct {
+		Policy     lunclient.Policy             `json:"policy"`
+		Binding    lunclient.Binding            `json:"binding"`
+		Connectors map[string][]lunclient.Grant `json:"connectors"`
+	} `json:"execution"`
+	Functions []string `json:"functions"`
+	Graphs    []string `json:"graphs"`
+}
+
+type statusFields struct {
+	Model             modelRequest  `json:"model"`
+	Credentials       map[Slot]bool `json:"credentials" jsonschema_description:"Which of repo, model, lun and execution are held in memory."`
+	CredentialsExpire map[Slot]any  `json:"credentialsExpire" jsonschema_description:"When each slot's first warrant ends, in Unix milliseconds, or null."`
+	Execution         *bounds       `json:"execution"`
+	BuildContracts    contracts     `json:"buildContracts"`
+	LastBuild         *string       `json:"lastBuild" jsonschema_description:"The last lun build that ended, ready or failed."`
+	Verification      *Verification `json:"verification"`
+}
