@@ -12,7 +12,6 @@ import (
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lunclient"
 	"github.com/lode-agent/lode/policy/liaison"
-	"github.com/lode-agent/lode/tool/lean"
 	"github.com/lode-agent/lode/tool/lun"
 )
 
@@ -33,7 +32,7 @@ func (s *Settings) equipForLun(ctx context.Context, env *lode.Env, a *access, ki
 		return err
 	}
 	kit.Tools = []lode.Tool{
-		lean.Check(env.Workspace, s.leanOptions(env)),
+		lun.CheckTool(env.Workspace, lun.CheckOptions{Lean: s.leanOptions(env), Contracts: a.Contracts, Execution: session.Execution}),
 		lun.Call(session.Options),
 	}
 	if env.Checkout != nil {
