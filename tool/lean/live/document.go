@@ -41,8 +41,8 @@ type revision struct {
 
 // current reports whether the disk still holds what r was made from.
 func (r *revision) current() bool {
-	now, err := r.proc.server.readText(r.file)
-	return err == nil && now == r.text && r.ctx.Err() == nil && len(r.doc.imports.touched()) == 0 && !r.proc.config.edited()
+	now, err := r.proc.server.readFile(r.file)
+	return err == nil && now == r.source && r.ctx.Err() == nil && len(r.doc.imports.touched()) == 0 && !r.proc.config.edited()
 }
 
 // open returns the revision that has src, for the caller to release.
@@ -74,7 +74,7 @@ func (p *process) open(ctx context.Context, src source, t target) (*revision, er
 		}
 		p.docs[src.file] = doc
 	}
-	if doc.rev == nil || doc.rev.text != src.text {
+	if doc.rev == nil || doc.rev.source != src {
 		p.revise(doc, src)
 	}
 	doc.users++
@@ -86,7 +86,7 @@ func (d *document) needsWorker(src source, t target) bool {
 	if t.refresh || d.rev.ctx.Err() != nil {
 		return true
 	}
-	if src.text != d.rev.text {
+	if src != d.rev.source {
 		return d.rev.fatal || !slices.Equal(d.header, importsOf(string(src.text)))
 	}
 	// Lean never tries failed imports again, though the cause may have passed.

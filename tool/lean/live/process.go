@@ -180,8 +180,8 @@ func (s *Server) watchToolchain(config *watch) string {
 	for dir := s.ws.ProjectDir(); ; dir = filepath.Dir(dir) {
 		name := filepath.Join(dir, "lean-toolchain")
 		config.add(name)
-		if pinned, err := s.readText(name); err == nil {
-			return strings.TrimSpace(string(pinned))
+		if pinned, err := s.readFile(name); err == nil {
+			return strings.TrimSpace(string(pinned.text))
 		}
 		if len(dir) <= len(s.ws.Root) {
 			return ""

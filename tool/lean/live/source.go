@@ -24,6 +24,7 @@ type source struct {
 	path string // from the project directory, with links resolved
 	file string // absolute
 	text text
+	bom  bool // it starts with a byte order mark, which text leaves out
 }
 
 func (s *Server) absolute(path string) string {
@@ -67,11 +68,11 @@ func (s *Server) readSource(path string) (source, error) {
 	if err != nil {
 		return source{}, err
 	}
-	text, err := s.readText(file)
+	src, err := s.readFile(file)
 	if err != nil {
 		return source{}, fileError(path, err)
 	}
-	return source{path: s.inProject(file), file: file, text: text}, nil
+	return src, nil
 }
 
 // fileError names the file as the caller did, and not by the host's path.
@@ -82,31 +83,32 @@ func fileError(path string, err error) error {
 	return &fs.PathError{Op: "read", Path: path, Err: err}
 }
 
-func (s *Server) readText(name string) (text, error) {
+func (s *Server) readFile(name string) (source, error) {
 	path, _ := s.inRoot(name) // OpenRoot refuses the rest
 	root, err := os.OpenRoot(s.ws.Root)
 	if err != nil {
-		return "", err
+		return source{}, err
 	}
 	defer root.Close()
 	f, err := root.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return "", err
+		return source{}, err
 	}
 	defer f.Close()
 	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
-		return "", errors.New("not a regular file")
+		return source{}, errors.New("not a regular file")
 	}
 	data, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
 	switch {
 	case err != nil:
-		return "", err
+		return source{}, err
 	case len(data) > maxFileBytes:
-		return "", fmt.Errorf("larger than %d bytes", maxFileBytes)
+		return source{}, fmt.Errorf("larger than %d bytes", maxFileBytes)
 	case !utf8.Valid(data):
-		return "", errors.New("not valid UTF-8")
+		return source{}, errors.New("not valid UTF-8")
 	}
-	return text(strings.ReplaceAll(strings.TrimPrefix(string(data), bom), "\r\n", "\n")), nil
+	content, marked := strings.CutPrefix(string(data), bom)
+	return source{path: s.inProject(name), file: name, text: text(strings.ReplaceAll(content, "\r\n", "\n")), bom: marked}, nil
 }
 
 // A text is a file's content without a byte order mark, and with \n for \r\n.

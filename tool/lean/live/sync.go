@@ -55,11 +55,16 @@ func (r *revision) wait(ctx context.Context) (SyncResult, error) {
 		Path: r.path, Version: r.version, Counts: r.counts,
 		Diagnostics: append([]Diagnostic{}, r.diagnostics...), StaleImports: slices.Clone(r.doc.stale),
 	}
+	if r.bom { // the rest was checked as if it were not there, but a build would stop at it
+		d := Diagnostic{Severity: Error, Message: "the file starts with a byte order mark, which Lean does not accept: save it without one"}
+		result.Counts.add(d)
+		result.Diagnostics = slices.Insert(result.Diagnostics, 0, d)
+	}
 	slices.SortStableFunc(result.Diagnostics, func(a, b Diagnostic) int { return a.Range.Start.compare(b.Range.Start) })
 	switch {
 	case r.fatal:
 		result.Reason = reasonImports
-	case r.counts.Errors > 0:
+	case result.Counts.Errors > 0:
 		result.Reason = "the file has errors"
 	default:
 		result.Ready = true

@@ -1,0 +1,36 @@
+package live_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+
+	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/repo"
+	"github.com/lode-agent/lode/tool/lean/live"
+)
+
+// Check a file of the project in the working directory, and list its goals at a line.
+func Example() {
+	dir, err := os.Getwd()
+	if err != nil {
+		log.Fatal(err)
+	}
+	runner, err := sandbox.New(sandbox.None(), sandbox.Options{Environ: os.Environ()})
+	if err != nil {
+		log.Fatal(err)
+	}
+	server := live.New(&repo.Workspace{Root: dir, Box: runner.Box(sandbox.Mounts{Dir: dir})}, live.Options{})
+	defer server.Close()
+
+	verdict, err := server.Sync(context.Background(), "Shop/Cart.lean")
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	at := live.At{Path: verdict.Path, Version: verdict.Version, Position: live.Position{Line: 4, Character: 2}}
+	state, err := server.Goals(context.Background(), at, live.Before)
+	fmt.Println(verdict.Ready, state.Goals, err)
+	// Output: read Shop/Cart.lean: no such file or directory
+}
