@@ -1,11 +1,14 @@
 package lode
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"os"
 	"path/filepath"
 	"sync"
@@ -24,7 +27,7 @@ type Engine struct {
 
 	mu        sync.Mutex // taken after a resident's mu, never before
 	residents map[string]*resident
-	live      map[string]map[string]any // State.Live by session and toolkit
+	live      map[string]memory // State.Live by session and toolkit
 }
 
 // Open returns an engine, which the caller must close. It reads no session
@@ -41,7 +44,7 @@ func Open(ctx context.Context, cfg Config) (*Engine, error) {
 		temporary: cfg.Dir == "",
 		slots:     make(chan struct{}, cfg.Limits.Runs),
 		residents: make(map[string]*resident),
-		live:      make(map[string]map[string]any),
+		live:      make(map[string]memory),
 	}
 	if err := e.openDir(); err != nil {
 		return nil, fmt.Errorf("open the state directory: %w", err)
@@ -197,11 +200,33 @@ const (
 
 func (e *Engine) checkoutDir(id string) string { return filepath.Join(e.sessionDir(id), checkoutName) }
 
+// A memory is the live state of a session, with the saved state that it goes with.
+type memory struct {
+	live  map[string]any
+	saved map[string]json.RawMessage
+}
+
 // keepLive makes a session's live state outlast its stay in memory.
-func (e *Engine) keepLive(id string, live map[string]any) {
+func (e *Engine) keepLive(id string, m memory) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if delete(e.live, id); len(live) > 0 {
-		e.live[id] = live
+	if delete(e.live, id); len(m.live) > 0 {
+		e.live[id] = m
 	}
+}
+
+// liveFor returns the live state that is still good for a stored session. If
+// another engine has changed what a toolkit saved, such as by narrowing it,
+// what this one remembers of that toolkit is out of date.
+func (e *Engine) liveFor(stored *meta) map[string]any {
+	e.mu.Lock()
+	m := e.live[stored.ID]
+	e.mu.Unlock()
+	live := maps.Clone(m.live)
+	maps.DeleteFunc(live, func(toolkit string, _ any) bool {
+		was, _ := marshal(m.saved[toolkit]) // both have been stored, and so are valid
+		is, _ := marshal(stored.Toolkits[toolkit])
+		return !bytes.Equal(was, is)
+	})
+	return live
 }

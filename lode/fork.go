@@ -119,6 +119,16 @@ func (r *resident) checkpointsTo(ctx context.Context, checkout *repo.Checkout, a
 	return kept, nil
 }
 
+// objectsOf lists what the checkpoints need, starting with the last one's tree.
+func objectsOf(kept []checkpoint) (ids []string) {
+	for _, c := range slices.Backward(kept) {
+		if c.Tree != "" {
+			ids = append(ids, c.Tree, c.Workspace.LocalBase)
+		}
+	}
+	return ids
+}
+
 // forkedFiles is what a fork stores about its checkout.
 type forkedFiles struct {
 	state repo.State
@@ -135,12 +145,7 @@ func (r *resident) forkFiles(ctx context.Context, checkout *repo.Checkout, at in
 	for i := range last {
 		f.notes = append(f.notes, note{Files: &kept[i]})
 	}
-	var trees []string
-	for _, c := range slices.Backward(kept) {
-		if c.Tree != "" {
-			trees = append(trees, c.Tree, c.Workspace.LocalBase)
-		}
-	}
+	trees := objectsOf(kept)
 	box, err := r.engine.box(id, r.engine.checkoutDir(id))
 	if err != nil {
 		return f, err

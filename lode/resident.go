@@ -74,7 +74,6 @@ func (e *Engine) admit(id string) *resident {
 		loaded: make(chan struct{}),
 		gone:   make(chan struct{}),
 		users:  1,
-		live:   e.live[id],
 		keys:   make(map[string]bool),
 		gear:   gear{turn: make(chan struct{}, 1)},
 	}
@@ -277,7 +276,7 @@ func (e *Engine) erase(ctx context.Context, id string, lease Lease) error {
 	if err := lease.Delete(ctx); err != nil {
 		return errors.Join(err, lease.Close())
 	}
-	e.keepLive(id, nil)
+	e.keepLive(id, memory{})
 	return removeTree(e.sessionDir(id))
 }
 

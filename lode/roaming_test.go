@@ -2,9 +2,11 @@ package lode_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/repo"
@@ -103,4 +105,23 @@ func TestClosingHandsARunOver(t *testing.T) {
 	g.open()
 	ok(t, other.Claim(t.Context()))
 	same(t, await(t, other, lode.EventFinished).Text, "there")
+}
+
+func TestLiveStateIsDroppedOnceAnotherEngineChangesWhatIsSaved(t *testing.T) {
+	bubble(t, "there and back", func(t *testing.T) {
+		cfg := lode.Config{Store: lode.NewMemoryStore(), Toolkits: []lode.Toolkit{{
+			Name: "bounds",
+			Apply: func(_ lode.State, req lode.Request) (lode.State, error) {
+				return lode.State{Saved: req.Fields["bounds"], Live: "warrant"}, nil
+			},
+			Status: func(s lode.State) lode.Fields { return fields("live", fmt.Sprint(s.Live)) },
+		}}}
+		s := create(t, open(t, cfg), lode.Spec{Fields: fields("bounds", "wide")})
+		time.Sleep(time.Hour)
+		same(t, status(t, s).Fields, fields("live", "warrant"))
+		ok(t, resume(t, cfg, s).Refresh(t.Context(), fields("bounds", "narrow")))
+		time.Sleep(time.Hour)
+		ok(t, s.Claim(t.Context()))
+		same(t, status(t, s).Fields, fields("live", "<nil>"))
+	})
 }

@@ -89,10 +89,7 @@ func (e *Engine) status(ctx context.Context, id string, known *Head) (Status, er
 	for i := range recent {
 		m.count(&recent[i])
 	}
-	e.mu.Lock()
-	live := e.live[id]
-	e.mu.Unlock()
-	return e.describe(&m, live), nil
+	return e.describe(&m, e.liveFor(&m)), nil
 }
 
 // stored reads the head of a session that is not in memory. If the head says

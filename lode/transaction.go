@@ -115,7 +115,7 @@ func (r *resident) commit(t *transaction) error {
 
 	r.policy.Narrow(t.meta.Tools)
 	r.meta, r.live, r.queue = t.meta, t.live, t.queue
-	r.engine.keepLive(r.id, t.live)
+	r.engine.keepLive(r.id, memory{t.live, t.meta.Toolkits})
 	r.entries = append(r.entries, t.entries...)
 	for _, n := range t.notes {
 		r.remember(n)
