@@ -79,7 +79,7 @@ func results(log []entry) (all []result) {
 func last[T any](items []T) T { return items[len(items)-1] }
 
 type response struct {
-	t      *testing.T
+	t      testing.TB
 	what   string
 	code   int
 	header http.Header
@@ -162,7 +162,7 @@ func (s *server) list() (ids []string) {
 	return ids
 }
 
-func shop(t *testing.T) *repotest.Repo {
+func shop(t testing.TB) *repotest.Repo {
 	t.Helper()
 	return repotest.Bare(t, map[string]string{"README.md": "The shop.\n", "pricing/Shop.lean": "def total := 0\n"})
 }
@@ -191,7 +191,7 @@ func write(path, content string) object {
 }
 
 // sleep holds a lock for as long as it lives, which shows from outside the sandbox.
-func sleep(t *testing.T) object {
+func sleep(t testing.TB) object {
 	sandboxtest.Need(t, "flock")
 	return bash(`flock lock sh -c 'touch started; sleep 60'`)
 }

@@ -56,7 +56,7 @@ var build = sync.OnceValue(func() error {
 
 // A server is a running lode-http.
 type server struct {
-	t      *testing.T
+	t      testing.TB
 	dir    string
 	env    []string
 	args   []string
@@ -68,14 +68,14 @@ type server struct {
 }
 
 // start runs a server in local mode with a token, unless env says otherwise.
-func start(t *testing.T, env ...string) *server {
+func start(t testing.TB, env ...string) *server {
 	t.Helper()
 	s := newServer(t, env...)
 	s.launch()
 	return s
 }
 
-func newServer(t *testing.T, env ...string) *server {
+func newServer(t testing.TB, env ...string) *server {
 	t.Helper()
 	sandboxtest.Need(t, "git")
 	must(t, build())
@@ -145,7 +145,7 @@ func (s *server) sibling() *server {
 }
 
 // gatedGit puts first on PATH a git that waits to fetch until open is called.
-func gatedGit(t *testing.T) (env string, open func()) {
+func gatedGit(t testing.TB) (env string, open func()) {
 	t.Helper()
 	sandboxtest.Need(t, "git")
 	git, err := exec.LookPath("git")
@@ -161,14 +161,14 @@ exec '%s' "$@"
 	return "PATH=" + dir + ":" + os.Getenv("PATH"), func() { must(t, os.Remove(gate)) }
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func read(t *testing.T, name string) string {
+func read(t testing.TB, name string) string {
 	t.Helper()
 	data, err := os.ReadFile(name)
 	must(t, err)
@@ -180,14 +180,14 @@ func exists(name string) bool {
 	return err == nil
 }
 
-func equal[T any](t *testing.T, what string, got, want T) {
+func equal[T any](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
 
-func contains(t *testing.T, got string, wants ...string) {
+func contains(t testing.TB, got string, wants ...string) {
 	t.Helper()
 	for _, want := range wants {
 		if !strings.Contains(got, want) {
@@ -196,7 +196,7 @@ func contains(t *testing.T, got string, wants ...string) {
 	}
 }
 
-func lacks(t *testing.T, got string, unwanted ...string) {
+func lacks(t testing.TB, got string, unwanted ...string) {
 	t.Helper()
 	for _, text := range unwanted {
 		if strings.Contains(got, text) {
@@ -205,7 +205,7 @@ func lacks(t *testing.T, got string, unwanted ...string) {
 	}
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {

@@ -18,6 +18,7 @@ func (s *service) listen(ctx context.Context) error {
 		return fmt.Errorf("%w (LODE_PORT and LODE_ADDR choose the address)", err)
 	}
 	address := listener.Addr().(*net.TCPAddr)
+	s.bound = address
 	sandbox := s.writer.Sandbox.Info()
 	if s.token.IsZero() {
 		s.warnings = append(s.warnings, tokenlessWarnings(address.IP, sandbox.Network)...)

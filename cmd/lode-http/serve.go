@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"net"
 	"net/http"
 	"os"
 	"os/signal"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/httpapi"
+	"github.com/lode-agent/lode/lode/postgres"
 	"github.com/lode-agent/lode/lode/writer"
 )
 
@@ -51,7 +53,9 @@ type service struct {
 	engine  *lode.Engine // set by openEngine
 	handler http.Handler // set by mountAPI, to wrap before listen
 
-	metrics *prometheus.Registry // set by observe
+	database *postgres.Store      // set by openDatabase, if there is one
+	bound    *net.TCPAddr         // set by listen
+	metrics  *prometheus.Registry // set by observe
 
 	actors  run.Group
 	closers []func() error // called last to first, once every actor has returned
@@ -71,10 +75,13 @@ func serve(ctx context.Context, env environment, stdout, stderr io.Writer) (err 
 	for _, part := range []func(context.Context) error{
 		s.observe,
 		s.connectMCP,
+		s.openDatabase,
 		s.openEngine,
 		s.mountAPI,
+		s.forward,
 		s.mountMetrics,
 		s.listen,
+		s.joinNodes,
 	} {
 		if err := part(ctx); err != nil {
 			return errors.Join(err, s.close())

@@ -50,6 +50,9 @@ func readSettings(ctx context.Context, env environment) (s settings, err error) 
 		return s, err
 	}
 	s.warnings = append(s.warnings, warnings...)
+	if env.get("LODE_DATABASE_URL") != "" && env.get("LODE_CREDENTIALS_WAIT") == "" {
+		s.writer.CredentialsWait = roamingWait
+	}
 	if s.writer.Local {
 		s.warnings = append(s.warnings, "local mode (LODE_ALLOW_LOCAL=1): callers can open this machine's repositories, and use http:// and scripted models")
 	}
