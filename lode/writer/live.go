@@ -1,0 +1,71 @@
+package writer
+
+import (
+	"context"
+	"encoding/json"
+	"path"
+	"path/filepath"
+	"time"
+
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/tool/lean/live"
+)
+
+const (
+	maxLeanServers = 4
+	diagnoseWait   = 10 * time.Second
+)
+
+const liveInstructions = `Lean stays running. After write or edit of a .lean file you get that file's diagnostics, ` +
+	`or word that checking is incomplete. Use lsp for goals, types and names rather than guess. ` +
+	`Neither covers the files that import this one: only check does.`
+
+// liveToolkit gives each session a Lean server, which starts when first needed.
+func liveToolkit(s *Settings) lode.Toolkit {
+	pool := live.NewPool(maxLeanServers)
+	return lode.Toolkit{
+		Name:  "live",
+		Tools: []string{"lsp"},
+		Open: func(_ context.Context, env *lode.Env) (*lode.Kit, error) {
+			if env.Workspace == nil {
+				return nil, nil
+			}
+			return liveKit(env, live.New(env.Workspace, live.Options{
+				Pool: pool, Timeout: s.CheckTimeout, Lean: s.leanOptions(env),
+				Plugins: filepath.Join(env.CacheDir, "lean-plugins"), Logger: env.Logger,
+			})), nil
+		},
+	}
+}
+
+func liveKit(env *lode.Env, server *live.Server) *lode.Kit {
+	diagnose := func(ctx context.Context, call provider.Call, next func(context.Context) lode.ToolResult) (lode.ToolResult, error) {
+		result := next(ctx)
+		// Checking runs the file's code, which leave to write does not cover.
+		if file, ok := leanFileWritten(call); ok && !result.IsError && env.Allows("lsp") {
+			result.Content += "\n\n" + live.Diagnose(ctx, server, file, diagnoseWait)
+		}
+		return result, nil
+	}
+	return &lode.Kit{
+		Tools: []lode.Tool{live.LSP(server)},
+		Hooks: lode.Hooks{Tool: diagnose},
+		Prompt: func(context.Context) (string, error) {
+			if !env.Allows("lsp") {
+				return "", nil
+			}
+			return liveInstructions, nil
+		},
+		Close: server.Close,
+	}
+}
+
+func leanFileWritten(call provider.Call) (file string, ok bool) {
+	if call.Name != "write" && call.Name != "edit" {
+		return "", false
+	}
+	var args struct{ Path string }
+	err := json.Unmarshal([]byte(call.Arguments), &args)
+	return args.Path, err == nil && path.Ext(args.Path) == ".lean"
+}
