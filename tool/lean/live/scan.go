@@ -41,9 +41,10 @@ func literalLength(s string) int {
 		return len(charLiteral.FindString(s))
 	case s[0] == '"':
 		for i := 1; i < len(s); i++ {
-			if s[i] == '\\' {
+			switch s[i] {
+			case '\\':
 				i++
-			} else if s[i] == '"' {
+			case '"':
 				return i + 1
 			}
 		}

@@ -141,7 +141,7 @@ func (r *revision) withActions(ctx context.Context, items []TodoItem) ([]TodoIte
 			return nil, err
 		}
 		for _, action := range actions {
-			if key := fmt.Sprint(action.Title, action.Edits, action.Data); !seen[key] {
+			if key := fmt.Sprint(action.Title, action.Edits, string(action.Data)); !seen[key] {
 				seen[key] = true
 				items = append(items, TodoItem{Kind: TodoCodeAction, Range: item.Range, ProbeAt: item.ProbeAt, Message: action.Title, Action: &action})
 			}
