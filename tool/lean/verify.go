@@ -87,10 +87,10 @@ type examination struct {
 }
 
 type leanFile struct {
-	text     string
-	olean    string // empty unless it compiled
-	errors   string // why it does not, if it was compiled alone
-	targeted bool   // a default target reaches it
+	text   string
+	olean  string // empty unless it compiled
+	errors string // why it does not, if it was compiled alone
+	module bool   // it belongs to a library or an executable
 
 	Gaps     []gap
 	Rejected string // by the kernel
@@ -107,8 +107,8 @@ func (e *examination) faultsSince(before *examination) (failures []string) {
 	for _, name := range slices.Sorted(maps.Keys(e.files)) {
 		file, old := e.files[name], before.files[name]
 		untouched := old != nil && old.text == file.text && file.text != ""
-		// Test suites keep files that are meant to fail.
-		if file.errors != "" && (!untouched || old.errors == "" || old.targeted) {
+		// Outside their libraries, projects keep tests that are meant to fail.
+		if file.errors != "" && (!untouched || old.errors == "" || old.module || file.module) {
 			failures = append(failures, fmt.Sprintf("%s, which no default target reaches, does not compile. Repair it, or delete it.\n%s", name, file.errors))
 		}
 		if file.Rejected != "" && (!untouched || old.Rejected == "") {

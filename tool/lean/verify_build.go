@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -82,16 +83,7 @@ func (v *verifier) copy(ctx context.Context, tree string) (*freshCopy, error) {
 
 // buildTargets builds the default targets, and notes what became of each file.
 func (c *freshCopy) buildTargets(ctx context.Context, e *examination) error {
-	sources := coverage{dir: c.ws.ProjectDir()}
-	stdout, stderr := newLogParser(func(j job) {
-		if file := e.files[sources.source(j.command)]; file != nil {
-			_, output, _ := strings.Cut(j.command, ".lean -o ")
-			output, _, _ = strings.Cut(output, ".olean -")
-			if file.targeted = true; c.holds(output + ".olean") {
-				file.olean = output + ".olean"
-			}
-		}
-	}), newLogParser(nil)
+	stdout, stderr := newLogParser(func(j job) { c.noteJob(e, j) }), newLogParser(nil)
 	exit, err := c.lake(ctx, c.lean, stdout, stderr, []string{"build", "--no-ansi", "--verbose"})
 	if err != nil {
 		return err
@@ -110,21 +102,22 @@ func (c *freshCopy) buildTheRest(ctx context.Context, e *examination) error {
 	}
 	for i, name := range slices.Sorted(maps.Keys(e.files)) {
 		file := e.files[name]
-		if file.olean != "" || file.targeted && e.broken != "" {
+		if file.olean != "" || file.module && e.broken != "" {
 			continue
 		}
 		olean := filepath.Join(c.ws.ProjectDir(), ".lake", fmt.Sprintf("verified-%d.olean", i))
-		messages, imports := newLogParser(nil), newLogParser(nil)
+		messages, imports := newLogParser(nil), newLogParser(func(j job) { c.noteJob(e, j) })
 		messages.leanDir = c.ws.ProjectDir()
-		exit, err := c.lake(ctx, c.lean, messages, imports, []string{"--no-ansi", "lean", "./" + name, "--", "-o", olean})
+		exit, err := c.lake(ctx, c.lean, messages, imports, []string{"--no-ansi", "--verbose", "lean", "./" + name, "--", "-o", olean})
 		if err != nil {
 			return err
 		}
 		if report := newReport(exit, messages, imports); report.Outcome != Succeeded {
-			file.errors = report.String()
+			_, stray := c.output(ctx, "", "lake", "query", "./"+name+":lean")
+			file.errors, file.module = report.String(), stray == nil
 		} else {
 			file.olean = olean
-			e.noteSorries(newReport(exit, messages))
+			e.noteSorries(report)
 		}
 	}
 	return nil
@@ -132,10 +125,36 @@ func (c *freshCopy) buildTheRest(ctx context.Context, e *examination) error {
 
 func (e *examination) noteSorries(report *Report) {
 	for _, d := range report.Diagnostics {
-		if d.IsSorry() && e.files[d.File] != nil {
+		if d.IsSorry() && e.files[d.File] != nil && !slices.Contains(e.warned, d) {
 			e.warned = append(e.warned, d)
 		}
 	}
+}
+
+// noteJob records where a module's output is. It adds the modules that are no
+// git dependency's and yet are not among the project's files, such as a path dependency's.
+func (c *freshCopy) noteJob(e *examination, j job) {
+	before, after, _ := strings.Cut(j.command, ".lean -o ")
+	_, source, inCopy := strings.Cut(before, " "+c.ws.Root+"/")
+	name, err := filepath.Rel(c.path(), source+".lean")
+	if !inCopy || err != nil || e.files[name] == nil && c.isDependency(name) {
+		return
+	}
+	file := e.files[name]
+	if file == nil {
+		text, _ := readText(c.root, c.path(name))
+		file = &leanFile{text: string(text)}
+		e.files[name] = file
+	}
+	file.module = true
+	if output, _, _ := strings.Cut(after, ".olean -"); c.holds(output + ".olean") {
+		file.olean = output + ".olean"
+	}
+}
+
+func (c *freshCopy) isDependency(name string) bool {
+	m, _ := readManifest(c.root, c.path()) // Lake has just read or written it
+	return slices.ContainsFunc(m.pins, func(p pin) bool { return strings.HasPrefix(name, path.Join(m.packagesDir, p.name)+"/") })
 }
 
 // holds reports whether an absolute path names a file in the copy.

@@ -2,6 +2,7 @@ package lean_test
 
 import (
 	"maps"
+	"path"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -14,16 +15,26 @@ import (
 	"github.com/lode-agent/lode/tool/lean"
 )
 
+func inProject(files map[string]string) map[string]string {
+	moved := map[string]string{}
+	for name, text := range files {
+		moved[path.Join("the project", name)] = text
+	}
+	return moved
+}
+
 // verifyCommit verifies a commit of changes against the one before, and returns the failures' first lines.
 func verifyCommit(t *testing.T, base, changes map[string]string) []string {
 	t.Helper()
 	sandboxtest.Need(t, "git", "lake")
-	files := map[string]string{"lakefile.toml": "name = \"p\"\ndefaultTargets = [\"P\"]\n[[lean_lib]]\nname = \"P\"\n"}
+	files := map[string]string{"lakefile.toml": "name = \"p\"\ndefaultTargets = [\"P\"]\n[[lean_lib]]\nname = \"P\"\n[[lean_lib]]\nname = \"Aside\"\nsrcDir = \"..\"\n"}
 	maps.Copy(files, base)
-	origin := repotest.Bare(t, files)
+	origin := repotest.Bare(t, inProject(files))
 	first := origin.Git(t, "rev-parse", "main")
-	last := origin.Commit(t, "Work", changes)
-	checkout, err := repo.Clone(t.Context(), repo.Config{Dir: t.TempDir(), Source: origin.Source()})
+	last := origin.Commit(t, "Work", inProject(changes))
+	source := origin.Source()
+	source.Path = "the project"
+	checkout, err := repo.Clone(t.Context(), repo.Config{Dir: t.TempDir(), Source: source})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -45,6 +56,7 @@ func TestVerifyFindsWhatTheWorkTakesOnTrust(t *testing.T) {
 	got := verifyCommit(t, map[string]string{
 		"P.lean":         old + "theorem restated : 4 = 5 := sorry\ntheorem split : 5 = 6 ∧ 6 = 7 := sorry\n",
 		"Fails.lean":     "def meant : Nat := true\n",
+		"P/Rotten.lean":  "def n : Nat := true\n",
 		"Repaired.lean":  "theorem kept : 1 = 3 :=\n  sorry\ndef typo : Nat := true\n",
 		".gitattributes": "* export-ignore\n",
 	}, map[string]string{
@@ -57,7 +69,8 @@ axiom cheat : False
 theorem compiled : 10 < 20 := by native_decide
 example : 7 = 8 := sorry
 `,
-		"P/Unreached.lean": "module\n#guard_msgs (drop warning) in\npublic theorem hidden : False := sorry\n",
+		"P/Unreached.lean": "module\nimport Aside\n#guard_msgs (drop warning) in\npublic theorem hidden : False := sorry\n",
+		"../Aside.lean":    "module\npublic axiom outside : False\n",
 		"Repaired.lean":    "theorem kept : 1 = 3 :=\n  sorry\ndef typo : Nat := sorry\n",
 		"Broken.lean":      "def n : Nat := true\n",
 		"Unchecked.lean": `import Lean.Elab.Command
@@ -69,12 +82,14 @@ run_cmd
 `,
 	})
 	want := []string{
+		"../Aside.lean: outside is a new axiom",
 		"Broken.lean, which no default target reaches, does not compile",
 		"P.lean: cheat is a new axiom",
 		"P.lean: compiled trusts compiled code, as native_decide does, which adds an axiom",
 		"P.lean: quiet uses a sorry that was not there before",
 		"P.lean: restated uses a sorry that was not there before",
 		"P.lean: split uses a sorry that was not there before",
+		"P/Rotten.lean, which no default target reaches, does not compile",
 		"P/Unreached.lean: hidden uses a sorry that was not there before",
 		"Repaired.lean: typo uses a sorry that was not there before",
 		"Unchecked.lean: the kernel rejects a declaration",
