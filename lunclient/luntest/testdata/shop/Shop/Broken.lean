@@ -1,0 +1,3 @@
+import Linen.Control.Reactive
+
+def wiring := input "x" Nat
