@@ -1,4 +1,4 @@
-.PHONY: build test test-model lint demo
+.PHONY: build test test-model test-sdk lint demo
 
 # The programs under cmd/, static, into bin/.
 build:
@@ -11,6 +11,10 @@ test:
 # A real model on llama.cpp, both installed on first use. Not part of CI.
 test-model:
 	@.ci/test-model
+
+# The vendors' own SDKs read our requests and fixtures. Not part of CI.
+test-sdk:
+	cd provider/internal/sdkcheck && go vet ./... && go test ./...
 
 lint:
 	@.ci/lint

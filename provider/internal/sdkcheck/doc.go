@@ -1,0 +1,3 @@
+// Package sdkcheck tests lode's requests and fixtures against the vendors' own
+// Go SDKs. It is a module of its own so that the library depends on none of them.
+package sdkcheck
