@@ -110,7 +110,7 @@ func Config(s Settings) (lode.Config, error) {
 	return lode.Config{
 		Dir:        s.Dir,
 		Model:      s.Model,
-		Toolkits:   []lode.Toolkit{projectToolkit(&s), accessToolkit(&s)},
+		Toolkits:   []lode.Toolkit{projectToolkit(&s), accessToolkit(&s), liveToolkit(&s)},
 		Agents:     agents(),
 		Sandbox:    s.Sandbox,
 		Limits:     s.Limits,
