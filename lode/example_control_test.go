@@ -10,7 +10,7 @@ import (
 
 // scriptedSession returns a session whose model plays the replies, and that
 // has the tools "refund" and, which only reads, "order".
-func scriptedSession(spec lode.Spec, replies ...scripted.Reply) (*lode.Session, func() error) {
+func scriptedSession(spec lode.Spec, replies ...scripted.Reply) (*lode.Session, func()) {
 	type args struct {
 		Order int `json:"order"`
 	}
@@ -26,7 +26,7 @@ func scriptedSession(spec lode.Spec, replies ...scripted.Reply) (*lode.Session, 
 	check(err)
 	session, err := engine.Create(context.Background(), spec)
 	check(err)
-	return session, engine.Close
+	return session, func() { check(engine.Close()) }
 }
 
 func Example_approval() {

@@ -34,7 +34,7 @@ func TestMigratedSessionMovesBetweenNodes(t *testing.T) {
 	alone.stop(syscall.SIGTERM)
 	for _, want := range []string{"copied", "is there already"} {
 		migrate := exec.Command(binary, "migrate")
-		migrate.Env = append(alone.env, database)
+		migrate.Env = append(slices.Clip(alone.env), database)
 		out, err := migrate.CombinedOutput()
 		contains(t, fmt.Sprint(string(out), err), s.id+" "+want+"\n<nil>")
 	}

@@ -50,9 +50,11 @@ func run(location, task string) error {
 	for update, err := range session.Watch(ctx, 0) {
 		if err != nil {
 			return err
-		} else if update.AtRest {
+		}
+		if update.AtRest {
 			break
-		} else if update.Entry != nil {
+		}
+		if update.Entry != nil {
 			for _, call := range update.Entry.Calls {
 				log.Printf("%s %.100s", call.Name, call.Arguments)
 			}

@@ -104,7 +104,8 @@ func Example() {
 		"weather": {URL: weather.URL, Headers: map[string]policy.Secret{"Authorization": policy.NewSecret("Bearer sesame")}},
 	}, mcp.Options{})
 	if err != nil {
-		log.Fatal(err)
+		log.Print(err)
+		return
 	}
 	defer client.Close()
 

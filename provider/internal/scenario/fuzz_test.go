@@ -23,6 +23,7 @@ func FuzzPi(f *testing.F)        { fuzzDecoder(f, formatOf("pi")) }
 // fuzzDecoder checks that any response gives a classified error, or a reply
 // that can go back in the next request. It uses no network.
 func fuzzDecoder(f *testing.F, format format) {
+	f.Helper()
 	f.Add(wiretest.Fixture(format.api + ".sse"))
 	f.Add(format.stream("half", format.cutOff))
 	if format.whole != "" {

@@ -97,7 +97,7 @@ func TestStreamThatBreaksOffIsVoid(t *testing.T) {
 	for _, f := range formats {
 		s := &stage{T: t, format: f}
 		whole := wiretest.Fixture(f.api + ".sse")
-		half := whole[:strings.Index(whole, `"ing."`)]
+		half, _, _ := strings.Cut(whole, `"ing."`)
 		half = half[:strings.LastIndex(half, "\n\n")+2]
 		failed := wiretest.SSE(`{"type":"error","error":{"message":"overloaded"},"errorMessage":"overloaded"}`)
 		m := s.serve(wiretest.Stream(half), wiretest.Stream(half+failed), s.says("ok"))
