@@ -1,0 +1,60 @@
+// What a status says beside the log: todos, verification, usage and settings.
+
+import { budgetParts } from "./budget.js";
+import { el } from "./dom.js";
+import { count } from "./format.js";
+
+export const facts = (status) => [
+  status.error && section("Error", el("p", { class: "bad failure" }, status.error)),
+  status.todos.length > 0 && todos(status.todos),
+  status.verification && verification(status.verification),
+  settings(status),
+  usage(status.usage),
+  budget(status),
+];
+
+const section = (title, ...children) => el("section", {}, el("h2", {}, title), children);
+
+const table = (rows) =>
+  el("dl", {}, Object.entries(rows).map(([name, value]) => value && [el("dt", {}, name), el("dd", {}, value)]));
+
+const hash = (id) => id && el("code", { title: id }, id.slice(0, 8));
+
+function todos(list) {
+  const done = list.filter((todo) => todo.status === "completed").length;
+  const item = ({ content, status }) =>
+    el("li", { "data-status": status }, el("span", { class: "mark", role: "img", "aria-label": status.replace("_", " ") }), content);
+  return section(["Plan", el("span", {}, `${done} of ${list.length}`)], el("ul", { class: "todos" }, list.map(item)));
+}
+
+const verification = ({ passed, commit, build, failures }) =>
+  section(
+    ["Verification", el("span", { class: passed ? "good" : "bad" }, passed ? "Passed" : "Failed")],
+    table({ Commit: hash(commit), Build: hash(build) }),
+    failures.map((failure) => el("p", { class: "failure" }, failure)),
+  );
+
+const usage = ({ input, output, cacheRead, cacheWrite }) =>
+  section("Tokens", table({ Input: count(input), Output: count(output), "Cache read": count(cacheRead), "Cache write": count(cacheWrite) }));
+
+function budget({ budget, spent }) {
+  const part = ([name, label]) => {
+    const [used, limit] = [spent[name] ?? 0, budget[name]];
+    if (!limit) return used > 0 && table({ [label]: count(used) });
+    return [table({ [label]: `${count(used)} of ${count(limit)}` }), el("progress", { "aria-label": label, value: used, max: limit })];
+  };
+  return section(["Budget", Object.keys(budget).length === 0 && el("span", {}, "No limit")], Object.entries(budgetParts).map(part));
+}
+
+const settings = (status) =>
+  section(
+    "Session",
+    table({
+      Id: hash(status.id),
+      Agent: status.agent,
+      Model: status.model?.name,
+      Head: hash(status.workspace.remoteHead),
+      Sandbox: status.sandbox?.backend,
+      "Asks before": status.approve.join(", "),
+    }),
+  );

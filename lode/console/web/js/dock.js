@@ -1,0 +1,85 @@
+// Where the reader writes: a message, an answer or an approval.
+
+import { el, fill, setText } from "./dom.js";
+import { clip, plural } from "./format.js";
+import { action, announce } from "./notice.js";
+import { prose, revealed } from "./text.js";
+
+const modes = {
+  message: { label: "Send a message", verb: "Send" },
+  steer: { label: "Steer the run", verb: "Steer" },
+  answer: { label: "Write an answer", verb: "Answer" },
+};
+
+export class Dock {
+  pending = null;
+
+  constructor(root, order) {
+    this.root = root;
+    this.order = order;
+    this.card = root.querySelector(".question");
+    this.card.tabIndex = -1;
+    this.form = root.querySelector(".composer");
+    this.field = this.form.elements.text;
+    this.form.addEventListener("submit", action(() => this.submit()));
+    this.field.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+      event.preventDefault();
+      this.form.requestSubmit();
+    });
+    this.setMode(modes.message);
+  }
+
+  show({ state, question: pending, queued }) {
+    const hadFocus = this.root.contains(document.activeElement);
+    const changed = pending?.id !== this.pending?.id;
+    this.pending = pending;
+    this.form.hidden = state === "failed" || pending?.question.freeText === false;
+    this.setMode(pending ? modes.answer : state === "running" ? modes.steer : modes.message);
+    setText(this.root.querySelector(".queued"), queued ? `${plural(queued, "message")} queued for the next step.` : "");
+    if (!changed) return;
+    this.card.hidden = !pending;
+    fill(this.card, pending && (pending.question.call ? this.approval(pending) : this.question(pending)));
+    if (pending) announce(clip(pending.question.text, 300));
+    if (hadFocus) this.focus();
+  }
+
+  // The focus never lands on a choice: a key meant for a message would make it.
+  focus() {
+    (this.form.hidden ? this.card : this.field).focus();
+  }
+
+  setMode({ label, verb }) {
+    this.field.ariaLabel = this.field.placeholder = label;
+    setText(this.form.querySelector("button"), verb);
+  }
+
+  async submit() {
+    const text = this.field.value;
+    if (this.pending) await this.order("answer", { id: this.pending.id, answer: text });
+    else await this.order("messages", { text });
+    if (this.field.value.startsWith(text)) this.field.value = this.field.value.slice(text.length);
+  }
+
+  question({ id, question }) {
+    return [
+      el("h2", {}, "The agent asks"),
+      el("div", { class: "asked" }, prose(question.text)),
+      el("div", { class: "actions" }, question.options.map((option) => this.choice(id, option, option))),
+    ];
+  }
+
+  approval({ id, question: { call } }) {
+    return [
+      el("h2", {}, "Run ", el("code", {}, call.name), " with exactly these arguments?"),
+      el("pre", { class: "asked", tabindex: 0 }, revealed(call.arguments)),
+      el("div", { class: "actions" }, this.choice(id, "no", "Decline"), this.choice(id, "yes", "Approve", "primary")),
+    ];
+  }
+
+  // A double click's second half, or a held key, could meet the next question.
+  choice(id, answer, label, className) {
+    const click = action((event) => event.detail > 1 || this.order("answer", { id, answer }));
+    return el("button", { type: "button", class: className, click }, label);
+  }
+}

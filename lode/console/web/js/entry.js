@@ -1,0 +1,72 @@
+// Shows one entry of the log.
+
+import { callView } from "./call.js";
+import { el, fold } from "./dom.js";
+import { clock, count } from "./format.js";
+import { action } from "./notice.js";
+import { prose } from "./text.js";
+
+// entryView returns an entry's element, and settle, which adds a reply's results.
+export function entryView(entry, fork) {
+  let last = entry.index; // a fork from a reply takes its results along
+  const calls = (entry.calls ?? []).map((call, i) => callView(call, entry.results?.[i]));
+  const tools = el(
+    "div",
+    { class: "entry-tools" },
+    el("time", { datetime: new Date(entry.time).toISOString() }, clock(entry.time)),
+    el("button", { type: "button", class: "quiet", "aria-label": `Fork at entry ${entry.index}`, click: action(() => fork(last)) }, "Fork"),
+  );
+  const element = el(
+    "li",
+    { class: "entry", "data-type": entry.type, "data-kind": entry.kind, "data-index": entry.index },
+    el("div", { class: "content" }, content(entry), calls.map((call) => call.element)),
+    tools,
+  );
+  const settle = ({ index, results }) => {
+    last = index;
+    results.forEach((result, i) => calls[i]?.settle(result));
+  };
+  return { element, settle };
+}
+
+function content(entry) {
+  switch (entry.type) {
+    case "user":
+      return [el("span", { class: "offscreen" }, "You: "), el("p", { class: "said" }, entry.text)];
+    case "assistant":
+      return entry.text && [el("span", { class: "offscreen" }, "Agent: "), prose(entry.text)];
+    case "task":
+      return entry.text && [el("span", { class: "speaker" }, "Sub-agent"), prose(entry.text)];
+    case "call":
+      return null;
+    case "compaction":
+      return fold("call", `The conversation was summarised at ${count(entry.tokensBefore)} tokens`, () => prose(entry.summary));
+    case "event":
+      return event(entry);
+    default:
+      return el("p", { class: "event" }, entry.type);
+  }
+}
+
+// Each has a name, a tone, and whether its detail says more than the name does.
+const events = new Map([
+  ["checkout_started", ["Checking out"]],
+  ["checkout_ready", ["Checkout ready"]],
+  ["checkout_failed", ["The checkout failed", "bad", true]],
+  ["run_started", ["Run started"]],
+  ["run_finished", ["Finished", "good"]],
+  ["verified", ["Verified", "good", true]],
+  ["user_question", ["Asked you", "warn"]],
+  ["aborted", ["Aborted", "warn"]],
+  ["interrupted", ["Interrupted", "warn", true]],
+  ["out_of_fuel", ["Out of steps", "warn", true]],
+  ["out_of_budget", ["Out of budget", "warn", true]],
+  ["error", ["Failed", "bad", true]],
+]);
+
+function event({ kind, detail }) {
+  const approval = kind === "approval" && (detail === "yes" ? ["You approved", "good"] : ["You declined", "warn"]);
+  const [name, tone, detailed] = approval || events.get(kind) || [kind.replaceAll("_", " "), "", true];
+  const shortened = detail.replace(/\b([0-9a-f]{8})[0-9a-f]{24,56}\b/g, "$1");
+  return el("p", { class: "event" }, el("b", { class: tone }, name), detailed && el("span", { title: detail }, shortened));
+}
