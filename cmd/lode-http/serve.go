@@ -80,6 +80,7 @@ func serve(ctx context.Context, env environment, stdout, stderr io.Writer) (err 
 		s.mountAPI,
 		s.forward,
 		s.mountMetrics,
+		s.mountConsole,
 		s.listen,
 		s.joinNodes,
 	} {
