@@ -49,6 +49,7 @@ func TestRefusedCreationLeavesNothing(t *testing.T) {
 		{object{"source": object{"url": url, "branch": "a..b"}}, 400, []string{"branch"}},
 		{object{"source": object{"url": url, "branch": "absent"}}, 502, []string{"opening the repository failed: ", "absent"}},
 		{object{"model": nil}, 400, []string{"model"}},
+		{object{"model": object{"api": "scripted", "script": []object{use(object{})}}}, 400, []string{"without a name"}},
 		{object{"tools": nil}, 400, []string{"tools"}},
 		{object{"tools": []string{"teleport"}}, 400, []string{"teleport"}},
 		{object{"tools": []string{"read", "read"}}, 400, []string{"twice"}},

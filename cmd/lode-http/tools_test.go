@@ -58,6 +58,7 @@ func TestFileToolsAndCommands(t *testing.T) {
 		works(bash("echo second >&2; echo first"), "exit code 0\nfirst\nsecond"),
 		fails(bash("exit 3"), "exit code 3"),
 		fails(call("teleport", nil), "not available"),
+		fails(call("", nil), "not available"),
 		fails(call("bash", "{broken"), "not valid JSON"),
 		works(call("read", `{"path": "Shop.lean"}`), "1\tdef total := 0"),
 		works(readFile("../README.md"), "The shop."),

@@ -3,12 +3,14 @@ package client_test
 import (
 	"context"
 	"errors"
+	"io"
 	"iter"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -114,6 +116,34 @@ func TestWatchResumesABrokenStream(t *testing.T) {
 		}
 	}
 	same(t, seen, []string{"user", "half", "void", "half", "assistant", "event"})
+}
+
+// A cutter plays a proxy that ends each quiet stream after a while, until the tenth has an entry.
+type cutter struct {
+	after   time.Duration
+	streams int
+}
+
+func (c *cutter) RoundTrip(*http.Request) (*http.Response, error) {
+	body, stream := io.Pipe()
+	if c.streams++; c.streams == 10 {
+		go io.WriteString(stream, "event: entry\ndata: {\"index\": 0, \"type\": \"user\"}\n\n")
+	} else {
+		time.AfterFunc(c.after, func() { stream.Close() })
+	}
+	return &http.Response{StatusCode: http.StatusOK, Body: body}, nil
+}
+
+func TestFollowOutlastsAProxyThatCutsQuietStreams(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for after, want := range map[time.Duration]error{time.Minute: nil, 0: io.ErrUnexpectedEOF} {
+			c := must(client.New("http://lode.test", client.Options{HTTPClient: &http.Client{Transport: &cutter{after: after}}}))
+			for _, err := range c.Session("id").Follow(t.Context(), 0) {
+				is(t, err, want)
+				break
+			}
+		}
+	})
 }
 
 func TestRedirectsAreNotFollowed(t *testing.T) {

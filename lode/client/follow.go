@@ -22,6 +22,10 @@ const (
 	pollWait      = 30 * time.Second
 	pollPause     = 100 * time.Millisecond
 	maxEventBytes = 64 << 20
+
+	// A stream that lasted this long was working, even if it had nothing to
+	// say. Proxies cut streams by age, and one tool call can outlast many.
+	steadyStream = 10 * time.Second
 )
 
 // Log returns entries of the session's log. The server waits a minute at most.
@@ -80,8 +84,12 @@ func (s *Session) Watch(ctx context.Context, from int) iter.Seq2[lode.Update, er
 			req := get(s.path(fmt.Sprintf("/events?after=%d", w.next)))
 			resp, err := s.c.send(ctx, req)
 			if err == nil {
+				opened := time.Now()
 				err = w.read(resp.Body)
 				resp.Body.Close()
+				if time.Since(opened) >= steadyStream {
+					w.failed = 0
+				}
 			}
 			if err == nil {
 				return
@@ -104,7 +112,7 @@ func (s *Session) Watch(ctx context.Context, from int) iter.Seq2[lode.Update, er
 type watcher struct {
 	yield    func(lode.Update, error) bool
 	next     int
-	failed   int  // attempts since the last update
+	failed   int  // attempts since the stream last worked
 	drafting bool // pieces have been yielded since the last entry
 }
 

@@ -1,6 +1,7 @@
 package httpapi_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -206,6 +207,13 @@ func TestOpenAPIDescribesToolkitsAndThePrefix(t *testing.T) {
 	s := serve(t, lode.Config{Toolkits: []lode.Toolkit{kit}}, httpapi.Options{Toolkits: []httpapi.ToolkitFields{{Create: create{}, Status: status{}}}})
 	if got := fmt.Sprint(s.doc["servers"]); got != "[map[url:/agent]]" {
 		t.Errorf("servers = %s", got)
+	}
+	document, err := json.Marshal(s.doc)
+	ok(t, err)
+	for name := range dig(s.doc, "components", "schemas").(map[string]any) {
+		if !strings.Contains(string(document), `"#/$defs/`+name+`"`) {
+			t.Errorf("nothing refers to the schema %s", name)
+		}
 	}
 	_, path := s.session(lode.Spec{})
 	text := s.want("GET "+path, "", 200, `"build":null,`)

@@ -107,9 +107,16 @@ func adaptField(object *jsonschema.Schema, field reflect.StructField) {
 }
 
 // extend gives the schema of base the members of extra, unless that is nil.
+// Nothing refers to extra itself, so it gets no place in the document.
 func (s *schemas) extend(base, extra any) {
-	if extra != nil {
-		s.merge(s.of(base), s.of(extra))
+	if extra == nil {
+		return
+	}
+	name := s.name(reflect.TypeOf(extra))
+	_, inUse := s.defs[name]
+	s.merge(s.of(base), s.of(extra))
+	if !inUse {
+		delete(s.defs, name)
 	}
 }
 

@@ -48,6 +48,9 @@ func requestedEndpoint(request lode.Fields) (e Endpoint, err error) {
 	if err != nil {
 		return e, fmt.Errorf("model.%w", err)
 	}
+	if err := checkCallNames(f); err != nil {
+		return e, err
+	}
 	// An explicit zero is out of range, not a wish for the default.
 	if maxTokens != nil {
 		e.MaxTokens = cmp.Or(*maxTokens, -1)
@@ -99,8 +102,6 @@ func (e Endpoint) check(local bool) error {
 		return errors.New("model.maxTokens must be 256 to 128000")
 	case e.ContextWindow < 8000:
 		return errors.New("model.contextWindow must be at least 8000")
-	case slices.ContainsFunc(e.Script, hasNamelessCall):
-		return errors.New("model.script has a call without a name")
 	case e.API == scriptedAPI:
 		return nil
 	case len(e.BaseURL) > 1024 || !baseURL.MatchString(e.BaseURL) || slices.ContainsFunc(strings.Split(e.BaseURL, "/"), isDots):
@@ -111,6 +112,17 @@ func (e Endpoint) check(local bool) error {
 	return nil
 }
 
-func hasNamelessCall(reply scripted.Reply) bool {
-	return slices.ContainsFunc(reply.Calls, func(call scripted.Call) bool { return call.Name == "" })
+// checkCallNames requires a name of each call in a script. Any string will do,
+// the empty one too, since a script may play a model that makes mistakes.
+func checkCallNames(model lode.Fields) error {
+	var script []struct{ Calls []struct{ Name *string } }
+	err := model.Decode("script", &script)
+	for _, reply := range script {
+		for _, call := range reply.Calls {
+			if call.Name == nil {
+				return errors.New("model.script has a call without a name")
+			}
+		}
+	}
+	return err
 }
