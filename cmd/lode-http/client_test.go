@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/google/jsonschema-go/jsonschema"
+
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 	"github.com/lode-agent/lode/repo/repotest"
 )
@@ -22,7 +24,9 @@ type object = map[string]any
 type status struct {
 	ID, State, Checkout, Agent string
 	Queued, Entries            int
-	Error                      string
+	Error, LastBuild           string
+	Credentials                map[string]bool
+	Sandbox                    struct{ Backend string }
 	Tools                      []string
 	Todos                      []struct{ Content, Status string }
 	Usage                      map[string]int
@@ -160,6 +164,28 @@ func (s *server) list() (ids []string) {
 		ids = append(ids, st.ID)
 	}
 	return ids
+}
+
+// documents checks an object against a schema of the server's OpenAPI document,
+// which must describe each of its members.
+func (s *server) documents(name string, value object) {
+	s.t.Helper()
+	r := s.do("GET", "/openapi.json", nil).want(200)
+	r.body = strings.ReplaceAll(r.body, "#/components/schemas/", "#/$defs/")
+	defs := decode[struct {
+		Components struct{ Schemas map[string]*jsonschema.Schema }
+	}](r).Components.Schemas
+	for member := range value {
+		if defs[name].Properties[member] == nil {
+			s.t.Errorf("the schema %s lacks %s", name, member)
+		}
+	}
+	schema, err := (&jsonschema.Schema{Ref: "#/$defs/" + name, Defs: defs}).Resolve(nil)
+	must(s.t, err)
+	var plain any
+	data, err := json.Marshal(value)
+	must(s.t, cmp.Or(err, json.Unmarshal(data, &plain)))
+	must(s.t, schema.Validate(plain))
 }
 
 func shop(t testing.TB) *repotest.Repo {

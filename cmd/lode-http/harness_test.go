@@ -56,15 +56,16 @@ var build = sync.OnceValue(func() error {
 
 // A server is a running lode-http.
 type server struct {
-	t      testing.TB
-	dir    string
-	env    []string
-	args   []string
-	token  string
-	port   string
-	cmd    *exec.Cmd
-	stderr string // a file
-	wait   func() error
+	t       testing.TB
+	dir     string
+	env     []string
+	args    []string
+	wrapper []string // a command that runs the program
+	token   string
+	port    string
+	cmd     *exec.Cmd
+	stderr  string // a file
+	wait    func() error
 }
 
 // start runs a server in local mode with a token, unless env says otherwise.
@@ -97,7 +98,8 @@ func (s *server) launch() {
 	stderr, err := os.Create(filepath.Join(s.t.TempDir(), "stderr"))
 	must(s.t, err)
 	defer stderr.Close()
-	cmd := exec.Command(binary, s.args...)
+	args := slices.Concat(s.wrapper, []string{binary}, s.args)
+	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Env, cmd.Stderr = slices.Concat(s.env, []string{"LODE_PORT=" + s.port}), stderr
 	stdout, err := cmd.StdoutPipe()
 	must(s.t, err)

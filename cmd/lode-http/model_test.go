@@ -4,20 +4,28 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/lode-agent/lode/policy/liaison/liaisontest"
+	"github.com/lode-agent/lode/repo/repotest"
 )
 
 const modelKey = "the-operators-key"
 
 // A model is a double of a chat completions endpoint, with one handler for each request.
 type model struct {
+	http.Handler
 	env []string // makes it the server's default
 
 	mu   sync.Mutex
@@ -42,7 +50,7 @@ func (r modelRequest) tools() (names []string) {
 func newModel(t *testing.T, handlers ...http.HandlerFunc) *model {
 	t.Helper()
 	m := new(model)
-	double := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	m.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)
 		req := modelRequest{body: string(body), authorization: r.Header.Get("Authorization"), at: time.Now()}
 		if err == nil {
@@ -57,7 +65,8 @@ func newModel(t *testing.T, handlers ...http.HandlerFunc) *model {
 			return
 		}
 		handlers[n](w, r)
-	}))
+	})
+	double := httptest.NewServer(m)
 	t.Cleanup(double.Close)
 	m.env = []string{"LODE_MODEL_NAME=double", "LODE_MODEL_API=openai", "LODE_MODEL_BASE_URL=" + double.URL, "LODE_MODEL_API_KEY=" + modelKey}
 	return m
@@ -120,7 +129,7 @@ func TestWhatTheModelIsSent(t *testing.T) {
 	}
 	equal(t, "key", sent[0].authorization, "Bearer "+modelKey)
 	equal(t, "tools offered", sent[0].tools(), []string{"read", "grep", "write", "bash"})
-	contains(t, sent[0].Messages[0].Content, "pricing/")
+	contains(t, sent[0].Messages[0].Content, "pricing/", "lun")
 
 	sess.message(object{"text": "Now plan.", "agent": "plan", "tools": []string{"write", "read"}})
 	sess.settle()
@@ -170,4 +179,137 @@ func TestCompaction(t *testing.T) {
 		t.Errorf("the prompt for a summary is %q", prompt)
 	}
 	contains(t, sent[2].body, "The story so far.")
+}
+
+type grant = liaisontest.Grant
+
+// A broker is the double of liaison, with the shop as acme/shop and a model at Mistral.
+type broker struct {
+	*liaisontest.Broker
+	origin *repotest.Repo
+	minted string
+}
+
+func newBroker(t *testing.T, model *model) *broker {
+	b := &broker{Broker: liaisontest.New(t, liaisontest.Options{}), origin: shop(t)}
+	b.AddRepository("acme", "shop", b.origin.Dir)
+	b.AddModel("mistral", model)
+	return b
+}
+
+func (b *broker) mint(g grant) json.RawMessage {
+	credentials := b.Credentials(g)
+	b.minted += string(credentials)
+	return credentials
+}
+
+// launch is a request whose warrants are not yet bound to its session.
+func (b *broker) launch() object {
+	return object{
+		"source": object{"url": "https://github.com/acme/shop", "branch": "main", "path": "pricing", "credentials": b.mint(grant{Unbound: true})},
+		"model":  object{"name": "small", "credentials": b.mint(grant{Provider: "mistral", Unbound: true})},
+	}
+}
+
+// fresh returns credentials for both slots, bound to a session.
+func (b *broker) fresh(sess session) object {
+	return object{
+		"repo":  b.mint(grant{PublishRoot: []string{"pricing"}}),
+		"model": b.mint(grant{Provider: "mistral", Session: sess.id, Tools: sess.status().Tools}),
+	}
+}
+
+func TestThroughTheBroker(t *testing.T) {
+	t.Parallel()
+	model := newModel(t,
+		reply(use(bash("env | tee env.txt"), block())),
+		reply(use(bash("rm started go-on"), call("publish", object{"message": "List the variables"}))),
+		reply(say("Published.")), reply(say("Still here.")),
+	)
+	b := newBroker(t, model)
+	s := start(t, "LODE_ALLOW_LOCAL=", "LODE_LOG_LEVEL=debug", "LODE_LIAISON_URL="+b.URL+"/")
+	request := b.launch()
+	created := s.do("POST", "/v0/sessions", request).want(201)
+	sess := session{s, decode[status](created).ID}
+	equal(t, "remoteHead", sess.status().Workspace.RemoteHead, b.origin.Git(t, "rev-parse", "main"))
+	contains(t, read(t, sess.file("checkout", ".git", "info", "exclude")), ".lake/")
+
+	// The warrants expire during a command, and the next step takes their replacements.
+	message := object{"text": "Publish the variables.", "credentials": b.fresh(sess)}
+	sess.message(message)
+	sess.awaitCommand()
+	b.Advance(time.Hour)
+	refresh := b.fresh(sess)
+	refreshed := s.do("PUT", sess.path("/credentials"), refresh).want(200)
+	equal(t, "credentials", decode[status](refreshed).Credentials, map[string]bool{"repo": true, "model": true, "lun": false, "execution": false})
+	sess.unblock()
+	log := sess.settle()
+	head := b.origin.Git(t, "rev-parse", "main")
+	contains(t, last(results(log)).Content, "Published "+head)
+	contains(t, b.origin.Git(t, "show", "main:pricing/env.txt"), "PATH=")
+	equal(t, "the end and the refusals", []any{last(log).Kind, len(b.Refused())}, []any{"run_finished", 0})
+
+	stale := b.fresh(sess)
+	b.Advance(time.Hour)
+	s.do("PUT", sess.path("/credentials"), stale).want(200)
+	contains(t, last(sess.run("Hello?")).Detail, "expired", "fresh credentials")
+	equal(t, "attempts with an expired warrant", len(b.Refused()), 1)
+
+	seen := created.body + refreshed.body + read(t, s.stderr)
+	s.crash()
+	s.launch()
+	st := sess.status()
+	equal(t, "after a restart", []any{st.Workspace.RemoteHead, st.Credentials["repo"], st.Credentials["model"]}, []any{head, false, false})
+	contains(t, last(sess.run("Hello?")).Detail, "no model credentials")
+	for word, g := range map[string]grant{
+		"provider":           {Provider: "groq"},
+		"account":            {Provider: "mistral", Account: "other/mistral"},
+		"organization":       {Provider: "mistral", Org: "00000000-0000-4000-8000-000000000009"},
+		"inference.generate": {Provider: "mistral", Operations: []string{"repositories.read"}},
+	} {
+		refusal := s.do("PUT", sess.path("/credentials"), with(b.fresh(sess), object{"model": b.mint(g)}))
+		refusal.refused(400, word)
+		seen += refusal.body
+	}
+	equal(t, "a refused refresh filled a slot", sess.status().Credentials["repo"], false)
+	sess.message(object{"text": "Hello?", "credentials": b.fresh(sess)})
+	equal(t, "the end", last(sess.settle()).Kind, "run_finished")
+
+	s.documents("Create", request)
+	s.documents("Message", message)
+	s.documents("Refresh", refresh)
+	s.documents("Status", decode[object](refreshed))
+
+	s.stop(syscall.SIGTERM)
+	seen += read(t, s.stderr) + everyFile(t, s.dir)
+	contains(t, seen, "user1/mistral") // so the stored state was searched
+	tags := regexp.MustCompile(`\b[0-9a-f]{64}\b`).FindAllString(b.minted, -1)
+	equal(t, "tags", len(tags), strings.Count(b.minted, `"caveats"`))
+	lacks(t, seen, append(tags, liaisontest.UpstreamKey, token)...)
+}
+
+func everyFile(t *testing.T, dir string) string {
+	var all strings.Builder
+	must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
+		if err == nil && d.Type().IsRegular() {
+			all.WriteString(read(t, filepath.Join(dir, name)))
+		}
+		return err
+	}))
+	return all.String()
+}
+
+func TestTheBrokerLearnsThatASummaryIsTheAgents(t *testing.T) {
+	t.Parallel()
+	b := newBroker(t, newModel(t, reply(use(readFile("Shop.lean"))), reply(say("The story so far.")), reply(say("Done."))))
+	sess := start(t, "LODE_LIAISON_URL="+b.URL, "LODE_MODEL_NAME=any", "LODE_MODEL_CONTEXT_WINDOW=8000").create(b.launch())
+	sess.message(object{"text": "Look.", "credentials": b.fresh(sess)})
+	contains(t, strings.Join(outline(sess.settle()), " "), "compaction assistant run_finished")
+	var initiators []string
+	for _, call := range b.Calls() {
+		if call.Session == sess.id {
+			initiators = append(initiators, call.Initiator)
+		}
+	}
+	equal(t, "initiators", initiators, []string{"user", "agent", "agent"})
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 )
 
 func TestCommandLineAndEnvironment(t *testing.T) {
@@ -94,6 +96,22 @@ func TestLogLevelHidesNoStartupWarning(t *testing.T) {
 	equal(t, "info", s.logged("INFO"), "")
 	contains(t, s.logged("WARN"), "local mode")
 	lacks(t, s.logged("WARN"), "no token")
+}
+
+func TestWithoutUserNamespacesCommandsAreConfinedByLandlock(t *testing.T) {
+	t.Parallel()
+	sandboxtest.Need(t, "bwrap", "landlock")
+	s := newServer(t)
+	s.wrapper = []string{"bwrap", "--unshare-user", "--disable-userns", "--die-with-parent", "--dev-bind", "/", "/"}
+	s.launch()
+	lacks(t, s.logged("WARN"), "NO SANDBOX")
+	other := s.create(spec(shop(t), say("")))
+	sess, _ := s.play(spec(shop(t)),
+		works(bash("cat Shop.lean && git status"), "def total"),
+		fails(bash("cat "+other.project("Shop.lean")), "Permission denied"),
+		fails(bash("cat ../../session.json"), "Permission denied"),
+	)
+	equal(t, "back end", sess.status().Sandbox.Backend, "landlock")
 }
 
 func TestOtherSignalsDoNotStopIt(t *testing.T) {

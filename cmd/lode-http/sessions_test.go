@@ -1,6 +1,7 @@
 package main_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,6 +9,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/lode-agent/lode/policy/liaison/liaisontest"
+	"github.com/lode-agent/lode/repo/repotest"
 )
 
 func TestTokenAndRouting(t *testing.T) {
@@ -234,4 +238,61 @@ func TestDamagedSessionAffectsNoOther(t *testing.T) {
 	s.do("GET", damaged.path(""), nil).refused(500)
 	equal(t, "the reply", good.run("Second.")[6].Text, "Two.")
 	s.create(with(request, object{"requestKey": "new"}))
+}
+
+// The files are laid out as 0.5.0 describes them; that program did not write them.
+func TestABrokeredSessionOfTheLeanImplementationGoesOn(t *testing.T) {
+	t.Parallel()
+	model := newModel(t, reply(use(call("publish", object{"message": "Add the tax"}))), reply(say("Published.")))
+	b := newBroker(t, model)
+	sess := session{newServer(t, "LODE_ALLOW_LOCAL=", "LODE_LIAISON_URL="+b.URL), strings.Repeat("5f", 16)}
+
+	// Its checkout has the branch's files in a commit of its own, and no remote.
+	checkout := &repotest.Repo{Dir: sess.file("checkout")}
+	b.origin.Git(t, "clone", b.origin.Dir, checkout.Dir)
+	checkout.Git(t, "remote", "remove", "origin")
+	checkout.Git(t, "commit", "--amend", "--message=Base")
+	execution := terms["execution"].(object)
+	bounds := object{
+		"execution": object{"policy": execution["policy"], "binding": execution["binding"], "connectors": object{}},
+		"functions": execution["functions"], "graphs": execution["graphs"],
+	}
+	kept := object{
+		"id": sess.id, "created": 1790000000000.0, "agent": "build", "tools": []any{"publish", "read"}, "requestKey": "launch",
+		"source":    object{"url": "https://github.com/acme/shop.git", "branch": "main", "path": "pricing"},
+		"lastBuild": strings.Repeat("b", 64), "buildContracts": terms["buildContracts"], "question": nil, "todos": []any{}, "error": nil,
+		"usage": object{"input": 7.0, "output": 1.0, "cacheRead": 0.0, "cacheWrite": 0.0},
+	}
+	endpoint, head := object{"api": "openai", "name": "small", "baseUrl": "https://api.mistral.ai/v1"}, b.origin.Git(t, "rev-parse", "main")
+	identity := func(provider string) object {
+		return object{"provider": provider, "account": "user1/" + provider, "orgId": liaisontest.DefaultOrg}
+	}
+	metadata, err := json.Marshal(with(kept, object{
+		"model":              with(endpoint, object{"maxTokens": 4321, "contextWindow": 128000, "script": []any{}}),
+		"credentialBindings": object{"repo": identity("github"), "model": identity("mistral"), "lun": nil},
+		"workspace":          object{"remoteHead": head, "localBase": checkout.Git(t, "rev-parse", "HEAD")},
+		"executionCeiling":   bounds, "executionBounds": bounds, "toolCeiling": []string{"publish", "read", "write"}, "messageKeys": []any{},
+	}))
+	must(t, err)
+	for name, text := range map[string]string{
+		sess.file("session.json"): string(metadata),
+		sess.file("log.jsonl"):    `{"type":"event","time":1,"kind":"run_started","detail":""}` + "\n" + `{"type":"user","time":2,"text":"Add the tax."}` + "\n",
+		sess.project("Tax.lean"):  "def tax := 20\n",
+	} {
+		must(t, os.WriteFile(name, []byte(text), 0o600))
+	}
+
+	sess.launch()
+	got := decode[object](sess.do("GET", sess.path(""), nil).want(200))
+	for name, want := range with(kept, object{"model": endpoint, "execution": bounds, "workspace": object{"remoteHead": head}}) {
+		equal(t, name, got[name], want)
+	}
+	sess.do("PUT", sess.path("/credentials"), object{"repo": b.mint(grant{Account: "other/github"})}).refused(400, "account")
+	sess.do("PUT", sess.path("/credentials"), with(b.fresh(sess), object{"execution": execution})).want(200)
+	equal(t, "log", outline(sess.run("Publish.")), []string{
+		"run_started", "user: Add the tax.", "interrupted", "run_started", "user: Publish.", "assistant", "tool_results", "assistant", "run_finished",
+	})
+	contains(t, model.requests()[0].body, "Add the tax.", `"max_tokens":4321`)
+	equal(t, "commits", b.origin.Git(t, "log", "--format=%s", "main"), "Add the tax\nFirst commit")
+	equal(t, "the published file", b.origin.Git(t, "show", "main:pricing/Tax.lean"), "def tax := 20")
 }

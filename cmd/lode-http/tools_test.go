@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lode-agent/lode/lunclient/luntest"
+	"github.com/lode-agent/lode/policy/liaison/liaisontest"
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 	"github.com/lode-agent/lode/repo/repotest"
 )
@@ -131,16 +133,55 @@ func TestKillJustAfterAPushIsRecognised(t *testing.T) {
 	equal(t, "commits", origin.Git(t, "log", "--format=%s", "main"), "Add the tax\nFirst commit")
 }
 
-func TestCheck(t *testing.T) {
+func TestCheckAndLSP(t *testing.T) {
 	t.Parallel()
 	sandboxtest.Need(t, "lake")
 	origin := repotest.Bare(t, map[string]string{
-		"pricing/lakefile.toml": "name = \"shop\"\ndefaultTargets = [\"Shop\"]\n[[lean_lib]]\nname = \"Shop\"\n",
-		"pricing/Shop.lean":     "def total : Nat := \"none\"\n",
+		"pricing/lakefile.toml":     "name = \"shop\"\ndefaultTargets = [\"Shop\"]\n[[lean_lib]]\nname = \"Shop\"\n",
+		"pricing/Shop.lean":         "def total : Nat := \"none\"\ndef pair := (\"😀\", total)\n",
+		"pricing/Café au lait.lean": "def cup := 1\n",
 	})
+	diagnostics := func(path string) object { return call("lsp", object{"operation": "diagnostics", "path": path}) }
+	at := func(operation string, line, character int) object {
+		return call("lsp", object{"operation": operation, "path": "Shop.lean", "line": line, "character": character})
+	}
 	start(t).play(spec(origin),
 		fails(call("check", nil), "Shop.lean:1:19: error: "),
+		works(diagnostics("Shop.lean"), `"severity":1`),
 		works(edit("Shop.lean", `"none"`, "0"), "Replaced"),
+		works(diagnostics("Shop.lean"), `"result":[]`),
+		works(at("hover", 1, 19), `"start":{"line":1,"character":19}`), // the emoji counts twice
+		fails(at("hover", 1, 15), "lsp:"),
+		works(at("definition", 1, 19), `"path":"pricing/Shop.lean"`),
+		works(at("definition", 0, 12), `{"locations":[],"omitted":1}`),
+		works(diagnostics("Café au lait.lean"), `"result":[]`),
+		fails(diagnostics("Absent.lean"), "lsp:"),
 		works(call("check", nil), "Build succeeded"),
 	)
+}
+
+func TestTheTermsForLunAndItsLastBuild(t *testing.T) {
+	t.Parallel()
+	lun := luntest.New(t, luntest.Options{WithoutLean: true})
+	origin := repotest.Bare(t, map[string]string{
+		"pricing/lun.json": `{"functions": [{"name": "total", "module": "Shop", "function": "Shop.total", "signature": "Nat"}]}`,
+	})
+	s := start(t, "LODE_LUN_URL="+lun.URL)
+	request := with(spec(origin), terms)
+	sess, got := s.play(request, works(call("lun_build", nil), ": ready"))
+	id := sess.status().LastBuild
+	equal(t, "the length of lastBuild", len(id), 64)
+	contains(t, got[0].Content, "lun build "+id)
+	s.documents("Create", with(request, object{"verify": object{"check": true}}))
+	s.documents("Status", decode[object](s.do("GET", sess.path(""), nil)))
+}
+
+// terms are what a caller lends to a session's calls on lun, and demands of its builds.
+var terms = object{
+	"buildContracts": object{"outputs": object{"total": "Nat"}, "inputs": object{}, "dependencies": object{}, "graph": nil},
+	"execution": object{
+		"policy":    object{"effects": []any{"Trace"}, "domains": []any{}},
+		"binding":   object{"org_id": liaisontest.DefaultOrg, "user_id": "user1", "graph_id": "graph1"},
+		"functions": []any{"total"}, "graphs": []any{}, "connectors": object{},
+	},
 }
