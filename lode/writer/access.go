@@ -30,7 +30,8 @@ type access struct {
 	Contracts lunclient.Contracts `json:"contracts,omitzero"`
 	Builds    lun.Builds          `json:"builds,omitzero"`
 
-	Verify Verify `json:"verify,omitzero"`
+	Command checkCommand `json:"command,omitzero"`
+	Verify  Verify       `json:"verify,omitzero"`
 	// FirstTree has the files that a verified session started from.
 	FirstTree    string        `json:"firstTree,omitzero"`
 	Verification *Verification `json:"verification,omitzero"`
@@ -75,6 +76,9 @@ func (s *Settings) openAccess(ctx context.Context, env *lode.Env) (*lode.Kit, er
 	}
 	if env.Workspace == nil {
 		return kit, nil
+	}
+	if a.Command != "" {
+		return kit, s.equipForCommand(ctx, env, &a, kit)
 	}
 	return kit, s.equipForLun(ctx, env, &a, kit)
 }
@@ -129,6 +133,7 @@ func (s *Settings) apply(a *access, req lode.Request) error {
 		return err
 	}
 	if req.Occasion == lode.OnCreate {
+		a.Command = checkCommand(s.CheckCommand)
 		if a.Endpoint, err = s.endpointFor(req.Fields, offered[ModelSlot].Identity().Provider); err != nil {
 			return err
 		}

@@ -49,6 +49,7 @@ type variables struct {
 	GitTimeout   string `env:"LODE_GIT_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
 	CheckTimeout string `env:"LODE_CHECK_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
 
+	CheckCommand string `env:"LODE_CHECK_COMMAND"`
 	PackageCache string `env:"LODE_PACKAGE_CACHE"`
 	Toolchain    string `env:"LODE_TOOLCHAIN"`
 
@@ -74,6 +75,7 @@ func FromEnv(ctx context.Context, environ []string) (s Settings, warnings []stri
 		Dir:          v.Workdir,
 		Key:          lode.NewSecret(v.ModelKey),
 		Local:        v.AllowLocal == "1",
+		CheckCommand: v.CheckCommand,
 		PackageCache: v.PackageCache,
 		Toolchain:    v.Toolchain,
 		Limits:       lode.Limits{Steps: number(v.MaxSteps), Git: seconds(v.GitTimeout)},

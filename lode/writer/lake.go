@@ -11,8 +11,11 @@ import (
 
 // CheckLake reports whether the session could build its project, so that a
 // caller can say so before it spends tokens. A project without a lakefile
-// needs no Lake, nor does a session without the tool "check".
+// needs no Lake, nor does a session without the tool "check" or with a command for it.
 func (s Settings) CheckLake(session lode.Status) error {
+	if session.Fields[commandField] != nil {
+		return nil
+	}
 	has := func(name string) bool {
 		_, err := os.Lstat(filepath.Join(session.Dir, filepath.FromSlash(session.Source.Path), name))
 		return err == nil

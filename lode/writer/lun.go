@@ -41,7 +41,7 @@ func (s *Settings) equipForLun(ctx context.Context, env *lode.Env, a *access, ki
 	kit.Prompt = func(context.Context) (string, error) {
 		now := session.access()
 		lesson, err := s.lunPrompt(env.Workspace, &now)
-		return strings.TrimSpace(lesson + "\n\n" + now.Verify.prompt()), err
+		return strings.TrimSpace(lesson + "\n\n" + now.Verify.prompt("")), err
 	}
 	if a.Verify.wanted() {
 		kit.Hooks, err = s.verifyHooks(ctx, session, a)

@@ -19,9 +19,13 @@ func projectToolkit(s *Settings) lode.Toolkit {
 			if req.Occasion != lode.OnCreate {
 				return state, nil
 			}
-			return state, s.checkSource(req.Source)
+			if err := s.checkSource(req.Source); err != nil {
+				return state, err
+			}
+			return s.keepCommand(state, req)
 		},
-		Open: s.openProject,
+		Status: commandStatus,
+		Open:   s.openProject,
 	}
 }
 
@@ -35,15 +39,21 @@ func (s *Settings) openProject(ctx context.Context, env *lode.Env) (*lode.Kit, e
 	if ws == nil {
 		return nil, nil
 	}
-	if err := lean.Seed(ctx, ws, s.leanOptions(env)); err != nil { // Lake will build what is missing
-		env.Logger.Warn("dependencies could not be seeded", "error", err)
+	command, err := commandOf(env)
+	if err != nil {
+		return nil, err
+	}
+	if command == "" {
+		if err := lean.Seed(ctx, ws, s.leanOptions(env)); err != nil { // Lake will build what is missing
+			env.Logger.Warn("dependencies could not be seeded", "error", err)
+		}
 	}
 	kit := &lode.Kit{
 		Tools: []lode.Tool{
 			workspace.Read(ws), workspace.Ls(ws), workspace.Grep(ws),
 			workspace.Write(ws), workspace.Edit(ws), workspace.Bash(ws),
 		},
-		Prompt: func(context.Context) (string, error) { return s.prompt(env), nil },
+		Prompt: func(context.Context) (string, error) { return s.prompt(env, command), nil },
 	}
 	if env.Checkout != nil {
 		kit.Tools = append(kit.Tools, workspace.Publish(env.Checkout))

@@ -19,6 +19,7 @@ import (
 type Verify struct {
 	// Check requires that every Lean file compiles in a fresh copy, with no
 	// sorry or axiom that the session added. See [lean.Verify].
+	// With [Settings.CheckCommand], it requires that the command succeeds.
 	Check bool `json:"check,omitzero"`
 	// Published requires that no change is unpublished.
 	Published bool `json:"published,omitzero"`
@@ -47,6 +48,8 @@ func (s *Settings) admitVerify(a *access, req lode.Request) error {
 	switch v.Lun = v.Lun || len(v.Cases) > 0; {
 	case v.wanted() && req.Source.URL == "":
 		return errors.New("verify needs a session with a source")
+	case v.Lun && a.Command != "":
+		return errors.New("verify asks for lun, which a project with a check command does not use")
 	case v.Lun && s.LunURL == "":
 		return errors.New("verify asks for lun, and no lun is configured: set LODE_LUN_URL")
 	case len(v.Cases) > maxCases:
@@ -61,9 +64,11 @@ func (s *Settings) admitVerify(a *access, req lode.Request) error {
 }
 
 // prompt names the checks. It keeps the cases back, or a model could write to them.
-func (v Verify) prompt() string {
+func (v Verify) prompt(command checkCommand) string {
 	var checks []string
-	if v.Check {
+	if v.Check && command != "" {
+		checks = append(checks, "check passes")
+	} else if v.Check {
 		checks = append(checks, "every Lean file compiles in a fresh copy, with no new sorry, axiom or native_decide")
 	}
 	if v.Published {
@@ -120,6 +125,11 @@ func (s *Settings) verify(ctx context.Context, session *lunSession, want Verify,
 		v.Commit = &state.RemoteHead
 	} else if want.Published {
 		v.Failures = append(v.Failures, unpublished(ctx, env.Checkout))
+	}
+	if command := session.access().Command; want.Check && command != "" {
+		failures, err := command.verify(ctx, env, s.CheckTimeout)
+		v.Failures = append(v.Failures, failures...)
+		return v, err
 	}
 	if want.Check {
 		runner := s.Sandbox

@@ -1,5 +1,6 @@
 // Package writer is the preset for an agent that edits a Lean project on a
-// branch, checks it with Lake and publishes it.
+// branch, checks it with Lake and publishes it. With [Settings.CheckCommand] it
+// does the same for any other language.
 //
 // [Config] returns a [lode.Config], to which the caller may add tools, hooks,
 // agents and toolkits before opening an engine:
@@ -15,6 +16,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/lode-agent/lode/lode"
@@ -71,6 +73,11 @@ type Settings struct {
 	// session, add a toolkit with a Remote.
 	Git repo.GitOptions
 
+	// CheckCommand is for projects in other languages: a shell command, such as
+	// "go test ./...", that check and verification run in place of Lake. A session
+	// made with it keeps it, and has neither prompt nor tools for Lean and lun.
+	CheckCommand string
+
 	// PackageCache holds built Lake packages as {name}/{commit}. It is only read.
 	PackageCache string
 	// Toolchain is the Lean toolchain for a project that pins none.
@@ -95,6 +102,8 @@ func Config(s Settings) (lode.Config, error) {
 		return lode.Config{}, errors.New("the writer runs commands, so it needs Settings.Sandbox: see writer.NewSandbox")
 	case s.Model != nil && s.Endpoint.isSet():
 		return lode.Config{}, errors.New("set Settings.Model or Settings.Endpoint, not both")
+	case s.CheckCommand != "" && strings.TrimSpace(s.CheckCommand) == "":
+		return lode.Config{}, errors.New("the check command is blank, so it would always pass")
 	case s.Endpoint.isSet():
 		var err error
 		if s.Endpoint, err = s.Endpoint.resolve(Endpoint{}, true); err != nil {
@@ -110,7 +119,7 @@ func Config(s Settings) (lode.Config, error) {
 	return lode.Config{
 		Dir:        s.Dir,
 		Model:      s.Model,
-		Toolkits:   []lode.Toolkit{projectToolkit(&s), accessToolkit(&s), liveToolkit(&s)},
+		Toolkits:   []lode.Toolkit{projectToolkit(&s), accessToolkit(&s), s.leanOnly(liveToolkit(&s))},
 		Agents:     agents(),
 		Sandbox:    s.Sandbox,
 		Limits:     s.Limits,

@@ -74,6 +74,21 @@ func Open(ctx context.Context, path string, opts Options) (*Client, error) {
 	return Connect(ctx, servers, opts)
 }
 
+// FromEnv is [Open] on the file that LODE_MCP_CONFIG names in environ. Without
+// that variable, the client has no tools.
+func FromEnv(ctx context.Context, environ []string) (*Client, error) {
+	const variable = "LODE_MCP_CONFIG"
+	path := strings.TrimRight(lookup(environ, variable), "\r\n")
+	if path == "" {
+		return new(Client), nil
+	}
+	client, err := Open(ctx, path, Options{Environ: environ})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", variable, err)
+	}
+	return client, nil
+}
+
 // Tools returns the servers' tools, each named {server}__{tool}. None counts
 // as read-only: a server's word for that is only a hint.
 func (c *Client) Tools() []tool.Tool { return slices.Clone(c.tools) }

@@ -1,0 +1,76 @@
+package writer
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/tool/workspace"
+)
+
+// A checkCommand stands in for Lake. It is stored with a session, whose
+// language must not depend on the settings of whoever resumes it.
+// Empty means a Lean project.
+type checkCommand string
+
+// commandField is where a session's status shows its command.
+const commandField = "checkCommand"
+
+// keepCommand is the Apply of a toolkit whose whole state is the command.
+func (s *Settings) keepCommand(state lode.State, req lode.Request) (_ lode.State, err error) {
+	if req.Occasion == lode.OnCreate && s.CheckCommand != "" {
+		state.Saved, err = json.Marshal(s.CheckCommand)
+	}
+	return state, err
+}
+
+// commandOf reads what keepCommand stored.
+func commandOf(env *lode.Env) (command checkCommand, err error) {
+	if saved := env.State().Saved; saved != nil {
+		err = json.Unmarshal(saved, &command)
+	}
+	return command, err
+}
+
+func commandStatus(state lode.State) lode.Fields {
+	if state.Saved == nil {
+		return nil
+	}
+	return lode.Fields{commandField: state.Saved}
+}
+
+// leanOnly keeps a toolkit, which must have no state, from sessions that have a command.
+func (s *Settings) leanOnly(toolkit lode.Toolkit) lode.Toolkit {
+	open := toolkit.Open
+	toolkit.Apply = s.keepCommand
+	toolkit.Open = func(ctx context.Context, env *lode.Env) (*lode.Kit, error) {
+		if command, err := commandOf(env); err != nil || command != "" {
+			return nil, err
+		}
+		return open(ctx, env)
+	}
+	return toolkit
+}
+
+// equipForCommand stands in for equipForLun.
+func (s *Settings) equipForCommand(ctx context.Context, env *lode.Env, a *access, kit *lode.Kit) (err error) {
+	kit.Tools = []lode.Tool{workspace.Check(env.Workspace, string(a.Command), s.CheckTimeout)}
+	kit.Prompt = func(context.Context) (string, error) { return a.Verify.prompt(a.Command), nil }
+	if a.Verify.wanted() {
+		kit.Hooks, err = s.verifyHooks(ctx, &lunSession{env: env}, a)
+	}
+	return err
+}
+
+// verify runs the command in the session's own workspace, since a fresh copy
+// would lack what git ignores, such as installed dependencies.
+func (c checkCommand) verify(ctx context.Context, env *lode.Env, timeout time.Duration) (failures []string, err error) {
+	result, err := workspace.Run(ctx, env.Workspace, string(c), cmp.Or(timeout, 30*time.Minute))
+	if err == nil && result.IsError {
+		failures = append(failures, fmt.Sprintf("`%s` fails: %s", c, result.Content))
+	}
+	return failures, err
+}
