@@ -2,7 +2,7 @@
 // at the end of a pipe.
 //
 // A [Printer] keeps the model's answers on one stream and its progress on
-// another. Models and files can hold escape sequences, so all that goes to a
+// another, and can hold a [Printer.Chat]. Models and files can hold escape sequences, so all that goes to a
 // terminal passes through [Escape]. What goes anywhere else is exact.
 package terminal
 
@@ -40,8 +40,11 @@ type Printer struct {
 	format           Format
 	output, progress io.Writer
 
-	mu  sync.Mutex
-	err error
+	mu       sync.Mutex
+	err      error
+	activity activity
+	drawn    int     // the columns that the activity takes on the terminal
+	screen   *screen // takes the progress, during a chat
 }
 
 // NewPrinter returns a printer on two streams, usually standard output and standard error.
@@ -50,12 +53,15 @@ func NewPrinter(output, progress io.Writer, format Format) *Printer {
 }
 
 // Follow prints the session's entries from an index on, until it is at rest.
+// Between them it shows what takes long, as [Printer.Working] does.
 func (p *Printer) Follow(ctx context.Context, session *lode.Session, from int) error {
+	defer p.Working("working")()
 	for update, err := range session.Watch(ctx, from) {
 		if err != nil || update.AtRest {
 			return err
 		}
 		if update.Entry != nil {
+			p.setActivity(activityAfter(*update.Entry))
 			p.Entry(*update.Entry)
 		}
 	}
@@ -94,6 +100,7 @@ func (p *Printer) print(text string, err error) {
 		return
 	}
 	if p.err = err; err == nil {
+		p.eraseActivity()
 		_, p.err = io.WriteString(p.output, text)
 	}
 }
@@ -101,7 +108,18 @@ func (p *Printer) print(text string, err error) {
 func (p *Printer) report(text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.screen != nil && terminalOf(p.progress) != nil {
+		p.screen.print(Escape(text))
+		return
+	}
+	p.eraseActivity()
 	_, _ = io.WriteString(p.progress, text) // there is nowhere else to complain
+}
+
+func (p *Printer) divert(to *screen) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.screen = to
 }
 
 func (p *Printer) render(e lode.Entry) string {
@@ -116,15 +134,23 @@ func (p *Printer) render(e lode.Entry) string {
 			text = "[assistant]\n" + text
 		}
 		return text + p.renderCalls(e.Calls) + renderResults(e.Results)
+	case lode.EntryTask:
+		if e.Text != "" {
+			return asLines("[sub-agent]", e.Text)
+		}
 	case lode.EntryCompaction:
 		return "[lode] context compacted\n"
 	case lode.EntryEvent:
-		if e.Detail == "" {
-			return asLines("[lode] " + string(e.Kind))
-		}
-		return asLines("[lode] " + string(e.Kind) + ": " + e.Detail)
+		return asLines("[lode] " + eventText(e))
 	}
 	return ""
+}
+
+func eventText(e lode.Entry) string {
+	if e.Detail == "" {
+		return string(e.Kind)
+	}
+	return string(e.Kind) + ": " + e.Detail
 }
 
 func (p *Printer) renderCalls(calls []provider.Call) string {

@@ -32,6 +32,8 @@ func WriteStatus(w io.Writer, s lode.Status) error {
 	if err := s.Fields.Decode("model", &model); err != nil {
 		model.Name = string(s.Fields["model"]) // some other toolkit's
 	}
+	var check string
+	_ = s.Fields.Decode("checkCommand", &check) // if it is no string, it is some other toolkit's
 	add("session", s.ID)
 	add("state", state(s))
 	add("error", s.Error)
@@ -42,7 +44,10 @@ func WriteStatus(w io.Writer, s lode.Status) error {
 	add("checkout", s.Dir)
 	add("model", model.Name)
 	add("agent", s.Agent)
+	add("check", check)
 	add("tools", strings.Join(s.Tools, ", "))
+	add("approve", strings.Join(s.Approve, ", "))
+	add("budget", budget(s))
 	add("entries", strconv.Itoa(s.Entries))
 	add("tokens", fmt.Sprintf("%d in, %d out, %d read from cache, %d written to it",
 		s.Usage.Input, s.Usage.Output, s.Usage.CacheRead, s.Usage.CacheWrite))
@@ -56,6 +61,19 @@ func WriteStatus(w io.Writer, s lode.Status) error {
 		}
 	}
 	return writeTable(w, rows)
+}
+
+func budget(s lode.Status) string {
+	var parts []string
+	add := func(spent, limit float64, unit string) {
+		if limit > 0 {
+			parts = append(parts, fmt.Sprintf("%.0f of %s %s spent", spent, strconv.FormatFloat(limit, 'f', -1, 64), unit))
+		}
+	}
+	add(float64(s.Spent.Tokens), float64(s.Budget.Tokens), "tokens")
+	add(float64(s.Spent.Credits), float64(s.Budget.Credits), "credits")
+	add(s.Spent.Seconds, s.Budget.Seconds, "seconds")
+	return strings.Join(parts, ", ")
 }
 
 func state(s lode.Status) string {

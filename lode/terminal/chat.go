@@ -1,0 +1,249 @@
+package terminal
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/lode-agent/lode/lode"
+)
+
+// ChatOptions configure [Printer.Chat].
+type ChatOptions struct {
+	// Color allows colours and other styles.
+	Color bool
+	// Message, unless empty, is entered as if the user had typed it first.
+	Message string
+}
+
+// ErrNoTerminal is why a chat is refused on a pipe or a file.
+var ErrNoTerminal = errors.New("a chat needs a terminal for its input and its output")
+
+// recap is how many of a session's entries are shown when it is resumed.
+const recap = 30
+
+// Chat holds a conversation with the session, on the terminal of in and of the
+// printer's output. Replies are streamed, and what the user enters starts a run,
+// steers it or answers its question. Meanwhile the printer's notes appear above
+// the input line.
+//
+// It returns when the user leaves or ctx ends, with the terminal as it was. A
+// run in progress is then aborted; a question stays pending.
+func (p *Printer) Chat(ctx context.Context, session *lode.Session, in *os.File, opts ChatOptions) error {
+	out := terminalOf(p.output)
+	if out == nil || terminalOf(Guard(in)) == nil {
+		return ErrNoTerminal
+	}
+	c := &chat{session: session, view: view{palette: palette(opts.Color)}}
+	err := func() error {
+		screen, restore, err := openScreen(in, out)
+		if err != nil {
+			return err
+		}
+		defer restore()
+		c.screen = screen
+		p.divert(screen)
+		defer p.divert(nil)
+		return c.run(ctx, in, opts.Message)
+	}()
+	if ctx = context.WithoutCancel(ctx); c.started {
+		if status, _ := session.Status(ctx); status.State == lode.StateRunning && session.Abort(ctx) == nil {
+			_, _ = session.Wait(ctx) // its error is the abort
+			p.Notef("the run was aborted")
+		}
+	}
+	return err
+}
+
+// A chat's state belongs to the goroutine of its loop.
+type chat struct {
+	session *lode.Session
+	screen  *screen
+	view
+
+	lines    strings.Builder // to go out with the next picture
+	draft    draft
+	activity activity       // zero while the session is at rest
+	question *lode.Question // pending, and shown
+	started  bool           // a run, at some time
+
+	editor editor
+	// early is set if the text was begun before the question was shown, and so is not meant for it.
+	early bool
+}
+
+func (c *chat) run(outer context.Context, in *os.File, first string) error {
+	status, err := c.session.Status(outer)
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(outer)
+	var feeders sync.WaitGroup
+	defer feeders.Wait()
+	defer stop(nil)
+
+	keys, updates := make(chan key), make(chan lode.Update)
+	feeders.Go(func() { stop(feedKeys(ctx, in, keys)) })
+	feeders.Go(func() { stop(feedUpdates(ctx, c.session, max(status.Entries-recap, 0), updates)) })
+	c.draw()
+	if status.Entries > recap {
+		c.say(c.note(fmt.Sprintf("%d earlier entries are not shown", status.Entries-recap)))
+	}
+	c.editor.set(first)
+
+	ticker := time.NewTicker(frame)
+	defer ticker.Stop()
+	defer func() {
+		c.say(c.draft.abandon())
+		c.draw()
+	}()
+	for {
+		select {
+		case k := <-keys:
+			if leave := c.press(ctx, k); leave {
+				return nil
+			}
+		case u := <-updates:
+			if c.update(ctx, u); u.AtRest && first != "" {
+				first = ""
+				c.submit(ctx)
+			}
+			if !u.AtRest {
+				continue // pieces come faster than is worth drawing
+			}
+		case <-ticker.C:
+		case <-ctx.Done():
+			if err := context.Cause(ctx); outer.Err() == nil && !errors.Is(err, io.EOF) && !errors.Is(err, syscall.EIO) {
+				return err
+			}
+			return nil // or the terminal has hung up
+		}
+		c.draw()
+	}
+}
+
+func feedKeys(ctx context.Context, in *os.File, keys chan<- key) error {
+	for reader := bufio.NewReader(keyboard{ctx, in}); ; {
+		k, err := readKey(reader)
+		if err != nil {
+			return err
+		}
+		select {
+		case keys <- k:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+func feedUpdates(ctx context.Context, session *lode.Session, from int, updates chan<- lode.Update) error {
+	for u, err := range session.Watch(ctx, from) {
+		if err != nil {
+			return err
+		}
+		select {
+		case updates <- u:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+	return nil
+}
+
+func (c *chat) say(lines string) { c.lines.WriteString(lines) }
+
+func (c *chat) busy() bool { return c.activity != activity{} }
+
+func (c *chat) update(ctx context.Context, u lode.Update) {
+	switch e := u.Entry; {
+	case u.AtRest:
+		c.activity = activity{}
+		c.say(c.draft.abandon())
+		c.showQuestion(ctx)
+	case e != nil:
+		if e.Type == lode.EntryAssistant {
+			c.say(c.draft.finish(e.Text))
+		} else if e.Type != lode.EntryCall { // which may come at any time
+			c.say(c.draft.abandon())
+		}
+		c.say(c.entry(*e))
+		c.activity = activityAfter(*e)
+	case u.Delta.Retry != nil:
+		c.say(c.draft.abandon())
+		c.activity.label = "waiting to try the model again"
+	case u.Delta.Text != "":
+		c.say(c.draft.add(u.Delta.Text))
+		c.activity.label = "writing"
+	case u.Delta.Reasoning != "":
+		c.activity.label = "thinking"
+	}
+}
+
+func (c *chat) showQuestion(ctx context.Context) {
+	status, err := c.session.Status(ctx)
+	c.complain(err)
+	if q := status.Question; q != nil && (c.question == nil || c.question.ID != q.ID) {
+		c.say(c.view.question(q))
+		c.early = len(c.editor.text) > 0
+	}
+	c.question = status.Question
+}
+
+func (c *chat) complain(err error) {
+	if err != nil {
+		c.say(c.block(red, "[lode] ", err.Error()))
+	}
+}
+
+const prompt = "› "
+
+// draw puts out the new lines, and below them the reply's unfinished line, a
+// line of status, and the input. Each gets a share of the screen's height.
+func (c *chat) draw() {
+	columns, height := sizeOf(c.screen.file)
+	c.columns = columns
+	share := max((height-2)/2, 1)
+
+	var f footer
+	if line := c.draft.unfinished(); line != "" {
+		f.rows = wrap(line, columns)
+		f.rows = f.rows[max(len(f.rows)-share, 0):]
+	}
+	f.rows = append(f.rows, "", c.paint(faint, clip(c.hint(), columns)))
+
+	rows, row, column := c.editor.layout(columns - cells(prompt))
+	top := max(row+1-share, 0)
+	f.row, f.column = len(f.rows)+row-top, cells(prompt)+column
+	for i := top; i < min(top+share, len(rows)); i++ {
+		mark := "  "
+		if i == 0 {
+			mark = c.paint(bold, prompt)
+		}
+		f.rows = append(f.rows, mark+rows[i])
+	}
+	c.screen.update(c.lines.String(), f)
+	c.lines.Reset()
+}
+
+func (c *chat) hint() string {
+	switch q := c.question; {
+	case c.busy():
+		return c.activity.String() + " · Enter steers · Ctrl-C aborts"
+	case q == nil:
+		return "Enter sends · /help · Ctrl-D leaves"
+	case q.Call != nil:
+		return "Answer yes or no · Ctrl-C withdraws the call"
+	case len(q.Options) == 0:
+		return "Type an answer · Ctrl-C withdraws the question"
+	case q.FreeText:
+		return "Answer with a number or your own words · Ctrl-C withdraws the question"
+	}
+	return "Answer with a number · Ctrl-C withdraws the question"
+}

@@ -1,0 +1,142 @@
+package terminal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/lode-agent/lode/lode"
+)
+
+const help = `Enter        sends the message; during a run, the model gets it before its next step
+Ctrl-J       starts a new line, as do Alt-Enter and the line ends in a paste
+Up, Down     recall earlier messages
+Ctrl-C       aborts the run, or withdraws the question, or clears the input
+Ctrl-D       leaves; the session can be resumed
+/diff        shows the unpublished changes
+/status      shows the session's status`
+
+func (c *chat) press(ctx context.Context, k key) (leave bool) {
+	switch {
+	case k.action == deleteOrLeave && len(c.editor.text) == 0:
+		return true
+	case k.action == submit:
+		c.submit(ctx)
+	case k.action == interrupt:
+		c.interrupt(ctx)
+	case len(k.text) > 0 && len(c.editor.String())+len(k.text) > lode.MaxMessageBytes:
+		c.complain(fmt.Errorf("that would take the message over its limit of %d bytes", lode.MaxMessageBytes))
+	default:
+		c.editor.press(k)
+	}
+	c.early = c.early && len(c.editor.text) > 0
+	return false
+}
+
+func (c *chat) interrupt(ctx context.Context) {
+	switch {
+	case c.busy(), c.question != nil && len(c.editor.text) == 0:
+		if err := c.session.Abort(ctx); !errors.Is(err, lode.ErrConflict) { // or the run has just ended
+			c.complain(err)
+		}
+	case len(c.editor.text) > 0:
+		c.editor.set("")
+	default:
+		c.say(c.note("nothing is running; Ctrl-D leaves"))
+	}
+}
+
+// submit leaves the text in the editor unless it is taken.
+func (c *chat) submit(ctx context.Context) {
+	text := c.editor.String()
+	var err error
+	switch word := strings.TrimSpace(text); {
+	case word == "":
+		return
+	case word == "/help":
+		c.say(c.block(faint, "", help))
+	case word == "/diff":
+		err = c.showDiff(ctx)
+	case word == "/status":
+		err = c.showStatus(ctx)
+	case c.question != nil:
+		err = c.answer(ctx, word)
+	default:
+		err = c.send(ctx, text)
+	}
+	if c.complain(err); err == nil {
+		c.editor.sent()
+	}
+}
+
+func (c *chat) send(ctx context.Context, text string) error {
+	queued, err := c.session.Send(ctx, lode.Message{Text: text})
+	if err != nil {
+		return err
+	} else if queued {
+		c.say(c.note(clip("for the next step: "+text, c.columns-len("[lode] "))))
+	}
+	c.begin()
+	return nil
+}
+
+func (c *chat) answer(ctx context.Context, text string) error {
+	if c.early {
+		c.early = false
+		return errors.New("you began this before the question came: press Enter again to answer with it, or Ctrl-C to clear it")
+	}
+	if err := c.session.Answer(ctx, c.question.ID, choice(c.question, text)); err != nil {
+		return err
+	}
+	c.question = nil
+	c.begin()
+	return nil
+}
+
+// begin counts the session as busy from now, so that a Ctrl-C right after Enter aborts.
+func (c *chat) begin() {
+	if c.started = true; !c.busy() {
+		c.activity = activity{"starting", time.Now()}
+	}
+}
+
+// choice returns the option that the text stands for, or else the text.
+func choice(q *lode.Question, text string) string {
+	if slices.Contains(q.Options, text) {
+		return text
+	}
+	for i, option := range q.Options {
+		short := strconv.Itoa(i + 1)
+		if q.Call != nil {
+			short = option[:1]
+		}
+		if strings.EqualFold(text, short) || strings.EqualFold(text, option) {
+			return option
+		}
+	}
+	return text
+}
+
+func (c *chat) showDiff(ctx context.Context) error {
+	var patch strings.Builder
+	err := c.session.Diff(ctx, &patch)
+	if err == nil {
+		c.say(c.diff(patch.String()))
+	}
+	return err
+}
+
+func (c *chat) showStatus(ctx context.Context) error {
+	status, err := c.session.Status(ctx)
+	if err != nil {
+		return err
+	}
+	var table strings.Builder
+	err = WriteStatus(&table, status)
+	c.say(Escape(table.String()))
+	return err
+}

@@ -1,0 +1,153 @@
+package terminal
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/provider"
+)
+
+// A view words a session for a chat. What it returns is escaped, and in whole lines.
+type view struct {
+	palette
+	columns int
+}
+
+// resultLines is how much of a call's result is shown.
+const resultLines = 6
+
+// entry leaves out an assistant's text, which is streamed, and a question,
+// which is shown while it is pending.
+func (v view) entry(e lode.Entry) string {
+	switch e.Type {
+	case lode.EntryUser:
+		return "\n" + v.block(bold, prompt, e.Text) + "\n"
+	case lode.EntryAssistant, lode.EntryResults:
+		return v.calls("", e)
+	case lode.EntryCall:
+		return v.calls("  ", e)
+	case lode.EntryTask:
+		return v.block(faint, "  ↳ ", e.Text)
+	case lode.EntryCompaction:
+		return v.note("context compacted")
+	}
+	switch e.Kind {
+	case "", lode.EventRunStarted, lode.EventFinished, lode.EventQuestion:
+		return ""
+	case lode.EventError, lode.EventOutOfFuel, lode.EventOutOfBudget, lode.EventCheckoutFailed:
+		return v.block(red, "[lode] ", eventText(e))
+	}
+	return v.note(eventText(e))
+}
+
+func (v view) note(text string) string { return v.block(faint, "[lode] ", text) }
+
+// block shows all of a text, indented under its mark.
+func (v view) block(s style, mark, text string) string {
+	var b strings.Builder
+	for line := range strings.Lines(Escape(text)) {
+		b.WriteString(v.paint(s, mark+strings.TrimSuffix(line, "\n")) + "\n")
+		mark = strings.Repeat(" ", cells(mark))
+	}
+	return b.String()
+}
+
+func (v view) calls(indent string, e lode.Entry) string {
+	var b strings.Builder
+	for _, call := range e.Calls {
+		b.WriteString(v.paint(cyan, clip(indent+"● "+call.Name+" "+subject(call), v.columns)) + "\n")
+	}
+	for _, result := range e.Results {
+		lines, s := strings.Split(strings.TrimRight(result.Content, "\r\n"), "\n"), faint
+		if result.IsError {
+			lines[0], s = "error: "+lines[0], red
+		}
+		if len(e.Results) > 1 {
+			lines[0] = result.Name + ": " + lines[0]
+		}
+		if len(lines) > resultLines {
+			lines = append(lines[:resultLines-1], fmt.Sprintf("… %d more lines", len(lines)-resultLines+1))
+		}
+		for i, line := range lines {
+			mark := "  │ "
+			if i == len(lines)-1 {
+				mark = "  └ "
+			}
+			b.WriteString(v.paint(s, clip(indent+mark+strings.TrimSuffix(line, "\r"), v.columns)) + "\n")
+		}
+	}
+	return b.String()
+}
+
+// subject picks the argument that says most about a call.
+func subject(call provider.Call) string {
+	var a struct{ Command, Pattern, Path, Prompt, Message, Text string }
+	_ = json.Unmarshal([]byte(call.Arguments), &a) // any other arguments are shown as they are
+	return cmp.Or(a.Command, a.Pattern, a.Path, a.Prompt, a.Message, a.Text, strings.TrimPrefix(call.Arguments, "{}"))
+}
+
+// question shows a call's arguments whole and as they are, since a yes runs just those.
+func (v view) question(q *lode.Question) string {
+	if q.Call != nil {
+		return "\n" + v.block(yellow, "? ", "Run "+q.Call.Name+" with these arguments?") + v.block(bold, "  ", escapeUnseen(q.Call.Arguments))
+	}
+	text := "\n" + v.block(yellow, "? ", q.Text)
+	for i, option := range q.Options {
+		text += v.block(yellow, fmt.Sprintf("  %d. ", i+1), option)
+	}
+	return text
+}
+
+func (v view) diff(patch string) string {
+	var b strings.Builder
+	for line := range strings.Lines(Escape(patch)) {
+		line = strings.TrimSuffix(line, "\n")
+		switch {
+		case strings.HasPrefix(line, "diff "):
+			line = v.paint(bold, line)
+		case strings.HasPrefix(line, "+"):
+			line = v.paint(green, line)
+		case strings.HasPrefix(line, "-"):
+			line = v.paint(red, line)
+		}
+		b.WriteString(line + "\n")
+	}
+	return cmp.Or(b.String(), v.note("there are no unpublished changes"))
+}
+
+// A draft is the reply that is being streamed. It is escaped a line at a time,
+// so it does not matter where the pieces were cut.
+type draft struct {
+	text  []byte
+	shown int // the bytes that have gone out as whole lines
+}
+
+// add returns the lines that a piece completes.
+func (d *draft) add(piece string) string {
+	d.text = append(d.text, piece...)
+	last := strings.LastIndexByte(piece, '\n')
+	if last < 0 {
+		return ""
+	}
+	from := d.shown
+	d.shown = len(d.text) - len(piece) + last + 1
+	return Escape(string(d.text[from:d.shown]))
+}
+
+// unfinished returns the last line so far, less what may be half of a character or of a CRLF.
+func (d *draft) unfinished() string {
+	return strings.TrimSuffix(strings.ToValidUTF8(string(d.text[d.shown:]), ""), "\r")
+}
+
+// finish returns what of the whole reply has not been shown, and empties the draft.
+func (d *draft) finish(reply string) string {
+	rest := strings.TrimPrefix(reply, string(d.text[:d.shown]))
+	*d = draft{}
+	return asLines(Escape(rest))
+}
+
+// abandon is finish for a reply that will never be whole.
+func (d *draft) abandon() string { return d.finish(string(d.text)) }

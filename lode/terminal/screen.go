@@ -1,0 +1,96 @@
+package terminal
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+
+	"golang.org/x/term"
+)
+
+// A screen is a terminal in raw mode, with lines that scroll away as usual and,
+// below them, a footer that is drawn again and again. It is safe for concurrent
+// use, and takes only text that has been escaped.
+type screen struct {
+	file *os.File
+
+	mu     sync.Mutex
+	footer footer
+	drawn  string
+}
+
+// A footer is rows that each fit the screen, and the cursor's place in them.
+type footer struct {
+	rows        []string
+	row, column int
+}
+
+const (
+	markPastes, plainPastes = "\x1b[?2004h", "\x1b[?2004l"
+	// The footer never wraps, so a misjudged width cannot make us lose count of its rows.
+	noWrapping, wrapping = "\x1b[?7l", "\x1b[?7h"
+	eraseBelow           = "\x1b[J"
+)
+
+// openScreen takes over the terminal until restore is called.
+func openScreen(in, out *os.File) (s *screen, restore func(), err error) {
+	state, err := term.MakeRaw(int(in.Fd()))
+	if err != nil {
+		return nil, nil, err
+	}
+	s = &screen{file: out}
+	s.write(markPastes)
+	return s, func() {
+		s.update("", footer{})
+		s.write(plainPastes)
+		_ = term.Restore(int(in.Fd()), state) // fails only if the terminal is gone
+	}, nil
+}
+
+// sizeOf is the usual size if the terminal does not know its own.
+func sizeOf(terminal *os.File) (columns, rows int) {
+	columns, rows, err := term.GetSize(int(terminal.Fd()))
+	if err != nil || columns == 0 || rows == 0 {
+		return 80, 24
+	}
+	return columns, rows
+}
+
+// print adds whole lines above the footer.
+func (s *screen) print(lines string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if lines != "" {
+		s.replace(lines, s.footer)
+	}
+}
+
+// update adds whole lines, if any, and replaces the footer.
+func (s *screen) update(lines string, f footer) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if lines != "" || f.String() != s.drawn {
+		s.replace(lines, f)
+	}
+}
+
+func (s *screen) replace(lines string, f footer) {
+	erase := "\r" + move(s.footer.row, 'A') + eraseBelow
+	s.footer, s.drawn = f, f.String()
+	s.write(erase + strings.ReplaceAll(lines, "\n", "\r\n") + s.drawn)
+}
+
+// write ignores a failure, since the keyboard then fails too and ends the chat.
+func (s *screen) write(text string) { _, _ = s.file.WriteString(text) }
+
+func (f footer) String() string {
+	return noWrapping + strings.Join(f.rows, "\r\n") + wrapping + "\r" + move(len(f.rows)-1-f.row, 'A') + move(f.column, 'C')
+}
+
+func move(n int, direction rune) string {
+	if n <= 0 { // a terminal takes 0 for 1
+		return ""
+	}
+	return fmt.Sprintf("\x1b[%d%c", n, direction)
+}
