@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
@@ -130,6 +131,40 @@ func TestWriter(t *testing.T) {
 
 func TestDemo(t *testing.T) {
 	sandboxtest.Need(t, "git", "lake")
-	contains(t, run(t, ".", nil, "go", "run", "./demo"),
-		"is a script", "Shop.lean:8:", "error:", "Add the total of a cart", "+  cart.foldl (fun (sum : Nat) item => sum + item.cents) 0")
+	out := run(t, ".", []string{"TMPDIR=" + t.TempDir()}, "go", "run", "./demo", "--keep")
+	rest, found := out, false
+	for _, want := range []string{
+		"is a script", "stand-ins", "Money.lean:6:", "error:", "[graph total] lun.json, program line 4:", "passes the local checks",
+		"Published", ": ready", `{"output":1080}`, "[verified]", "[run_finished]", "afresh: sum = 1580", "with the kept state: sum = 1780",
+		"The commit,", "+def eurToUsd (cents : Nat) : Eff [] Nat := pure (cents * 108 / 100)", "the session are in ",
+	} {
+		if _, rest, found = strings.Cut(rest, want); !found {
+			t.Fatalf("%q is missing, or out of order, in:\n%s", want, out)
+		}
+	}
+	logs, _ := filepath.Glob(filepath.Join(strings.TrimSpace(rest), "state", "sessions", "*", "log.jsonl"))
+	if len(logs) != 1 {
+		t.Errorf("the kept logs are %q", logs)
+	}
+}
+
+func TestDemoHoldsARealModelToTheSameChecks(t *testing.T) {
+	sandboxtest.Need(t, "git", "lake")
+	cmd := exec.CommandContext(t.Context(), "go", "run", "./demo", "--real-model", "--quiet")
+	var calls atomic.Int32
+	idler := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		calls.Add(1)
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, `{"content": [{"type": "text", "text": "All done."}], "stop_reason": "end_turn"}`)
+	}))
+	defer idler.Close()
+	cmd.Env = append(os.Environ(), "LODE_MODEL_API=anthropic", "LODE_MODEL_NAME=idler", "LODE_MODEL_API_KEY=k", "LODE_MODEL_BASE_URL="+idler.URL)
+	out, err := cmd.CombinedOutput()
+	if err == nil || calls.Load() != 3 {
+		t.Errorf("after %d empty claims the demo ended with %v", calls.Load(), err)
+	}
+	contains(t, string(out), "The model is idler", "verification failed 3 times", "no lakefile")
+	if strings.Contains(string(out), "All done.") {
+		t.Errorf("--quiet told the story:\n%s", out)
+	}
 }

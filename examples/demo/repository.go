@@ -2,32 +2,24 @@ package main
 
 import (
 	"context"
-	"embed"
+	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 )
 
-//go:embed project
-var project embed.FS
-
-// makeRepository puts the project in a new bare repository under dir.
+// makeRepository makes a bare repository under dir, which has only a README.
 func makeRepository(ctx context.Context, dir string) (string, error) {
-	work, remote := filepath.Join(dir, "shop"), filepath.Join(dir, "shop.git")
-	files, err := fs.Sub(project, "project")
-	if err == nil {
-		err = os.CopyFS(work, files)
-	}
-	if err != nil {
+	work, remote := filepath.Join(dir, "money"), filepath.Join(dir, "money.git")
+	if err := errors.Join(os.Mkdir(work, 0o755), os.WriteFile(filepath.Join(work, "README.md"), readme, 0o644)); err != nil {
 		return "", err
 	}
 	for _, args := range [][]string{
 		{"init", "--initial-branch=main"},
 		{"add", "."},
-		{"-c", "user.name=demo", "-c", "user.email=demo@example.com", "commit", "--message=Start the shop"},
+		{"-c", "user.name=demo", "-c", "user.email=demo@example.com", "commit", "--message=Add a README"},
 		{"clone", "--bare", ".", remote},
 	} {
 		if _, err := git(ctx, work, args...); err != nil {

@@ -1,11 +1,14 @@
 #!/usr/bin/env python3
-"""Plays one session against a lode-http of its own: python3 examples/python/walkthrough.py
+"""Plays lode's main job against a lode-http of its own: python3 examples/python/walkthrough.py
 
-The model is a script, so no key is needed. The server, git and Lake are real:
-go, git and lake must be on the PATH. Everything is made in a temporary directory.
+The model is a script, so no key is needed, and lun and linen are stand-ins. The server, git and
+Lean are real: go, git and lake must be on the PATH. The story is that of examples/demo.
 """
 
+import argparse
 import contextlib
+import io
+import json
 import os
 import secrets
 import shutil
@@ -18,88 +21,112 @@ from pathlib import Path
 import lode
 
 ROOT = Path(__file__).resolve().parents[2]
-
-PROJECT = {
-    "lakefile.toml": 'name = "shop"\ndefaultTargets = ["Shop"]\n\n[[lean_lib]]\nname = "Shop"\n',
-    "lake-manifest.json": '{"version": "1.1.0", "packagesDir": ".lake/packages", "packages": [],'
-    ' "name": "shop", "lakeDir": ".lake"}\n',
-    "Shop.lean": """\
-structure Item where
-  name : String
-  cents : Nat
-
-def total (cart : List Item) : Nat :=
-  (cart.map Item.name).sum
-""",
-}
+STORY = ROOT / "examples" / "demo" / "story"
 
 # A script takes no time to think, so one step waits for this file: there is then a run to steer.
-STEERED = ".lake/steered"
+STEERED = "steered"
+
+
+def story(name):
+    return json.loads((STORY / name).read_text(encoding="utf-8"))
 
 
 def step(text, tool, /, **arguments):
     return {"text": text, "calls": [{"name": tool, "arguments": arguments}]}
 
 
-SCRIPT = [
-    step("I will see what Lake says.", "check"),
-    step("It adds up names, not prices.", "ask_user",
-         text="Should the total be in cents or in euros?", options=["cents", "euros"], freeText=False),
-    step("Cents, then.", "edit", path="Shop.lean", old="Item.name", new="Item.cents"),
-    step("(A pause, in which to be steered.)", "bash", command=f"until [ -e {STEERED} ]; do sleep 0.1; done"),
-    step("I will document the unit.", "edit",
-         path="Shop.lean", old="def total", new="/-- The price of a cart, in cents. -/\ndef total"),
-    step("Does it build now?", "check"),
-    step("It does, so I publish.", "publish", message="Add up a cart's prices"),
-    {"text": "The total is fixed, documented and published."},
+SEQUEL = [
+    step("I need to know the unit.", "ask_user", text="Cents or euros?", options=["cents", "euros"], freeText=False),
+    step("Cents, then.", "write", path="NOTES.md", content="Amounts are in cents.\n"),
+    step("(A pause, in which to be steered.)", "bash", command=f"until rm {STEERED} 2>/dev/null; do sleep 0.1; done"),
+    {"text": "The note is written, and not published."},
 ]
 
 
 def main():
-    if missing := [program for program in ("go", "git", "lake") if not shutil.which(program)]:
-        sys.exit(f"walkthrough: {', '.join(missing)} must be on the PATH")
-    with tempfile.TemporaryDirectory(prefix="lode-walkthrough-") as name:
-        home = Path(name)
-        origin = make_repository(home)
-        with serve(home) as client:
-            session = client.create(origin.as_uri(), "main", requestKey=lode.new_key(),
-                                    model={"api": "scripted", "script": SCRIPT})
-            meet_the_error(session)
-            answer_and_steer(session, home / "state" / "sessions" / session.id / "checkout")
-            show_the_commit(session, origin)
-            meet_refusals(session)
-            session.delete()
-            expect(client.sessions() == [], "no session should be left")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--real-model", action="store_true",
+                        help="give the task to the model of the LODE_MODEL_ variables, in place of the script")
+    parser.add_argument("--keep", action="store_true", help="keep the repository and the session, and say where")
+    parser.add_argument("--quiet", action="store_true", help="print only what is real and the outcome")
+    options = parser.parse_args()
+    missing = [program for program in ("go", "git", "lake") if not shutil.which(program)]
+    expect(not missing, f"{', '.join(missing)} must be on the PATH")
+    if options.real_model:
+        name = os.environ.get("LODE_MODEL_NAME")
+        expect(name, "--real-model needs LODE_MODEL_NAME, and most models need LODE_MODEL_API_KEY")
+        print(f"The model is {name}. lun and linen are stand-ins, and that lun runs the model's code unconfined.")
+    else:
+        print("The model is a script, and lun and linen are stand-ins. The server, git and Lean are real.")
+
+    home = Path(tempfile.mkdtemp(prefix="lode-walkthrough-"))
+    try:
+        with contextlib.redirect_stdout(io.StringIO() if options.quiet else sys.stdout):
+            outcome = play(home, options.real_model)
+        print(*outcome, sep="\n")
+    finally:
+        if options.keep:
+            print("The repository and the session are in", home)
+        else:
+            shutil.rmtree(home)
 
 
-def meet_the_error(session):
-    heading("A task, followed by long polling. The model is a script.")
-    session.send("The project does not build. Fix it, and publish.", messageKey=lode.new_key())
+def play(home, real_model):
+    origin = make_repository(home)
+    with serve(home, real_model) as (client, lun):
+        verification = write_for_lun(client, origin, real_model)
+        steps = list(use_the_graph(lun, verification["build"]))
+
+        session = client.create(origin.as_uri(), "main", model={"api": "scripted", "script": SEQUEL})
+        answer_and_steer(session, home / "state" / "sessions" / session.id / "checkout")
+        meet_refusals(session)
+        session.delete()
+        expect(len(client.sessions()) == 1, "only the first session should be left")
+    heading("The outcome")
+    return [f"Verified: commit {verification['commit']}, lun build {verification['build']}", *steps]
+
+
+def write_for_lun(client, origin, real_model):
+    heading("From a README to a verified build, followed by long polling")
+    request = story("request.json")
+    if not real_model:
+        request["model"] = {"api": "scripted", "script": story("script.json")}
+    session = client.create(origin.as_uri(), "main", requestKey=lode.new_key(), **request)
     for entry in session.follow():
         show(entry)
-    expect(session.status()["state"] == "waiting", "the session should wait for an answer")
+    status = session.status()
+    verification = status["verification"]
+    expect(verification and verification["passed"], f"the run was not verified: {status['error'] or status['question']}")
+    expect(verification["commit"] == git(origin, "rev-parse", "main"), "the branch should be at the verified commit")
+    return verification
+
+
+def use_the_graph(lun, build):
+    """Acts as an application would: lun keeps nothing, so it keeps the state."""
+    state = None
+    for feed in story("steps.json"):
+        reply = lun.request("POST", f"/v0/builds/{build}/graphs/total", {"inputs": feed["inputs"], "state": state})
+        total = [node.get("output") for node in reply["nodes"] if node.get("function") == "sum"][-1]
+        expect(total == feed["sum"], f"the sum is {total}, and should be {feed['sum']}")
+        inputs = json.dumps(feed["inputs"], separators=(",", ":"))
+        yield f"The graph, given {inputs} {'with the kept state' if state else 'afresh'}: sum = {total}"
+        state = reply["state"]
 
 
 def answer_and_steer(session, checkout):
-    heading("An answer and a steering message, followed as server-sent events")
+    heading("A second session, always scripted: a question and a steering message, as server-sent events")
+    session.send("Write a note about the unit.", messageKey=lode.new_key())
+    for entry in session.follow():
+        show(entry)
     session.answer(session.status()["question"]["id"], "cents")
     for name, entry in session.stream():
         if name != "entry":
             continue  # live text, which the entry repeats
         show(entry)
         if any(call["name"] == "bash" for call in entry.get("calls", [])):
-            expect(session.send("Also say in a comment what the unit is."), "the message should be queued")
-            expect("+  (cart.map Item.cents).sum" in session.diff(), "the diff should show the edit")
+            expect(session.send("Do not publish it."), "the message should be queued")
+            expect("+Amounts are in cents." in session.diff(), "the diff should show the note")
             (checkout / STEERED).touch()
-
-
-def show_the_commit(session, origin):
-    heading("The repository")
-    print(git(origin, "show", "--format=%h %s", "main"))
-    head = git(origin, "rev-parse", "main")
-    expect(git(origin, "rev-list", "--count", "main") == "2", "there should be one new commit")
-    expect(session.status()["workspace"]["remoteHead"] == head, "the session should be at that commit")
-    expect(session.diff() == "", "nothing should be left to publish")
 
 
 def meet_refusals(session):
@@ -116,33 +143,43 @@ def meet_refusals(session):
 
 
 @contextlib.contextmanager
-def serve(home):
-    """Builds the server and runs it on a free port, with none of the user's LODE_ settings."""
-    heading("Building and starting lode-http")
-    binary, log, token = home / "lode-http", home / "server.log", secrets.token_hex(16)
-    subprocess.run(["go", "build", "-buildvcs=false", "-o", binary, "./cmd/lode-http"], cwd=ROOT, check=True)
-    env = {name: value for name, value in os.environ.items() if not name.startswith("LODE_")}
-    env.update(LODE_ADDR="127.0.0.1:0", LODE_TOKEN=token, LODE_WORKDIR=str(home / "state"), LODE_ALLOW_LOCAL="1")
-    with log.open("w") as stderr, subprocess.Popen([binary], env=env, stdout=subprocess.PIPE, stderr=stderr, text=True) as server:
+def serve(home, real_model):
+    """Runs lun's stand-in and the server on free ports, and yields a client of each."""
+    heading("Building and starting lode-http, and the stand-in for lun")
+    subprocess.run(["go", "build", "-buildvcs=false", "-o", home, "./cmd/lode-http", "./examples/lundouble"], cwd=ROOT, check=True)
+    os.environ["no_proxy"] = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy")]))  # or urllib would ask the user's proxy
+    env = {name: value for name, value in os.environ.items()
+           if not name.startswith("LODE_") or real_model and name.startswith("LODE_MODEL_")}
+    with running(home / "lundouble", env) as line:
+        lun, token = json.loads(line), secrets.token_hex(16)
+        env.update(lun["env"], LODE_ADDR="127.0.0.1:0", LODE_TOKEN=token, LODE_WORKDIR=str(home / "state"), LODE_ALLOW_LOCAL="1",
+                   LODE_SANDBOX_NETWORK="off", LODE_TOOLCHAIN="leanprover/lean4:v4.33.0")
+        with running(home / "lode-http", env) as line:
+            print(line)
+            yield lode.Client(f"http://127.0.0.1:{line.rpartition(':')[2]}", token), lode.Client(lun["url"], lun["token"])
+
+
+@contextlib.contextmanager
+def running(program, env):
+    """Yields the line that a server prints once it listens."""
+    log = program.with_suffix(".log")
+    with log.open("w") as stderr, subprocess.Popen([program], env=env, stdout=subprocess.PIPE, stderr=stderr, text=True) as server:
         try:
-            line = server.stdout.readline()
-            expect(line.startswith("lode listening on :"), f"the server did not start: {log.read_text()}")
-            print(line, end="")
-            os.environ["no_proxy"] = "127.0.0.1"  # or urllib would ask the user's proxy for it
-            yield lode.Client(f"http://127.0.0.1:{line.rpartition(':')[2].strip()}", token)
+            line = server.stdout.readline().strip()
+            expect(line, f"{program.name} did not start: {log.read_text()}")
+            yield line
         finally:
             server.terminate()
-    expect(server.returncode == 0, f"the server exited with {server.returncode}: {log.read_text()}")
+    expect(server.returncode == 0, f"{program.name} exited with {server.returncode}: {log.read_text()}")
 
 
 def make_repository(home):
-    work, origin = home / "shop", home / "shop.git"
+    work, origin = home / "money", home / "money.git"
     work.mkdir()
-    for name, content in PROJECT.items():
-        (work / name).write_text(content)
+    shutil.copy(STORY / "README.md", work)
     git(work, "init", "--initial-branch=main")
     git(work, "add", ".")
-    git(work, "-c", "user.name=walkthrough", "-c", "user.email=walkthrough@example.com", "commit", "-m", "Start the shop")
+    git(work, "-c", "user.name=walkthrough", "-c", "user.email=walkthrough@example.com", "commit", "-m", "Add a README")
     git(work, "clone", "--bare", ".", origin)
     return origin
 

@@ -25,9 +25,9 @@ func TestWalkthrough(t *testing.T) {
 	}
 	rest, found := string(out), false
 	for _, want := range []string{
-		"lode listening on :", "check failed:", "Shop.lean:6:", "[user_question]", "': cents",
-		"user: Also say", "Build succeeded", "Published ", "[run_finished]", "+/-- The price of a cart, in cents. -/",
-		"tools: read, grep", "refused: 400", "refused: 409",
+		"is a script", "stand-ins", "lode listening on :", "check failed:", "Money.lean:6:", "[graph total]", "Published ", ": ready", "[verified]", "[run_finished]",
+		"[user_question]", "': cents", "user: Do not publish", "tools: read, grep", "refused: 400", "refused: 409",
+		"Verified: commit", "afresh: sum = 1580", "with the kept state: sum = 1780",
 	} {
 		if _, rest, found = strings.Cut(rest, want); !found {
 			t.Fatalf("%q is missing, or out of order, in:\n%s", want, out)

@@ -1,7 +1,0 @@
-namespace Shop
-
-structure Item where
-  name : String
-  cents : Nat
-
-end Shop
