@@ -3,6 +3,7 @@ package luntest
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -13,7 +14,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
+	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/repo/repotest"
+	"github.com/lode-agent/lode/tool/lean"
+	"github.com/lode-agent/lode/tool/lun"
 )
 
 const shopURL = "https://github.com/acme/shop"
@@ -41,8 +46,8 @@ func newShop(t *testing.T) shop {
 	if err != nil {
 		t.Fatal(err)
 	}
-	repo := repotest.Bare(t, files).Clone(t)
-	return shop{New(t, Options{Repositories: map[string]Repository{shopURL: {Dir: repo.Dir, Private: true}}}), repo, files}
+	clone := repotest.Bare(t, files).Clone(t)
+	return shop{New(t, Options{Repositories: map[string]Repository{shopURL: {Dir: clone.Dir, Private: true}}}), clone, files}
 }
 
 // request asks for the repository's head, through the broker if there are credentials.
@@ -158,7 +163,8 @@ func TestProjectRules(t *testing.T) {
 }
 
 // diagnose builds declarations that must fail, and returns the errors by "scope name".
-func (s shop) diagnose(t *testing.T, functions []functionSpec, graphs []graphSpec) map[string]diagnostic {
+// The checks before publishing, which share no code with the double, must blame the same ones.
+func (s shop) diagnose(t *testing.T, functions []functionSpec, graphs []graphSpec, onlyLocally ...string) map[string]diagnostic {
 	t.Helper()
 	declarations := string(encode(map[string]any{"open": []string{"Shop"}, "functions": functions, "graphs": graphs}))
 	got := await(t, s.Server, submit(t, s.Server, s.request(t, "", declarations)), failed)
@@ -171,11 +177,37 @@ func (s shop) diagnose(t *testing.T, functions []functionSpec, graphs []graphSpe
 			found[d.Scope+" "+d.Name] = d
 		}
 	}
+
+	if err := os.WriteFile(filepath.Join(s.repo.Dir, "lean", "lun.json"), []byte(declarations), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	ws := &repo.Workspace{Root: s.repo.Dir, Project: "lean", Box: sandboxtest.Box(t, s.repo.Dir)}
+	report, err := lun.Check(t.Context(), ws, lun.CheckOptions{Lean: lean.Options{PackageCache: s.PackageCache()}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	local := []string{"build "} // Lake's summary
+	for _, d := range report.Diagnostics {
+		if d.Severity == "error" {
+			local = append(local, d.Scope+" "+d.Name)
+		}
+	}
+	if diff := cmp.Diff(set(slices.AppendSeq(onlyLocally, maps.Keys(found))), set(local)); diff != "" {
+		t.Errorf("-the double +check:\n%s\n%s", diff, report)
+	}
 	return found
 }
 
-func TestFaultyFunctionsAreAllReported(t *testing.T) {
+func set(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+
+func TestTheDoubleAndCheckReportTheSameFaults(t *testing.T) {
 	t.Parallel()
+	s := newShop(t)
+	t.Run("functions", s.testFaultyFunctions)
+	t.Run("graphs", s.testFaultyGraphs)
+}
+
+func (s shop) testFaultyFunctions(t *testing.T) {
 	const nat, fee = "Eff [] Nat", "Unit → Eff [] Nat"
 	cases := []struct {
 		want string
@@ -215,7 +247,8 @@ func TestFaultyFunctionsAreAllReported(t *testing.T) {
 		}
 		functions = append(functions, c.f)
 	}
-	found := newShop(t).diagnose(t, functions, []graphSpec{{Name: "hidden", Program: "nonsense"}})
+	// In lun a broken module hides its function, f1, and a failing function every graph.
+	found := s.diagnose(t, functions, []graphSpec{{Name: "hidden", Program: "(fun x => x) 1"}}, "function f1", "graph hidden")
 	for i, c := range cases {
 		d, reported := found[fmt.Sprint("function f", i)]
 		if reported != (c.want != "") || !strings.Contains(d.Message, c.want) || reported && d.File != fmt.Sprintf("LunDriver/Functions/F%d.lean", i) {
@@ -235,8 +268,7 @@ func TestFaultyFunctionsAreAllReported(t *testing.T) {
 	}
 }
 
-func TestFaultyGraphsAreAllReported(t *testing.T) {
-	t.Parallel()
+func (s shop) testFaultyGraphs(t *testing.T) {
 	const start = "do\n  let x ← input \"x\" Nat\n  "
 	cases := []struct {
 		want string
@@ -262,7 +294,7 @@ func TestFaultyGraphsAreAllReported(t *testing.T) {
 		graphs = append(graphs, c.g)
 	}
 	add := functionSpec{Name: "add", Module: "Shop", Function: "Shop.plus", Signature: "Nat → Nat → Eff [Trace.Trace] Nat"}
-	found := newShop(t).diagnose(t, []functionSpec{add}, graphs)
+	found := s.diagnose(t, []functionSpec{add}, graphs)
 	for i, c := range cases {
 		d, reported := found[fmt.Sprint("graph g", i)]
 		if d.Line != c.line || !strings.Contains(d.Message, c.want) || reported && d.File != fmt.Sprintf("LunDriver/Graphs/G%d.lean", i) {
