@@ -106,7 +106,7 @@ func (l *lunSession) verify(ctx context.Context, cases []Case, v *Verification) 
 	}
 	for _, c := range cases {
 		target, err := lun.Target(l.Options, c.Function+c.Graph)
-		if err != nil {
+		if err := cmp.Or(err, c.validate(l.access().Limits)); err != nil { // the bounds may have narrowed
 			return err
 		}
 		target.Build = build.ID // even if a direct call has built another since
@@ -124,7 +124,8 @@ func (v *Verification) blame(what string, err error) error {
 	// lun answers 502 and 504 for a function that crashes or runs too long.
 	ofTheProject := []int{http.StatusBadRequest, http.StatusNotFound, http.StatusBadGateway, http.StatusGatewayTimeout}
 	answer, answered := errors.AsType[*lunclient.Error](err)
-	if err == nil || answered && !slices.Contains(ofTheProject, answer.Status) ||
+	invalid, isInvalid := errors.AsType[*lunclient.InvalidError](err)
+	if err == nil || answered && !slices.Contains(ofTheProject, answer.Status) || isInvalid && invalid.Document != lunclient.ManifestFile ||
 		errors.Is(err, lunclient.ErrNoReply) || errors.Is(err, liaison.ErrNoCredentials) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
