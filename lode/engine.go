@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+
+	"github.com/lode-agent/lode/lode/internal/tree"
 )
 
 // An Engine keeps sessions and runs them. It is safe for concurrent use.
@@ -109,7 +111,7 @@ func (e *Engine) Close() error {
 		errs = append(errs, r.unloadErr)
 	}
 	if e.temporary {
-		errs = append(errs, removeTree(e.cfg.Dir))
+		errs = append(errs, tree.Remove(e.cfg.Dir))
 	}
 	return errors.Join(errs...)
 }

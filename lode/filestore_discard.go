@@ -1,5 +1,7 @@
 package lode
 
+import "github.com/lode-agent/lode/lode/internal/tree"
+
 // discard deletes a session whose journal is too damaged to be leased.
 // Its key, which may be unreadable, names no session then and so is free.
 func (s *FileStore) discard(id string) error {
@@ -11,5 +13,5 @@ func (s *FileStore) discard(id string) error {
 		return err
 	}
 	defer lock.Close()
-	return removeTree(s.sessionPath(id, ""))
+	return tree.Remove(s.sessionPath(id, ""))
 }

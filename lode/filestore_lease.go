@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/lode-agent/lode/lode/internal/journal"
+	"github.com/lode-agent/lode/lode/internal/tree"
 )
 
 // fileTidyWait bounds the wait for a lock, for work that may be left undone.
@@ -180,7 +181,7 @@ func (l *fileLease) Delete(ctx context.Context) error {
 		return err
 	}
 	s.dropKey(ctx, l.id)
-	if err := removeTree(trash); err != nil {
+	if err := tree.Remove(trash); err != nil {
 		return fmt.Errorf("the session is deleted, but some of its files remain: %w", err)
 	}
 	return nil
@@ -190,7 +191,7 @@ func (l *fileLease) Delete(ctx context.Context) error {
 func (s *FileStore) emptyTrash() {
 	entries, _ := os.ReadDir(s.path(fileTrashDir))
 	for _, e := range entries {
-		_ = removeTree(filepath.Join(s.path(fileTrashDir), e.Name()))
+		_ = tree.Remove(filepath.Join(s.path(fileTrashDir), e.Name()))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lode-agent/lode/lode/internal/tree"
 	"github.com/lode-agent/lode/repo"
 )
 
@@ -86,7 +87,7 @@ func (s *Session) Fork(ctx context.Context, at int) (*Session, error) {
 		return e.create(ctx, t, Spec{})
 	})
 	if err != nil {
-		return nil, errors.Join(err, removeTree(e.sessionDir(id)))
+		return nil, errors.Join(err, tree.Remove(e.sessionDir(id)))
 	}
 	return &Session{e, id}, nil
 }

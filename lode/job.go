@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"github.com/lode-agent/lode/lode/internal/tree"
 	"github.com/lode-agent/lode/repo"
 )
 
@@ -123,7 +124,7 @@ func (r *resident) clone(ctx context.Context) (*repo.Checkout, error) {
 	r.mu.Unlock()
 	// An attempt that was cut off, or never recorded, may have left these.
 	for _, name := range []string{checkoutName, mirrorName} {
-		if err := removeTree(filepath.Join(r.engine.sessionDir(r.id), name)); err != nil {
+		if err := tree.Remove(filepath.Join(r.engine.sessionDir(r.id), name)); err != nil {
 			return nil, err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lode-agent/lode/lode/internal/tree"
 	"github.com/lode-agent/lode/policy"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/repo"
@@ -277,7 +278,7 @@ func (e *Engine) erase(ctx context.Context, id string, lease Lease) error {
 		return errors.Join(err, lease.Close())
 	}
 	e.keepLive(id, memory{})
-	return removeTree(e.sessionDir(id))
+	return tree.Remove(e.sessionDir(id))
 }
 
 // notify wakes whoever waits for a change. The caller holds r.mu.

@@ -73,6 +73,9 @@ func Git(opts GitOptions) Remote { return gitRemote{opts} }
 type gitRemote struct{ opts GitOptions }
 
 func (g gitRemote) Fetch(ctx context.Context, m *Mirror, known Head) (Head, error) {
+	if m.source.URL == Hosted {
+		return Head{}, fmt.Errorf("%s: %w: this program runs no hub", Hosted, ErrNotRepository)
+	}
 	branch := m.source.Branch
 	if branch == "" {
 		var err error

@@ -17,9 +17,13 @@ const (
 	maxPath   = 1024
 )
 
+// Hosted is the URL of the repository that the program itself hosts, if it
+// hosts one. Only the program's own [Remote] can reach it.
+const Hosted = "lode://hub"
+
 // A Source names a project: a directory of a branch of a repository.
 type Source struct {
-	// URL is an https://, ssh:// or file:// URL, host:path for ssh, or a local path.
+	// URL is an https://, ssh:// or file:// URL, host:path for ssh, a local path, or [Hosted].
 	URL string `json:"url"`
 	// Branch is the branch to work on. Empty means the remote's default.
 	Branch string `json:"branch"`
@@ -70,6 +74,8 @@ func cleanURL(raw string) (string, error) {
 		return "", fmt.Errorf("the repository URL is longer than %d bytes", maxURL)
 	case !isText(raw):
 		return "", errors.New("the repository URL has a control character or is not UTF-8")
+	case raw == Hosted:
+		return raw, nil
 	case strings.HasPrefix(raw, "https://"):
 		return cleanHTTPS(raw)
 	case strings.HasPrefix(raw, "file://"):

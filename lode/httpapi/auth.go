@@ -14,6 +14,7 @@ import (
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/internal/wire/fault"
+	"github.com/lode-agent/lode/repo"
 )
 
 // A Caller is who made a request, and what they may do.
@@ -82,7 +83,8 @@ func (x *exchange) sessions() sessions {
 
 // confine fits a new session to what its creator may have.
 func (x *exchange) confine(spec *lode.Spec) error {
-	if !x.caller.Admin && !x.h.opts.AllowLocal && !strings.HasPrefix(spec.Source.URL, "https://") {
+	public := strings.HasPrefix(spec.Source.URL, "https://") || spec.Source.URL == repo.Hosted
+	if !public && !x.caller.Admin && !x.h.opts.AllowLocal {
 		return invalidf("source.url must start with https://, unless the server sets AllowLocal")
 	}
 	if x.caller.Allow.IsZero() {

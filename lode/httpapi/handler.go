@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/internal/openapi"
 	"github.com/lode-agent/lode/lode/internal/wire/fault"
 )
 
@@ -57,7 +58,7 @@ type Handler struct {
 	engine   *lode.Engine
 	opts     Options
 	routes   []route
-	document func() document
+	document func() openapi.Document
 
 	serving context.Context // canceled by Drain
 	drain   context.CancelFunc

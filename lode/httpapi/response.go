@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/lode-agent/lode/lode/internal/openapi"
 	"github.com/lode-agent/lode/lode/internal/wire"
 	"github.com/lode-agent/lode/lode/internal/wire/fault"
 )
@@ -26,7 +27,7 @@ func newResponse(w http.ResponseWriter, h *Handler) *response {
 }
 
 // start writes the header, unless that has been done.
-func (w *response) start(status int, content media) {
+func (w *response) start(status int, content openapi.Media) {
 	if w.status != 0 {
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/lode-agent/lode/lode/internal/openapi"
 	"github.com/lode-agent/lode/lode/internal/wire"
 )
 
@@ -16,24 +17,21 @@ type route struct {
 	startsWork   bool // is refused after Drain
 
 	name, summary string
-	params        []parameter
+	params        []openapi.Parameter
 	request       any // a value of the JSON body's type, or nil
 	status        int
-	response      any   // a value of the JSON body's type, a media, or nil
+	response      any   // as for [openapi.Operation.Respond]
 	refusals      []int // besides those that the fields above imply
 }
 
-// A media is the type of a response that is not JSON.
-type media string
-
 const (
-	plainText   media = "text/plain; charset=utf-8"
-	eventStream media = "text/event-stream"
+	plainText   openapi.Media = "text/plain; charset=utf-8"
+	eventStream openapi.Media = "text/event-stream"
 )
 
 func routes() []route {
 	const session = "/v0/sessions/{id}"
-	after := query("after", "The index of the first entry.")
+	after := openapi.Number("after", "The index of the first entry.")
 	return []route{{
 		method: "GET", path: "/_health", serve: (*exchange).health, probe: true,
 		name: "health", summary: "Check that the process is alive",
@@ -53,7 +51,7 @@ func routes() []route {
 	}, {
 		method: "GET", path: "/v0/sessions", serve: (*exchange).list,
 		name: "listSessions", summary: "List sessions, the most recently active first",
-		params: []parameter{query("limit", "At most so many sessions, unless 0.")},
+		params: []openapi.Parameter{openapi.Number("limit", "At most so many sessions, unless 0.")},
 		status: 200, response: wire.List[wire.Status]{},
 	}, {
 		method: "GET", path: session, serve: (*exchange).status,
@@ -70,17 +68,17 @@ func routes() []route {
 	}, {
 		method: "GET", path: session + "/messages", serve: (*exchange).poll,
 		name: "readLog", summary: "Read the log, waiting for more if asked to",
-		params: []parameter{
+		params: []openapi.Parameter{
 			after,
-			query("wait", "Seconds, up to 60, to wait for an entry while the session is running."),
-			query("limit", "At most so many entries, unless 0."),
+			openapi.Number("wait", "Seconds, up to 60, to wait for an entry while the session is running."),
+			openapi.Number("limit", "At most so many entries, unless 0."),
 		},
 		status: 200, response: wire.Page[wire.Entry]{},
 	}, {
 		method: "GET", path: session + "/events", serve: (*exchange).events,
 		name: "streamEvents", summary: "Follow the log and the model's live text as server-sent events",
-		params: []parameter{after, header(lastEventID, "The index of the last entry received. It overrides after.")},
-		status: 200, response: eventStream, refusals: []int{400},
+		params: []openapi.Parameter{after, openapi.Header(lastEventID, "The index of the last entry received. It overrides after.")},
+		status: 200, response: eventTypes(), refusals: []int{400},
 	}, {
 		method: "POST", path: session + "/answer", serve: (*exchange).answer, startsWork: true,
 		name: "answerQuestion", summary: "Answer the pending question, which starts a run",

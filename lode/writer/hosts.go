@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/repo"
 )
 
 // privateName matches a single label, a name of the local network, and an IP
@@ -18,7 +19,7 @@ var privateName = regexp.MustCompile(`^[^.]*$|\.(localhost|localdomain|local|int
 // checkSource keeps a remote caller from pointing git at the server's own
 // machine or network. It judges the name, and resolves nothing.
 func (s *Settings) checkSource(source lode.Source) error {
-	if s.Local || source.URL == "" {
+	if s.Local || source.URL == "" || source.URL == repo.Hosted {
 		return nil
 	}
 	u, err := url.Parse(source.URL)

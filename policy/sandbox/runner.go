@@ -97,6 +97,18 @@ func (r *Runner) Offline() *Runner {
 	return &c
 }
 
+// Limited returns a copy of r with these limits in place of its own.
+func (r *Runner) Limited(l Limits) (_ *Runner, err error) {
+	if r == nil {
+		return nil, ErrNoBackend
+	}
+	c := *r
+	if c.limits, err = newLimiter(r.backend, l); err != nil {
+		return nil, fmt.Errorf("sandbox: %w", err)
+	}
+	return &c, nil
+}
+
 func (o Options) validate() error {
 	for _, name := range o.Pass {
 		if name == "" || strings.ContainsAny(name, "= \x00") {

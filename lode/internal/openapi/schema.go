@@ -1,4 +1,4 @@
-package httpapi
+package openapi
 
 import (
 	"reflect"
@@ -11,18 +11,18 @@ import (
 
 const schemaPath = "#/components/schemas/"
 
-// schemas gathers the schemas of Go types, each named type once.
-type schemas struct {
+// Schemas gathers the schemas of Go types, each named type once.
+type Schemas struct {
 	defs  jsonschema.Definitions
 	types map[string]reflect.Type // by the name of their schema
 }
 
-func newSchemas() *schemas {
-	return &schemas{jsonschema.Definitions{}, map[string]reflect.Type{}}
+func newSchemas() *Schemas {
+	return &Schemas{jsonschema.Definitions{}, map[string]reflect.Type{}}
 }
 
 // of returns the schema of v's type, having defined those that it refers to.
-func (s *schemas) of(v any) *jsonschema.Schema {
+func (s *Schemas) of(v any) *jsonschema.Schema {
 	// Objects are open: requests may have unknown members, and responses will gain some.
 	reflector := jsonschema.Reflector{Anonymous: true, AllowAdditionalProperties: true, Namer: s.name}
 	root := reflector.Reflect(v)
@@ -38,7 +38,7 @@ func (s *schemas) of(v any) *jsonschema.Schema {
 }
 
 // name names a type's schema, apart from any other type's.
-func (s *schemas) name(t reflect.Type) string {
+func (s *Schemas) name(t reflect.Type) string {
 	base, _, _ := strings.Cut(t.Name(), "[")
 	if base == "" {
 		return ""
@@ -83,7 +83,7 @@ func adapt(schema *jsonschema.Schema, t reflect.Type) {
 }
 
 func adaptField(object *jsonschema.Schema, field reflect.StructField) {
-	name := jsonName(field)
+	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 	if name == "" {
 		name = field.Name
 	}
@@ -106,9 +106,9 @@ func adaptField(object *jsonschema.Schema, field reflect.StructField) {
 	}
 }
 
-// extend gives the schema of base the members of extra, unless that is nil.
+// Extend gives the schema of base the members of extra, unless that is nil.
 // Nothing refers to extra itself, so it gets no place in the document.
-func (s *schemas) extend(base, extra any) {
+func (s *Schemas) Extend(base, extra any) {
 	if extra == nil {
 		return
 	}
@@ -120,7 +120,7 @@ func (s *schemas) extend(base, extra any) {
 	}
 }
 
-func (s *schemas) merge(into, from *jsonschema.Schema) {
+func (s *Schemas) merge(into, from *jsonschema.Schema) {
 	into, from = s.resolve(into), s.resolve(from)
 	if into == from || into.Properties == nil || from.Properties == nil {
 		return
@@ -137,7 +137,7 @@ func (s *schemas) merge(into, from *jsonschema.Schema) {
 	}
 }
 
-func (s *schemas) resolve(schema *jsonschema.Schema) *jsonschema.Schema {
+func (s *Schemas) resolve(schema *jsonschema.Schema) *jsonschema.Schema {
 	if name, ok := strings.CutPrefix(schema.Ref, schemaPath); ok {
 		return s.defs[name]
 	}
