@@ -25,11 +25,12 @@ func userSettings(ctx context.Context, printer *terminal.Printer) (writer.Settin
 	return settings, err
 }
 
-func openEngine(ctx context.Context, settings writer.Settings) (*lode.Engine, error) {
+func openEngine(ctx context.Context, settings writer.Settings, more ...lode.Tool) (*lode.Engine, error) {
 	cfg, err := writer.Config(settings)
 	if err != nil {
 		return nil, err
 	}
+	cfg.Tools = append(cfg.Tools, more...)
 	engine, err := lode.Open(ctx, cfg)
 	if err != nil {
 		return nil, fmt.Errorf("%w: set LODE_WORKDIR to a directory that you can write", err)

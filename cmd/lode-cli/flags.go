@@ -1,12 +1,15 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
 	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/lode-agent/lode/lode"
 )
 
 // once is a flag that takes one value, one time. It refuses what looks like the
@@ -33,6 +36,46 @@ func (o once) Set(value string) error {
 // freeText is the kind of flag whose value may start with dashes.
 const freeText = "TEXT"
 
+// toolList is a flag of names with commas between them. It may be given again.
+type toolList struct{ names *[]string }
+
+func (l toolList) String() string { return strings.Join(*l.names, ",") }
+func (l toolList) Type() string   { return "TOOLS" }
+
+func (l toolList) Set(value string) error {
+	for name := range strings.SplitSeq(value, ",") {
+		if name = strings.TrimSpace(name); name == "" || strings.HasPrefix(name, "--") {
+			return errors.New("the flag needs the names of tools")
+		}
+		*l.names = append(*l.names, name)
+	}
+	return nil
+}
+
+// budgetFlag is the "budget" of a session request, spelled as part=number,part=number.
+type budgetFlag struct{ budget *lode.Budget }
+
+func (budgetFlag) String() string { return "" }
+func (budgetFlag) Type() string   { return "LIMITS" }
+
+func (f budgetFlag) Set(value string) error {
+	parts := map[string]json.Number{}
+	for part := range strings.SplitSeq(value, ",") {
+		name, amount, _ := strings.Cut(strings.TrimSpace(part), "=")
+		parts[name] = json.Number(amount)
+	}
+	object, err := json.Marshal(parts)
+	if err == nil {
+		var given lode.Budget
+		given, err = lode.Fields{"budget": object}.Budget()
+		*f.budget = overlay(*f.budget, given)
+	}
+	if err != nil {
+		return errors.New("give any of tokens=N, credits=N and seconds=N, with commas between them and each N a whole number above 0")
+	}
+	return nil
+}
+
 // arguments makes a wrong count of arguments a usage error.
 func arguments(check cobra.PositionalArgs) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
@@ -43,7 +86,7 @@ func arguments(check cobra.PositionalArgs) cobra.PositionalArgs {
 	}
 }
 
-var plainWord = regexp.MustCompile(`^[\w./-]+$`)
+var plainWord = regexp.MustCompile(`^[\w./-][\w./,=-]*$`)
 
 // commandLine spells a call of this program so that a shell can take it.
 func commandLine(args ...string) string {

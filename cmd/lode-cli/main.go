@@ -62,13 +62,16 @@ func execute() int {
 
 func rootCommand() *cobra.Command {
 	root := group("lode-cli", "A coding agent that edits a Lean project, checks it with Lake and publishes it",
+		chatCommand(),
 		runCommand(),
 		sessionCommand(),
 		doctorCommand(),
 	)
 	root.Example = `  lode-cli doctor
+  lode-cli chat --approve bash,publish
   lode-cli run --repo . "Prove that reverse is an involution."
   lode-cli run --repo . < task.md    # the task on stdin`
+	root.CompletionOptions.SetDefaultShellCompDirective(noFiles)
 	root.Version = version()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })

@@ -16,8 +16,8 @@ import (
 )
 
 func sessionCommand() *cobra.Command {
-	return group("session", "List, read and delete saved sessions",
-		sessionList(), sessionShow(), sessionLog(), sessionDiff(), sessionDelete())
+	return group("session", "List, read, fork and delete saved sessions",
+		sessionList(), sessionShow(), sessionLog(), sessionDiff(), sessionFork(), sessionDelete())
 }
 
 func sessionList() *cobra.Command {
@@ -100,6 +100,28 @@ func sessionDiff() *cobra.Command {
 	return cmd
 }
 
+func sessionFork() *cobra.Command {
+	cmd := oneSession("fork", "Copy a session, with its files as they were after an entry, and print the new id")
+	at := cmd.Flags().Int("at", 0, "the entry's `INDEX`, as in log --json (default: the last)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := interruptible(cmd.Context())
+		return withSession(ctx, args[0], func(session *lode.Session) error {
+			status, err := session.Status(ctx)
+			if err != nil {
+				return err
+			} else if !cmd.Flags().Changed("at") {
+				*at = status.Entries - 1
+			}
+			fork, err := session.Fork(ctx, *at)
+			if err == nil {
+				_, err = fmt.Println(fork.ID())
+			}
+			return err
+		})
+	}
+	return cmd
+}
+
 func sessionDelete() *cobra.Command {
 	cmd := oneSession("delete", "Delete a session, with its log and its unpublished changes")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -119,6 +141,12 @@ func oneSession(name, short string) *cobra.Command {
 	return &cobra.Command{
 		Use: name + " ID", Short: short,
 		Args: cobra.MatchAll(arguments(cobra.ExactArgs(1)), func(_ *cobra.Command, args []string) error { return checkID(args[0]) }),
+		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+			if len(args) > 0 {
+				return nil, noFiles
+			}
+			return completeID(cmd, args, typed)
+		},
 	}
 }
 

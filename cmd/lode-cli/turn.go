@@ -1,83 +1,39 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"syscall"
 
 	"github.com/lode-agent/lode/lode"
-	"github.com/lode-agent/lode/lode/terminal"
-	"github.com/lode-agent/lode/lode/writer"
 	"github.com/lode-agent/lode/provider"
 )
 
 // A turn is one task or answer, and the run that follows.
 type turn struct {
-	settings writer.Settings
-	printer  *terminal.Printer
-
+	*started
 	task, answer string
 	withdraw     bool
-
-	session *lode.Session
-	isNew   bool // made for this turn, so not worth keeping if the turn cannot begin
-}
-
-func (t *turn) create(ctx context.Context, spec lode.Spec) error {
-	if err := t.settings.CheckModel(spec.Fields); err != nil {
-		return err
-	}
-	engine, err := openEngine(ctx, t.settings)
-	if err != nil {
-		return err
-	}
-	defer engine.Close()
-	if t.session, err = engine.Create(ctx, spec); err != nil {
-		return err
-	}
-	t.isNew = spec.Key == "" // a key may have found a session from before
-	return t.take(ctx)
-}
-
-func (t *turn) resume(ctx context.Context, id string) error {
-	engine, err := openEngine(ctx, t.settings)
-	if err != nil {
-		return err
-	}
-	defer engine.Close()
-	if t.session, err = findSession(ctx, engine, id); err != nil {
-		return err
-	}
-	return t.take(ctx)
 }
 
 // take prints the run to its end, which an interrupt only hastens.
 func (t *turn) take(interrupt context.Context) error {
 	ctx := context.WithoutCancel(interrupt)
-	before, err := t.session.Status(ctx)
-	if err == nil {
-		err = t.begin(ctx, before)
-	}
-	if err != nil {
+	if err := t.begin(ctx); err != nil {
 		return t.discard(ctx, err)
 	}
 	defer context.AfterFunc(interrupt, func() { _ = t.session.Abort(ctx) })() // fails if the run has just ended
-	t.printer.Notef("session %s", before.ID)
-	t.printer.Notef("checkout %s", before.Dir)
+	t.announce()
 
-	if err := t.printer.Follow(ctx, t.session, before.Entries); err != nil {
+	if err := t.printer.Follow(ctx, t.session, t.before.Entries); err != nil {
 		return err
 	}
 	return t.conclude(ctx)
 }
 
-func (t *turn) begin(ctx context.Context, status lode.Status) error {
-	if err := cmp.Or(t.settings.CheckModel(status.Fields), t.settings.CheckLake(status)); err != nil {
-		return err
-	}
-	switch question := status.Question; {
+func (t *turn) begin(ctx context.Context) error {
+	switch question := t.before.Question; {
 	case question == nil && t.answer != "":
 		return errors.New("no question is pending: give a task in place of --answer")
 	case question == nil:
@@ -109,7 +65,7 @@ func (t *turn) conclude(ctx context.Context) error {
 		t.explainQuestion(result.Question)
 		return errReported
 	case err != nil:
-		t.printer.Notef("to resume: %s", commandLine("run", "--resume", id, "Go on."))
+		t.sayHowToResume(ctx, "run", "Go on.")
 		if result.Reason == "" || result.Detail == "" && result.Reason == lode.EventError {
 			return err
 		}
@@ -132,12 +88,4 @@ func (t *turn) explainQuestion(q *lode.Question) {
 		t.printer.Notef("to answer: %s --answer 'YOUR OWN WORDS'", resume)
 	}
 	t.printer.Notef("to withdraw the question: %s --withdraw 'ANOTHER TASK'", resume)
-}
-
-// discard removes a new session in which nothing has happened, and returns why.
-func (t *turn) discard(ctx context.Context, cause error) error {
-	if !t.isNew {
-		return cause
-	}
-	return errors.Join(cause, t.session.Delete(ctx))
 }

@@ -1,0 +1,238 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/terminal"
+	"github.com/lode-agent/lode/lode/writer"
+	"github.com/lode-agent/lode/repo"
+	"github.com/lode-agent/lode/tool/mcp"
+)
+
+// startFlags say which session run or chat works on.
+type startFlags struct {
+	repo, branch, path, agent string
+	config, resume            string
+	model, command            string
+	approve                   []string
+	verify                    bool
+	budget                    lode.Budget
+}
+
+func (f *startFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.Var(once{&f.repo, "REPO"}, "repo", "start a session on a repository: a path, or an https, ssh or file URL")
+	flags.Var(once{&f.branch, "NAME"}, "branch", "the branch (default: a clone's current one, or the remote's default)")
+	flags.Var(once{&f.path, "DIR"}, "path", "the project's directory, from the repository's root")
+	flags.Var(once{&f.agent, "NAME"}, "agent", "build (default), or plan, which changes nothing")
+	flags.Var(once{&f.model, "PROVIDER/NAME"}, "model", "the model, such as openai/gpt-5, with its key in the vendor's usual variable")
+	flags.Var(once{&f.command, "COMMAND"}, "check", "for a language other than Lean, the command that checks the project, such as 'go test ./...'")
+	flags.BoolVar(&f.verify, "verify", false, "finish only if the project passes its check, all is published, and any lun builds it")
+	flags.Var(toolList{&f.approve}, "approve", "ask before each call of these tools, such as bash,publish")
+	flags.Var(budgetFlag{&f.budget}, "budget", "what the session may spend in all, such as tokens=500000,seconds=900")
+	flags.Var(once{&f.config, "FILE"}, "config", "start a session from a JSON request")
+	flags.Var(once{&f.resume, "ID"}, "resume", "go on with a session")
+	completeStartFlags(cmd)
+}
+
+func (f *startFlags) check() error {
+	switch start := cmp.Or(f.repo, f.config, f.resume); {
+	case start == "" || start != f.repo+f.config+f.resume:
+		return usagef("give exactly one of --repo, --config and --resume")
+	case f.repo == "" && f.branch+f.path+f.agent != "":
+		return usagef("--branch, --path and --agent need --repo")
+	case f.resume != "" && f.model != "":
+		return usagef("a session keeps its model, so --model cannot go with --resume")
+	case f.resume != "" && (f.command != "" || f.approve != nil):
+		return usagef("--check and --approve are for a new session, which then keeps them")
+	case f.verify && (f.resume != "" || f.agent == "plan"):
+		return usagef("--verify is for a new session of the build agent, which then keeps it")
+	case f.agent != "" && f.agent != "build" && f.agent != "plan":
+		return usagef("--agent is %q, and must be build or plan", f.agent)
+	case f.resume != "":
+		return checkID(f.resume)
+	}
+	if _, err := (repo.Source{URL: "/", Branch: f.branch, Path: f.path}).Clean(); err != nil {
+		return usageError{err}
+	}
+	return nil
+}
+
+// A started session is open, and has what it needs to run.
+type started struct {
+	session *lode.Session
+	before  lode.Status
+	printer *terminal.Printer
+	isNew   bool // made just now, so not worth keeping if nothing can begin
+}
+
+// start opens the session for the time of use.
+func (f *startFlags) start(ctx context.Context, printer *terminal.Printer, use func(*started) error) error {
+	settings, err := f.settings(ctx, printer)
+	if err != nil {
+		return err
+	}
+	var spec lode.Spec
+	if f.resume == "" {
+		if spec, err = f.spec(ctx, settings, printer); err != nil {
+			return f.notMade(ctx, err)
+		}
+	}
+
+	stop := printer.Working("opening the session")
+	defer stop()
+	servers, err := mcp.FromEnv(ctx, os.Environ())
+	if err != nil {
+		return err
+	}
+	defer servers.Close()
+	engine, err := openEngine(ctx, settings, servers.Tools()...)
+	if err != nil {
+		return err
+	}
+	defer engine.Close()
+
+	s := &started{printer: printer, isNew: f.resume == "" && spec.Key == ""} // a key may find a session from before
+	if f.resume != "" {
+		s.session, err = findSession(ctx, engine, f.resume)
+	} else if s.session, err = engine.Create(ctx, spec); err != nil {
+		return f.notMade(ctx, err)
+	}
+	if stop(); err == nil {
+		err = f.prepare(context.WithoutCancel(ctx), s, settings)
+	}
+	if err == nil {
+		err = use(s)
+	}
+	return withFix(err, f.resume)
+}
+
+func (f *startFlags) settings(ctx context.Context, printer *terminal.Printer) (writer.Settings, error) {
+	settings, err := userSettings(ctx, printer)
+	settings.CheckCommand = cmp.Or(f.command, settings.CheckCommand)
+	if err == nil && f.model != "" {
+		if err := settings.UseModel(f.model, os.Environ()); err != nil {
+			return settings, fmt.Errorf("--model: %w", err)
+		}
+	}
+	return settings, err
+}
+
+// spec adds the flags to whatever a config file asks for.
+func (f *startFlags) spec(ctx context.Context, settings writer.Settings, printer *terminal.Printer) (spec lode.Spec, err error) {
+	if f.config != "" {
+		spec, err = readConfig(f.config, printer)
+	} else {
+		spec.Agent, spec.Fields = f.agent, lode.Fields{}
+		spec.Source, err = f.source(ctx, printer)
+	}
+	if err == nil && f.verify {
+		err = requireVerification(spec.Fields, settings)
+	}
+	if err != nil {
+		return spec, err
+	}
+	spec.Approve, spec.Budget = append(spec.Approve, f.approve...), overlay(spec.Budget, f.budget)
+	return spec, settings.CheckModel(spec.Fields)
+}
+
+func (f *startFlags) source(ctx context.Context, printer *terminal.Printer) (lode.Source, error) {
+	source, warning, err := repo.Locate(ctx, f.repo)
+	if detached := errors.Is(err, repo.ErrNoBranch); err != nil && (!detached || f.branch == "") {
+		return source, err
+	}
+	if warning != "" {
+		printer.Notef("warning: %s", warning)
+	}
+	source.Branch, source.Path = cmp.Or(f.branch, source.Branch), cmp.Or(f.path, source.Path)
+	return source, nil
+}
+
+func requireVerification(fields lode.Fields, settings writer.Settings) (err error) {
+	var v writer.Verify
+	if err := fields.Decode("verify", &v); err != nil {
+		return err
+	}
+	v.Check, v.Published, v.Lun = true, true, v.Lun || settings.LunURL != "" && settings.CheckCommand == ""
+	fields["verify"], err = json.Marshal(v)
+	return err
+}
+
+// overlay keeps the parts of a budget that are not given again.
+func overlay(old, given lode.Budget) lode.Budget {
+	return lode.Budget{
+		Tokens: cmp.Or(given.Tokens, old.Tokens), Credits: cmp.Or(given.Credits, old.Credits), Seconds: cmp.Or(given.Seconds, old.Seconds),
+	}
+}
+
+// notMade explains why there is no new session.
+func (f *startFlags) notMade(ctx context.Context, err error) error {
+	switch {
+	case ctx.Err() != nil:
+		return errors.New("interrupted before the session began, so nothing was made")
+	case f.config != "":
+		return fmt.Errorf("%s: %w", f.config, err)
+	}
+	return err
+}
+
+func (f *startFlags) prepare(ctx context.Context, s *started, settings writer.Settings) (err error) {
+	if s.before, err = s.session.Status(ctx); err == nil {
+		err = cmp.Or(settings.CheckModel(s.before.Fields), settings.CheckLake(s.before))
+	}
+	if err == nil && f.resume != "" { // this also finds out if another process has the session
+		err = s.session.Update(ctx, lode.Change{Budget: overlay(s.before.Budget, f.budget)})
+	}
+	if err != nil {
+		return s.discard(ctx, err)
+	}
+	return nil
+}
+
+func (s *started) announce() {
+	s.printer.Notef("session %s", s.before.ID)
+	s.printer.Notef("checkout %s", s.before.Dir)
+}
+
+// discard removes a new session in which nothing has happened, and returns why.
+func (s *started) discard(ctx context.Context, cause error) error {
+	if !s.isNew {
+		return cause
+	}
+	return errors.Join(cause, s.session.Delete(ctx))
+}
+
+// sayHowToResume offers to double what is used up of a budget, without which a new run would end at once.
+func (s *started) sayHowToResume(ctx context.Context, command string, task ...string) {
+	args := []string{command, "--resume", s.session.ID()}
+	if result, _ := s.session.Wait(ctx); result.Reason == lode.EventOutOfBudget {
+		status, _ := s.session.Status(ctx)
+		if more := doubled(status.Budget, status.Spent); more != nil {
+			args = append(args, "--budget", strings.Join(more, ","))
+		}
+	}
+	s.printer.Notef("to resume: %s", commandLine(append(args, task...)...))
+}
+
+func doubled(limit, spent lode.Budget) (parts []string) {
+	if limit.Tokens > 0 && spent.Tokens >= limit.Tokens {
+		parts = append(parts, fmt.Sprintf("tokens=%d", 2*spent.Tokens))
+	}
+	if limit.Seconds > 0 && spent.Seconds >= limit.Seconds {
+		parts = append(parts, fmt.Sprintf("seconds=%.0f", 2*spent.Seconds+1))
+	}
+	if parts == nil && limit.Credits > 0 { // which stop short of their limit
+		parts = append(parts, fmt.Sprintf("credits=%d", 2*limit.Credits))
+	}
+	return parts
+}
