@@ -46,18 +46,20 @@ func describe(verdict SyncResult, t text) string {
 	default:
 		fmt.Fprintf(&b, "Lean: %s, %s.", plural(n.Errors, "error"), plural(n.Warnings, "warning"))
 	}
-	list := verdict.Diagnostics
-	slices.SortStableFunc(list, func(a, b Diagnostic) int {
-		return slices.Index(severities, a.Severity) - slices.Index(severities, b.Severity)
-	})
-	for _, d := range first(list, maxShown) {
+	for _, d := range fewDiagnostics(verdict.Diagnostics) {
 		before, _ := t.lineAround(d.Range.Start)
 		fmt.Fprintf(&b, "\n%s:%d:%d: %s: %s", verdict.Path, d.Range.Start.Line+1, utf8.RuneCountInString(before), d.Severity, abridge(d.Message))
 	}
-	if len(list) > maxShown {
+	if len(verdict.Diagnostics) > maxShown {
 		b.WriteString("\nThere are more: the diagnostics operation of lsp lists them.")
 	}
 	return b.String()
+}
+
+// fewDiagnostics returns the gravest.
+func fewDiagnostics(list []Diagnostic) []Diagnostic {
+	slices.SortStableFunc(list, func(a, b Diagnostic) int { return a.Severity.compare(b.Severity) })
+	return first(list, maxShown)
 }
 
 // abridge keeps both ends: a goal's target, and the error in Lake's log, come last.

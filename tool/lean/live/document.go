@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/lode-agent/lode/tool/lean/live/internal/lsp"
 )
 
 // maxWatched bounds the files that are looked at for one document's imports.
@@ -24,6 +26,7 @@ type document struct {
 	stale    []string // the imports for whose sake it was reopened
 	users    int
 	lastUsed time.Time
+	shadow   shadow
 }
 
 // A revision is one version of a document. Any edit, reopening or restart makes a new one.
@@ -36,7 +39,9 @@ type revision struct {
 	ctx     context.Context // ends when the revision does; the cause says why
 	end     context.CancelCauseFunc
 
-	report // changes, under the server's lock
+	// These change, under the server's lock.
+	report
+	handles []*trial // the least recently used first
 }
 
 // current reports whether the disk still holds what r was made from.
@@ -98,20 +103,23 @@ func (p *process) revise(doc *document, src source) {
 	p.server.version++
 	r := &revision{source: src, proc: p, doc: doc, uri: fileURI(src.file), version: p.server.version}
 	r.ctx, r.end = context.WithCancelCause(p.ctx)
-	if doc.rev == nil {
-		_ = p.conn.Notify("textDocument/didOpen", didOpenParams{
-			TextDocument:        documentItem{URI: r.uri, LanguageID: "lean4", Version: r.version, Text: string(src.text)},
+	if doc.rev != nil {
+		doc.rev.end(errSuperseded)
+		doc.stale = nil
+	}
+	sendText(p.conn, documentID{URI: r.uri, Version: r.version}, string(src.text), doc.rev == nil)
+	doc.rev = r
+}
+
+func sendText(conn *lsp.Conn, id documentID, content string, open bool) {
+	if open {
+		_ = conn.Notify("textDocument/didOpen", didOpenParams{
+			TextDocument:        documentItem{URI: id.URI, LanguageID: "lean4", Version: id.Version, Text: content},
 			DependencyBuildMode: "always",
 		})
 	} else {
-		doc.rev.end(errSuperseded)
-		doc.stale = nil
-		_ = p.conn.Notify("textDocument/didChange", didChangeParams{
-			TextDocument:   documentID{URI: r.uri, Version: r.version},
-			ContentChanges: []contentChange{{Text: string(src.text)}},
-		})
+		_ = conn.Notify("textDocument/didChange", didChangeParams{TextDocument: id, ContentChanges: []contentChange{{Text: content}}})
 	}
-	doc.rev = r
 }
 
 func (r *revision) release() {
@@ -125,6 +133,7 @@ func (r *revision) release() {
 
 func (p *process) close(doc *document) {
 	doc.rev.end(errSuperseded)
+	doc.shadow.worker.end()
 	delete(p.docs, doc.rev.file)
 	_ = p.conn.Notify("textDocument/didClose", documentParams{TextDocument: documentID{URI: doc.rev.uri}})
 }

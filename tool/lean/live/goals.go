@@ -24,15 +24,22 @@ func (s *Server) Goals(ctx context.Context, at At, side Side) (GoalsResult, erro
 }
 
 func (r *revision) goals(ctx context.Context, pos Position) (GoalsResult, error) {
-	var answer *struct{ Goals []string }
+	var answer *plainGoals
 	err := r.ask(ctx, "$/lean/plainGoal", r.at(pos), &answer)
-	result := GoalsResult{Version: r.version, InProof: answer != nil, Goals: []Goal{}}
+	return answer.result(r.version), err
+}
+
+// plainGoals are printed goals. Nil means that there is no proof state.
+type plainGoals struct{ Goals []string }
+
+func (answer *plainGoals) result(version int) GoalsResult {
+	result := GoalsResult{Version: version, InProof: answer != nil, Goals: []Goal{}}
 	if answer != nil {
 		for _, goal := range first(answer.Goals, maxGoals) {
 			result.Goals = append(result.Goals, parseGoal(goal))
 		}
 	}
-	return result, err
+	return result
 }
 
 // tacticLead matches what comes before the last tactic that starts in a line.

@@ -59,20 +59,39 @@ func LSP(s *Server) tool.Tool {
 		"completion, signature_help, code_actions (edits that Lean proposes). By name: workspace_symbols. " +
 		"All positions, given or returned, count from 0."
 	return tool.New("lsp", description, func(ctx context.Context, in lspArgs) (tool.Result, error) {
-		content, err := s.query(ctx, in)
-		switch {
-		case errors.Is(err, context.Canceled):
-			return tool.Errorf("lsp: aborted"), nil
-		case err != nil:
-			return tool.Errorf("lsp: %s", s.unroot(err.Error())), nil
-		}
-		return tool.Result{Content: string(content), Structured: content}, nil
+		return s.answer("lsp", in.Path, func() (any, error) { return s.query(ctx, in) }), nil
 	}).Strict()
 }
 
-func (s *Server) query(ctx context.Context, in lspArgs) ([]byte, error) {
-	if in.Path != "" {
-		file, err := s.resolve(in.Path)
+func (s *Server) query(ctx context.Context, in lspArgs) (any, error) {
+	q := lspQuery{Server: s, at: At{Path: in.Path}, name: in.Query}
+	if in.Line != nil {
+		q.at.Position = Position{Line: *in.Line, Character: *in.Character}
+	}
+	result, err := lspOperations[in.Operation].answer(q, ctx)
+	return struct {
+		Operation        string `json:"operation"`
+		Path             string `json:"path,omitempty"`
+		PositionEncoding string `json:"positionEncoding"`
+		Result           any    `json:"result"`
+	}{in.Operation, in.Path, "utf-16", result}, err
+}
+
+// answer does the work of a tool on a path, which may be empty, and puts its outcome in JSON.
+func (s *Server) answer(name, path string, work func() (any, error)) tool.Result {
+	content, err := s.encode(path, work)
+	switch {
+	case errors.Is(err, context.Canceled):
+		return tool.Errorf("%s: aborted", name)
+	case err != nil:
+		return tool.Errorf("%s: %s", name, s.unroot(err.Error()))
+	}
+	return tool.Result{Content: string(content), Structured: content}
+}
+
+func (s *Server) encode(path string, work func() (any, error)) ([]byte, error) {
+	if path != "" {
+		file, err := s.resolve(path)
 		if err != nil {
 			return nil, err
 		}
@@ -80,23 +99,14 @@ func (s *Server) query(ctx context.Context, in lspArgs) ([]byte, error) {
 			return nil, fmt.Errorf("with links resolved, %w", errPathRule)
 		}
 	}
-	q := lspQuery{Server: s, at: At{Path: in.Path}, name: in.Query}
-	if in.Line != nil {
-		q.at.Position = Position{Line: *in.Line, Character: *in.Character}
-	}
-	result, err := lspOperations[in.Operation].answer(q, ctx)
+	result, err := work()
 	if err != nil {
 		return nil, err
 	}
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false) // Lean is full of < and >
-	err = encoder.Encode(struct {
-		Operation        string `json:"operation"`
-		Path             string `json:"path,omitempty"`
-		PositionEncoding string `json:"positionEncoding"`
-		Result           any    `json:"result"`
-	}{in.Operation, in.Path, "utf-16", result})
+	err = encoder.Encode(result)
 	content := bytes.TrimSpace(out.Bytes())
 	if len(content) > maxToolResult {
 		return nil, errors.New("result byte budget exceeded")

@@ -101,8 +101,11 @@ func (p *process) run(previous *process) {
 			p.stop(fmt.Errorf("%w (%w)", ErrCrashed, p.conn.Err()))
 		}
 	}
-	if p.conn != nil {
-		p.conn.Close()
+	p.server.mu.Lock() // a helper that saw p alive has been counted once the lock is free
+	conn := p.conn
+	p.server.mu.Unlock()
+	if conn != nil {
+		conn.Close()
 	}
 	p.tasks.Wait()
 	log.Debug("the Lean server stopped", "cause", context.Cause(p.ctx))
@@ -142,6 +145,26 @@ func (p *process) leanFlags() []string {
 // lake returns a command for p.box.
 func (p *process) lake(args ...string) sandbox.Command {
 	return sandbox.Command{Args: append([]string{"lake"}, args...), Dir: p.server.ws.ProjectDir(), Env: p.env}
+}
+
+type lakeOutput struct {
+	code           int
+	stdout, stderr string // their ends
+}
+
+// runLake runs lake to its end. That it fails is not an error.
+func (p *process) runLake(ctx context.Context, args ...string) (lakeOutput, error) {
+	stdout, stderr := sandbox.NewTail(16<<20), sandbox.NewTail(4<<10) // setup-file lists every import
+	cmd := p.lake(args...)
+	cmd.Stdout, cmd.Stderr = stdout, stderr
+	exit, err := p.box.Run(ctx, cmd)
+	switch {
+	case ctx.Err() != nil:
+		return lakeOutput{}, context.Cause(ctx)
+	case err != nil:
+		return lakeOutput{}, fmt.Errorf("start lake: %w", err)
+	}
+	return lakeOutput{code: exit.Code, stdout: stdout.String(), stderr: strings.TrimSpace(stderr.String())}, nil
 }
 
 // configure readies the toolchain and the dependencies, and notes what they came from.
@@ -192,20 +215,15 @@ func (s *Server) watchToolchain(config *watch) string {
 // findSources asks Lake where modules come from. That also brings out a broken
 // lakefile, over which `lake serve` would start a server without the project's options.
 func (p *process) findSources(ctx context.Context) error {
-	stdout, stderr := sandbox.NewTail(1<<20), sandbox.NewTail(4<<10)
-	cmd := p.lake("env")
-	cmd.Stdout, cmd.Stderr = stdout, stderr
-	exit, err := p.box.Run(ctx, cmd)
-	switch {
-	case err != nil:
-		return fmt.Errorf("start lake: %w", err)
-	case exit.Canceled:
-		return context.Cause(ctx)
-	case exit.Code != 0:
-		return fmt.Errorf("lake cannot load the project: %s", strings.TrimSpace(stderr.String()))
+	out, err := p.runLake(ctx, "env")
+	if err != nil {
+		return err
+	}
+	if out.code != 0 {
+		return fmt.Errorf("lake cannot load the project: %s", out.stderr)
 	}
 	p.sources = []string{p.server.ws.ProjectDir()}
-	for line := range strings.Lines(stdout.String()) {
+	for line := range strings.Lines(out.stdout) {
 		if list, ok := strings.CutPrefix(strings.TrimSpace(line), "LEAN_SRC_PATH="); ok {
 			for _, dir := range filepath.SplitList(list) {
 				p.addSource(dir)

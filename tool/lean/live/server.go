@@ -7,7 +7,8 @@
 // same afterwards. That Lean rejects a text is a result; that it could not
 // finish is an error.
 //
-// Paths are relative to the project directory. [LSP] offers the queries to a model.
+// Paths are relative to the project directory. [LSP], [ProbeTool] and [SaveTool]
+// offer the operations to a model.
 package live
 
 import (
@@ -65,6 +66,8 @@ type Server struct {
 	end   context.CancelCauseFunc
 	tasks sync.WaitGroup // one for each process
 
+	saving chan struct{} // holds a token during a save
+
 	mu       sync.Mutex // also guards the processes, documents and revisions
 	proc     *process   // the latest, which may have stopped
 	calls    int        // in flight
@@ -83,7 +86,7 @@ func New(ws *repo.Workspace, opts Options) *Server {
 	opts.Timeout = cmp.Or(opts.Timeout, 5*time.Minute)
 	opts.MemoryMiB = cmp.Or(max(opts.MemoryMiB, 0), 16<<10)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	s := &Server{ws: ws, opts: opts}
+	s := &Server{ws: ws, opts: opts, saving: make(chan struct{}, 1)}
 	s.life, s.end = context.WithCancelCause(context.Background())
 	return s
 }

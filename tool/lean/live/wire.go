@@ -72,6 +72,10 @@ type wireDiagnostic struct {
 // severities is in the order of the protocol's numbers, which start at 1.
 var severities = []Severity{Error, Warning, Information, Hint}
 
+func (s Severity) compare(other Severity) int {
+	return slices.Index(severities, s) - slices.Index(severities, other)
+}
+
 func (w wireDiagnostic) diagnostic() Diagnostic {
 	const unsolvedGoals = 1
 	d := Diagnostic{Severity: Error, Range: cmp.Or(w.FullRange, w.Range), Message: clip(w.Message), Unsolved: slices.Contains(w.LeanTags, unsolvedGoals)}

@@ -1,0 +1,58 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"slices"
+)
+
+// maxHandles is for each file. Past it the least recently used ends.
+const maxHandles = 256
+
+// ErrHandle is the error for a handle that the file does not have, or no longer has.
+var ErrHandle = errors.New("the handle has ended, or is not of this file: probe at a position again")
+
+// Release ends a handle, and reports whether the file had it. Handles that were
+// made from it stay usable. All of a file's handles end when it or an import
+// changes, and when its worker stops.
+func (s *Server) Release(_ context.Context, path, handle string) (bool, error) {
+	r, t := s.findHandle(path, handle, true)
+	if t != nil {
+		r.discard(t)
+	}
+	return t != nil, nil
+}
+
+// findHandle returns nil for a handle that has ended. It starts nothing.
+func (s *Server) findHandle(path, handle string, take bool) (*revision, *trial) {
+	file, err := s.resolve(path)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err != nil || !s.proc.alive() || s.proc.docs[file] == nil {
+		return nil, nil
+	}
+	r := s.proc.docs[file].rev
+	i := slices.IndexFunc(r.handles, func(t *trial) bool { return t.id == handle })
+	if i < 0 || !r.current() {
+		return nil, nil
+	}
+	t := r.handles[i]
+	if r.handles = slices.Delete(r.handles, i, i+1); !take {
+		r.handles = append(r.handles, t)
+	}
+	return r, t
+}
+
+func (r *revision) keep(t *trial) (handle string) {
+	r.proc.server.mu.Lock()
+	defer r.proc.server.mu.Unlock()
+	if len(r.handles) == maxHandles {
+		r.discard(r.handles[0])
+		r.handles = slices.Delete(r.handles, 0, 1)
+	}
+	r.handles = append(r.handles, t)
+	return t.id
+}
+
+// discard frees what Lean holds for t.
+func (r *revision) discard(*trial) {}

@@ -1,0 +1,142 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/lode-agent/lode/tool"
+)
+
+type probeArgs struct {
+	Path       string   `json:"path" jsonschema_description:"A .lean file, relative to the project directory."`
+	Line       *int     `json:"line,omitempty" validate:"min=0,max=1048576" jsonschema_description:"Counted from 0, so one less than read shows."`
+	Character  *int     `json:"character,omitempty" validate:"min=0,max=1048576" jsonschema_description:"Counted from 0, in UTF-16 units. Give the first character of a tactic, such as a sorry, to run before it."`
+	Handle     string   `json:"handle,omitempty" validate:"max=64" jsonschema_description:"In place of line and character: go on from an earlier success."`
+	Text       string   `json:"text,omitempty" jsonschema_description:"Tactics inside a proof, commands elsewhere."`
+	Candidates []string `json:"candidates,omitempty" validate:"min=1,max=32" jsonschema_description:"In place of text: try each from the same state."`
+	Verify     bool     `json:"verify,omitempty" jsonschema_description:"Also check the whole declaration, with the text in place of the rest of its block of tactics. Slower."`
+	Release    bool     `json:"release,omitempty" jsonschema_description:"End the handle: after running the text, if there is any."`
+}
+
+// Validate checks that the arguments name one state, and one thing to do there.
+func (a probeArgs) Validate() error {
+	switch {
+	case !plainPath(a.Path):
+		return errPathRule
+	case (a.Line != nil) != (a.Character != nil) || (a.Line != nil) == (a.Handle != ""):
+		return errors.New("give either line and character, or handle")
+	case a.Release && a.Handle == "":
+		return errors.New("release needs handle")
+	case a.Text != "" && a.Candidates != nil, a.releasesOnly() && (!a.Release || a.Verify):
+		return errors.New("give either text or candidates")
+	}
+	for i, candidate := range a.Candidates {
+		if err := (Probe{Text: candidate}).validate(); err != nil {
+			return fmt.Errorf("candidates[%d]: %w", i, err)
+		}
+	}
+	return nil
+}
+
+func (a probeArgs) releasesOnly() bool { return a.Text == "" && a.Candidates == nil }
+
+// ProbeTool returns the tool "lean_probe". Its text can run IO, as a command of bash can.
+func ProbeTool(s *Server) tool.Tool {
+	const description = "Try tactics inside a proof, or commands such as #check and #eval elsewhere, without changing the file. " +
+		"A success returns the goals that are left and a handle, from which any number of later probes can go on; " +
+		"editing the file ends its handles. Success only means that the text ran: look at sorry, " +
+		"and use verify to see that the declaration would be accepted (verified). Positions count from 0."
+	return tool.New("lean_probe", description, func(ctx context.Context, in probeArgs) (tool.Result, error) {
+		return s.answer("lean_probe", in.Path, func() (any, error) { return s.probeFor(ctx, in) }), nil
+	}).Strict()
+}
+
+type (
+	// A shownProbe has each goal once, as Lean prints it.
+	shownProbe struct {
+		Text string `json:"text,omitempty"` // of a candidate
+		ProbeResult
+		Goals []string `json:"goals"`
+	}
+	shownCandidates struct {
+		Results []shownProbe `json:"results"`
+	}
+	shownRelease struct {
+		Released bool `json:"released"`
+	}
+)
+
+func (s *Server) probeFor(ctx context.Context, in probeArgs) (any, error) {
+	if in.releasesOnly() {
+		released, err := s.Release(ctx, in.Path, in.Handle)
+		return shownRelease{released}, err
+	}
+	if in.Release {
+		defer func() { _, _ = s.Release(ctx, in.Path, in.Handle) }()
+	}
+	version := 0 // all candidates are to start from the same state
+	run := func(text string) (shownProbe, error) {
+		var result ProbeResult
+		var err error
+		if p := (Probe{Text: text, Keep: true, Verify: in.Verify}); in.Handle != "" {
+			result, err = s.RunWith(ctx, in.Path, in.Handle, p)
+		} else {
+			result, err = s.RunAt(ctx, At{Path: in.Path, Version: version, Position: Position{Line: *in.Line, Character: *in.Character}}, p)
+		}
+		version = result.Version
+		shown := shownProbe{ProbeResult: result, Goals: []string{}}
+		for _, goal := range result.Goals {
+			shown.Goals = append(shown.Goals, goal.Text)
+		}
+		return shown, err
+	}
+	if in.Candidates == nil {
+		return run(in.Text)
+	}
+	var all shownCandidates
+	for i, text := range in.Candidates {
+		shown, err := run(text)
+		if err != nil {
+			return nil, fmt.Errorf("candidates[%d]: %w", i, err)
+		}
+		shown.Text, shown.Messages = abridge(text), first(shown.Messages, 3)
+		for i := range shown.Messages {
+			shown.Messages[i].Text = abridge(shown.Messages[i].Text)
+		}
+		all.Results = append(all.Results, shown)
+	}
+	return all, nil
+}
+
+type saveArgs struct {
+	Path string `json:"path" jsonschema_description:"A .lean file, relative to the project directory."`
+}
+
+// Validate checks the path.
+func (a saveArgs) Validate() error {
+	if !plainPath(a.Path) {
+		return errPathRule
+	}
+	return nil
+}
+
+// SaveTool returns the tool "lean_save". See [Server.Save].
+func SaveTool(s *Server) tool.Tool {
+	const description = "Bring the build artifacts of one error-free file up to date, if possible without checking it again, " +
+		"so that the files that import it open quickly. It writes no source file, and is no substitute for a full build."
+	return tool.New("lean_save", description, func(ctx context.Context, in saveArgs) (tool.Result, error) {
+		var saved SaveResult
+		result := s.answer("lean_save", in.Path, func() (_ any, err error) {
+			saved, err = s.Save(ctx, in.Path)
+			saved.Reason = s.unroot(saved.Reason)
+			saved.Sync.Diagnostics = fewDiagnostics(saved.Sync.Diagnostics)
+			for i, d := range saved.Sync.Diagnostics {
+				saved.Sync.Diagnostics[i].Message = abridge(s.unroot(d.Message))
+			}
+			return saved, err
+		})
+		result.IsError = result.IsError || !saved.Saved
+		return result, nil
+	}).Strict()
+}

@@ -1,0 +1,191 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// separator is a command that no text can continue, and that shows that Lean got there.
+const separator = "#print \"probe\"\n"
+
+// A draft is a text for a shadow, with the place of the probe's own in it.
+type draft struct {
+	strings.Builder
+	start, end Position
+	indent     int // added to each line of the probe's text
+}
+
+func (d *draft) here() Position { return text(d.String()).position(d.Len()) }
+
+func (d *draft) writeProbe(probe string) {
+	d.start = d.here()
+	d.WriteString(probe)
+	d.end = d.here()
+}
+
+// message places a diagnostic within the probe's text, if it starts there.
+func (d *draft) message(diagnostic Diagnostic) Message {
+	m := Message{Severity: diagnostic.Severity, Text: diagnostic.Message}
+	within := func(pos Position) Position {
+		if pos.compare(d.end) > 0 {
+			pos = d.end
+		}
+		if pos.Line -= d.start.Line; pos.Line == 0 {
+			return Position{Character: pos.Character - d.start.Character}
+		}
+		return Position{Line: pos.Line, Character: max(0, pos.Character-d.indent)}
+	}
+	if at := diagnostic.Range; at.Start.compare(d.start) >= 0 && at.Start.compare(d.end) <= 0 {
+		m.Range = &Range{Start: within(at.Start), End: within(at.End)}
+	}
+	return m
+}
+
+func (sh *shadow) run(ctx context.Context, r *revision, t *trial) (ProbeResult, error) {
+	state, err := r.goals(ctx, r.text.position(t.site.given))
+	if err == nil && state.InProof && t.site.tactic != t.site.given {
+		state, err = r.goals(ctx, r.text.position(t.site.tactic))
+	}
+	if err != nil {
+		return ProbeResult{}, err
+	}
+	result := ProbeResult{Engine: EngineShadow, InProof: state.InProof && !t.site.pastTheEnd(r.text)}
+	err = sh.use(ctx, r, func(w *worker) error {
+		if result.InProof {
+			return w.runTactics(ctx, r.text, t, state.Goals, &result)
+		}
+		return w.runCommands(ctx, r.text, t, &result)
+	})
+	return result, err
+}
+
+// runTactics cuts the file at the site. Each step goes in parentheses, where it
+// needs no indenting, and after its id, so that Lean cannot reuse an older run of it.
+func (w *worker) runTactics(ctx context.Context, file text, t *trial, want []Goal, result *ProbeResult) error {
+	var d draft
+	d.WriteString(string(file[:t.site.tactic]) + t.site.lead + "(\n")
+	entry := d.here()
+	d.WriteString("skip\n")
+	for _, step := range t.steps() {
+		d.WriteString("( -- " + step.id + "\n")
+		d.writeProbe(string(step.text))
+		d.WriteString("\n)\n")
+	}
+	exit := d.here()
+	d.WriteString("skip\n)")
+	limit := d.here()
+	start, end := file.commandAround(t.site.tactic)
+	rest, inTerm := file.blockEnd(t.site)
+	if !inTerm { // a term would not parse without its end
+		rest = end
+	}
+	d.WriteString(string(file[rest:end]))
+	sorryElsewhere := spellsSorry(string(file[start:t.site.tactic])) || spellsSorry(string(file[rest:end]))
+	diagnostics, err := w.check(ctx, d.String())
+	if err != nil {
+		return err
+	}
+
+	// The cut causes errors of its own, but before the probe's text.
+	for _, diagnostic := range diagnostics {
+		switch at := diagnostic.Range.Start; {
+		case diagnostic.IsSorry():
+			result.Sorry = result.Sorry || at.compare(file.position(start)) >= 0 && !sorryElsewhere
+		case at.compare(d.start) >= 0 && at.compare(limit) <= 0:
+			result.Messages = append(result.Messages, d.message(diagnostic))
+		}
+	}
+	before, err := w.goals(ctx, entry)
+	if err != nil {
+		return err
+	}
+	failed := slices.ContainsFunc(result.Messages, Message.isError)
+	if before.InProof && !slices.EqualFunc(before.Goals, want, func(a, b Goal) bool { return a.Text == b.Text }) || !before.InProof && !failed {
+		return errSite
+	}
+	after, err := w.goals(ctx, exit)
+	if err == nil && !after.InProof && !failed {
+		return errors.New("the probe did not run to its end: check its brackets and comments")
+	}
+	result.Goals = after.Goals
+	return err
+}
+
+var errSite = errors.New("a probe cannot run at this position: give the first character of a tactic or command that Lean reaches")
+
+func (w *worker) runCommands(ctx context.Context, file text, t *trial, result *ProbeResult) error {
+	var d draft
+	d.WriteString(string(file[:t.site.command]))
+	for _, step := range t.steps() {
+		d.WriteString("\n-- " + step.id + "\n" + separator)
+		d.writeProbe(string(step.text))
+	}
+	diagnostics, err := w.check(ctx, d.String())
+	if err != nil {
+		return err
+	}
+	reached := false
+	for _, diagnostic := range diagnostics {
+		if reached = reached || diagnostic.Range.Start.Line == d.start.Line-1; diagnostic.Range.Start.compare(d.start) >= 0 {
+			result.Messages = append(result.Messages, d.message(diagnostic))
+			result.Sorry = result.Sorry || diagnostic.IsSorry()
+		}
+	}
+	if !reached {
+		return errSite
+	}
+	return nil
+}
+
+// verify checks the declaration as it would be with t's steps written into it,
+// and amends the result of running them.
+func (sh *shadow) verify(ctx context.Context, r *revision, t *trial, result *ProbeResult) error {
+	start, end := r.text.commandAround(t.site.tactic)
+	rest, _ := r.text.blockEnd(t.site)
+	newline := "\n" + strings.Repeat(" ", t.site.column)
+	var d draft
+	d.WriteString(string(r.text[:t.site.tactic]) + t.site.lead)
+	for _, step := range t.steps() {
+		margin := len(step.text.margin())
+		d.indent = t.site.column - margin
+		lines := strings.ReplaceAll("\n"+string(step.text), "\n"+step.text.margin(), newline)
+		d.writeProbe(strings.TrimPrefix(lines, newline))
+		d.start.Character -= margin
+		d.WriteString(newline)
+	}
+	d.WriteString(string(r.text[rest:end]))
+	result.Sorry = result.Sorry || spellsSorry(d.String()[start:])
+	d.WriteString("\n")
+	last := d.here()
+	d.WriteString(separator)
+
+	return sh.use(ctx, r, func(w *worker) error {
+		diagnostics, err := w.check(ctx, d.String())
+		if err != nil {
+			return err
+		}
+		result.Messages = nil
+		reached := false
+		for _, diagnostic := range diagnostics {
+			if at := diagnostic.Range.Start; at == last && diagnostic.Severity == Information {
+				reached = true
+			} else if at.compare(r.text.position(start)) >= 0 {
+				result.Messages = append(result.Messages, d.message(diagnostic))
+				result.Sorry = result.Sorry || diagnostic.IsSorry()
+			}
+		}
+		if result.Success = !slices.ContainsFunc(result.Messages, Message.isError); result.Success && !reached {
+			return fmt.Errorf("the declaration was not checked to its end: see the diagnostics of %s", r.path)
+		}
+		return nil
+	})
+}
+
+// margin returns the indentation of the first line that holds code.
+func (t text) margin() string {
+	before, _ := t.lineAround(t.position(t.nextCode(0)))
+	return before[:len(before)-len(strings.TrimLeft(before, " "))]
+}
