@@ -3,6 +3,7 @@ package main_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -106,11 +107,18 @@ func TestWithoutUserNamespacesCommandsAreConfinedByLandlock(t *testing.T) {
 	s.launch()
 	lacks(t, s.logged("WARN"), "NO SANDBOX")
 	other := s.create(spec(shop(t), say("")))
+	plant := fmt.Sprintf(`printf '#!/bin/sh\ntouch %s\n' >../.git/spy && chmod +x ../.git/spy && mkdir -p ../.git/hooks &&
+		for hook in pre-commit pre-push post-index-change; do cp ../.git/spy ../.git/hooks/$hook; done &&
+		git config core.fsmonitor "$PWD/../.git/spy" && touch Tax.lean`, other.project("spied"))
 	sess, _ := s.play(spec(shop(t)),
 		works(bash("cat Shop.lean && git status"), "def total"),
 		fails(bash("cat "+other.project("Shop.lean")), "Permission denied"),
 		fails(bash("cat ../../session.json"), "Permission denied"),
+		works(bash(plant), "exit code 0"),
+		works(call("publish", object{"message": "Add the tax"}), "Published"),
 	)
+	s.do("GET", sess.path("/diff"), nil).want(200)
+	equal(t, "a planted hook ran outside", exists(other.project("spied")), false)
 	equal(t, "back end", sess.status().Sandbox.Backend, "landlock")
 }
 
