@@ -17,6 +17,7 @@ import (
 	"net/url"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/internal/wire"
@@ -26,7 +27,7 @@ import (
 
 // Options configure a [Client]. Every field is optional.
 type Options struct {
-	// Token is sent as a bearer token.
+	// Token is sent as a bearer token, less any white space around it.
 	Token lode.Secret
 	// HTTPClient sends the requests, but follows no redirect. It should have
 	// no Timeout, which would cut polls and streams short; use contexts.
@@ -48,6 +49,10 @@ func New(baseURL string, opts Options) (*Client, error) {
 	u, err := url.Parse(baseURL)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || strings.ContainsAny(baseURL, "?#") {
 		return nil, errors.New("the server's URL must be http:// or https://, a host and perhaps a path")
+	}
+	opts.Token = lode.NewSecret(strings.TrimSpace(opts.Token.Reveal())) // as read from a file
+	if strings.ContainsFunc(opts.Token.Reveal(), unicode.IsControl) {
+		return nil, errors.New("the token holds a line break or another control character")
 	}
 	c := &Client{base: strings.TrimRight(baseURL, "/"), opts: opts, http: *cmp.Or(opts.HTTPClient, http.DefaultClient)}
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }

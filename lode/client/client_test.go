@@ -146,6 +146,19 @@ func TestFollowOutlastsAProxyThatCutsQuietStreams(t *testing.T) {
 	})
 }
 
+func TestTokenAsReadFromAFile(t *testing.T) {
+	engine := must(lode.Open(t.Context(), lode.Config{}))
+	defer engine.Close()
+	server := httptest.NewServer(httpapi.New(engine, httpapi.Options{Authorize: httpapi.Token(lode.NewSecret("sesame\n"))}))
+	defer server.Close()
+	c := must(client.New(server.URL, client.Options{Token: lode.NewSecret("sesame\r\n"), Retry: retry.Policy{Attempts: 1}}))
+	_, err := c.List(t.Context(), 0)
+	is(t, err, nil)
+	if _, err := client.New(server.URL, client.Options{Token: lode.NewSecret("two\nlines")}); err == nil {
+		t.Error("a token of two lines was taken")
+	}
+}
+
 func TestRedirectsAreNotFollowed(t *testing.T) {
 	_, c, _ := connect(t, lode.Config{}, func(http.Handler) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {

@@ -30,8 +30,9 @@ type Caller struct {
 }
 
 // Token returns an [Options.Authorize] that admits the bearer of token as an
-// admin. An empty token admits nobody.
+// admin. White space around the token is ignored, and an empty one admits nobody.
 func Token(token lode.Secret) func(*http.Request) (Caller, error) {
+	token = lode.NewSecret(strings.TrimSpace(token.Reveal()))
 	want := sha256.Sum256([]byte("Bearer " + token.Reveal())) // hashed, so that timing hides its length too
 	return func(r *http.Request) (Caller, error) {
 		got := sha256.Sum256([]byte(r.Header.Get("Authorization")))
