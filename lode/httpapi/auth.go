@@ -27,6 +27,9 @@ type Caller struct {
 	// gets none beyond it. One that has more can be read, aborted and deleted,
 	// but takes no message, answer or credentials until it is narrowed to fit.
 	Allow lode.Allowlist
+	// Execution lets a caller who is not an admin create sessions with an
+	// "execution". It names a user and their rights, and lun takes it on trust.
+	Execution bool
 }
 
 // Token returns an [Options.Authorize] that admits the bearer of token as an
@@ -87,6 +90,10 @@ func (x *exchange) confine(spec *lode.Spec) error {
 	public := strings.HasPrefix(spec.Source.URL, "https://") || spec.Source.URL == repo.Hosted
 	if !public && !x.caller.Admin && !x.h.opts.AllowLocal {
 		return invalidf("source.url must start with https://, unless the server sets AllowLocal")
+	}
+	// Later requests can only narrow an execution, so they need no such check.
+	if given(spec.Fields, "execution") && !x.caller.Admin && !x.caller.Execution {
+		return fmt.Errorf("%w: you may not create a session with an execution", fault.ErrForbidden)
 	}
 	if x.caller.Allow.IsZero() {
 		return nil

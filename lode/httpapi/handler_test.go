@@ -144,7 +144,7 @@ func TestTokenComesAfterSizeAndBeforeTheRoute(t *testing.T) {
 
 func TestCallersKeepToTheirSessionsAndCeilings(t *testing.T) {
 	opts := httpapi.Options{Authorize: func(r *http.Request) (httpapi.Caller, error) {
-		return httpapi.Caller{Owner: r.Header.Get("User"), Allow: lode.Allow("todo")}, nil
+		return httpapi.Caller{Owner: r.Header.Get("User"), Allow: lode.Allow("todo"), Execution: r.Header.Get("User") == "app"}, nil
 	}}
 	source := repotest.Bare(t, map[string]string{"a": ""}).Source()
 	serve(t, lode.Config{}, opts).want("POST /v0/sessions", creation(source, ""), 400, "https://")
@@ -153,6 +153,8 @@ func TestCallersKeepToTheirSessionsAndCeilings(t *testing.T) {
 	s.want("POST /v0/sessions", creation(source, ""), 201, `"tools":["todo"]`, "User", "a")
 	s.want("POST /v0/sessions", creation(source, `, "tools": ["hold"]`), 201, `"tools":[]`, "User", "a")
 	s.want("POST /v0/sessions", creation(source, `, "tools": ["typo"]`), 400, "typo", "User", "a")
+	s.want("POST /v0/sessions", creation(source, `, "execution": {}`), 403, "execution", "User", "a")
+	s.want("POST /v0/sessions", creation(source, `, "execution": {}`), 201, "", "User", "app")
 
 	_, path := s.session(lode.Spec{Owner: "a"})
 	s.want("GET "+path, "", 404, "", "User", "b")
