@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 )
 
 func TestNilRunnerRefusesCommands(t *testing.T) {
@@ -75,6 +76,16 @@ func TestCopiesLeaveTheOriginalAlone(t *testing.T) {
 	box := confined(t, t.TempDir(), sandbox.Options{Read: []string{root}, Hide: []string{root + "/state"}})
 	equal(t, readable(t, box.Reading(root+"/state/cache", root+"/state", root+"/missing"), root), []string{"a/f", "state/cache/f"})
 	equal(t, readable(t, box, root), []string{"a/f"})
+}
+
+func TestFurtherWritablePaths(t *testing.T) {
+	sandboxtest.Need(t, "bwrap")
+	root := tree(t, map[string]string{"pkg/f": "", "pkg/build/f": "", "pkg/link": "-> ../other", "other/f": "", "state/sub/f": ""})
+	box := sandboxtest.Runner(t).Hiding(root + "/state").Box(sandbox.Mounts{
+		Dir: t.TempDir(), Read: []string{root}, Write: []string{root + "/pkg/build", root + "/pkg/link", root + "/state/sub"},
+	})
+	const script = `cd "$1"; for d in pkg pkg/build other state/sub; do if touch $d/new; then echo $d; fi; done`
+	equal(t, sh(t, box, script, root), "pkg/build")
 }
 
 func TestPathsThroughLinksAreTheSameInside(t *testing.T) {

@@ -175,6 +175,9 @@ type Mounts struct {
 	Scratch string
 	// Read lists further paths to show, read-only, while they exist.
 	Read []string
+	// Write lists further paths that commands may change, while they exist. One
+	// that is hidden, or has a symbolic link in it, is left out.
+	Write []string
 	// Sockets lists Unix sockets that commands may connect to while they exist,
 	// even with the network off.
 	Sockets []string
@@ -186,6 +189,6 @@ type Mounts struct {
 
 // Box returns a box on m. It touches no file.
 func (r *Runner) Box(m Mounts) *Box {
-	m.Read, m.Sockets = slices.Clone(m.Read), slices.Clone(m.Sockets)
+	m.Read, m.Write, m.Sockets = slices.Clone(m.Read), slices.Clone(m.Write), slices.Clone(m.Sockets)
 	return &Box{runner: r, mounts: m}
 }

@@ -16,6 +16,7 @@ func systemPaths() []string {
 		"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64",
 		"/etc/alternatives", "/etc/ld.so.cache", "/etc/passwd", "/etc/group", "/etc/nsswitch.conf",
 		"/etc/hosts", "/etc/localtime", "/etc/os-release", "/etc/ssl/openssl.cnf",
+		"/etc/ocamlfind.conf", "/etc/ocamlfind.conf.d", // Rocq finds its plugins through these
 	}
 }
 
@@ -48,6 +49,11 @@ func (r *Runner) view(m Mounts) (*view, error) {
 			return nil, fmt.Errorf("%s cannot be given to commands: work in a directory of its own", dir.name)
 		}
 		v.add(dir, Writable)
+	}
+	for _, tree := range follow(m.Write...) {
+		if tree.resolved != "/" && !r.hides(tree.resolved) && len(tree.links) == 0 {
+			v.add(tree, Writable)
+		}
 	}
 	for _, tree := range r.read {
 		if !r.hides(tree.resolved) {
