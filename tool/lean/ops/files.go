@@ -1,0 +1,58 @@
+package ops
+
+import (
+	"context"
+
+	"github.com/lode-agent/lode/tool"
+	"github.com/lode-agent/lode/tool/lean/live"
+)
+
+type syncArgs struct {
+	file
+	Severities []live.Severity `json:"severities,omitempty" validate:"dive,oneof=error warning information hint" jsonschema_description:"Which diagnostics to list: error, warning, information, hint. All by default. All are counted."`
+}
+
+type syncResult struct {
+	live.SyncResult
+	// Omitted counts the diagnostics that were left off the end to fit the result.
+	Omitted int `json:"omitted,omitempty"`
+}
+
+// fitted shortens the list of diagnostics until the verdict fits in a result, with room to spare.
+func fitted(verdict live.SyncResult, err error) (syncResult, error) {
+	result := syncResult{SyncResult: verdict}
+	for err == nil && len(result.Diagnostics) > 0 {
+		var content []byte
+		if content, err = encode(result); len(content) <= tool.MaxContent*3/4 {
+			break
+		}
+		result.Diagnostics = result.Diagnostics[:len(result.Diagnostics)/2]
+		result.Omitted = len(verdict.Diagnostics) - len(result.Diagnostics)
+	}
+	return result, err
+}
+
+type closeResult struct {
+	Closed bool `json:"closed"`
+}
+
+func fileTools(s *live.Server) []tool.Tool {
+	return []tool.Tool{
+		op("lean_sync", "Check a file as it is on disk, and list its diagnostics. Call it after each edit. "+
+			"ready means no errors; counts.sorries says whether anything is still unproved.",
+			func(ctx context.Context, in syncArgs) (syncResult, error) {
+				return fitted(s.Sync(ctx, in.Path, in.Severities...))
+			}),
+		op("lean_update", "Have Lean start on a file as it is on disk, without waiting. Returns its version.",
+			func(ctx context.Context, in file) (live.UpdateResult, error) { return s.Update(ctx, in.Path) }),
+		op("lean_refresh", "Check a file in a new worker, with its imports loaded anew. Ends its handles.",
+			func(ctx context.Context, in syncArgs) (syncResult, error) {
+				return fitted(s.Refresh(ctx, in.Path, in.Severities...))
+			}),
+		op("lean_close", "End a file's worker, even one that is stuck. Ends its handles.",
+			func(ctx context.Context, in file) (closeResult, error) {
+				closed, err := s.CloseFile(ctx, in.Path)
+				return closeResult{closed}, err
+			}),
+	}
+}

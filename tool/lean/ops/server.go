@@ -1,0 +1,109 @@
+package ops
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/repo"
+	"github.com/lode-agent/lode/tool"
+	"github.com/lode-agent/lode/tool/lean"
+	"github.com/lode-agent/lode/tool/lean/live"
+)
+
+type nothing struct{}
+
+type dropResult struct {
+	Dropped bool `json:"dropped"`
+}
+
+type openFilesResult struct {
+	Files []live.OpenFile `json:"files"`
+}
+
+type versionResult struct {
+	Module   string `json:"module"`
+	Version  string `json:"version"`
+	Go       string `json:"go"`
+	Platform string `json:"platform"`
+}
+
+type doctorResult struct {
+	Root     string   `json:"root"`
+	Lake     string   `json:"lake"` // the version that runs in the sandbox
+	OK       bool     `json:"ok"`
+	Problems []string `json:"problems"`
+}
+
+func serverTools(ws *repo.Workspace, s *live.Server) []tool.Tool {
+	return []tool.Tool{
+		op("lean_drop_workspace", "Stop Lean once the calls in flight are over. Ends every handle. The next call starts afresh.",
+			func(ctx context.Context, _ nothing) (dropResult, error) {
+				dropped, err := s.Drop(ctx)
+				return dropResult{dropped}, err
+			}),
+		op("lean_open_files", "List the open files, and whether each is still as on disk.",
+			func(ctx context.Context, _ nothing) (openFilesResult, error) {
+				files, err := s.OpenFiles(ctx)
+				return openFilesResult{files}, err
+			}).ReadOnly(),
+		op("lean_stats", "Count the Lean server's calls, starts and crashes.",
+			func(ctx context.Context, _ nothing) (live.Stats, error) { return s.Stats(ctx) }).ReadOnly(),
+		op("lean_doctor", "Check that Lake runs and can load the project. That may install its toolchain and fetch its packages.",
+			func(ctx context.Context, _ nothing) (doctorResult, error) { return examine(ctx, ws), ctx.Err() }),
+		op("lean_version", "Name the program that serves these tools.",
+			func(context.Context, nothing) (versionResult, error) { return identity(), nil }).ReadOnly(),
+	}
+}
+
+func identity() versionResult {
+	v := versionResult{Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		v.Module, v.Version = info.Main.Path, info.Main.Version
+	}
+	return v
+}
+
+func examine(ctx context.Context, ws *repo.Workspace) doctorResult {
+	report := doctorResult{Root: ws.ProjectDir(), Problems: []string{}}
+	var err error
+	if report.Lake, err = lake(ctx, ws, "--version"); err == nil {
+		if has(ws, "lakefile.toml") || has(ws, "lakefile.lean") {
+			_, err = lake(ctx, ws, "env", "lean", "--version")
+		} else {
+			err = fmt.Errorf("%s has no lakefile, so its files cannot import each other", report.Root)
+		}
+	}
+	if err != nil {
+		report.Problems = append(report.Problems, err.Error())
+	}
+	report.OK = err == nil
+	return report
+}
+
+func has(ws *repo.Workspace, name string) bool {
+	_, err := os.Lstat(filepath.Join(ws.ProjectDir(), name))
+	return err == nil
+}
+
+// lake returns what Lake printed, or an error if it did not succeed.
+func lake(ctx context.Context, ws *repo.Workspace, args ...string) (string, error) {
+	command, err := lean.Lake(ctx, ws)
+	if err != nil {
+		return "", err
+	}
+	out := sandbox.NewTail(4 << 10)
+	command.Args, command.Stdout, command.Stderr, command.Timeout = append(command.Args, args...), out, out, 5*time.Minute
+	exit, err := ws.Box.Run(ctx, command)
+	text := strings.TrimSpace(out.String())
+	if err == nil && exit.Code != 0 {
+		return "", fmt.Errorf("`%s` failed: %s", strings.Join(command.Args, " "), text)
+	}
+	return text, err
+}
