@@ -21,7 +21,6 @@ import (
 
 // variables are the environment's settings, each with its rule.
 type variables struct {
-	Workdir    string `env:"LODE_WORKDIR"`
 	AllowLocal string `env:"LODE_ALLOW_LOCAL"`
 	MaxSteps   string `env:"LODE_MAX_STEPS"`
 
@@ -57,8 +56,6 @@ type variables struct {
 	SandboxNetwork string `env:"LODE_SANDBOX_NETWORK" validate:"omitempty,oneof=on off" want:"on or off"`
 	SandboxRead    string `env:"LODE_SANDBOX_READ"`
 	SandboxEnv     string `env:"LODE_SANDBOX_ENV"`
-
-	Home string `env:"HOME"`
 }
 
 // FromEnv returns the settings that the LODE_ variables in environ describe,
@@ -72,7 +69,6 @@ func FromEnv(ctx context.Context, environ []string) (s Settings, warnings []stri
 		return s, nil, err
 	}
 	s = Settings{
-		Dir:          v.Workdir,
 		Key:          lode.NewSecret(v.ModelKey),
 		Local:        v.AllowLocal == "1",
 		CheckCommand: v.CheckCommand,
@@ -102,11 +98,8 @@ func FromEnv(ctx context.Context, environ []string) (s Settings, warnings []stri
 	if v.MaxSteps != "" && s.Limits.Steps == 0 {
 		warnings = append(warnings, fmt.Sprintf("LODE_MAX_STEPS is %q, not a number above 0, so the default applies", v.MaxSteps))
 	}
-	if s.Dir == "" {
-		if v.Home == "" {
-			return s, nil, errors.New("there is no state directory: set LODE_WORKDIR or HOME")
-		}
-		s.Dir = filepath.Join(v.Home, ".local", "state", "lode")
+	if s.Dir, err = StateDir(environ); err != nil {
+		return s, nil, err
 	}
 	if s.Endpoint, err = v.endpoint(); err != nil {
 		return s, nil, err
@@ -125,6 +118,18 @@ func FromEnv(ctx context.Context, environ []string) (s Settings, warnings []stri
 	}
 	s.Sandbox = runner
 	return s, warnings, nil
+}
+
+// StateDir returns the Dir that [FromEnv] would, without trying a sandbox.
+func StateDir(environ []string) (string, error) {
+	values := valuesOf(environ)
+	if dir := values["LODE_WORKDIR"]; dir != "" {
+		return dir, nil
+	}
+	if values["HOME"] == "" {
+		return "", errors.New("there is no state directory: set LODE_WORKDIR or HOME")
+	}
+	return filepath.Join(values["HOME"], ".local", "state", "lode"), nil
 }
 
 func valuesOf(environ []string) map[string]string {
