@@ -127,7 +127,7 @@ type cutter struct {
 func (c *cutter) RoundTrip(*http.Request) (*http.Response, error) {
 	body, stream := io.Pipe()
 	if c.streams++; c.streams == 10 {
-		go io.WriteString(stream, "event: entry\ndata: {\"index\": 0, \"type\": \"user\"}\n\n")
+		go func() { _, _ = io.WriteString(stream, "event: entry\ndata: {\"index\": 0, \"type\": \"user\"}\n\n") }()
 	} else {
 		time.AfterFunc(c.after, func() { stream.Close() })
 	}
