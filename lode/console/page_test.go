@@ -22,7 +22,7 @@ type page struct {
 // helpers are in scope for every expression. They see only what is displayed.
 const helpers = `const all = (selector) => [...document.querySelectorAll(selector)].filter((e) => e.checkVisibility({visibilityProperty: true}));
 const name = (e) => (e.ariaLabel ?? (e.labels?.[0] ?? e).textContent).trim();
-const control = (label) => all("a, button, input, textarea, summary").find((e) => name(e).startsWith(label));`
+const control = (label) => all("a, button, input, textarea, summary").find((e) => name(e).startsWith(label) && !e.closest("[aria-busy=true]"));`
 
 func open(t *testing.T, url string) *page {
 	t.Helper()
@@ -121,25 +121,31 @@ func (p *page) lists(selector string, texts ...string) {
 	want(p, append([]string{}, texts...), "all(%s).map((e) => e.textContent)", selector)
 }
 
-// click clicks the control whose name starts with label, unless something covers it.
+// click clicks the control whose name starts with label. If that moves away
+// from the mouse, or something covers it, the click is void and is made again.
 func (p *page) click(label string) {
 	p.Helper()
-	var at struct {
-		X, Y float64
-		Hit  bool
-	}
 	p.until(func() string {
+		var at struct{ X, Y float64 }
 		err := p.eval(&at, `const e = control(%s); e.scrollIntoView({block: "nearest"});
-			const box = e.getBoundingClientRect(), x = box.x + box.width / 2, y = box.y + box.height / 2;
-			({x, y, hit: e.contains(document.elementFromPoint(x, y))})`, label)
-		if err != nil || !at.Hit {
-			return fmt.Sprintf("%q cannot be clicked: %v", label, err)
+			window.landed = false;
+			removeEventListener("click", window.referee, true);
+			window.referee = (click) => (window.landed ||= e.contains(click.target)) || (click.preventDefault(), click.stopPropagation());
+			addEventListener("click", window.referee, true);
+			const box = e.getBoundingClientRect(); ({x: box.x + box.width / 2, y: box.y + box.height / 2})`, label)
+		if err != nil {
+			return fmt.Sprintf("there is no %q: %v", label, err)
+		}
+		for _, kind := range []string{"mousePressed", "mouseReleased"} {
+			p.send("Input.dispatchMouseEvent", object{"type": kind, "x": at.X, "y": at.Y, "button": "left", "clickCount": 1})
+		}
+		var landed bool
+		ok(p, p.eval(&landed, `removeEventListener("click", window.referee, true); window.landed`))
+		if !landed {
+			return fmt.Sprintf("%q cannot be clicked", label)
 		}
 		return ""
 	})
-	for _, kind := range []string{"mousePressed", "mouseReleased"} {
-		p.send("Input.dispatchMouseEvent", object{"type": kind, "x": at.X, "y": at.Y, "button": "left", "clickCount": 1})
-	}
 }
 
 func (p *page) fill(label, text string) {

@@ -70,6 +70,14 @@ func (s *server) received(matches func(*http.Request) bool) bool {
 	return slices.ContainsFunc(s.requests, matches)
 }
 
+// outage breaks every connection, and answers nothing until during returns.
+func (s *server) outage(during func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.CloseClientConnections()
+	during()
+}
+
 func (s *server) open(fragment string) *page { return open(s.t, s.URL+"/agent/console/#/"+fragment) }
 
 func (s *server) create(spec lode.Spec) *lode.Session {

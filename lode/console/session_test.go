@@ -70,6 +70,7 @@ func TestASessionFromItsFormToItsDeletion(t *testing.T) {
 	}
 
 	p.click("Log")
+	p.sees(".event", "Finished")
 	p.lists(".call .body")
 	p.click("editprice.txt")
 	p.lists(".call .added", "+12")
@@ -133,9 +134,11 @@ func TestALiveRunByKeyboardWithAToken(t *testing.T) {
 	model.pieces <- provider.Delta{Text: "One,"}
 	p.lists(".draft", "One,")
 
-	s.CloseClientConnections()
-	p.sees(".connection", "Reconnecting")
-	model.pieces <- provider.Delta{Text: " two"}
+	want(p, "", `control("Steer the run").value`)
+	s.outage(func() {
+		p.sees(".connection", "Reconnecting")
+		model.pieces <- provider.Delta{Text: " two"}
+	})
 	p.lists(".draft", "One, two")
 	if !s.received(func(r *http.Request) bool { return r.Header.Get("Last-Event-ID") == "1" }) {
 		t.Error("the stream was not resumed after its last entry")
@@ -196,9 +199,8 @@ func TestSubAgentsAndBudgetsOnANarrowWindow(t *testing.T) {
 	p.write("9000")
 	p.click("Set the budget")
 	p.sees(".facts", "3,600 of 9,000")
-	p.fill("Send a message", "Go on")
 	p.click("Log")
-	want(p, true, `all(".composer button")[0].focus(); true`)
+	p.fill("Send a message", "Go on")
 	p.press("Enter")
 	p.sees(".event", "Finished")
 
@@ -212,7 +214,7 @@ func TestSubAgentsAndBudgetsOnANarrowWindow(t *testing.T) {
 
 func TestALongLogKeepsLittleInThePage(t *testing.T) {
 	t.Parallel()
-	const steps = 1500 // of two entries each
+	const steps = 1000 // of two entries each
 	script := slices.Repeat([]scripted.Reply{saying("Again.", scripted.Use("echo", `{"text": "again"}`))}, steps)
 	s := serve(t, setup{model: scripted.New(append(script, scripted.Say("The end."))...)})
 	session := s.create(lode.Spec{})

@@ -24,7 +24,7 @@ func TestTextStaysText(t *testing.T) {
 			buildOnLun,
 			stepOnLun,
 			scripted.Use("ask_user", object{"text": markup, "options": []string{markup}}),
-			scripted.Use("bash", "{\"command\":  \"echo <b> \u202e\", \"timeout\": 10}"),
+			scripted.Use("bash", `{"command":  "mv lun.json 'a b' \u0026\u0026 head -c1 /dev/zero >zero # <b>`+"\u202e"+`"}`),
 		),
 	})
 	origin := repotest.Bare(t, map[string]string{"lun.json": manifest})
@@ -42,7 +42,11 @@ func TestTextStaysText(t *testing.T) {
 	p.lists(".changes .added", "1+"+markup)
 	p.fill("Write an answer", markup)
 	p.press("Enter")
-	p.lists(".question pre", `{"command":  "echo <b> U+202E", "timeout": 10}`)
+	p.lists(".question pre",
+		`mv lun.json 'a b' && head -c1 /dev/zero >zero # <b>U+202E`,
+		`{"command":  "mv lun.json 'a b' \u0026\u0026 head -c1 /dev/zero >zero # <b>U+202E"}`)
+	p.click("Approve")
+	p.lists(".file summary", "a bwas lun.json+0−0", "zeronew, binary+0−0", fileName+"new+1−0")
 	want(p, []string{"icon.svg", "js/main.js"}, `[...document.querySelectorAll("img, script")].map((e) => e.getAttribute("src")).sort()`)
 	want(p, false, `"ran" in window`)
 }

@@ -2,7 +2,7 @@
 
 import { replacement } from "./diff.js";
 import { el, fill, fold } from "./dom.js";
-import { firstLine, parse } from "./format.js";
+import { firstLine, parse, shortenHashes } from "./format.js";
 import { graphFigure } from "./graph.js";
 import { graphsOf } from "./lun.js";
 import { revealed } from "./text.js";
@@ -12,18 +12,18 @@ const telling = ["command", "pattern", "path", "name", "message", "prompt", "tex
 
 export function callView(call, result) {
   const args = parse(call.arguments);
-  const subject = telling.map((name) => args?.[name]).find((value) => typeof value === "string") ?? "";
+  const subject = subjectOf(args);
   const mark = el("span", { class: "mark", role: "img", "aria-label": "No result yet" });
   const outcome = el("span", { class: "outcome" });
   const output = el("div");
-  const summary = [mark, el("b", {}, call.name), el("span", { class: "subject" }, revealed(firstLine(subject))), outcome];
-  const details = fold("call", summary, () => [argumentsView(call, args), output]);
+  const summary = [mark, el("b", {}, call.name), subject && el("span", { class: "subject" }, revealed(firstLine(subject))), outcome];
+  const details = fold("call", summary, () => [argumentsView(call), output]);
   const element = el("div", {}, details);
 
   function settle(result) {
     details.dataset.result = result.isError ? "error" : "ok";
     mark.ariaLabel = result.isError ? "Failed" : "Done";
-    if (result.isError || !subject) outcome.textContent = call.name === "todo" && !result.isError ? "" : firstLine(result.content);
+    if (result.isError || !subject) outcome.textContent = shortenHashes(firstLine(result.content));
     fill(output, field(result.isError ? "error" : "result", result.content));
     element.append(...graphsOf(call, result).map(graphFigure));
   }
@@ -31,7 +31,16 @@ export function callView(call, result) {
   return { element, settle };
 }
 
-function argumentsView(call, args) {
+function subjectOf(args) {
+  if (Array.isArray(args?.todos)) {
+    return `${args.todos.filter((todo) => todo?.status === "completed").length} of ${args.todos.length} done`;
+  }
+  return telling.map((name) => args?.[name]).find((value) => typeof value === "string") ?? "";
+}
+
+// argumentsView shows each argument decoded, as the tool reads it.
+export function argumentsView(call) {
+  const args = parse(call.arguments);
   if (!args || typeof args !== "object") return field("arguments", call.arguments);
   const { old, new: next, ...others } = args;
   const isEdit = call.name === "edit" && typeof old === "string" && typeof next === "string";

@@ -9,7 +9,7 @@ export const facts = (status) => [
   status.todos.length > 0 && todos(status.todos),
   status.verification && verification(status.verification),
   settings(status),
-  usage(status.usage),
+  Object.values(status.usage).some(Boolean) && usage(status.usage),
   budget(status),
 ];
 

@@ -1,5 +1,6 @@
 // Where the reader writes: a message, an answer or an approval.
 
+import { argumentsView } from "./call.js";
 import { el, fill, setText } from "./dom.js";
 import { clip, plural } from "./format.js";
 import { action, announce } from "./notice.js";
@@ -72,12 +73,17 @@ export class Dock {
   approval({ id, question: { call } }) {
     return [
       el("h2", {}, "Run ", el("code", {}, call.name), " with exactly these arguments?"),
-      el("pre", { class: "asked", tabindex: 0 }, revealed(call.arguments)),
+      el(
+        "div",
+        { class: "asked arguments", tabindex: 0 },
+        call.arguments.includes("\\") && el("div", { class: "decoded" }, argumentsView(call)), // escapes are hard to read
+        el("pre", { class: "exact" }, revealed(call.arguments)),
+      ),
       el("div", { class: "actions" }, this.choice(id, "no", "Decline"), this.choice(id, "yes", "Approve", "primary")),
     ];
   }
 
-  // A double click's second half, or a held key, could meet the next question.
+  // A double click's second half could meet the next question.
   choice(id, answer, label, className) {
     const click = action((event) => event.detail > 1 || this.order("answer", { id, answer }));
     return el("button", { type: "button", class: className, click }, label);

@@ -2,7 +2,7 @@
 
 import { callView } from "./call.js";
 import { el, fold } from "./dom.js";
-import { clock, count } from "./format.js";
+import { clock, count, shortenHashes } from "./format.js";
 import { action } from "./notice.js";
 import { prose } from "./text.js";
 
@@ -67,6 +67,5 @@ const events = new Map([
 function event({ kind, detail }) {
   const approval = kind === "approval" && (detail === "yes" ? ["You approved", "good"] : ["You declined", "warn"]);
   const [name, tone, detailed] = approval || events.get(kind) || [kind.replaceAll("_", " "), "", true];
-  const shortened = detail.replace(/\b([0-9a-f]{8})[0-9a-f]{24,56}\b/g, "$1");
-  return el("p", { class: "event" }, el("b", { class: tone }, name), detailed && el("span", { title: detail }, shortened));
+  return el("p", { class: "event" }, el("b", { class: tone }, name), detailed && el("span", { title: detail }, shortenHashes(detail)));
 }

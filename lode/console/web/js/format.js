@@ -8,6 +8,8 @@ export const clip = (text, length) => (text.length > length ? text.slice(0, leng
 
 export const firstLine = (text) => clip(text.trimStart().split("\n", 1)[0], 200);
 
+export const shortenHashes = (text) => text.replace(/\b([0-9a-f]{8})[0-9a-f]{24,56}\b/g, "$1");
+
 export const clock = (ms) => new Date(ms).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit" });
 
 export function day(ms) {
