@@ -1,7 +1,6 @@
 package repo
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -169,10 +168,6 @@ func (g gitRemote) missingBranch(ctx context.Context, m *Mirror, branch string) 
 	return fmt.Errorf("%s: %w %q: create it, or choose one of %s", where, ErrNoBranch, branch, list(names))
 }
 
-// tokenHelper answers git's request for credentials from the environment,
-// which keeps them out of every file and argument list.
-const tokenHelper = `!f() { test "$1" != get || printf 'username=%s\npassword=%s\n' "$LODE_GIT_USERNAME" "$LODE_GIT_TOKEN"; }; f`
-
 // connect runs a git subcommand that talks to the source.
 func (g gitRemote) connect(ctx context.Context, m *Mirror, args ...string) (string, error) {
 	cmd := m.command(args...)
@@ -186,19 +181,13 @@ func (g gitRemote) connect(ctx context.Context, m *Mirror, args ...string) (stri
 		cmd.Env = append(cmd.Env, "GIT_SSL_CAINFO="+file)
 	}
 	var token policy.Secret
-	if rest, ok := strings.CutPrefix(m.source.URL, "https://"); ok && g.opts.Token != nil {
+	if strings.HasPrefix(m.source.URL, "https://") && g.opts.Token != nil {
 		var err error
 		if token, err = g.opts.Token(ctx); err != nil {
 			return "", fmt.Errorf("get the token for %s: %w", m.source.URL, err)
 		}
-		if !isText(token.Reveal()) {
-			return "", errors.New("the repository's token has a line break or another control character: remove it")
-		}
-		if !token.IsZero() {
-			// The empty helper drops the user's own, which would store the token.
-			host, _, _ := strings.Cut(rest, "/")
-			cmd.Config = append(cmd.Config, "credential.helper=", "credential.https://"+host+".helper="+tokenHelper)
-			cmd.Env = append(cmd.Env, "LODE_GIT_USERNAME="+cmp.Or(g.opts.Username, "x-access-token"), "LODE_GIT_TOKEN="+token.Reveal())
+		if err := cmd.OfferToken(m.source.URL, g.opts.Username, token); err != nil {
+			return "", err
 		}
 	}
 	out, err := cmd.Output(ctx)
