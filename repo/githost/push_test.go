@@ -1,0 +1,164 @@
+package githost_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/lode-agent/lode/repo/githost"
+)
+
+func eachWay(t *testing.T, ways []string, test func(t *testing.T, via string)) {
+	t.Parallel()
+	for _, via := range ways {
+		t.Run(via, func(t *testing.T) {
+			t.Parallel()
+			test(t, via)
+		})
+	}
+}
+
+func TestPushRules(t *testing.T) {
+	eachWay(t, []string{viaBwrap, viaLandlock, viaHTTP}, func(t *testing.T, via string) {
+		h := open(t, githost.Options{})
+		a, b, guest := h.session(t, via, "session/a"), h.session(t, via, "session/b"), h.session(t, via, "")
+
+		out := a.run(t, "add one; git push")
+		first := h.main(t)
+		wantText(t, out, "remote: lode: landed on main as "+first[:7])
+		want := []githost.Push{{Branch: "session/a", Accepted: true, After: first, MainBefore: a.base, MainAfter: first}}
+		if diff := cmp.Diff(want, a.recorded()); diff != "" || h.shown("one") != "one\n" || a.requests == 0 {
+			t.Fatalf("main/one is %q after %d requests; pushes:\n%s", h.shown("one"), a.requests, diff)
+		}
+		if via != viaHTTP {
+			wantText(t, h.bare.Git(t, "log", "-1", "--format=%an %ae"), "ada ada@example.com")
+		}
+
+		refs := h.bare.Git(t, "for-each-ref")
+		guest.refused(t, "git pull -q; test -f one; add g; git push origin HEAD:session/a", "can only fetch")
+		a.refused(t, "add two; git push origin HEAD:main", "refs/heads/main cannot be pushed to", "git push origin HEAD:session/a")
+		a.refused(t, "git tag v1; git push origin HEAD v1", "refs/tags/v1 cannot be pushed to")
+		a.refused(t, "git push origin HEAD:session/b", "session/b is not your branch", "HEAD:session/a")
+		a.refused(t, "git push origin :session/a", "cannot be deleted")
+		a.refused(t, "git reset -q --hard HEAD~2; add other; git push --force", "would drop commits", "git merge origin/session/a")
+		stale := b.refused(t, "add three; git push", "main has moved", "git fetch origin && git merge origin/main")
+		if stale.MainBefore != first || stale.MainAfter != first || h.bare.Git(t, "for-each-ref") != refs {
+			t.Errorf("a refused push moved a ref: %+v", stale)
+		}
+		if objects := h.bare.Git(t, "cat-file", "--batch-all-objects", "--batch-check"); strings.Contains(objects, stale.After) {
+			t.Error("a refused commit is in the repository")
+		}
+
+		b.run(t, "git fetch origin && git merge origin/main; git push")
+		if h.shown("one") == "" || h.shown("three") == "" {
+			t.Error("the merge did not land")
+		}
+		h.bare.Git(t, "update-ref", "-d", "refs/heads/main")
+		b.refused(t, "add four; git push", "no main branch")
+	})
+}
+
+func TestAPushThatChangesNothingIsAccepted(t *testing.T) {
+	t.Parallel()
+	h := open(t, githost.Options{})
+	level, behind := h.session(t, viaSocket, "session/level"), h.session(t, viaSocket, "session/behind")
+	wantText(t, level.run(t, "git push"), "main already contains")
+	wantText(t, level.run(t, "git push"), "Everything up-to-date")
+	if got := level.recorded(); len(got) != 1 || !got[0].Accepted {
+		t.Errorf("got %+v", got)
+	}
+	level.run(t, "add one; git push")
+	main := h.main(t)
+	behind.run(t, "git push")
+	if p := behind.lastPush(); !p.Accepted || p.MainAfter != main || h.main(t) != main {
+		t.Errorf("got %+v, and main is at %s, not %s", p, h.main(t), main)
+	}
+}
+
+func TestWhatIsReceivedIsChecked(t *testing.T) {
+	eachWay(t, []string{viaSocket, viaHTTP}, func(t *testing.T, via string) {
+		h := open(t, githost.Options{MaxPushBytes: 2 << 20})
+		s := h.session(t, via, "session/a")
+		// Over HTTP, git sends a pack of more than 1 MiB in chunks, after a probe.
+		const big = "head -c %d /dev/urandom >big; git add big; git commit -qm Big; git push"
+		s.refused(t, fmt.Sprintf(big, 3<<20), "larger than the limit of 2097152 bytes")
+		s.refused(t, `tree=$(printf '100644 blob %s\t.GIT\n' $(git rev-parse HEAD:index.md) | git mktree)
+			git push origin $(git commit-tree -m Bad -p origin/main $tree):refs/heads/session/a`, "hasDotgit")
+		s.refused(t, "git tag -m Tag v1 origin/main; git push origin v1:refs/heads/session/a", "is a tag")
+		if h.main(t) != s.base {
+			t.Error("main moved")
+		}
+		s.run(t, "git reset -q --hard origin/main; "+fmt.Sprintf(big, 3<<19))
+		s.run(t, `git clone -q --depth 1 $(git remote get-url origin) shallow; cd shallow; cmp big ../big
+			add one; git push origin HEAD:session/a`)
+		if uploads, _ := filepath.Glob(filepath.Join(h.dir, "run", "*", "upload*")); len(uploads) > 0 {
+			t.Errorf("left behind: %q", uploads)
+		}
+	})
+}
+
+func TestRulesHoldWhateverTheModesOfTheHostsFiles(t *testing.T) {
+	t.Parallel()
+	h := open(t, githost.Options{})
+	s := h.session(t, viaLandlock, "session/a")
+	must(t, filepath.WalkDir(h.dir, func(path string, entry os.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		return os.Chmod(path, 0o600)
+	}))
+	s.refused(t, "add one; git push origin HEAD:main", "cannot be pushed to")
+}
+
+func TestTwentyClientsOfTwoHostsAllLand(t *testing.T) {
+	t.Parallel()
+	first := open(t, githost.Options{})
+	hosts := []*host{first, openAt(t, first.dir, githost.Options{})}
+	var sessions []*session
+	for i := range 20 {
+		s := hosts[i%2].session(t, []string{viaSocket, viaHTTP}[i/10], fmt.Sprint("session/", i))
+		s.run(t, fmt.Sprint("add file", i))
+		sessions = append(sessions, s)
+	}
+	var wg sync.WaitGroup
+	for i, s := range sessions {
+		wg.Go(func() {
+			// Each refusal means that another has landed, so twenty tries are enough.
+			script := fmt.Sprintf(`for try in $(seq 20); do git push && exit; sleep %.1f; git fetch origin && git merge origin/main; done; exit 1`, float64(i)/5)
+			if out, ok := s.try(t, script); !ok {
+				t.Errorf("client %d did not land:\n%s", i, out)
+			}
+		})
+	}
+	wg.Wait()
+
+	next := map[string]string{}
+	for i, s := range sessions {
+		for _, p := range s.recorded() {
+			if p.Accepted {
+				next[p.MainBefore] = p.MainAfter
+			} else {
+				wantText(t, p.Reason, "main has moved")
+			}
+		}
+		if name := fmt.Sprint("file", i); first.shown(name) != name+"\n" {
+			t.Errorf("main lacks %s", name)
+		}
+	}
+	at := sessions[0].base
+	for range sessions {
+		at = next[at]
+	}
+	if at != first.main(t) {
+		t.Errorf("the accepted pushes are not one chain that ends at main: %v", next)
+	}
+	if stray := first.bare.Git(t, "branch", "--no-merged", "main"); stray != "" {
+		t.Errorf("not on main: %s", stray)
+	}
+	first.bare.Git(t, "fsck", "--strict")
+}

@@ -1,0 +1,67 @@
+package githost
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/lode-agent/lode/repo"
+)
+
+// Source names the hosted main, for a checkout that uses [Host.Remote]. Any
+// other remote can fetch from it, but not push.
+func (h *Host) Source() repo.Source {
+	return repo.Source{URL: h.bare.dir, Branch: mainBranch}
+}
+
+// Remote returns the remote for a checkout of the hosted main. What it publishes
+// lands like any push, but with no branch of its own: onPush, which may be nil,
+// gets a [Push] whose Branch is main.
+func (h *Host) Remote(onPush func(Push)) repo.Remote { return remote{h, onPush} }
+
+type remote struct {
+	host   *Host
+	onPush func(Push)
+}
+
+func (r remote) Fetch(ctx context.Context, m *repo.Mirror, _ repo.Head) (repo.Head, error) {
+	if branch := m.Source().Branch; branch != "" && branch != mainBranch {
+		return repo.Head{}, fmt.Errorf("%w %q to work on in the hosted repository: use main", repo.ErrNoBranch, branch)
+	}
+	ctx, end, err := r.host.begin(ctx)
+	if err != nil {
+		return repo.Head{}, err
+	}
+	defer end()
+	r.host.refresh(ctx, "fetch")
+	if err := m.Git(ctx, nil, nil, "fetch", "--quiet", "--no-tags", "--no-auto-maintenance", "--", r.host.bare.dir, "+"+mainRef+":refs/fetched"); err != nil {
+		return repo.Head{}, err
+	}
+	var out strings.Builder
+	if err := m.Git(ctx, nil, &out, "rev-parse", "--verify", "refs/fetched"); err != nil {
+		return repo.Head{}, err
+	}
+	commit := strings.TrimSpace(out.String())
+	return repo.Head{Branch: mainBranch, Commit: commit, Local: commit}, nil
+}
+
+func (r remote) Push(ctx context.Context, m *repo.Mirror, onto repo.Head, commit string) (repo.Head, error) {
+	ctx, end, err := r.host.begin(ctx)
+	if err != nil {
+		return repo.Head{}, err
+	}
+	defer end()
+	p := Push{Branch: mainBranch, Before: onto.Commit, After: commit}
+	err = r.host.accept(ctx, &p, func(pack io.Writer) error {
+		return m.Git(ctx, strings.NewReader(commit+"\n^"+onto.Local+"\n"), pack, "pack-objects", "--quiet", "--revs", "--stdout")
+	})
+	r.host.conclude(ctx, &p, err)
+	if r.onPush != nil {
+		r.onPush(p)
+	}
+	if err != nil {
+		return repo.Head{}, fmt.Errorf("lode: %w", err)
+	}
+	return repo.Head{Branch: mainBranch, Commit: commit, Local: commit}, nil
+}
