@@ -1,0 +1,224 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
+	"github.com/lode-agent/lode/provider/scripted"
+)
+
+// A window is lode-cli in a tmux of its own, which draws it as a user would see it.
+type window struct {
+	*user
+	socket string
+}
+
+// inWindow runs lode-cli, and then says how it exited and whether the terminal's modes are as before.
+func (u *user) inWindow(args ...string) *window {
+	sandboxtest.Need(u.T, "tmux", "stty")
+	dir, err := os.MkdirTemp("", "tmux") // a socket's path must be short
+	u.must(err)
+	w := &window{u, filepath.Join(dir, "socket")}
+	const script = `modes=$(stty -g); trap : INT; sh -c 'echo $$ >pid; exec "$@"' - "$@"; code=$?
+		[ "$modes" = "$(stty -g)" ] && echo "exit $code, restored"; exec cat -v`
+	w.tmux(append([]string{"new-session", "-d", "-x", "60", "-y", "20", "sh", "-c", script, "-", u.program}, args...)...)
+	u.Cleanup(func() {
+		u.must(exec.Command("tmux", "-S", w.socket, "kill-server").Run())
+		u.must(os.RemoveAll(dir))
+	})
+	return w
+}
+
+func (w *window) tmux(args ...string) string {
+	w.Helper()
+	return w.command("tmux", append([]string{"-u", "-f", os.DevNull, "-S", w.socket}, args...)...).exits(0).stdout.String()
+}
+
+func (w *window) keys(keys ...string) { w.tmux(append([]string{"send-keys"}, keys...)...) }
+
+func (w *window) paste(text string) {
+	w.tmux("load-buffer", w.write(text), ";", "paste-buffer", "-p")
+}
+
+// shows waits until the screen and what has scrolled off it match, with wrapped lines joined.
+func (w *window) shows(pattern string) (screen string) {
+	w.Helper()
+	want, blanks := regexp.MustCompile(pattern), regexp.MustCompile(`(?m) +$`)
+	for deadline := time.Now().Add(40 * time.Second); ; time.Sleep(50 * time.Millisecond) {
+		screen = strings.TrimSpace(blanks.ReplaceAllString(w.tmux("capture-pane", "-p", "-J", "-S", "-"), ""))
+		if want.MatchString(screen) {
+			return screen
+		} else if time.Now().After(deadline) {
+			w.Fatalf("the window does not match %s:\n%s", pattern, screen)
+		}
+	}
+}
+
+const atRest = `Enter sends.*\n›$`
+
+// streamModel starts a double of an OpenAI-style server, which streams the
+// pieces that it is given. An empty one ends a reply.
+func (u *user) streamModel() (pieces chan<- string, heard <-chan string) {
+	in, out := make(chan string, 16), make(chan string, 16)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var req struct{ Messages []struct{ Content string } }
+		if err := json.NewDecoder(r.Body).Decode(&req); err != nil {
+			u.Error(err)
+			return
+		}
+		out <- req.Messages[len(req.Messages)-1].Content
+		w.Header().Set("Content-Type", "text/event-stream")
+		for {
+			select {
+			case <-r.Context().Done():
+				return
+			case piece := <-in:
+				if piece == "" {
+					fmt.Fprint(w, `data: {"choices":[{"delta":{},"finish_reason":"stop"}]}`+"\n\ndata: [DONE]\n\n")
+					return
+				}
+				text, _ := json.Marshal(piece)
+				fmt.Fprintf(w, `data: {"choices":[{"delta":{"content":%s}}]}`+"\n\n", text)
+				w.(http.Flusher).Flush()
+			}
+		}
+	}))
+	u.Cleanup(server.Close)
+	u.setenv("LODE_MODEL_API=openai", "LODE_MODEL_NAME=m", "LODE_MODEL_BASE_URL="+server.URL)
+	return in, out
+}
+
+func TestChatStreamsAroundTheInputAndIsSteered(t *testing.T) {
+	u := newUser(t)
+	pieces, heard := u.streamModel()
+	w := u.inWindow("chat", "--repo", u.origin.Dir)
+	w.shows(atRest)
+	w.paste("first\n\tsecond \x1b[2J")
+	w.shows(`› first\n +second \\u001b\[2J$`)
+	w.keys("Enter")
+	if got := <-heard; got != "first\n\tsecond \x1b[2J" {
+		t.Errorf("the paste arrived as %q", got)
+	}
+
+	pieces <- "One\nTw"
+	long := "use " + strings.Repeat("漢字", 20)
+	w.keys(long + "tbs")
+	w.shows(`One\nTw\n\n. writing .*\n› use 漢.*\n.*字tbs$`)
+	for _, piece := range []string{"o \x1b", "]0;owned\a \u009b \u202e\r", "\n" + strings.Repeat("line\n", 30)} {
+		pieces <- piece
+	}
+	w.keys("Left", "Left", "a")
+	w.shows(`\nOne\nTwo \\u001b\]0;owned\\u0007 \\u009b \\u202e\n(line\n){30}\n. writing .*\n› use 漢.*\n.*字tabs$`)
+	w.keys("Enter")
+	w.shows(`for the next step: use`)
+	pieces <- ""
+	if got := <-heard; got != long+"tabs" {
+		t.Errorf("the model was steered with %q", got)
+	}
+
+	pieces <- "Half a"
+	w.shows(`Half a\n`)
+	w.keys("C-c")
+	screen := w.shows(`Half a\n\[lode\] aborted.*\n\n` + atRest)
+	if strings.Count(screen, "One\n") != 1 || strings.Contains(screen, "writing") {
+		t.Errorf("something was drawn twice, or left behind:\n%s", screen)
+	}
+	if !strings.Contains(w.tmux("capture-pane", "-p", "-e"), "\x1b[") {
+		t.Error("nothing is styled")
+	}
+	w.keys("C-d")
+	w.shows(`to resume: \S+ chat --resume \w+\nexit 0, restored$`)
+	w.paste("plain")
+	w.shows(`restored\nplain$`)
+}
+
+func TestChatAsksAndIsResumed(t *testing.T) {
+	u := newUser(t)
+	u.setenv("NO_COLOR=1")
+	config := u.config(
+		scripted.Use("ask_user", `{"text": "Which?", "options": ["red", "blue"], "freeText": false}`),
+		scripted.Use("bash", "{\"command\":\n\"echo $((6*7)) >a\u200b; cat a*\"}"), bash("touch refused"), scripted.Say("All done."))
+	w := u.inWindow("chat", "--config", config, "--approve", "bash", "Paint it.")
+	w.shows(`\? Which\?\n  1. red\n  2. blue\n\nAnswer with a number`)
+	w.keys("green", "Enter")
+	w.shows(`must be one of.*\n\n.*\n› green$`)
+	w.keys("C-u", "2", "Enter")
+	const approval = `\? Run bash with these arguments\?\n  \{"command":\\u000a"echo \$\(\(6\*7\)\) >a\\u200b; cat a\*"\}\n\nAnswer yes or no`
+	w.shows(`(?s)'Which\?': blue.*` + approval)
+	w.keys("C-d")
+	id := regexp.MustCompile(`--resume (\w+)`).FindStringSubmatch(w.shows(`exit 0, restored`))[1]
+
+	w = u.inWindow("chat", "--resume", id[:8])
+	w.shows(`(?s)› Paint it.*` + approval)
+	w.keys("y", "Enter")
+	w.shows(`(?s)└ 42\n.*touch refused"\}\n\nAnswer yes`)
+	w.keys("no", "Enter")
+	w.shows(`(?s)declined.*All done\.\n\n` + atRest)
+	w.keys("/diff", "Enter")
+	if screen := w.shows(`\+42\n`); strings.Contains(screen, "b/refused") {
+		t.Errorf("a call ran after a no:\n%s", screen)
+	}
+	if styled := w.tmux("capture-pane", "-p", "-e", "-S", "-"); strings.Contains(styled, "\x1b") {
+		t.Errorf("NO_COLOR is set, and the screen is %q", styled)
+	}
+}
+
+func TestChatTakesNothingTypedEarlyForAnApproval(t *testing.T) {
+	u := newUser(t)
+	config := u.config(bash("touch started; until [ -e go ]; do sleep 0.05; done"), scripted.Use("publish", `{"message": "m"}`))
+	w := u.inWindow("chat", "--config", config, "--approve", "publish", "Go.")
+	id := u.awaitFile("started", 1)[0]
+	w.keys("yes")
+	w.shows(`running bash.*\n› yes$`)
+	u.must(os.WriteFile(filepath.Join(u.state, "sessions", id, "checkout", "go"), nil, 0o600))
+	w.shows(`Answer yes or no`)
+	w.keys("Enter")
+	w.shows(`you began this before the question`)
+	w.keys("C-c", "C-c")
+	w.shows(`(?s)aborted by the user.*` + atRest)
+}
+
+func TestChatRestoresTheTerminalOnASignal(t *testing.T) {
+	u := newUser(t)
+	w := u.inWindow("chat", "--config", u.config(bash("touch started; sleep 600")), "Go.")
+	id := u.awaitFile("started", 1)[0]
+	text, err := os.ReadFile(filepath.Join(u.home, "pid"))
+	u.must(err)
+	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	u.must(err)
+	u.must(syscall.Kill(pid, syscall.SIGTERM))
+	w.shows(`the run was aborted\n.*to resume.*\nexit 0, restored$`)
+	u.lode("session", "log", id).exits(0).prints("[lode] aborted")
+}
+
+func TestChatKeepsNoEmptySessionAndNeedsATerminal(t *testing.T) {
+	u := newUser(t)
+	u.lode("chat", "--config", u.config()).exits(2).says("needs a terminal")
+	w := u.inWindow("chat", "--config", u.config())
+	w.shows(atRest)
+	w.keys("C-d")
+	w.shows(`exit 0, restored$`)
+	if left := u.glob("*"); len(left) > 0 {
+		t.Errorf("left %q", left)
+	}
+}
+
+func TestRunShowsLongWorkAndErasesIt(t *testing.T) {
+	u := newUser(t)
+	w := u.inWindow("run", "--config", u.config(bash("sleep 600")), "Go.")
+	w.shows(`\[tool\] bash\n. running bash \(\d+s\)$`)
+	w.keys("C-c")
+	w.shows(`(?s)\[tool\] bash\n\[tool error\] bash\n.*exit 1, restored$`)
+}
