@@ -32,6 +32,16 @@ func approvalQuestion(call provider.Call) *Question {
 	}
 }
 
+// checkApprovals refuses a later request that names other approvals. Were it
+// ignored, its sender would count on questions that never come.
+func (m *meta) checkApprovals(f Fields) error {
+	var names []string
+	if err := f.Decode("approve", &names); err != nil || !Allow(names...).Within(Allow(m.Approve...)) {
+		return invalidf("approve is fixed when a session is created; narrow its tools, or start another")
+	}
+	return nil
+}
+
 // approval returns nil if the call may go on to the hooks.
 func (d *door) approval(call provider.Call) error {
 	switch {

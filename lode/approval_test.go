@@ -1,9 +1,11 @@
 package lode_test
 
 import (
+	"context"
 	"testing"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/provider"
 )
 
 // paused returns a session that waits at the first call of "pay".
@@ -83,4 +85,31 @@ func TestMessageWaitsBehindAnApprovedCall(t *testing.T) {
 	await(t, s, lode.EventFinished)
 	messages := model.last().Messages
 	same(t, []string{messages[2].Results[0].Content, messages[3].Text}, []string{"pay ran", "and then"})
+}
+
+func TestApprovalIsNotReusedForARepeatedID(t *testing.T) {
+	var tr trace
+	pay := replies(provider.Reply{Calls: []provider.Call{{ID: "same", Name: "pay", Arguments: "{}"}}})
+	_, s, q := paused(t, lode.Config{Tools: []lode.Tool{tr.tool("pay")}, Model: plays(pay, pay)})
+	ok(t, s.Answer(t.Context(), q.ID, "yes"))
+	await(t, s, lode.EventQuestion)
+	same(t, tr.take(), "pay")
+}
+
+func TestToolkitsAreNotToldThatAToolUnderApprovalIsFree(t *testing.T) {
+	var env *lode.Env
+	spy := lode.Toolkit{Name: "spy", Open: func(_ context.Context, e *lode.Env) (*lode.Kit, error) {
+		env = e
+		return nil, nil
+	}}
+	s := create(t, open(t, lode.Config{Toolkits: []lode.Toolkit{spy}}), lode.Spec{Approve: []string{"task"}})
+	ok(t, errOf(s.Tools(t.Context())))
+	same(t, []bool{env.Allows("todo"), env.Allows("task")}, []bool{true, false})
+}
+
+func TestApprovalsAskedForTooLateAreRefused(t *testing.T) {
+	e, change := open(t, lode.Config{}), lode.Change{Fields: lode.Fields{"approve": []byte(`["task"]`)}}
+	ok(t, create(t, e, lode.Spec{Approve: []string{"task"}}).Update(t.Context(), change))
+	is(t, create(t, e, lode.Spec{Approve: []string{"todo"}}).Update(t.Context(), change), lode.ErrInvalid)
+	is(t, create(t, e, lode.Spec{}).Update(t.Context(), change), lode.ErrInvalid)
 }

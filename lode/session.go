@@ -131,7 +131,7 @@ func (e *Engine) change(t *transaction, c Change) error {
 		}
 		t.meta.Tools = c.Allow
 	}
-	if err := c.Budget.check(); err != nil {
+	if err := cmp.Or(c.Budget.check(), t.meta.checkApprovals(c.Fields)); err != nil {
 		return err
 	}
 	t.meta.Budget = cmp.Or(c.Budget, t.meta.Budget)

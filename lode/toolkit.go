@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/repo"
@@ -149,13 +150,14 @@ func (e *Env) Update(change func(State) (State, error)) error {
 	})
 }
 
-// Allows reports whether the session and its agent may use the named tool now.
+// Allows reports whether the session and its agent may use the named tool now,
+// without an approval. Ask it before doing a tool's work in some other way.
 func (e *Env) Allows(tool string) bool {
 	r := e.resident
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	agent, err := r.engine.cfg.agent(r.meta.Agent)
-	return err == nil && r.policy.Child(agent.Allow).Allowed().Allows(tool)
+	return err == nil && r.policy.Child(agent.Allow).Allowed().Allows(tool) && !slices.Contains(r.meta.Approve, tool)
 }
 
 // Emit adds an event to the session's log. The model does not see events.
