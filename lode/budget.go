@@ -71,7 +71,16 @@ func (r *resident) budgetHooks() Hooks {
 func (r *resident) budget() (limit, used Budget) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.meta.Budget, r.meta.Spent
+	return r.meta.Budget, r.spentSoFar()
+}
+
+// spentSoFar counts in the time of the run in progress. The caller holds r.mu.
+func (r *resident) spentSoFar() Budget {
+	used := r.meta.Spent
+	if r.meta.Running {
+		used.Seconds += time.Since(r.entries[r.meta.Ending.From].Time).Seconds()
+	}
+	return used
 }
 
 // runOnBudget cancels the run when its time or its credits are up.

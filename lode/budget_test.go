@@ -2,6 +2,7 @@ package lode_test
 
 import (
 	"context"
+	"sync"
 	"testing"
 	"time"
 
@@ -69,4 +70,34 @@ func TestBadBudgetIsRefused(t *testing.T) {
 	for _, budget := range []string{`{"tokens": 0}`, `{"tokens": 1.5}`, `{"token": 1}`, `{"seconds": -1}`, `{"seconds": 1e300}`, `5`} {
 		is(t, errOf(lode.ParseSpec([]byte(`{"budget": `+budget+`}`))), lode.ErrInvalid)
 	}
+}
+
+func TestSecondsOfTheRunInProgressCount(t *testing.T) {
+	slow := func(ctx context.Context, _ *provider.Request, _ func(provider.Delta)) (*provider.Reply, error) {
+		select {
+		case <-time.After(time.Minute):
+		case <-ctx.Done():
+		}
+		return &provider.Reply{Text: "done"}, ctx.Err()
+	}
+	bubble(t, "when a message prolongs it", func(t *testing.T) {
+		var (
+			s    *lode.Session
+			once sync.Once
+		)
+		late := lode.Hooks{Run: func(ctx context.Context, next func(context.Context) error) error {
+			defer once.Do(func() { _, _ = s.Send(ctx, lode.Message{Text: "and more"}) })
+			return next(ctx)
+		}}
+		s = create(t, open(t, lode.Config{Model: plays(slow, slow), Hooks: late}), lode.Spec{Budget: lode.Budget{Seconds: 90}})
+		send(t, s, "go")
+		await(t, s, lode.EventOutOfBudget)
+	})
+	bubble(t, "for a fork", func(t *testing.T) {
+		s := create(t, open(t, lode.Config{Model: plays(slow)}), lode.Spec{Budget: lode.Budget{Seconds: 90}, Message: "go"})
+		time.Sleep(50 * time.Second)
+		fork, err := s.Fork(t.Context(), 1)
+		ok(t, err)
+		same(t, status(t, fork).Spent.Seconds, 50)
+	})
 }

@@ -49,8 +49,7 @@ func ExampleBudget() {
 	session, done := scriptedSession(lode.Spec{Budget: lode.Budget{Tokens: 500_000, Seconds: 1e-9}})
 	defer done()
 
-	_, _ = session.Run(context.Background(), "This uses up the time.")
-	result, _ := session.Run(context.Background(), "So this does not reach the model.")
+	result, _ := session.Run(context.Background(), "A nanosecond is over before this reaches the model.")
 	fmt.Println(result.Reason, result.Steps)
 	// Output: out_of_budget 0
 }

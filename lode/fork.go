@@ -190,7 +190,7 @@ func (r *resident) inherit(id string, at int, files forkedFiles) (*transaction, 
 		t.add(open.entry("(not run: the session was forked before this call)"))
 	}
 	t.add(event(EventForked, fmt.Sprintf("Forked from session %s at entry %d.", r.id, at)))
-	t.meta.Spent = p.Spent
+	t.meta.Spent = r.spentSoFar()
 	return t, t.apply(r.engine.cfg.Toolkits, OnFork, nil)
 }
 

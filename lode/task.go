@@ -72,7 +72,8 @@ func (r *run) delegate(ctx context.Context, a taskArgs) (string, error) {
 		default:
 			for i, call := range b.calls {
 				result, err := d.callAside(ctx, call)
-				if err != nil {
+				if err != nil { // what would stop the parent's own call stops its run
+					r.halted = err
 					return "", err
 				}
 				b.results[i] = new(resultOf(call, result))

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/provider"
 )
 
 func TestSubagentHasAFreshContextAndNoMoreAuthority(t *testing.T) {
@@ -83,4 +84,28 @@ func TestTypedAnswerIsValidOrAnError(t *testing.T) {
 	same(t, run(t, s, "Now in words.").Text, "plain")
 	_, _, err = lode.RunFor[chan int](t.Context(), s, "Impossible.")
 	is(t, err, lode.ErrInvalid)
+}
+
+func TestSilenceIsNoTypedAnswer(t *testing.T) {
+	type findings struct {
+		Bugs []string `json:"bugs,omitempty"`
+	}
+	s := newSession(t, lode.Config{Model: plays(says(" "), says("null"), says(`{"bugs": ["one"]}`))})
+	got, _, err := lode.RunFor[findings](t.Context(), s, "Find the bugs.")
+	ok(t, err)
+	same(t, got, findings{[]string{"one"}})
+}
+
+func TestHookThatPanicsInASubagentFailsTheRun(t *testing.T) {
+	var tr trace
+	guard := func(ctx context.Context, call provider.Call, next nextFunc) (lode.ToolResult, error) {
+		if call.Name == "look" {
+			panic("oops")
+		}
+		return next(ctx), nil
+	}
+	model := plays(uses(`task {"prompt": "look"}`), uses("look"))
+	s := newSession(t, lode.Config{Model: model, Tools: []lode.Tool{tr.tool("look")}, Hooks: lode.Hooks{Tool: guard}})
+	send(t, s, "go")
+	has(t, await(t, s, lode.EventError).Detail, "oops")
 }

@@ -2,6 +2,7 @@ package lode
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -31,7 +32,11 @@ func RunFor[T any](ctx context.Context, s *Session, text string) (T, Result, err
 
 	failures := 0
 	check := func(ctx context.Context, reply string) (feedback string, err error) {
-		call, err := set.Prepare(policy.New(), name, []byte(unfenced(reply)))
+		object := strings.TrimSpace(unfenced(reply))
+		call, err := set.Prepare(policy.New(), name, []byte(object))
+		if !strings.HasPrefix(object, "{") { // as a tool's arguments, silence and null would pass
+			err = errors.New("it is not a JSON object")
+		}
 		if err == nil {
 			call.Run(ctx)
 			return "", nil
