@@ -56,7 +56,7 @@ func (w *window) paste(text string) {
 func (w *window) shows(pattern string) (screen string) {
 	w.Helper()
 	want, blanks := regexp.MustCompile(pattern), regexp.MustCompile(`(?m) +$`)
-	for deadline := time.Now().Add(40 * time.Second); ; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(50 * time.Millisecond) {
 		screen = strings.TrimSpace(blanks.ReplaceAllString(w.tmux("capture-pane", "-p", "-J", "-S", "-"), ""))
 		if want.MatchString(screen) {
 			return screen

@@ -66,7 +66,7 @@ func (v view) calls(indent string, e lode.Entry) string {
 			lines[0], s = "error: "+lines[0], red
 		}
 		if len(e.Results) > 1 {
-			lines[0] = result.Name + ": " + lines[0]
+			b.WriteString(v.paint(s, clip(indent+"  ┌ "+result.Name, v.columns)) + "\n")
 		}
 		if len(lines) > resultLines {
 			lines = append(lines[:resultLines-1], fmt.Sprintf("… %d more lines", len(lines)-resultLines+1))

@@ -36,3 +36,20 @@ func ExampleEscape() {
 	// ∀ n\u001b[2J\u000dhidden\u009b\u202e
 	// next
 }
+
+func ExamplePrinter_Chat() {
+	ctx := context.Background()
+	engine, err := lode.Open(ctx, lode.Config{Model: scripted.New(scripted.Say("Hello."))})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer engine.Close()
+
+	session, err := engine.Create(ctx, lode.Spec{})
+	if err == nil {
+		printer := terminal.NewPrinter(os.Stdout, os.Stderr, terminal.Progress)
+		err = printer.Chat(ctx, session, os.Stdin, terminal.ChatOptions{Color: os.Getenv("NO_COLOR") == ""})
+	}
+	fmt.Println(err) // in a test, the output is a pipe
+	// Output: a chat needs a terminal for its input and its output
+}

@@ -32,7 +32,7 @@ func activityAfter(e lode.Entry) activity {
 	case e.Type == lode.EntryTask, e.Type == lode.EntryCall:
 		a.label = "a sub-agent is at work"
 	case e.Kind == lode.EventApproval:
-		a.label = "going on with the calls"
+		a.label = "running the calls"
 	}
 	return a
 }
