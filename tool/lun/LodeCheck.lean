@@ -1,4 +1,6 @@
-import Lean
+import Lean.Elab.Command
+import Lean.Meta.Eval
+import Lean.Compiler.ImplementedByAttr
 
 /-! `#lode_check` tests the declarations of a lun.json against the modules imported beside this one.
 Of linen it assumes only the names of `Eff` and the effects. Graphs are typed with handles of its own. -/

@@ -1,4 +1,5 @@
-import Lean
+import Lean.Elab.Command
+import Lean.Compiler.ImplementedByAttr
 
 /-! The rules about what a project's code may contain. -/
 

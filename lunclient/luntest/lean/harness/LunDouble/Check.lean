@@ -1,3 +1,4 @@
+import Lean.Elab.Open
 import LunDouble.Serve
 import LunDouble.Audit
 
