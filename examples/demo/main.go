@@ -21,6 +21,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/writer"
@@ -41,7 +42,10 @@ func main() {
 	flag.BoolVar(&d.realModel, "real-model", false, "give the task to the model of the LODE_MODEL_ variables, in place of the script")
 	flag.BoolVar(&d.keep, "keep", false, "keep the repository and the session, and say where")
 	quiet := flag.Bool("quiet", false, "print only what is real and the outcome")
-	if flag.Parse(); *quiet {
+	if flag.Parse(); flag.NArg() > 0 {
+		log.Fatal("usage: demo [--real-model] [--keep] [--quiet]")
+	}
+	if *quiet {
 		d.story = io.Discard
 	}
 	if err := d.run(); err != nil {
@@ -50,7 +54,7 @@ func main() {
 }
 
 func (d *demo) run() error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	switch name := os.Getenv("LODE_MODEL_NAME"); {
 	case !d.realModel:

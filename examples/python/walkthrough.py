@@ -90,7 +90,9 @@ def write_for_lun(client, origin, real_model):
     heading("From a README to a verified build, followed by long polling")
     request = story("request.json")
     if not real_model:
-        request["model"] = {"api": "scripted", "script": story("script.json")}
+        script = story("script.json")
+        request["model"] = {"api": "scripted", "script": script}
+        request["tools"] = sorted({call["name"] for reply in script for call in reply.get("calls", [])})  # and no others
     session = client.create(origin.as_uri(), "main", requestKey=lode.new_key(), **request)
     for entry in session.follow():
         show(entry)

@@ -26,6 +26,9 @@ type desk struct {
 	system  string // the last prompt
 }
 
+// withoutLSP is a field that saves a test the start of a Lean server at each write.
+const withoutLSP = `"tools": ["write", "bash", "check", "publish"], `
+
 // newDesk uses the double of lun, and its stand-in for linen, unless lun is nil.
 func newDesk(t *testing.T, lun *luntest.Server, fields string) *desk {
 	d := &desk{host: &host{t: t, origin: repotest.Bare(t, map[string]string{"README.md": "A shop.\n"})}}

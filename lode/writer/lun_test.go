@@ -28,7 +28,7 @@ func lent(effects ...string) string {
 func TestThePromptsExamplesMakeAProjectThatLunServes(t *testing.T) {
 	t.Parallel()
 	execution := strings.NewReplacer(`["f"]`, `["price", "postage", "add", "remind"]`, `"graphs": []`, `"graphs": ["invoice"]`).Replace(lent("Trace", "Error"))
-	d := newDesk(t, luntest.New(t, luntest.Options{}), execution+`, "buildContracts": {"outputs": {"add": "Nat"}}, "verify": {"cases": [
+	d := newDesk(t, luntest.New(t, luntest.Options{}), withoutLSP+execution+`, "buildContracts": {"outputs": {"add": "Nat"}}, "verify": {"cases": [
 		{"function": "add", "input": [9007199254740992, 1], "output": 9007199254740993},
 		{"graph": "invoice", "inputs": {"line": {"cents": 100, "count": 2}}, "outputs": {"price": 200, "remind": 690}},
 		{"function": "postage", "output": 0}]}`)
@@ -46,7 +46,7 @@ func TestThePromptsExamplesMakeAProjectThatLunServes(t *testing.T) {
 			t.Errorf("nothing compiles the example after %q", name)
 		}
 	}
-	d.play(lode.EventError, append(append(files, commands...), checks(), publishes())...)
+	d.play(lode.EventError, append(append(files, commands...), publishes())...)
 	if v := d.verification(); v.Build == nil || fmt.Sprint(v.Failures) != "[The function postage should give 0, and gave 490]" {
 		t.Errorf("only the wrong answer should fail: %+v", v)
 	}

@@ -18,7 +18,7 @@ import (
 
 func TestAFalseClaimNeverFinishes(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, luntest.New(t, luntest.Options{}), `"verify": {"check": true}`)
+	d := newDesk(t, luntest.New(t, luntest.Options{}), withoutLSP+`"verify": {"check": true}`)
 	const lakefile = "name = \"p\"\ndefaultTargets = [\"P\"]\n[[lean_lib]]\nname = \"P\"\n" +
 		"[[require]]\nname = \"linen\"\ngit = \"https://github.com/typednotes/linen\"\nrev = \"v1.12.0\"\n"
 	// The check passes, and puts the doctored package in the cache that sessions share.

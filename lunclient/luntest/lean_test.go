@@ -215,6 +215,10 @@ func (s shop) testFaultyFunctions(t *testing.T) {
 	}{
 		{"", functionSpec{Function: "Shop.fee", Signature: fee}},
 		{"", functionSpec{Module: "Shop.Broken", Function: "wiring", Signature: nat}},
+		{"", functionSpec{Function: "Shop.spin", Signature: "Nat → Eff [] Nat", OutputType: "Nat"}},
+		{"", functionSpec{Function: "Shop.cost", Signature: "Item → Eff [Error.Error String] Nat"}},
+		{"", functionSpec{Function: "Shop.echo", Signature: "Option Lean.Json → Eff [Trace.Trace] (Option Lean.Json)"}},
+		{"", functionSpec{Function: "Shop.burst", Producer: true, Signature: "Nat → Nat → Option Producer.Cursor → Eff [] (List Nat × Producer.Cursor × Option Nat)"}},
 		{"but its signature is", functionSpec{Function: "Shop.spin", Signature: "Int → Eff [] Nat"}},
 		{"but its signature is", functionSpec{Function: "Shop.fee", Signature: "Unit → Eff [Trace.Trace] Nat"}},
 		{"but its signature is", functionSpec{Function: "Faults.fast", Signature: nat}},
