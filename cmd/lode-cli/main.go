@@ -65,6 +65,8 @@ func rootCommand() *cobra.Command {
 		chatCommand(),
 		runCommand(),
 		sessionCommand(),
+		mcpCommand(),
+		leanCommand(),
 		doctorCommand(),
 	)
 	root.Example = `  lode-cli doctor

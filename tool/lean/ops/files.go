@@ -19,17 +19,27 @@ type syncResult struct {
 }
 
 // fitted shortens the list of diagnostics until the verdict fits in a result, with room to spare.
-func fitted(verdict live.SyncResult, err error) (syncResult, error) {
+func fitted(verdict live.SyncResult) syncResult {
 	result := syncResult{SyncResult: verdict}
-	for err == nil && len(result.Diagnostics) > 0 {
-		var content []byte
-		if content, err = encode(result); len(content) <= tool.MaxContent*3/4 {
+	for len(result.Diagnostics) > 0 {
+		if content, _ := encode(result); len(content) <= tool.MaxContent*3/4 { // op reports a failure to encode
 			break
 		}
 		result.Diagnostics = result.Diagnostics[:len(result.Diagnostics)/2]
 		result.Omitted = len(verdict.Diagnostics) - len(result.Diagnostics)
 	}
-	return result, err
+	return result
+}
+
+type saveArgs struct {
+	file
+	Close bool `json:"close,omitempty" jsonschema_description:"Close the file once it is saved."`
+}
+
+type saveResult struct {
+	live.SaveResult
+	Sync   syncResult `json:"sync"`
+	Closed bool       `json:"closed"`
 }
 
 type closeResult struct {
@@ -41,13 +51,25 @@ func fileTools(s *live.Server) []tool.Tool {
 		op("lean_sync", "Check a file as it is on disk, and list its diagnostics. Call it after each edit. "+
 			"ready means no errors; counts.sorries says whether anything is still unproved.",
 			func(ctx context.Context, in syncArgs) (syncResult, error) {
-				return fitted(s.Sync(ctx, in.Path, in.Severities...))
+				verdict, err := s.Sync(ctx, in.Path, in.Severities...)
+				return fitted(verdict), err
 			}),
 		op("lean_update", "Have Lean start on a file as it is on disk, without waiting. Returns its version.",
 			func(ctx context.Context, in file) (live.UpdateResult, error) { return s.Update(ctx, in.Path) }),
 		op("lean_refresh", "Check a file in a new worker, with its imports loaded anew. Ends its handles.",
 			func(ctx context.Context, in syncArgs) (syncResult, error) {
-				return fitted(s.Refresh(ctx, in.Path, in.Severities...))
+				verdict, err := s.Refresh(ctx, in.Path, in.Severities...)
+				return fitted(verdict), err
+			}),
+		op("lean_save", "Bring an error-free file's build artifacts up to date, if possible without checking it again. "+
+			"Its importers then open quickly. It is no substitute for a full build.",
+			func(ctx context.Context, in saveArgs) (saveResult, error) {
+				saved, err := s.Save(ctx, in.Path)
+				result := saveResult{SaveResult: saved, Sync: fitted(saved.Sync)}
+				if err == nil && saved.Saved && in.Close {
+					result.Closed, err = s.CloseFile(ctx, in.Path)
+				}
+				return result, err
 			}),
 		op("lean_close", "End a file's worker, even one that is stuck. Ends its handles.",
 			func(ctx context.Context, in file) (closeResult, error) {

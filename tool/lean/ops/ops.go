@@ -23,7 +23,7 @@ import (
 // Tools returns every operation on s, which is the server of ws. To learn only
 // their names and schemas, pass nil for both.
 func Tools(ws *repo.Workspace, s *live.Server) []tool.Tool {
-	return slices.Concat(fileTools(s), queryTools(s), actionTools(s), serverTools(ws, s))
+	return slices.Concat(fileTools(s), probeTools(s), queryTools(s), actionTools(s), serverTools(ws, s))
 }
 
 // op makes a tool that refuses unknown arguments, and answers in JSON.

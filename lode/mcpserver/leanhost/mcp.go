@@ -1,0 +1,77 @@
+package leanhost
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/mcpserver"
+	"github.com/lode-agent/lode/tool/lean/live"
+)
+
+const instructions = `These tools read files as they are on disk, and never edit one. Lines and characters count from 0.
+After each edit call lean_sync. Find unfinished proofs with lean_todo, try tactics there with lean_probe, then write the one that works into the file.
+A probe that succeeds has only run. A proof is finished when lean_sync is ready and counts no sorries.`
+
+// Server returns an MCP server of the host's tools. A call works on the project
+// at root, unless its argument "workspace" names another. If root is empty,
+// every call must name one.
+func (h *Host) Server(root, version string) (*mcp.Server, error) {
+	server := mcp.NewServer(&mcp.Implementation{Name: "lode", Version: version}, &mcp.ServerOptions{Instructions: instructions})
+	selector := mcpserver.Selector{Name: "workspace", Description: "The absolute path of the project."}
+	if root != "" {
+		selector.Description = "The path of a project other than " + root + "."
+	}
+	err := mcpserver.Add(server, h.tools, selector, func(_ context.Context, _ *mcp.CallToolRequest, workspace string) (mcpserver.Session, error) {
+		chosen, err := chooseRoot(root, workspace)
+		return observed{h, chosen}, err
+	})
+	return server, err
+}
+
+func chooseRoot(root, workspace string) (string, error) {
+	if !filepath.IsAbs(workspace) {
+		if root == "" {
+			return "", errors.New("this server was started outside any project: give the project's absolute path as the argument workspace")
+		}
+		workspace = filepath.Join(root, workspace)
+	}
+	if workspace == root {
+		return root, nil
+	}
+	return FindRoot(workspace)
+}
+
+// observed is one project, whose calls tell the client how checking goes.
+type observed struct {
+	host *Host
+	root string
+}
+
+func (o observed) Call(ctx context.Context, name string, arguments []byte) (lode.ToolResult, error) {
+	return o.host.Call(live.WithObserver(ctx, func(n live.Notice) {
+		switch n.Kind {
+		case live.NoticeProgress:
+			mcpserver.Progress(ctx, fmt.Sprintf("%s: checked %d of %d lines", n.Path, n.Line, n.Lines))
+		case live.NoticeDiagnostics:
+			mcpserver.Log(ctx, levelOf(n.Diagnostics), n)
+		}
+	}), o.root, name, arguments)
+}
+
+// levelOf returns the level of the gravest diagnostic.
+func levelOf(diagnostics []live.Diagnostic) string {
+	level := "info"
+	for _, d := range diagnostics {
+		if d.Severity == live.Error {
+			return "error"
+		} else if d.Severity == live.Warning {
+			level = "warning"
+		}
+	}
+	return level
+}
