@@ -14,8 +14,8 @@ import (
 const maxPacks = 32
 
 // mainMoved does what follows a landing and need not hold up the next one.
-func (h *Host) mainMoved() {
-	if err := h.checkOut(h.life); err != nil && h.life.Err() == nil {
+func (h *Host) mainMoved(ctx context.Context) {
+	if err := h.checkOut(ctx); err != nil && ctx.Err() == nil {
 		h.log.Error("the checkout of main is out of date", "error", err)
 	}
 	if entries, _ := os.ReadDir(h.bare.packs()); countPacks(entries) > maxPacks && h.repacking.CompareAndSwap(false, true) {
@@ -59,7 +59,7 @@ func (h *Host) checkOut(ctx context.Context) error {
 		return cmd.Run(ctx, nil)
 	}
 	return h.checkoutLock.hold(ctx, func() error {
-		if err := errors.Join(os.MkdirAll(tree, 0o755), os.RemoveAll(index+".lock"), unseal(tree)); err != nil {
+		if err := errors.Join(os.MkdirAll(tree, 0o755), unseal(tree), os.RemoveAll(index+".lock"), os.RemoveAll(filepath.Join(tree, ".git"))); err != nil {
 			return err
 		}
 		err := run("read-tree", "--reset", "-u", mainRef)

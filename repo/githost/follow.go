@@ -83,8 +83,8 @@ func (h *Host) sync(ctx context.Context, reason string) {
 	if !tried {
 		h.record(ctx, reason, start, "", err)
 	}
-	if now.moved() {
-		h.mainMoved()
+	if now.moved() || reason == "manual" { // an operator may have moved main
+		h.mainMoved(h.life)
 	}
 }
 
@@ -131,7 +131,7 @@ func (h *Host) reconcile(ctx context.Context) (now level, err error) {
 		}
 	}
 	if len(refs) == 0 && theirs == "" {
-		if ours, err = h.seed(ctx); err != nil {
+		if ours, err = h.bare.firstCommit(ctx); err != nil {
 			return level{}, err
 		}
 	}
@@ -156,7 +156,7 @@ func (h *Host) reconcile(ctx context.Context) (now level, err error) {
 	if err != nil {
 		return level{}, err
 	}
-	return now, h.bare.move(ctx, mainRef, ours, now.main)
+	return now, h.bare.move(ctx, mainRef, refs[mainRef], now.main)
 }
 
 // checkAhead fails unless the upstream merely lacks commits that it never had.

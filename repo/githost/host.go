@@ -83,13 +83,11 @@ func Open(ctx context.Context, dir string, opts Options) (*Host, error) {
 	}
 	h.life, h.stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	h.close = sync.OnceValue(h.shutDown)
-	if err = h.refLock.hold(ctx, func() error { return h.prepare(ctx) }); err == nil {
-		err = h.checkOut(ctx)
-	}
-	if err != nil {
+	if err := h.refLock.hold(ctx, func() error { return h.prepare(ctx) }); err != nil {
 		_ = h.Close()
 		return nil, fmt.Errorf("open the repository in %s: %w", dir, err)
 	}
+	h.mainMoved(ctx)
 	if up != nil {
 		h.work.Go(h.sweep)
 	}
@@ -112,13 +110,17 @@ func (h *Host) prepare(ctx context.Context) (err error) {
 	case err != nil:
 		return err
 	case h.upstream != nil:
-		if _, err := h.follow(ctx, "boot"); refs[mainRef] == "" {
-			return err
+		if _, err := h.follow(ctx, "boot"); err != nil && refs[mainRef] == "" {
+			return fmt.Errorf("a new repository needs its upstream, %s: %w", h.upstream.address, err)
 		}
 	case len(refs) == 0:
-		_, err = h.seed(ctx)
+		first, err := h.bare.firstCommit(ctx)
+		if err != nil {
+			return err
+		}
+		return h.bare.move(ctx, mainRef, "", first)
 	}
-	return err
+	return nil
 }
 
 // Close ends every link and transfer, and waits for them.

@@ -80,7 +80,7 @@ func (h *Host) land(ctx context.Context, from repository, p *Push) error {
 		return nil
 	})
 	if p.MainBefore != p.MainAfter || h.upstream != nil {
-		h.mainMoved()
+		h.mainMoved(h.life)
 	}
 	return err
 }

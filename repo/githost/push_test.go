@@ -89,6 +89,8 @@ func TestWhatIsReceivedIsChecked(t *testing.T) {
 		s.refused(t, fmt.Sprintf(big, 3<<20), "larger than the limit of 2097152 bytes")
 		s.refused(t, `tree=$(printf '100644 blob %s\t.GIT\n' $(git rev-parse HEAD:index.md) | git mktree)
 			git push origin $(git commit-tree -m Bad -p origin/main $tree):refs/heads/session/a`, "hasDotgit")
+		s.refused(t, `tree=$(printf '100644 blob %s\t%0256d\n' $(git rev-parse HEAD:index.md) 0 | git mktree)
+			git push origin $(git commit-tree -m Long -p origin/main $tree):refs/heads/session/a`, "is too long")
 		s.refused(t, "git tag -m Tag v1 origin/main; git push origin v1:refs/heads/session/a", "is a tag")
 		if h.main(t) != s.base {
 			t.Error("main moved")

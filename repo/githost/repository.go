@@ -167,26 +167,23 @@ func syncDir(path string) error {
 //go:embed seed
 var seedFiles embed.FS
 
-// seed makes the first commit of main.
-func (h *Host) seed(ctx context.Context) (commit string, err error) {
+// firstCommit makes the commit that a new repository starts with.
+func (r repository) firstCommit(ctx context.Context) (string, error) {
 	var listing strings.Builder
 	for _, name := range []string{"AGENTS.md", "index.md"} {
 		text, err := seedFiles.ReadFile("seed/" + name)
 		if err != nil {
 			return "", err
 		}
-		blob, err := h.bare.feed(ctx, string(text), "hash-object", "-w", "--stdin")
+		blob, err := r.feed(ctx, string(text), "hash-object", "-w", "--stdin")
 		if err != nil {
 			return "", err
 		}
 		fmt.Fprintf(&listing, "100644 blob %s\t%s\n", blob, name)
 	}
-	tree, err := h.bare.feed(ctx, listing.String(), "mktree")
+	tree, err := r.feed(ctx, listing.String(), "mktree")
 	if err != nil {
 		return "", err
 	}
-	if commit, err = h.bare.output(ctx, "commit-tree", "-m", "Start the repository", tree); err != nil {
-		return "", err
-	}
-	return commit, h.bare.move(ctx, mainRef, "", commit)
+	return r.output(ctx, "commit-tree", "-m", "Start the repository", tree)
 }

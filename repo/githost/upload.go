@@ -11,6 +11,13 @@ import (
 	"github.com/lode-agent/lode/repo/internal/git"
 )
 
+// Limits on the paths of a commit that is to land.
+const (
+	maxNameBytes    = 255
+	maxPathBytes    = 2048
+	maxListingBytes = 32 << 20
+)
+
 // accept takes the pack that write produces into a quarantine, checks it, and
 // lands p. The repository gains no object from a push that is refused.
 func (h *Host) accept(ctx context.Context, p *Push, write func(io.Writer) error) error {
@@ -72,7 +79,30 @@ func (r repository) unpack(ctx context.Context, pack *os.File, tip string) error
 	} else if kind != "commit" {
 		return refuse("%s is a %s: push a commit", tip, kind)
 	}
-	return r.command("rev-list", "--objects", "--quiet", tip, "--not", "--branches").Run(ctx, nil)
+	if err := r.command("rev-list", "--objects", "--quiet", tip, "--not", "--branches").Run(ctx, nil); err != nil {
+		return err
+	}
+	return r.checkPaths(ctx, tip)
+}
+
+// checkPaths refuses a commit that git accepts but could not check out, since on
+// main it would keep everybody from cloning.
+func (r repository) checkPaths(ctx context.Context, commit string) error {
+	var listing strings.Builder
+	limited := &limitedWriter{w: &listing, left: maxListingBytes}
+	if err := r.command("ls-tree", "-r", "-z", "--name-only", commit).Run(ctx, limited); limited.left < 0 {
+		return refuse("this commit has too many files, whose paths add up to more than %d MiB: remove some, and push again", maxListingBytes>>20)
+	} else if err != nil {
+		return err
+	}
+	for path := range strings.SplitSeq(listing.String(), "\x00") {
+		for name := range strings.SplitSeq(path, "/") {
+			if len(name) > maxNameBytes || len(path) > maxPathBytes {
+				return refuse("the path %.60q... is too long: keep it to %d bytes, and each part to %d", path, maxPathBytes, maxNameBytes)
+			}
+		}
+	}
+	return nil
 }
 
 // admit moves the quarantine's pack into the repository.
