@@ -94,11 +94,12 @@ func (v view) question(q *lode.Question) string {
 	if q.Call != nil {
 		return "\n" + v.block(yellow, "? ", "Run "+q.Call.Name+" with these arguments?") + v.block(bold, "  ", escapeUnseen(q.Call.Arguments))
 	}
-	text := "\n" + v.block(yellow, "? ", q.Text)
+	var b strings.Builder
+	b.WriteString("\n" + v.block(yellow, "? ", q.Text))
 	for i, option := range q.Options {
-		text += v.block(yellow, fmt.Sprintf("  %d. ", i+1), option)
+		b.WriteString(v.block(yellow, fmt.Sprintf("  %d. ", i+1), option))
 	}
-	return text
+	return b.String()
 }
 
 func (v view) diff(patch string) string {

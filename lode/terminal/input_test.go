@@ -18,12 +18,12 @@ func typed(t *testing.T, keys io.Reader) string {
 	t.Helper()
 	var c chat
 	for in := bufio.NewReader(keys); ; {
-		k, err := readKey(in)
-		if err != nil {
+		switch k, err := readKey(in); {
+		case err != nil:
 			return c.editor.String()
-		} else if k.action == submit {
+		case k.action == submit:
 			c.editor.sent()
-		} else {
+		default:
 			c.press(t.Context(), k)
 		}
 	}
