@@ -100,8 +100,12 @@ func (d *document) needsWorker(src source, t target) bool {
 
 // revise sends Lean a new text. A failure to send ends the process, and with it the revision.
 func (p *process) revise(doc *document, src source) {
-	p.server.version++
-	r := &revision{source: src, proc: p, doc: doc, uri: fileURI(src.file), version: p.server.version}
+	version, inherited := p.heirloom(src)
+	if !inherited {
+		p.server.version++
+		version = p.server.version
+	}
+	r := &revision{source: src, proc: p, doc: doc, uri: fileURI(src.file), version: version}
 	r.ctx, r.end = context.WithCancelCause(p.ctx)
 	if doc.rev != nil {
 		doc.rev.end(errSuperseded)

@@ -30,12 +30,10 @@ func playLake() {
 	}
 	texts := map[string]string{}
 	for in := bufio.NewReader(os.Stdin); ; {
-		var length int
-		if _, err := fmt.Fscanf(in, "Content-Length: %d\n\n", &length); err != nil {
+		body := readFrame(in)
+		if body == nil {
 			return
 		}
-		body := make([]byte, length)
-		_, _ = io.ReadFull(in, body)
 		var m struct {
 			ID     json.RawMessage
 			Method string
@@ -50,7 +48,9 @@ func playLake() {
 				m.Params.URI, version, incremental, list)
 		}
 		switch version := m.Params.Version; m.Method {
-		case "initialize":
+		case "initialize", "textDocument/hover", "textDocument/references", "$/lean/plainGoal":
+		case "$/lean/waitForILeans":
+			_ = os.WriteFile("indexed", nil, 0o600)
 		case "textDocument/didOpen":
 			texts[m.Params.TextDocument.URI] = m.Params.TextDocument.Text
 			continue
@@ -74,6 +74,11 @@ func playLake() {
 				send(`{"id":"register_lean_watcher","method":"client/registerCapability","params":{}}`)
 				publish(version, false, `{"severity":1,"message":"one"}`)
 				publish(version, true, `{"severity":2,"message":"two"}`)
+				for range 2 { // the barrier waits for both answers
+					if answer := readFrame(in); !strings.Contains(string(answer), `"result":null`) {
+						return
+					}
+				}
 			case "floods":
 				publish(version, false, strings.Repeat(`{"severity":3,"message":"a long and idle remark"},`, 3000)+`{"message":"`+strings.Repeat("é", 20000)+`"}`)
 			default:
@@ -84,6 +89,16 @@ func playLake() {
 		}
 		send(`{"id":%s,"result":{}}`, m.ID)
 	}
+}
+
+func readFrame(in *bufio.Reader) []byte {
+	var length int
+	if _, err := fmt.Fscanf(in, "Content-Length: %d\n\n", &length); err != nil {
+		return nil
+	}
+	body := make([]byte, length)
+	_, _ = io.ReadFull(in, body)
+	return body
 }
 
 func doubleProject(t *testing.T, opts Options) project {
@@ -111,6 +126,17 @@ func TestAMisbehavingServerNeverGivesACleanResult(t *testing.T) {
 func TestRequestsOfTheServerAreNotTakenForAnswers(t *testing.T) {
 	p := doubleProject(t, Options{})
 	same(t, p.verdict(p.write("A.lean", "asks")), "0:0 error one\n0:0 warning two")
+}
+
+func TestOnlyOperationsThatNeedTheIndexWaitForIt(t *testing.T) {
+	p := doubleProject(t, Options{})
+	at := spot(p.write("A.lean", ""), 0, 0)
+	p.verdict(at.Path)
+	get(p.Hover(t.Context(), at))(t)
+	get(p.Goals(t.Context(), at, ""))(t)
+	same(t, statOf(p.absolute("indexed")) == fileStat{}, true)
+	_, _ = p.References(t.Context(), at, true) // the double's answer is no list
+	get(os.Stat(p.absolute("indexed")))(t)
 }
 
 func TestAFloodIsCutAndHidesNoError(t *testing.T) {

@@ -16,13 +16,15 @@ import (
 	"github.com/lode-agent/lode/repo"
 )
 
-const demoLakefile = "name = \"demo\"\n[[lean_lib]]\nname = \"Demo\"\nleanOptions = { autoImplicit = false }\n"
+const demoLakefile = "name = \"demo\"\n[[lean_lib]]\nname = \"Demo\"\nleanOptions = { autoImplicit = false }\n" +
+	"[[lean_lib]]\nname = \"Strict\"\nmoreLeanArgs = [\"-DautoImplicit=false\"]\n"
 
 // warm is the one real server that tests share. Its project is in a subdirectory.
 var warm struct {
 	once   sync.Once
 	dir    string
 	server *Server
+	first  ProbeResult // of the probe that had the plugin built
 }
 
 func TestMain(m *testing.M) {
@@ -43,12 +45,15 @@ type project struct {
 	t testing.TB
 }
 
-// warmProject returns the shared server. Tests keep to files of their own below Demo/.
+// warmProject returns the shared server, which has the plugin. Tests keep to files of their own below Demo/.
 func warmProject(t testing.TB) project {
 	sandboxtest.Need(t, "lake")
 	warm.once.Do(func() {
 		warm.dir = get(os.MkdirTemp("", "lode-live-"))(t)
-		warm.server = projectIn(t, warm.dir, sandboxtest.Runner(t), Options{}).Server
+		p := projectIn(t, warm.dir, sandboxtest.Runner(t), Options{Plugins: filepath.Join(warm.dir, "plugins"), MaxFiles: 8})
+		warm.server = p.Server
+		opened := get(p.Update(t.Context(), p.write("First.lean", "")))(t)
+		warm.first = get(p.RunAt(t.Context(), At{Path: opened.Path, Version: opened.Version}, Probe{Text: "#eval 1"}))(t)
 	})
 	return project{warm.server, t}
 }
@@ -133,4 +138,16 @@ func eventually(t testing.TB, what string, holds func() bool) {
 			t.Fatalf("still waiting until %s", what)
 		}
 	}
+}
+
+// processesIn lists, on Linux, the processes whose working directory is below dir.
+func processesIn(dir string) (commands []string) {
+	links, _ := filepath.Glob("/proc/[0-9]*/cwd")
+	for _, link := range links {
+		if cwd, _ := os.Readlink(link); strings.HasPrefix(cwd, dir+"/") {
+			command, _ := os.ReadFile(filepath.Join(filepath.Dir(link), "cmdline"))
+			commands = append(commands, string(command))
+		}
+	}
+	return commands
 }

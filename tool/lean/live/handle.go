@@ -53,6 +53,3 @@ func (r *revision) keep(t *trial) (handle string) {
 	r.handles = append(r.handles, t)
 	return t.id
 }
-
-// discard frees what Lean holds for t.
-func (r *revision) discard(*trial) {}

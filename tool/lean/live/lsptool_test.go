@@ -23,6 +23,7 @@ func (p project) lsp(arguments string) string {
 }
 
 func TestLSPOperations(t *testing.T) {
+	t.Parallel() // so it comes last, when Lean has had time to load its index
 	p := warmProject(t)
 	p.write("Demo/Shop.lean", "namespace Shop\n/-- Half of a / b. -/\ndef halved (a b : Nat) := a / b / 2\nend Shop\n")
 	const file = `"path":"Demo/Café au lait.lean"`

@@ -93,6 +93,8 @@ type engine interface {
 	run(context.Context, *revision, *trial) (ProbeResult, error)
 }
 
+func (r *revision) engines() []engine { return []engine{&r.proc.plugin, &r.doc.shadow} }
+
 // errDeclined is an engine's way to leave a trial, which it has not run, to the next.
 var errDeclined = errors.New("no engine can run the probe")
 
@@ -107,8 +109,8 @@ func (s *Server) RunAt(ctx context.Context, at At, p Probe) (ProbeResult, error)
 	if p.Consume {
 		return ProbeResult{}, errors.New("there is no handle to consume at a position")
 	}
-	return withRevision(ctx, s, target{At: at, once: true}, func(ctx context.Context, r *revision) (ProbeResult, error) {
-		return r.probe(ctx, &trial{site: r.text.siteAt(at.Position)}, p)
+	return withRevision(ctx, s, target{At: at, once: true, plugin: true}, func(ctx context.Context, r *revision) (ProbeResult, error) {
+		return r.probe(ctx, &trial{site: r.text.siteAt(at.Position)}, p, r.engines()...)
 	})
 }
 
@@ -127,7 +129,7 @@ func (s *Server) RunWith(ctx context.Context, path, handle string, p Probe) (Pro
 	}
 	t := target{At: At{Path: path, Version: r.version}, once: true}
 	result, err := withRevision(ctx, s, t, func(ctx context.Context, r *revision) (ProbeResult, error) {
-		return r.probe(ctx, &trial{site: parent.site, parent: parent}, p)
+		return r.probe(ctx, &trial{site: parent.site, parent: parent}, p, r.engines()...)
 	})
 	if _, moved := errors.AsType[*VersionError](err); moved {
 		err = ErrHandle
@@ -151,10 +153,10 @@ func (p Probe) text() text {
 	return text(strings.ReplaceAll(strings.TrimPrefix(p.Text, bom), "\r\n", "\n"))
 }
 
-func (r *revision) probe(ctx context.Context, t *trial, p Probe) (ProbeResult, error) {
+func (r *revision) probe(ctx context.Context, t *trial, p Probe, engines ...engine) (ProbeResult, error) {
 	t.id, t.text, t.keep = rand.Text(), p.text(), p.Keep
 	result, err := ProbeResult{}, errDeclined
-	for _, e := range []engine{&r.doc.shadow} {
+	for _, e := range engines {
 		if errors.Is(err, errDeclined) {
 			result, err = e.run(ctx, r, t)
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -33,9 +35,11 @@ type process struct {
 	env     []string // for every lake command
 	conn    *lsp.Conn
 	sources []string // the directories in which imports can change
+	plugin  plugin
 
-	config watch
-	docs   map[string]*document // by real path
+	config    watch
+	docs      map[string]*document // by real path
+	inherited map[string]*document // those of the process that built the plugin
 }
 
 func (p *process) alive() bool { return p != nil && p.ctx.Err() == nil }
@@ -69,6 +73,9 @@ func (s *Server) process(ctx context.Context) (*process, error) {
 		p := &process{server: s, ready: make(chan struct{}), done: make(chan struct{}), docs: map[string]*document{}}
 		p.ctx, p.stop = context.WithCancelCause(s.life)
 		previous := s.proc
+		if previous != nil && errors.Is(context.Cause(previous.ctx), errPluginBuilt) {
+			p.inherited = maps.Clone(previous.docs)
+		}
 		s.proc = p
 		s.tasks.Go(func() { p.run(previous) })
 	}
@@ -111,6 +118,15 @@ func (p *process) run(previous *process) {
 	log.Debug("the Lean server stopped", "cause", context.Cause(p.ctx))
 }
 
+// spawn starts a helper, unless p has stopped.
+func (p *process) spawn(helper func()) {
+	p.server.mu.Lock()
+	defer p.server.mu.Unlock()
+	if p.alive() {
+		p.tasks.Go(helper)
+	}
+}
+
 func (s *Server) count(counter *int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -125,12 +141,25 @@ func (p *process) start() error {
 	if err := p.configure(ctx); err != nil {
 		return err
 	}
-	args := slices.Concat([]string{"serve", "--"}, p.leanFlags())
-	var err error
-	if p.conn, err = lsp.Start(p.box, p.lake(args...), p.notified); err != nil {
+	err := p.serve(ctx)
+	if errors.Is(err, lsp.ErrClosed) && p.plugin.loaded {
+		p.conn.Close()
+		s.giveUpPlugin(p.plugin.file, errors.Join(err, os.Remove(p.plugin.file))) // the next host builds it anew
+		p.plugin.file, p.plugin.loaded = "", false
+		err = p.serve(ctx)
+	}
+	return err
+}
+
+func (p *process) serve(ctx context.Context) (err error) {
+	box, args := p.box, slices.Concat([]string{"serve", "--"}, p.leanFlags())
+	if p.plugin.loaded {
+		box, args = box.Reading(filepath.Dir(p.plugin.file)), append(args, "--plugin="+p.plugin.file)
+	}
+	if p.conn, err = lsp.Start(box, p.lake(args...), p.notified); err != nil {
 		return err
 	}
-	if err := p.conn.Call(ctx, "initialize", initializeParams{RootURI: fileURI(s.ws.ProjectDir())}, nil); err != nil {
+	if err := p.conn.Call(ctx, "initialize", initializeParams{RootURI: fileURI(p.server.ws.ProjectDir())}, nil); err != nil {
 		return err
 	}
 	return p.conn.Notify("initialized", struct{}{})
@@ -185,7 +214,7 @@ func (p *process) configure(ctx context.Context) error {
 	if err := lean.Seed(ctx, s.ws, s.opts.Lean); err != nil { // Lake will build what is missing
 		s.opts.Logger.Warn("dependencies could not be seeded", "error", err)
 	}
-	if err := p.findSources(ctx); err != nil {
+	if err := p.askLake(ctx); err != nil {
 		return err
 	}
 	config.add(filepath.Join(s.ws.ProjectDir(), manifestFile)) // Lake may just have written it
@@ -212,9 +241,9 @@ func (s *Server) watchToolchain(config *watch) string {
 	}
 }
 
-// findSources asks Lake where modules come from. That also brings out a broken
+// askLake finds where modules and the toolchain are. That also brings out a broken
 // lakefile, over which `lake serve` would start a server without the project's options.
-func (p *process) findSources(ctx context.Context) error {
+func (p *process) askLake(ctx context.Context) error {
 	out, err := p.runLake(ctx, "env")
 	if err != nil {
 		return err
@@ -222,14 +251,16 @@ func (p *process) findSources(ctx context.Context) error {
 	if out.code != 0 {
 		return fmt.Errorf("lake cannot load the project: %s", out.stderr)
 	}
-	p.sources = []string{p.server.ws.ProjectDir()}
+	env := map[string]string{}
 	for line := range strings.Lines(out.stdout) {
-		if list, ok := strings.CutPrefix(strings.TrimSpace(line), "LEAN_SRC_PATH="); ok {
-			for _, dir := range filepath.SplitList(list) {
-				p.addSource(dir)
-			}
-		}
+		name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
+		env[name] = value
 	}
+	p.sources = []string{p.server.ws.ProjectDir()}
+	for _, dir := range filepath.SplitList(env["LEAN_SRC_PATH"]) {
+		p.addSource(dir)
+	}
+	p.findPlugin(env)
 	return nil
 }
 

@@ -4,24 +4,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 )
-
-// processesIn lists the processes whose working directory is below dir.
-func processesIn(dir string) (commands []string) {
-	links, _ := filepath.Glob("/proc/[0-9]*/cwd")
-	for _, link := range links {
-		if cwd, _ := os.Readlink(link); strings.HasPrefix(cwd, dir+"/") {
-			command, _ := os.ReadFile(filepath.Join(filepath.Dir(link), "cmdline"))
-			commands = append(commands, string(command))
-		}
-	}
-	return commands
-}
 
 func runnerNamed(t *testing.T, name string) *sandbox.Runner {
 	sandboxtest.Need(t, "lake")
@@ -36,23 +23,32 @@ func TestNoProcessOutlivesTheServerOrItsHost(t *testing.T) {
 	for _, backend := range []string{"bwrap", "none"} {
 		t.Run(backend, func(t *testing.T) {
 			runner := runnerNamed(t, backend)
-			if dir := os.Getenv("LIVE_TEST_HOST"); dir != "" { // this is the host that gets killed
-				projectIn(t, dir, runner, Options{}).verdict("Stuck.lean")
-				return
+			// Both the file's worker and its shadow get stuck.
+			stick := func(p project) error {
+				_, err := p.RunAt(t.Context(), spot(p.write("Stuck.lean", "def a := 1\n"+gated("never")), 0, 0), Probe{Text: gated("shadow")})
+				return err
 			}
+			if dir := os.Getenv("LIVE_TEST_HOST"); dir != "" { // this is the host that gets killed
+				t.Fatal(stick(projectIn(t, dir, runner, Options{})))
+			}
+			t.Parallel()
 			dir := get(filepath.EvalSymlinks(t.TempDir()))(t)
 			p := projectIn(t, dir, runner, Options{})
 			defer p.Close()
-			get(p.Update(t.Context(), p.write("Stuck.lean", gated("never"))))(t)
+			failed := make(chan error, 1)
+			go func() { failed <- stick(p) }()
 			p.reaches("never")
+			p.reaches("shadow")
 			mentions(t, processesIn(dir), "--server", "--worker")
 			succeed(t, p.Close())
 			same(t, processesIn(dir), nil)
+			mentions(t, <-failed, ErrClosed.Error())
 
 			host := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 			host.Env = append(os.Environ(), "LIVE_TEST_HOST="+dir)
 			succeed(t, host.Start())
 			p.reaches("never")
+			p.reaches("shadow")
 			succeed(t, host.Process.Kill())
 			_ = host.Wait()
 			eventually(t, "the processes are gone", func() bool { return processesIn(dir) == nil })
@@ -61,6 +57,7 @@ func TestNoProcessOutlivesTheServerOrItsHost(t *testing.T) {
 }
 
 func TestConfigurationAndMemoryLimit(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, runnerNamed(t, "bwrap"), Options{MemoryMiB: 800})
 	p.write("lakefile.toml", "name = ")
 	_, err := p.Sync(t.Context(), p.write("src/Demo/A.lean", "import Dep\ndef f (x : α) := (x, dep)\n"))

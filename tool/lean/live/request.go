@@ -18,6 +18,7 @@ type target struct {
 	refresh      bool     // restart the worker first
 	retryImports bool     // restart it if its imports failed
 	once         bool     // the work has effects, so it is never started over
+	plugin       bool     // the work is faster with the plugin
 }
 
 // withRevision calls work on the file as it is on disk, and returns the result
@@ -26,15 +27,16 @@ func withRevision[T any](ctx context.Context, s *Server, t target, work func(con
 	ctx, leave := s.enter(ctx)
 	defer leave()
 	var result, zero T
-	for attempt := 1; ; attempt++ {
+	for attempt, began := 1, false; ; attempt++ {
 		err := s.attempt(ctx, t, func(ctx context.Context, r *revision) (err error) {
+			began = true
 			result, err = work(ctx, r)
 			return err
 		})
 		switch {
 		case err == nil:
 			return result, nil
-		case !errors.Is(err, errSuperseded) || attempt == maxAttempts || t.once && t.Version == 0:
+		case !errors.Is(err, errSuperseded) || attempt == maxAttempts || t.once && began && t.Version == 0:
 			return zero, incomplete(err)
 		}
 		t.refresh = false
@@ -64,6 +66,9 @@ func (s *Server) attempt(ctx context.Context, t target, work func(context.Contex
 		return badPosition
 	}
 	p, err := s.process(ctx)
+	if err == nil && t.plugin {
+		err = p.needPlugin(ctx)
+	}
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -40,7 +41,7 @@ type SaveResult struct {
 // that its importers need not check it again. A file with errors is not saved,
 // which is a result. One that is no module of the Lake project is an error.
 func (s *Server) Save(ctx context.Context, path string) (SaveResult, error) {
-	return withRevision(ctx, s, target{At: At{Path: path}, retryImports: true}, func(ctx context.Context, r *revision) (SaveResult, error) {
+	return withRevision(ctx, s, target{At: At{Path: path}, retryImports: true, plugin: true}, func(ctx context.Context, r *revision) (SaveResult, error) {
 		verdict, err := r.wait(ctx)
 		result := SaveResult{Sync: verdict, Reason: verdict.Reason, SourceHash: fmt.Sprintf("%x", sha256.Sum256([]byte(r.text)))}
 		if err != nil || !verdict.Ready {
@@ -61,18 +62,41 @@ func (r *revision) save(ctx context.Context, result *SaveResult) (err error) {
 	if result.Module, err = r.module(ctx); err != nil {
 		return err
 	}
-	result.Method = SaveBuild
-	built, err := r.proc.runLake(ctx, "build", "--no-ansi", "+"+result.Module)
+	var unwritten watch
+	unwritten.add(r.file)
+	result.Method = SaveUpToDate
+	out, err := r.proc.build(ctx, result.Module, "--no-build")
+	if err == nil && out.code != 0 {
+		result.Method, result.Reason = SaveCheckpoint, "lake refused it"
+		switch refusal := r.checkpoint(ctx, result.Module, result.Sync, unwritten); {
+		case refusal == nil:
+			out, err = r.proc.build(ctx, result.Module, "--no-build")
+		case errors.Is(refusal, errSuperseded):
+			return refusal
+		default:
+			result.Reason = refusal.Error()
+		}
+	}
+	if err == nil && out.code != 0 {
+		result.Method, result.Reason = SaveBuild, "no checkpoint: "+result.Reason
+		out, err = r.proc.build(ctx, result.Module)
+	} else {
+		result.Reason = ""
+	}
 	if err != nil {
 		return err
 	}
-	if built.code != 0 {
-		result.Reason = "lake build failed:\n" + abridge(built.stdout)
+	if out.code != 0 {
+		result.Reason = "lake build failed:\n" + abridge(out.stdout)
 		return nil
 	}
 	result.Artifacts, err = r.proc.artifacts(ctx, result.Module)
 	result.Saved = err == nil
 	return err
+}
+
+func (p *process) build(ctx context.Context, module string, flags ...string) (lakeOutput, error) {
+	return p.runLake(ctx, append([]string{"build", "--no-ansi", "+" + module}, flags...)...)
 }
 
 // module asks Lake for the name of r's module.

@@ -51,7 +51,8 @@ type Options struct {
 	// Lean says where built dependencies come from, and bounds builds.
 	Lean lean.Options
 	// Plugins is a directory in which to keep the compiled plugin that makes
-	// probes fast. Empty means that none is used.
+	// probes and saves fast. Lean runs what is in it, so it must belong to one
+	// owner. Empty means that no plugin is used.
 	Plugins string
 	// Logger receives starts and stops. Nil discards them.
 	Logger *slog.Logger
@@ -68,14 +69,15 @@ type Server struct {
 
 	saving chan struct{} // holds a token during a save
 
-	mu       sync.Mutex // also guards the processes, documents and revisions
-	proc     *process   // the latest, which may have stopped
-	calls    int        // in flight
-	left     signal     // a call has ended
-	lastUsed time.Time
-	idle     *time.Timer
-	version  int // the last given to any file, so that none is given twice
-	stats    Stats
+	mu        sync.Mutex // also guards the processes, documents and revisions
+	proc      *process   // the latest, which may have stopped
+	calls     int        // in flight
+	left      signal     // a call has ended
+	lastUsed  time.Time
+	idle      *time.Timer
+	version   int // the last given to any file, so that none is given twice
+	stats     Stats
+	badPlugin string // the cached file that could not be built or loaded
 }
 
 // New returns the server of ws. It starts nothing.

@@ -102,6 +102,7 @@ var (
 	declarationWords = []string{"theorem", "lemma", "def", "example", "instance", "abbrev", "inductive", "structure", "namespace", "section", "end"}
 	// sequelWords continue a command even at the margin.
 	sequelWords = []string{"by", "where", "with", "deriving", "termination_by", "decreasing_by", "partial_fixpoint"}
+	modifier    = regexp.MustCompile(`^(?:@\[[^\n]*?\]|(?:private|protected|noncomputable|partial|unsafe|public)\b)`)
 	// preamble matches the last line of what only modifies the command after it.
 	preamble = regexp.MustCompile(`(?:^\s*@\[.*\]|\bin|^\s*(?:private|protected|noncomputable|partial|unsafe|public))$`)
 )
@@ -147,7 +148,17 @@ func (t text) commandAround(offset int) (start, end int) {
 
 func opensCommand(line string, margin bool) bool {
 	if !margin {
-		return startsWith(line, declarationWords...)
+		for i := 0; i < len(line); { // look past documentation and modifiers
+			n := len(modifier.FindString(line[i:]))
+			if strings.HasPrefix(line[i:], "/--") {
+				n = literalLength(line[i:])
+			}
+			if n == 0 {
+				return startsWith(line[i:], declarationWords...)
+			}
+			i = text(line).nextCode(i + n)
+		}
+		return false
 	}
 	named := wordLength(line) > 0 && (!startsWith(line, sequelWords...) || startsWith(line, "deriving instance"))
 	return named || strings.ContainsRune("#@/", rune(line[0]))

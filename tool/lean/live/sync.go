@@ -60,7 +60,7 @@ func (r *revision) wait(ctx context.Context) (SyncResult, error) {
 		result.Counts.add(d)
 		result.Diagnostics = slices.Insert(result.Diagnostics, 0, d)
 	}
-	slices.SortStableFunc(result.Diagnostics, func(a, b Diagnostic) int { return a.Range.Start.compare(b.Range.Start) })
+	slices.SortStableFunc(result.Diagnostics, byPlace)
 	switch {
 	case r.fatal:
 		result.Reason = reasonImports

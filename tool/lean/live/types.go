@@ -63,6 +63,8 @@ type Diagnostic struct {
 	Unsolved bool `json:"unsolved,omitempty"`
 }
 
+func byPlace(a, b Diagnostic) int { return a.Range.Start.compare(b.Range.Start) }
+
 // IsSorry reports whether d warns of a declaration that uses sorry.
 func (d Diagnostic) IsSorry() bool {
 	return d.Severity == Warning && strings.HasPrefix(d.Message, "declaration uses") && strings.Contains(d.Message, "sorry")

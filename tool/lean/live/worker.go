@@ -133,7 +133,7 @@ func (w *worker) check(ctx context.Context, content string) ([]Diagnostic, error
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.diagnostics, w.err
+	return slices.SortedStableFunc(slices.Values(w.diagnostics), byPlace), w.err
 }
 
 func (w *worker) goals(ctx context.Context, pos Position) (GoalsResult, error) {

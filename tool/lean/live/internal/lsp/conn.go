@@ -30,6 +30,7 @@ var ErrClosed = errors.New("the language server stopped")
 
 // Codes of an [Error] that Lean sends.
 const (
+	MethodNotFound  = -32601
 	ContentModified = -32801
 	WorkerExited    = -32901
 	WorkerCrashed   = -32902

@@ -1,0 +1,257 @@
+/-
+Requests that run in a file's worker: probes, and writing the module's artifacts.
+It is loaded with `--plugin`, so the file need not import it.
+-/
+import Lean
+
+open Lean Elab Server RequestM
+
+namespace Lode
+
+/-! ## Probes -/
+
+structure ProofState where
+  context : ContextInfo
+  goals : List MVarId
+
+inductive State
+  | proof (state : ProofState)
+  | command (state : Command.State)
+
+structure ProbeParams where
+  textDocument : Lsp.VersionedTextDocumentIdentifier
+  id : String
+  text : String
+  keep : Bool
+  /-- The id of a kept probe to go on from. Without one, the offsets below apply. -/
+  parent? : Option String
+  /-- Where to look for a proof. -/
+  given? : Option Nat
+  tactic : Nat
+  command : Nat
+  deriving FromJson
+
+structure Remark where
+  severity : Lsp.DiagnosticSeverity
+  range : Lsp.Range
+  message : String
+  deriving ToJson
+
+structure Outcome where
+  /-- Nothing was run, and the client should find another way. -/
+  declined := false
+  inProof := false
+  usesSorry := false
+  goals : Array String := #[]
+  diagnostics : Array Remark := #[]
+  deriving ToJson
+
+structure IdParams where
+  textDocument : Lsp.TextDocumentIdentifier
+  id : String
+  deriving FromJson
+
+/-- The kept states, with the version of the document that they belong to. -/
+initialize kept : IO.Ref (Nat × Std.HashMap String State) ← IO.mkRef (0, {})
+
+/-- The ids of the probes that have not ended. -/
+initialize running : IO.Ref (Array String) ← IO.mkRef #[]
+
+def remarks (input : Parser.InputContext) (log : MessageLog) : IO (Array Remark) :=
+  log.toArray.filter (!·.isSilent) |>.mapM fun m => do
+    let place := input.fileMap.leanPosToLspPos
+    return {
+      severity := match m.severity with
+        | .error => .error
+        | .warning => .warning
+        | .information => .information
+      range := ⟨place m.pos, place (m.endPos.getD m.pos)⟩
+      message := ← m.data.toString }
+
+def note (severity : MessageSeverity) (pos : Position) (text : String) : Message :=
+  { fileName := "", severity, pos, data := text }
+
+/-- Waits for the work that was left to other threads, and adds what it said. -/
+def withLateMessages (log : MessageLog) (tasks : Array (Language.SnapshotTask Language.SnapshotTree)) : MessageLog :=
+  tasks.foldl (init := log) fun log task => task.get.getAll.foldl (· ++ ·.diagnostics.msgLog) log
+
+def withOutput (log : MessageLog) (pos : Position) (output : String) : MessageLog :=
+  if output.isEmpty then log else log.add (note .information pos output)
+
+def runTactics (start : ProofState) (input : Parser.InputContext) (cancel : IO.CancelToken) :
+    IO (Outcome × Option State) := do
+  let info := start.context
+  let parser := Parser.andthenFn Parser.whitespace Parser.Tactic.tacticSeq.fn
+  let parsed := parser.run input
+    { env := info.env, options := info.options, currNamespace := info.currNamespace, openDecls := info.openDecls }
+    (Parser.getTokenTable info.env) (Parser.mkParserState input.inputString)
+  let parsed := if parsed.hasError || input.atEnd parsed.pos then parsed else parsed.mkError "a tactic"
+  if let some (pos, _, error) := parsed.allErrors[0]? then
+    let log := MessageLog.empty.add (note .error (input.fileMap.toPosition pos) (toString error))
+    return ({ inProof := true, diagnostics := ← remarks input log }, none)
+  let tactics := parsed.stxStack.back
+
+  let work : TermElabM (List MVarId × Array String × Bool) := withRef tactics do
+    let run : Tactic.TacticM Unit := Tactic.evalTactic tactics *> Tactic.pruneSolvedGoals
+    let (_, left) ← run { elaborator := .anonymous } |>.run { goals := start.goals }
+    Term.synthesizeSyntheticMVarsNoPostponing
+    -- Every new assignment is looked at: the goals' own can be delayed until the proof is complete.
+    let usesSorry := (← getMCtx).eAssignment.foldl (init := false) fun found id value =>
+      found || !info.mctx.eAssignment.contains id && value.hasSorry
+    return (left.goals, ← left.goals.toArray.mapM (return toString <| ← Meta.ppGoal ·), usesSorry)
+  let guarded : TermElabM (Option _) :=
+    tryCatchRuntimeEx (some <$> work) fun e => withRef tactics (logException e) *> pure none
+  let core : CoreM _ := withOptions (fun _ => info.options) do
+    let result ← guarded.run' { declName? := info.parentDecl? } |>.run {} { mctx := info.mctx }
+    withRef tactics addTraceAsMessages
+    return result
+  let (output, ((result, metaState), state)) ← IO.FS.withIsolatedStreams <| core.toIO
+    { fileName := input.fileName, fileMap := input.fileMap, options := info.options, cancelTk? := cancel
+      currNamespace := info.currNamespace, openDecls := info.openDecls }
+    { env := info.env.setExporting false, ngen := info.ngen
+      auxDeclNGen := { namePrefix := info.parentDecl?.getD `_probe } }
+
+  let log := withOutput (withLateMessages state.messages state.snapshotTasks) ⟨1, 0⟩ output
+  let outcome : Outcome := { inProof := true, diagnostics := ← remarks input log }
+  let some (goals, printed, usesSorry) := result | return (outcome, none)
+  let context := { info with env := state.env, mctx := metaState.mctx, ngen := state.ngen }
+  return ({ outcome with goals := printed, usesSorry }, some (.proof { context, goals }))
+
+def runCommands (start : Command.State) (input : Parser.InputContext) (cancel : IO.CancelToken) :
+    IO (Outcome × Option State) := do
+  let skipped := Parser.whitespace.run input { env := start.env, options := {} } {} (Parser.mkParserState input.inputString)
+  let mut position : Parser.ModuleParserState := { pos := skipped.pos }
+  let mut state := start
+  let mut log := MessageLog.empty
+  repeat
+    let scope := state.scopes.head!
+    let cmdPos := position.pos
+    let (command, next, parseLog) := Parser.parseCommand input
+      { env := state.env, options := scope.opts, currNamespace := scope.currNamespace, openDecls := scope.openDecls } position log
+    position := next
+    log := parseLog
+    if command.isOfKind ``Parser.Command.eoi then break
+    let ref ← IO.mkRef { state with messages := .empty, traceState := {}, snapshotTasks := #[] }
+    let (output, _) ← IO.FS.withIsolatedStreams <| EIO.toBaseIO <|
+      withLogging (getResetInfoTrees *> Command.elabCommandTopLevel command)
+        { cmdPos, fileName := input.fileName, fileMap := input.fileMap, snap? := none, cancelTk? := cancel } ref
+    state ← ref.get
+    log := withOutput (withLateMessages (log ++ state.messages) state.snapshotTasks) (input.fileMap.toPosition cmdPos) output
+    if Parser.isTerminalCommand command || (← cancel.isSet) then break
+  return ({ diagnostics := ← remarks input log }, some (.command state))
+
+/-- The state at a place in the file, unless it is one that this plugin cannot take up. -/
+def stateAt (doc : FileWorker.EditableDocument) (p : ProbeParams) : IO (Option State) := do
+  let goalsAt (offset : Nat) := (FileWorker.findGoalsAt? doc ⟨offset⟩).wait
+  if let some given := p.given? then
+    if let some found ← goalsAt given then
+      let found ← if p.tactic == given then pure (some found) else goalsAt p.tactic
+      let some [{ ctxInfo, tacticInfo := info, useAfter, .. }] := found | return none -- several runs, as after <;>
+      let (mctx, goals) := if useAfter then (info.mctxAfter, info.goalsAfter) else (info.mctxBefore, info.goalsBefore)
+      if goals.any fun goal => (isLHSGoal? (mctx.getDecl goal).type).isSome then return none -- conv has its own syntax
+      return some (.proof { context := { ctxInfo with mctx }, goals })
+  let .ok (some snapshot) ← (doc.cmdSnaps.waitFind? (·.endPos.byteIdx ≥ p.command)).wait | return none
+  return if snapshot.endPos.byteIdx == p.command then some (.command snapshot.cmdState) else none
+
+def readVersion (id : Lsp.VersionedTextDocumentIdentifier) : RequestM FileWorker.EditableDocument := do
+  let doc ← readDoc
+  if id.version? != some doc.meta.version then throw .fileChanged
+  return doc
+
+def probe (p : ProbeParams) : RequestM (RequestTask Outcome) := do
+  let doc ← readVersion p.textDocument
+  let version := doc.meta.version
+  let cancel := (← read).cancelTk.cancelledByCancelRequest
+  let states ← kept.modifyGet fun (old, states) =>
+    let states := if old == version then states else {}
+    (states, version, states)
+  asTask do
+    let some start ← p.parent?.elim (stateAt doc p) (pure states[·]?) | return { declined := true }
+    if ← cancel.isSet then throw .requestCancelled
+    let input := Parser.mkInputContext p.text doc.meta.uri
+    running.modify (·.push p.id)
+    let (outcome, next) ← try
+      match start with
+      | .proof state => runTactics state input cancel
+      | .command state => runCommands state input cancel
+    finally
+      running.modify (·.erase p.id)
+    if p.keep && !(← cancel.isSet) then
+      if let some next := next then
+        kept.modify fun (now, states) => (now, if now == version then states.insert p.id next else states)
+    return outcome
+
+def release (p : IdParams) : RequestM (RequestTask Bool) := pureTask do
+  kept.modifyGet fun (version, states) => (states.contains p.id, version, states.erase p.id)
+
+def isRunning (p : IdParams) : RequestM (RequestTask Bool) := pureTask do
+  return (← running.get).contains p.id
+
+/-! ## Artifacts -/
+
+structure SaveParams where
+  textDocument : Lsp.VersionedTextDocumentIdentifier
+  olean : System.FilePath
+  c : System.FilePath
+  /-- Lake's record of the build, but for its outputs. -/
+  trace : Json
+  deriving FromJson
+
+def remove (file : System.FilePath) : IO Unit := do
+  if ← file.pathExists then IO.FS.removeFile file
+
+/-- Names a file by its content, as Lake does. -/
+def describe (file : System.FilePath) (extension : String) : IO Json := do
+  let digits := Nat.toDigits 16 (mixHash 1723 (hash (← IO.FS.readBinFile (file.withExtension extension)))).toNat
+  return s!"{String.ofList (digits.leftpad 16 '0')}.{extension}"
+
+partial def messagesByCommand (tree : Language.SnapshotTree) (command : Option Syntax) : Array (Option Syntax × MessageLog) :=
+  #[(command, tree.element.diagnostics.msgLog)] ++ tree.children.flatMap fun child =>
+    messagesByCommand child.get (child.stx? <|> command)
+
+/-- Writes what `lean -o -i -c` would. The trace goes first and comes last, so that no half is taken for the whole. -/
+def save (p : SaveParams) : RequestM (RequestTask Bool) := do
+  let doc ← readVersion p.textDocument
+  asTask do
+    let tree := Language.toSnapshotTree doc.initSnap
+    let snapshots := tree.getAll
+    let some final := Language.Lean.waitForFinalCmdState? doc.initSnap | return false
+    let env := final.env
+    if snapshots.any (·.diagnostics.msgLog.hasErrors) || Compiler.compiler.postponeCompile.get final.scopes.head!.opts then
+      return false
+    let c ← Compiler.LCNF.emitC env.mainModule |>.toIO' { fileName := doc.meta.uri, fileMap := default } { env }
+    let found := findModuleRefs doc.meta.text (snapshots.filterMap (·.infoTree?)) (localVars := false)
+    let (references, decls) ← found.toLspModuleRefs
+    let ilean : Ilean := { module := env.mainModule, directImports := collectImports ⟨doc.initSnap.stx⟩, references, decls }
+    if ← (← read).cancelTk.wasCancelled then throw .requestCancelled
+
+    let trace := p.olean.withExtension "trace"
+    remove trace
+    for file in p.c :: ["olean", "olean.server", "olean.private", "ilean", "ir", "ir.sig"].map p.olean.withExtension do
+      file.parent.forM (IO.FS.createDirAll ·)
+      remove file -- it may be a link into a cache
+      remove (file.addExtension "hash")
+    writeModule (← Linter.recordLints doc.meta.text env (messagesByCommand tree none)) p.olean
+    IO.FS.writeFile (p.olean.withExtension "ilean") (toJson ilean).compress
+    IO.FS.writeFile p.c c
+
+    let isModule := env.header.isModule
+    let parts := if isModule then #["olean", "olean.server", "olean.private"] else #["olean"]
+    let mut outputs := [("m", toJson isModule), ("o", .arr (← parts.mapM (describe p.olean ·))),
+      ("i", ← describe p.olean "ilean"), ("c", ← describe p.c "c")]
+    if isModule then
+      outputs := ("r", ← describe p.olean "ir") :: ("rs", ← describe p.olean "ir.sig") :: outputs
+    IO.FS.writeFile trace (p.trace.setObjVal! "outputs" (.mkObj outputs)).compress
+    return true
+
+instance : Lsp.FileSource ProbeParams := ⟨(·.textDocument.uri)⟩
+instance : Lsp.FileSource IdParams := ⟨(·.textDocument.uri)⟩
+instance : Lsp.FileSource SaveParams := ⟨(·.textDocument.uri)⟩
+
+initialize
+  registerLspRequestHandler "$/lode/probe" ProbeParams Outcome probe
+  registerLspRequestHandler "$/lode/release" IdParams Bool release
+  registerLspRequestHandler "$/lode/running" IdParams Bool isRunning
+  registerLspRequestHandler "$/lode/save" SaveParams Bool save
+
+end Lode

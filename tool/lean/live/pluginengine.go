@@ -1,0 +1,103 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/lode-agent/lode/tool/lean/live/internal/lsp"
+)
+
+// abandonGrace is how long a cancelled probe has to stop before its worker is ended.
+const abandonGrace = 2 * time.Second
+
+type probeParams struct {
+	TextDocument documentID `json:"textDocument"`
+	ID           string     `json:"id"`
+	Text         text       `json:"text"`
+	Keep         bool       `json:"keep"`
+	Parent       string     `json:"parent,omitempty"`
+	Given        *int       `json:"given,omitempty"`
+	Tactic       int        `json:"tactic"`
+	Command      int        `json:"command"`
+}
+
+type probeIDParams struct {
+	TextDocument documentID `json:"textDocument"`
+	ID           string     `json:"id"`
+}
+
+type probeOutcome struct {
+	plainGoals
+	Declined, InProof, UsesSorry bool
+	Diagnostics                  []wireDiagnostic
+}
+
+func (pl *plugin) run(ctx context.Context, r *revision, t *trial) (ProbeResult, error) {
+	if !pl.loaded || t.parent != nil && t.parent.engine != EnginePlugin {
+		return ProbeResult{}, errDeclined
+	}
+	params := probeParams{
+		TextDocument: documentID{URI: r.uri, Version: r.version},
+		ID:           t.id, Text: t.text, Keep: t.keep, Tactic: t.site.tactic, Command: t.site.command,
+	}
+	if t.parent != nil {
+		params.Parent = t.parent.id
+	} else if !t.site.pastTheEnd(r.text) {
+		params.Given = &t.site.given
+	}
+	var outcome probeOutcome
+	err := r.ask(ctx, "$/lode/probe", params, &outcome)
+	if refusal, ok := errors.AsType[*lsp.Error](err); ok && refusal.Code == lsp.MethodNotFound || outcome.Declined {
+		return ProbeResult{}, errDeclined
+	}
+	if err != nil {
+		if ctx.Err() != nil {
+			r.abandon(t)
+		}
+		return ProbeResult{}, err
+	}
+	result := ProbeResult{Engine: EnginePlugin, InProof: outcome.InProof, Goals: outcome.result(0).Goals, Sorry: outcome.UsesSorry}
+	var diagnostics []Diagnostic
+	for _, raw := range outcome.Diagnostics {
+		diagnostics = append(diagnostics, raw.diagnostic())
+	}
+	slices.SortStableFunc(diagnostics, byPlace)
+	for _, d := range diagnostics {
+		result.Messages = append(result.Messages, Message{Severity: d.Severity, Text: d.Message, Range: &d.Range})
+		result.Sorry = result.Sorry || d.IsSorry()
+	}
+	return result, nil
+}
+
+// discard frees the state that the plugin holds for t.
+func (r *revision) discard(t *trial) {
+	if t.keep && t.engine == EnginePlugin && r.ctx.Err() == nil {
+		_ = r.proc.conn.Post("$/lode/release", probeIDParams{TextDocument: r.id(), ID: t.id})
+	}
+}
+
+// abandon sees to it that a cancelled probe ends. Lean has been asked to stop
+// it, but a loop in IO does not listen, and only ends with its worker.
+func (r *revision) abandon(t *trial) {
+	p := r.proc
+	p.spawn(func() {
+		select {
+		case <-time.After(abandonGrace):
+		case <-p.ctx.Done():
+			return
+		}
+		ctx, cancel := context.WithTimeout(p.ctx, fatalGrace)
+		defer cancel()
+		params, running := probeIDParams{TextDocument: r.id(), ID: t.id}, true
+		_ = p.conn.Call(ctx, "$/lode/running", params, &running) // no answer counts as stuck
+		_ = p.conn.Post("$/lode/release", params)
+		p.server.mu.Lock()
+		defer p.server.mu.Unlock()
+		if running && p.docs[r.file] == r.doc {
+			p.close(r.doc)
+			p.server.left.broadcast()
+		}
+	})
+}

@@ -1,0 +1,271 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+)
+
+// proofs has a mark ‹name› at each place where the tests probe.
+const proofs = `‹top›import Demo.Base
+namespace Demo
+private def secret := base + 1
+macro "cheat" : tactic => ` + "`(tactic| sorry)" + `
+
+/-- Documented. -/
+@[simp]
+‹doc›theorem le‹name›ss (a b : Nat) (h : a ≤ b) : a < b + 1 := by
+‹margin›  ha‹middle›ve mark : 0 = 0 := rfl -- a remark
+  ‹less›omega
+‹between›
+theorem pair (𝓧 : Nat) : 𝓧 + 0 = 𝓧 ∧ True := by ‹inline›constructor; ‹two›rfl; trivial
+theorem term : 1 = 1 ∧ 2 = 2 := ⟨by ‹term›sorry, by rfl⟩
+theorem both : 1 = 1 ∧ 2 = 2 := by
+  constructor <;> ‹each›sorry
+theorem sum (xs : List Nat) : xs ++ [] = xs := by
+  induction xs with
+  | nil => ‹nil›sorry
+  | cons x xs ih =>
+    ‹cons›simp
+theorem open_ : True ∧ 1 = 1 := by
+  constructor
+  · ‹bullet›trivial
+  skip‹unfinished›
+theorem down (n : Nat) : 0 ≤ n := by
+  cases h : n with
+  | zero => simp
+  | succ k => ‹recursive›exact Nat.zero_le _
+termination_by n
+decreasing_by omega
+theorem inside (a b : Nat) : a + b = b + a := by
+  conv => ‹conv›lhs; rw [Nat.add_comm]
+set_option maxHeartbeats 50 in
+theorem frugal : True := by
+  ‹frugal›trivial
+theorem empty : True := by‹empty›
+end Demo
+‹end›`
+
+// marked writes a file without its marks, and returns their places.
+func (p project) marked(path, source string) map[string]At {
+	places := map[string]At{}
+	plain, source, _ := strings.Cut(source, "‹")
+	for part := range strings.SplitSeq(source, "‹") {
+		name, rest, _ := strings.Cut(part, "›")
+		places[name] = At{Path: path, Position: text(plain).position(len(plain))}
+		plain += rest
+	}
+	p.write(path, plain)
+	return places
+}
+
+// summary puts a result in one line, with only the start of each message.
+func summary(r ProbeResult) string {
+	parts := []string{map[bool]string{true: "ok", false: "failed"}[r.Success]}
+	if r.Sorry {
+		parts = append(parts, "sorry")
+	}
+	if r.Verified {
+		parts = append(parts, "verified")
+	}
+	for _, goal := range r.Goals {
+		parts = append(parts, "⊢ "+goal.Target)
+	}
+	for _, m := range r.Messages {
+		line, _, _ := strings.Cut(m.Text, "\n")
+		if m.Range != nil {
+			line = fmt.Sprintf("%d:%d %s", m.Range.Start.Line, m.Range.Start.Character, line)
+		}
+		parts = append(parts, line)
+	}
+	return strings.Join(parts, "; ")
+}
+
+// corpus gives the start of each summary. The engines word a syntax error differently.
+var corpus = []struct{ at, text, want string }{
+	{"less", "omega", "ok."},
+	{"less", "exact Nat.lt_succ_of_le h", "ok."},
+	{"less", "exact less a b h", "ok."},
+	{"less", "apply Nat.lt_succ_of_le\r\nhave k := mark\r\n", "ok; ⊢ a ≤ b."},
+	{"less", "  have k : a ≤ b := by\n    exact h\n  skip -- done", "ok; ⊢ a < b + 1."},
+	{"less", "skip\nhave 𝓧 := 1; exact nope", "failed; 1:20 Unknown identifier `nope`."},
+	{"less", "rfl", "failed; 0:0 Tactic `rfl` failed"},
+	{"less", "have : 1 = 2 := by skip", "failed; 0:16 unsolved goals."},
+	{"less", "have := (1 : Bool)", "failed; 0:9 failed to synthesize"},
+	{"less", "trace \"seen\"", "ok; ⊢ a < b + 1; 0:0 seen."},
+	{"less", "have : secret = 2 := by decide", "ok; ⊢ a < b + 1."},
+	{"less", "sorry", "ok; sorry."},
+	{"less", "have : False := sorry", "ok; sorry; ⊢ a < b + 1."},
+	{"less", "cheat", "ok; sorry."},
+	{"less", "omega -- not sorry", "ok."},
+	{"less", "omega; omega", "failed; 0:7 No goals"},
+	{"less", "exact (h", "syntax"},
+	{"less", "omega <;>", "syntax"},
+	{"less", "omega /- open", "syntax"},
+	{"less", "nonsense", "syntax"},
+	{"margin", "exact mark", "failed; 0:6 Unknown identifier `mark`."},
+	{"middle", "revert mark", "ok; ⊢ 0 = 0 → a < b + 1."},
+	{"inline", "refine ⟨?_, ?_⟩", "ok; ⊢ 𝓧 + 0 = 𝓧; ⊢ True."},
+	{"two", "· simp\n· skip\n  trivial", "ok."},
+	{"term", "rfl", "ok."},
+	{"each", "show _ = _", "ok; ⊢ 1 = 1; ⊢ 2 = 2."},
+	{"nil", "rfl", "ok."},
+	{"cons", "rw [List.cons_append]", "ok; ⊢ x :: (xs ++ []) = x :: xs."},
+	{"bullet", "skip", "ok; ⊢ True."},
+	{"unfinished", "rfl", "ok."},
+	{"conv", "rhs", "ok; ⊢ b + a."},
+	{"empty", "trivial", "ok."},
+
+	{"top", "#eval base", "ok; 0:0 1."},
+	{"doc", "#check less", "failed; 0:7 Unknown identifier `less`."},
+	{"name", "#eval secret", "ok; 0:0 2."},
+	{"between", "example := less 1 1", "ok."},
+	{"between", "def x := 3\n#eval IO.println x", "ok; 1:0 3."},
+	{"between", "theorem slow : 1 = 2 := by omega", "failed; 0:27 omega could not prove"},
+	{"between", "theorem lazy : 1 = 2 := by cheat", "ok; sorry; 0:8 declaration uses `sorry`."},
+	{"between", "def f (x : α) := x", "failed; 0:11 Unknown identifier `α`."},
+	{"between", "omega", "syntax"},
+	{"end", "#eval Demo.secret", "ok; 0:0 2."},
+}
+
+func (p project) proofs() map[string]At {
+	p.write("Demo/Base.lean", "def base := 1\n")
+	return p.marked("Demo/Proofs.lean", proofs)
+}
+
+// byShadow is RunAt without the plugin.
+func (p project) byShadow(at At, probe Probe) ProbeResult {
+	p.t.Helper()
+	return get(withRevision(p.t.Context(), p.Server, target{At: at}, func(ctx context.Context, r *revision) (ProbeResult, error) {
+		return r.probe(ctx, &trial{site: r.text.siteAt(at.Position)}, probe, &r.doc.shadow)
+	}))(p.t)
+}
+
+func TestPluginAndShadowAgree(t *testing.T) {
+	p := warmProject(t)
+	at := p.proofs()
+	for _, c := range corpus {
+		t.Run(c.at+" "+c.text, func(t *testing.T) {
+			p := project{p.Server, t}
+			plugin := get(p.RunAt(t.Context(), at[c.at], Probe{Text: c.text}))(t)
+			shadow := p.byShadow(at[c.at], Probe{Text: c.text})
+			if declines := c.at == "each" || c.at == "conv"; (plugin.Engine == EnginePlugin) == declines {
+				t.Errorf("the engine was %s", plugin.Engine)
+			}
+			if c.want == "syntax" {
+				same(t, []bool{plugin.Success, shadow.Success}, []bool{false, false})
+				return
+			}
+			if got := summary(plugin) + "."; !strings.HasPrefix(got, c.want) {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+			plugin.Engine = EngineShadow
+			same(t, plugin, shadow)
+		})
+	}
+}
+
+func TestTheFirstProbeBuildsThePluginAndKeepsTheVersion(t *testing.T) {
+	warmProject(t)
+	same(t, []any{warm.first.Engine, warm.first.Version, summary(warm.first)}, []any{EnginePlugin, 1, "ok; 0:0 1"})
+}
+
+func TestVerifyChecksTheWholeDeclaration(t *testing.T) {
+	p := warmProject(t)
+	at := p.proofs()
+	for _, c := range []struct{ at, text, want string }{
+		{"less", "  have k := h\n  exact Nat.lt_succ_of_le k", "ok; verified."},
+		{"less", "exact less a b h", "failed; fail to show termination"},
+		{"less", "skip", "failed; unsolved goals."},
+		{"less", "cheat", "ok; sorry; declaration uses `sorry`."},
+		{"less", "set_option warn.sorry false in sorry", "ok; sorry"},
+		{"margin", "omega", "ok; verified."},
+		{"two", "rfl\ntrivial", "ok; verified."},
+		{"term", "rfl", "ok; verified."},
+		{"nil", "rfl", "ok; verified."},
+		{"cons", "simp", "ok; sorry; declaration uses `sorry`."},
+		{"bullet", "trivial", "failed; unsolved goals."},
+		{"unfinished", "rfl", "ok; verified."},
+		{"recursive", "exact Nat.le_succ_of_le (down k)", "ok; verified."},
+		{"recursive", "exact down (k + 1)", "failed; omega could not prove"},
+		{"empty", "skip\ntrivial", "ok; verified."},
+		{"between", "theorem loop : False := loop", "failed; 0:8 fail to show termination"},
+	} {
+		if got := summary(get(p.RunAt(t.Context(), at[c.at], Probe{Text: c.text, Verify: true}))(t)) + "."; !strings.HasPrefix(got, c.want) {
+			t.Errorf("%q: got %q", c, got)
+		}
+	}
+}
+
+func TestAProbeLeavesNoTrace(t *testing.T) {
+	p := warmProject(t)
+	at := p.proofs()["between"]
+	verdict, file := get(p.Sync(t.Context(), at.Path))(t), statOf(p.absolute(at.Path))
+	for name, run := range map[string]func(At, Probe) ProbeResult{"plugin": p.run, "shadow": p.byShadow} {
+		count := fmt.Sprintf("def ghost := 1\n#eval do (← IO.FS.Handle.mk %q .append).putStr \"ran \"", name)
+		same(t, []string{summary(run(at, Probe{Text: count, Keep: true})), summary(run(at, Probe{Text: count}))}, []string{"ok", "ok"})
+		same(t, summary(run(at, Probe{Text: "#check ghost"})), "failed; 0:7 Unknown identifier `ghost`")
+		same(t, string(get(os.ReadFile(p.absolute(name)))(t)), "ran ran ")
+	}
+	same(t, get(p.Sync(t.Context(), at.Path))(t), verdict)
+	same(t, statOf(p.absolute(at.Path)) == file, true)
+}
+
+func (p project) run(at At, probe Probe) ProbeResult {
+	p.t.Helper()
+	return get(p.RunAt(p.t.Context(), at, probe))(p.t)
+}
+
+func TestRunawayProbesEnd(t *testing.T) {
+	p := warmProject(t)
+	frugal, busy := p.proofs()["frugal"], Probe{Text: "iterate 100000 (first | exact 1 | skip)"}
+	mentions(t, p.run(frugal, busy), "Success:false", "maximum number of heartbeats (50)", "Engine:plugin")
+	mentions(t, p.byShadow(frugal, busy), "Success:false", "maximum number of heartbeats (50)")
+
+	const signal = "#eval IO.FS.writeFile \"runaway.waiting\" \"\"\n"
+	at := spot(p.write("Demo/Runaway.lean", ""), 0, 0)
+	interrupt := func(endless string) {
+		ctx, cancel := context.WithCancel(t.Context())
+		failed := make(chan error)
+		go func() {
+			_, err := p.RunAt(ctx, at, Probe{Text: signal + endless})
+			failed <- err
+		}()
+		p.reaches("runaway")
+		cancel()
+		same(t, errors.Is(<-failed, context.Canceled), true)
+	}
+	kept := p.run(at, Probe{Text: "def kept := 1", Keep: true}).Handle
+	interrupt("set_option maxHeartbeats 0 in example : True := by repeat skip")
+	time.Sleep(abandonGrace + time.Second) // had it not stopped, its worker would now be gone
+	same(t, summary(get(p.RunWith(t.Context(), at.Path, kept, Probe{Text: "#eval kept"}))(t)), "ok; 0:0 1")
+
+	interrupt(gated("deaf"))
+	eventually(t, "the stuck worker is ended", func() bool {
+		return !strings.Contains(fmt.Sprint(get(p.OpenFiles(t.Context()))(t), processesIn(p.ws.Root)), "Runaway.lean")
+	})
+	_, err := p.RunAt(t.Context(), at, Probe{Text: "#eval (IO.Process.forceExit 9 : IO Unit)"})
+	same(t, errors.Is(err, ErrCrashed), true)
+	same(t, summary(p.run(at, Probe{Text: "#eval 2"})), "ok; 0:0 2")
+}
+
+func TestCommandsAreFoundByLayout(t *testing.T) {
+	for _, source := range []string{
+		"/- c -/ module\npublic import A\n‹›/-- d\ndef no -/\n@[simp]\nprivate\ndef a := \"\ndef\"\n-- c\n‹›#eval a\n‹›",
+		"‹›open A in\ndef f : N → N\n| 0 => 0\ntermination_by n\n‹›inductive T\nderiving Repr\n‹›deriving instance Repr for T‹›",
+		"‹›namespace A\n  ‹›/-- d -/\n  theorem a : P := by\n    default\n  ‹›private theorem b : Q := q\n‹›end A\n‹›",
+		"‹›mutual\ndef a := b\ndef b := a\nend\n‹›structure S where\n  /-- d -/\n  private x : Nat\n‹›",
+	} {
+		plain, got := text(strings.ReplaceAll(source, "‹›", "")), ""
+		at, _ := plain.commandAround(0)
+		for got = string(plain[:at]); at < len(plain); {
+			_, end := plain.commandAround(at)
+			got, at = got+"‹›"+string(plain[at:end]), end
+		}
+		same(t, got+"‹›", source)
+	}
+}

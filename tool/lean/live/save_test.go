@@ -1,0 +1,121 @@
+package live
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
+	"github.com/lode-agent/lode/tool/internal/tooltest"
+)
+
+// lake returns the log of a lake command that succeeds.
+func (p project) lake(args ...string) string {
+	p.t.Helper()
+	out := get(get(p.process(p.t.Context()))(p.t).runLake(p.t.Context(), args...))(p.t)
+	if out.code != 0 {
+		p.t.Fatalf("lake %v: %+v", args, out)
+	}
+	return out.stdout
+}
+
+func (p project) save(path string) string {
+	p.t.Helper()
+	result := get(p.Save(p.t.Context(), path))(p.t)
+	return strings.TrimSpace(fmt.Sprint(result.Saved, " ", result.Method, " ", result.Reason))
+}
+
+func TestACheckpointServesImporters(t *testing.T) {
+	p := warmProject(t)
+	// Each check of the file leaves a mark.
+	const source = "def price := %d\r\ntheorem owed : price = 0 := sorry\r\n#eval do (← IO.FS.Handle.mk \"checks\" .append).putStr \"x\"\r\n"
+	path := p.write("Demo/Price.lean", fmt.Sprintf(source, 1))
+	mentions(t, tooltest.Call(t, SaveTool(p.Server), `{"path":"Demo/Price.lean"}`).Content, `"saved":true,"method":"checkpoint","module":"Demo.Price"`,
+		`"artifacts":[".lake/build/lib/lean/Demo/Price.olean",".lake/build/lib/lean/Demo/Price.ilean",".lake/build/ir/Demo/Price.c"]`)
+	same(t, p.save(p.write(path, fmt.Sprintf(source, 2))), "true checkpoint")
+	same(t, p.save(path), "true up_to_date")
+
+	same(t, p.save(p.write("Demo/Tax.lean", "module\n@[expose] public def tax := 5\n")), "true checkpoint")
+	p.write("Demo/Till.lean", "import Demo.Price\nimport Demo.Tax\n#eval price + tax\nexample : price + tax = 7 := rfl\n")
+	mentions(t, p.lake("build", "+Demo.Till"), "Replayed Demo.Price", "warning: Demo/Price.lean:2:8: declaration uses `sorry`", "Demo/Till.lean:3:0: 7")
+	same(t, string(get(os.ReadFile(p.absolute("checks")))(t)), "xx")
+
+	// Lake's own build has the same outputs, by their hashes.
+	outputs := func() string {
+		trace := strings.Join(strings.Fields(string(get(os.ReadFile(p.absolute(".lake/build/lib/lean/Demo/Price.trace")))(t))), "")
+		return fmt.Sprint(slices.Sorted(slices.Values(regexp.MustCompile(`[0-9a-f]{16}\.(olean|ilean|c)`).FindAllString(trace, -1))))
+	}
+	saved := outputs()
+	succeed(t, os.Remove(p.absolute(".lake/build/lib/lean/Demo/Price.olean")))
+	mentions(t, p.lake("build", "+Demo.Price"), "Built Demo.Price")
+	mentions(t, saved, ".olean", outputs())
+}
+
+func TestRefusalsOfSave(t *testing.T) {
+	p := warmProject(t)
+	path := p.write("Demo/Refused.lean", "def a := nope\n")
+	if got := tooltest.Call(t, SaveTool(p.Server), `{"path":"Demo/Refused.lean"}`); !got.IsError {
+		t.Errorf("got %s", got.Content)
+	} else {
+		mentions(t, got.Content, `"saved":false,"reason":"the file has errors"`, "Unknown identifier")
+	}
+	same(t, p.save(p.write(path, bom+"def a := 1\n")), "false  the file has errors")
+	same(t, p.save(p.write(path, "import Demo.Missing\n")), "false  "+reasonImports)
+	same(t, get(filepath.Glob(p.absolute(".lake/build/*/*/Demo/Refused*")))(t), nil)
+	_, err := p.Save(t.Context(), "First.lean")
+	mentions(t, err, "First.lean is not a module")
+
+	// The server takes this file, and a build does not.
+	mentions(t, p.save(p.write("Strict/A.lean", "def f (x : α) := x\n")), "false build lake build failed", "Unknown identifier `α`")
+}
+
+func TestACheckpointThatLakeRefusesIsFollowedByABuild(t *testing.T) {
+	t.Parallel()
+	plugins := warmProject(t).opts.Plugins
+	p := newProject(t, sandboxtest.Runner(t), Options{Plugins: plugins})
+	// Lake builds elsewhere, so the trace in the usual place is an old one, and so is the checkpoint's.
+	p.write("lakefile.toml", "buildDir = \"out\"\n"+demoLakefile)
+	p.write(".lake/build/lib/lean/Demo/A.trace.nobuild", `{"schemaVersion":"2025-09-10","depHash":"0123456789abcdef","inputs":[["Module.leanArgs: #[]","0"]]}`)
+	result := get(p.Save(t.Context(), p.write("Demo/A.lean", "def a := 1\n")))(t)
+	mentions(t, result, "Saved:true Reason:no checkpoint: lake refused it Method:build", "out/lib/lean/Demo/A.olean")
+	same(t, p.counters().Starts, 1) // the plugin came from the cache
+}
+
+func TestSettingsThatRuleOutACheckpoint(t *testing.T) {
+	for lakefile, want := range map[string]bool{
+		`moreServerOptions = { autoImplicit = true }`: true, `weakLeanArgs := #["-Dx=y"]`: true, "needs=[\"data\"]": true,
+		demoLakefile: false, "-- this needs no compiler": false,
+	} {
+		same(t, divergent.MatchString(lakefile), want)
+	}
+}
+
+func TestWithoutThePlugin(t *testing.T) {
+	t.Parallel()
+	sandboxtest.Need(t, "lake")
+	runner := get(sandbox.New(sandbox.None(), sandbox.Options{Environ: append(os.Environ(), "LEAN_CC=false"), Pass: []string{"LEAN_CC"}}))(t)
+	log := sandbox.NewTail(1 << 16)
+	opts := Options{Plugins: t.TempDir(), Logger: slog.New(slog.NewTextHandler(log, nil))}
+	p := newProject(t, runner, opts)
+	at := spot(p.write("Demo/A.lean", "example : True := by trivial\n"), 0, 21)
+	for range 2 {
+		mentions(t, p.run(at, Probe{Text: "trivial"}), "Success:true", "Engine:shadow")
+	}
+	same(t, p.save(at.Path), "true build no checkpoint: the plugin is not in use")
+	same(t, []int{strings.Count(log.String(), "it does not build"), p.counters().Starts}, []int{1, 1})
+
+	// A cached library that Lean cannot load is thrown away.
+	library := get(p.process(t.Context()))(t).plugin.file
+	succeed(t, p.Close())
+	succeed(t, os.WriteFile(library, []byte("damaged"), 0o600))
+	p.Server = New(p.ws, opts)
+	defer p.Close()
+	mentions(t, p.run(at, Probe{Text: "trivial"}), "Success:true", "Engine:shadow")
+	same(t, statOf(library) == fileStat{}, true)
+}
