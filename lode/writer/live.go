@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"path"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/lode-agent/lode/lode"
@@ -17,16 +18,21 @@ const (
 	diagnoseWait   = 10 * time.Second
 )
 
-const liveInstructions = `Lean stays running. After write or edit of a .lean file you get that file's diagnostics, ` +
-	`or word that checking is incomplete. Use lsp for goals, types and names rather than guess. ` +
-	`Neither covers the files that import this one: only check does.`
+// liveInstructions are each given if their tool is allowed.
+var liveInstructions = []struct{ tool, text string }{
+	{"lsp", `Lean stays running. After write or edit of a .lean file you get that file's diagnostics, ` +
+		`or word that checking is incomplete. Use lsp for goals, types and names rather than guess. ` +
+		`Neither covers the files that import this one: only check does.`},
+	{"lean_probe", `Try tactics with lean_probe, several candidates at a time, before you edit a proof; it changes no file.`},
+	{"lean_save", `When a slow file is finished, lean_save spares its importers a second check of it.`},
+}
 
 // liveToolkit gives each session a Lean server, which starts when first needed.
 func liveToolkit(s *Settings) lode.Toolkit {
 	pool := live.NewPool(maxLeanServers)
 	return lode.Toolkit{
 		Name:  "live",
-		Tools: []string{"lsp"},
+		Tools: []string{"lsp", "lean_probe", "lean_save"},
 		Open: func(_ context.Context, env *lode.Env) (*lode.Kit, error) {
 			if env.Workspace == nil {
 				return nil, nil
@@ -49,13 +55,16 @@ func liveKit(env *lode.Env, server *live.Server) *lode.Kit {
 		return result, nil
 	}
 	return &lode.Kit{
-		Tools: []lode.Tool{live.LSP(server)},
+		Tools: []lode.Tool{live.LSP(server), live.ProbeTool(server), live.SaveTool(server)},
 		Hooks: lode.Hooks{Tool: diagnose},
 		Prompt: func(context.Context) (string, error) {
-			if !env.Allows("lsp") {
-				return "", nil
+			var parts []string
+			for _, instruction := range liveInstructions {
+				if env.Allows(instruction.tool) {
+					parts = append(parts, instruction.text)
+				}
 			}
-			return liveInstructions, nil
+			return strings.Join(parts, " "), nil
 		},
 		Close: server.Close,
 	}

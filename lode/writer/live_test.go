@@ -1,11 +1,15 @@
 package writer
 
 import (
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
+	"github.com/lode-agent/lode/provider/scripted"
 )
 
 func TestLeanFilesAreCheckedOnWritingOnlyWhereLSPIsAllowed(t *testing.T) {
@@ -51,6 +55,48 @@ func TestLeanFilesAreCheckedOnWritingOnlyWhereLSPIsAllowed(t *testing.T) {
 	} {
 		if result, err := session.Call(t.Context(), step.tool, []byte(step.arguments)); err != nil || result.IsError || !strings.Contains(result.Content, step.lean) {
 			t.Errorf("%v: got %q, %v", step, result.Content, err)
+		}
+	}
+}
+
+func TestProbingAndSavingAreEachTheirOwnPermission(t *testing.T) {
+	t.Parallel()
+	cfg, err := Config(Settings{Sandbox: sandboxtest.Runner(t), Model: scripted.New()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	engine, err := lode.Open(t.Context(), cfg)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer engine.Close()
+	for _, c := range []struct {
+		spec lode.Spec
+		want string
+	}{
+		{lode.Spec{}, "lean_probe lean_save"},
+		{lode.Spec{Agent: "plan"}, ""},
+		{lode.Spec{Allow: lode.Allow("write", "bash", "check", "lsp")}, ""},
+		{lode.Spec{Allow: lode.Allow("lean_save")}, "lean_save"},
+	} {
+		c.spec.Dir = t.TempDir()
+		if err := os.WriteFile(filepath.Join(c.spec.Dir, "lakefile.toml"), []byte("name = \"a\"\n"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		session, err := engine.Create(t.Context(), c.spec)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var ran []string
+		for name, arguments := range map[string]string{
+			"lean_probe": `{"path":"A.lean","line":0,"character":0,"text":"#eval 1"}`, "lean_save": `{"path":"A.lean"}`,
+		} {
+			if result, _ := session.Call(t.Context(), name, []byte(arguments)); strings.HasPrefix(result.Content, name+": read A.lean") {
+				ran = append(ran, name)
+			}
+		}
+		if slices.Sort(ran); strings.Join(ran, " ") != c.want {
+			t.Errorf("%+v: %v ran, want %q", c.spec, ran, c.want)
 		}
 	}
 }

@@ -31,7 +31,7 @@ func projectToolkit(s *Settings) lode.Toolkit {
 
 // toolOrder places the tools of every toolkit.
 func toolOrder() []string {
-	return []string{"read", "ls", "grep", "write", "edit", "bash", "todo", "check", "lsp", "publish", "lun_build", "lun_call", "ask_user"}
+	return []string{"read", "ls", "grep", "write", "edit", "bash", "todo", "check", "lsp", "lean_probe", "lean_save", "publish", "lun_build", "lun_call", "ask_user"}
 }
 
 func (s *Settings) openProject(ctx context.Context, env *lode.Env) (*lode.Kit, error) {
