@@ -26,12 +26,15 @@ var pluginSource string
 // pluginRecipe turns the source on its input into a library that Lean has
 // loaded once, on its output. So the cache need not be writable in the sandbox.
 // Lean finds the entry point by the file's name.
-const pluginRecipe = `bin=$1/bin; cd "$(mktemp -d)"; trap 'rm -r "$PWD"' EXIT
+const pluginRecipe = `bin=$1/bin
+dir=$(mktemp -d)
+trap 'rm -r "$dir"' EXIT
+cd "$dir"
 cat > LodeProbe.lean
 {
 	"$bin/lean" -c LodeProbe.c LodeProbe.lean
 	"$bin/leanc" -shared -fPIC -DLEAN_EXPORTING -o LodeProbe.so LodeProbe.c
-	"$bin/lean" --plugin="$PWD/LodeProbe.so" --stdin < /dev/null
+	"$bin/lean" --plugin="$dir/LodeProbe.so" --stdin < /dev/null
 } >&2
 cat LodeProbe.so`
 
@@ -89,6 +92,8 @@ func (p *process) needPlugin(ctx context.Context) error {
 			}
 		})
 	})
+	ctx, release := either(ctx, p.ctx)
+	defer release()
 	return cmp.Or(await(ctx, p.plugin.tried), context.Cause(p.ctx))
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 // abandonGrace is how long a cancelled probe has to stop before its worker is ended.
-const abandonGrace = 2 * time.Second
+const abandonGrace = 5 * time.Second
 
 type probeParams struct {
 	TextDocument documentID `json:"textDocument"`
@@ -88,7 +88,7 @@ func (r *revision) abandon(t *trial) {
 		case <-p.ctx.Done():
 			return
 		}
-		ctx, cancel := context.WithTimeout(p.ctx, fatalGrace)
+		ctx, cancel := context.WithTimeout(p.ctx, p.server.opts.Timeout)
 		defer cancel()
 		params, running := probeIDParams{TextDocument: r.id(), ID: t.id}, true
 		_ = p.conn.Call(ctx, "$/lode/running", params, &running) // no answer counts as stuck

@@ -46,6 +46,12 @@ theorem inside (a b : Nat) : a + b = b + a := by
 set_option maxHeartbeats 50 in
 theorem frugal : True := by
   ‹frugal›trivial
+def hidden (n : Nat) : Nat := by
+  ‹hidden›skip
+  exact n
+private theorem mine (n : Nat) : n < n + 1 := by
+  ‹private›skip
+  omega
 theorem empty : True := by‹empty›
 end Demo
 ‹end›`
@@ -108,6 +114,11 @@ var corpus = []struct{ at, text, want string }{
 	{"less", "omega /- open", "syntax"},
 	{"less", "nonsense", "syntax"},
 	{"margin", "exact mark", "failed; 0:6 Unknown identifier `mark`."},
+	{"margin", "omega", "ok."},
+	{"margin", "match a with\n| 0 => grind\n| n + 1 => omega", "ok."},
+	{"hidden", "have : n < n + 2 := by omega\nexact n", "ok."},
+	{"private", "have : 10 * 10 = 100 := by decide +kernel\nomega", "ok."},
+	{"nil", "simp?", "ok; 0:0 Try this"},
 	{"middle", "revert mark", "ok; ⊢ 0 = 0 → a < b + 1."},
 	{"inline", "refine ⟨?_, ?_⟩", "ok; ⊢ 𝓧 + 0 = 𝓧; ⊢ True."},
 	{"two", "· simp\n· skip\n  trivial", "ok."},
@@ -181,7 +192,7 @@ func TestVerifyChecksTheWholeDeclaration(t *testing.T) {
 		{"less", "  have k := h\n  exact Nat.lt_succ_of_le k", "ok; verified."},
 		{"less", "exact less a b h", "failed; fail to show termination"},
 		{"less", "skip", "failed; unsolved goals."},
-		{"less", "cheat", "ok; sorry; declaration uses `sorry`."},
+		{"less", "cheat", "ok; sorry; declaration uses `sorry`"},
 		{"less", "set_option warn.sorry false in sorry", "ok; sorry"},
 		{"margin", "omega", "ok; verified."},
 		{"two", "rfl\ntrivial", "ok; verified."},
@@ -226,28 +237,27 @@ func TestRunawayProbesEnd(t *testing.T) {
 	mentions(t, p.run(frugal, busy), "Success:false", "maximum number of heartbeats (50)", "Engine:plugin")
 	mentions(t, p.byShadow(frugal, busy), "Success:false", "maximum number of heartbeats (50)")
 
-	const signal = "#eval IO.FS.writeFile \"runaway.waiting\" \"\"\n"
-	at := spot(p.write("Demo/Runaway.lean", ""), 0, 0)
-	interrupt := func(endless string) {
+	interrupt := func(at At, gate, endless string) {
 		ctx, cancel := context.WithCancel(t.Context())
 		failed := make(chan error)
 		go func() {
-			_, err := p.RunAt(ctx, at, Probe{Text: signal + endless})
+			_, err := p.RunAt(ctx, at, Probe{Text: endless})
 			failed <- err
 		}()
-		p.reaches("runaway")
+		p.reaches(gate)
+		time.Sleep(100 * time.Millisecond) // for the loop to begin
 		cancel()
 		same(t, errors.Is(<-failed, context.Canceled), true)
 	}
-	kept := p.run(at, Probe{Text: "def kept := 1", Keep: true}).Handle
-	interrupt("set_option maxHeartbeats 0 in example : True := by repeat skip")
-	time.Sleep(abandonGrace + time.Second) // had it not stopped, its worker would now be gone
-	same(t, summary(get(p.RunWith(t.Context(), at.Path, kept, Probe{Text: "#eval kept"}))(t)), "ok; 0:0 1")
-
-	interrupt(gated("deaf"))
-	eventually(t, "the stuck worker is ended", func() bool {
-		return !strings.Contains(fmt.Sprint(get(p.OpenFiles(t.Context()))(t), processesIn(p.ws.Root)), "Runaway.lean")
+	top, at := p.proofs()["top"], spot(p.write("Demo/Runaway.lean", ""), 0, 0)
+	kept := p.run(top, Probe{Text: "def kept := 1", Keep: true}).Handle
+	interrupt(top, "heeds", "#eval IO.FS.writeFile \"heeds.waiting\" \"\"\nset_option maxHeartbeats 0 in example : True := by repeat skip")
+	interrupt(at, "deaf", gated("deaf"))
+	eventually(t, "the worker of the probe that does not listen is ended", func() bool {
+		return !strings.Contains(fmt.Sprint(get(p.OpenFiles(t.Context()))(t)), at.Path) && !strings.Contains(fmt.Sprint(processesIn(p.ws.Root)), at.Path)
 	})
+	same(t, summary(get(p.RunWith(t.Context(), top.Path, kept, Probe{Text: "#eval kept"}))(t)), "ok; 0:0 1")
+
 	_, err := p.RunAt(t.Context(), at, Probe{Text: "#eval (IO.Process.forceExit 9 : IO Unit)"})
 	same(t, errors.Is(err, ErrCrashed), true)
 	same(t, summary(p.run(at, Probe{Text: "#eval 2"})), "ok; 0:0 2")

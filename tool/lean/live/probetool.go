@@ -86,6 +86,9 @@ func (s *Server) probeFor(ctx context.Context, in probeArgs) (any, error) {
 		}
 		version = result.Version
 		shown := shownProbe{ProbeResult: result, Goals: []string{}}
+		for i, m := range shown.Messages {
+			shown.Messages[i].Text = s.unroot(m.Text)
+		}
 		for _, goal := range result.Goals {
 			shown.Goals = append(shown.Goals, goal.Text)
 		}

@@ -99,7 +99,10 @@ func TestSettingsThatRuleOutACheckpoint(t *testing.T) {
 func TestWithoutThePlugin(t *testing.T) {
 	t.Parallel()
 	sandboxtest.Need(t, "lake")
-	runner := get(sandbox.New(sandbox.None(), sandbox.Options{Environ: append(os.Environ(), "LEAN_CC=false"), Pass: []string{"LEAN_CC"}}))(t)
+	bin := t.TempDir() // a double of mktemp fails the build at its first step
+	succeed(t, os.WriteFile(filepath.Join(bin, "mktemp"), []byte("#!/bin/sh\necho disk full >&2; exit 1\n"), 0o700))
+	environ := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "PATH=") })
+	runner := get(sandbox.New(sandbox.None(), sandbox.Options{Environ: append(environ, "PATH="+bin+":"+os.Getenv("PATH"))}))(t)
 	log := sandbox.NewTail(1 << 16)
 	opts := Options{Plugins: t.TempDir(), Logger: slog.New(slog.NewTextHandler(log, nil))}
 	p := newProject(t, runner, opts)
@@ -108,7 +111,7 @@ func TestWithoutThePlugin(t *testing.T) {
 		mentions(t, p.run(at, Probe{Text: "trivial"}), "Success:true", "Engine:shadow")
 	}
 	same(t, p.save(at.Path), "true build no checkpoint: the plugin is not in use")
-	same(t, []int{strings.Count(log.String(), "it does not build"), p.counters().Starts}, []int{1, 1})
+	same(t, []int{strings.Count(log.String(), "it does not build: disk full"), p.counters().Starts}, []int{1, 1})
 
 	// A cached library that Lean cannot load is thrown away.
 	library := get(p.process(t.Context()))(t).plugin.file

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -47,7 +48,7 @@ func (sh *shadow) use(ctx context.Context, r *revision, work func(*worker) error
 	}
 	err = work(w)
 	if errors.Is(err, lsp.ErrClosed) {
-		err = fmt.Errorf("%w (%w)", ErrCrashed, err)
+		err = cmp.Or(context.Cause(r.proc.ctx), context.Cause(r.ctx), fmt.Errorf("%w (%w)", ErrCrashed, err))
 	}
 	if err != nil && !errors.Is(err, errSite) {
 		w.end()

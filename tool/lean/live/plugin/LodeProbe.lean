@@ -81,6 +81,8 @@ def withOutput (log : MessageLog) (pos : Position) (output : String) : MessageLo
 def runTactics (start : ProofState) (input : Parser.InputContext) (cancel : IO.CancelToken) :
     IO (Outcome × Option State) := do
   let info := start.context
+  -- A proof may add auxiliary lemmas only below its own name, which a single tactic's context can lack.
+  let declName := (info.parentDecl? <|> info.env.asyncPrefix?).getD `_probe
   let parser := Parser.andthenFn Parser.whitespace Parser.Tactic.tacticSeq.fn
   let parsed := parser.run input
     { env := info.env, options := info.options, currNamespace := info.currNamespace, openDecls := info.openDecls }
@@ -102,14 +104,14 @@ def runTactics (start : ProofState) (input : Parser.InputContext) (cancel : IO.C
   let guarded : TermElabM (Option _) :=
     tryCatchRuntimeEx (some <$> work) fun e => withRef tactics (logException e) *> pure none
   let core : CoreM _ := withOptions (fun _ => info.options) do
-    let result ← guarded.run' { declName? := info.parentDecl? } |>.run {} { mctx := info.mctx }
+    let result ← guarded.run' { declName? := declName } |>.run {} { mctx := info.mctx }
     withRef tactics addTraceAsMessages
     return result
   let (output, ((result, metaState), state)) ← IO.FS.withIsolatedStreams <| core.toIO
     { fileName := input.fileName, fileMap := input.fileMap, options := info.options, cancelTk? := cancel
       currNamespace := info.currNamespace, openDecls := info.openDecls }
     { env := info.env.setExporting false, ngen := info.ngen
-      auxDeclNGen := { namePrefix := info.parentDecl?.getD `_probe } }
+      auxDeclNGen := { namePrefix := declName } }
 
   let log := withOutput (withLateMessages state.messages state.snapshotTasks) ⟨1, 0⟩ output
   let outcome : Outcome := { inProof := true, diagnostics := ← remarks input log }
