@@ -11,14 +11,20 @@ import (
 )
 
 func doctorCommand() *cobra.Command {
-	return &cobra.Command{
+	var report bool
+	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Say what lode needs and lacks here, and how to get it",
 		Args:  arguments(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			out := terminal.Guard(os.Stdout)
-			for _, finding := range doctor.Examine(cmd.Context(), os.Environ()) {
-				fmt.Fprintf(out, "%-8s %-9s %s\n", finding.Verdict, finding.Subject, finding.Detail)
+			findings := doctor.Examine(cmd.Context(), os.Environ())
+			if report {
+				_, err := fmt.Fprint(out, doctor.Card(version(), findings, os.Environ()))
+				return err
+			}
+			for _, finding := range findings {
+				fmt.Fprintln(out, finding)
 				if finding.Verdict == doctor.Missing {
 					err = errReported
 				}
@@ -26,4 +32,6 @@ func doctorCommand() *cobra.Command {
 			return err
 		},
 	}
+	cmd.Flags().BoolVar(&report, "report", false, "print a card for a bug report, with home paths and secrets removed")
+	return cmd
 }

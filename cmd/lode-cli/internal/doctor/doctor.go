@@ -34,6 +34,9 @@ type Finding struct {
 	Detail  string
 }
 
+// String returns the finding as a line of a table.
+func (f Finding) String() string { return fmt.Sprintf("%-8s %-9s %s", f.Verdict, f.Subject, f.Detail) }
+
 const (
 	gitMajor, gitMinor = 2, 38
 	patience           = 30 * time.Second
@@ -132,11 +135,10 @@ func model(ctx context.Context, environ []string) (string, error) {
 	if err := settings.CheckModel(nil); err != nil {
 		return "", err
 	}
-	key := "a key, not tried"
-	if settings.Key.IsZero() {
+	e, key := settings.Endpoint, "a key, not tried"
+	if settings.Key.IsZero() && settings.Keys[e.BaseURL].IsZero() {
 		key = "no key"
 	}
-	e := settings.Endpoint
 	return fmt.Sprintf("%s (%s) at %s, with %s", e.Name, e.API, e.BaseURL, key), nil
 }
 

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestDoctorSeesAVendorsKey(t *testing.T) {
+	u := newUser(t)
+	u.onlyGit()
+	u.setenv("LODE_MODEL_NAME=m", "ANTHROPIC_API_KEY=k")
+	u.lode("doctor").exits(1).prints("with a key")
+}
+
+func TestDoctorReportHasNoSecretAndNoHome(t *testing.T) {
+	u := newUser(t)
+	u.onlyGit()
+	base := u.env
+	for want, settings := range map[string][]string{
+		"~/.local/state/lode": {"LODE_MODEL_NAME=m", "ANTHROPIC_API_KEY=hush-vendor", "LODE_TOKEN=hush-token", "LODE_DATABASE_URL=postgres://u:hush@db/x"},
+		"https://gate.test":   {"LODE_MODEL_NAME=m", "LODE_MODEL_BASE_URL=https://gate.test/hush/v1", "LODE_MODEL_API_KEY=hush-key"},
+		"LODE_LUN_URL":        {"LODE_LUN_URL=ftp://me:hush@lun.test/?token=hush"},
+		"[removed]":           {"LODE_SANDBOX=hush-pasted-key", "OPENAI_API_KEY=hush-pasted-key"},
+		"~/lean":              {"LODE_SANDBOX_READ=/home/hush/lean"},
+	} {
+		u.env = append(base[:len(base):len(base)], settings...)
+		card := u.lode("doctor", "--report").exits(0).prints("## Machine", "ok       git", "LODE_SANDBOX=", want).stdout.String()
+		if strings.Contains(card, "hush") || strings.Contains(card, filepath.Dir(u.home)) {
+			t.Errorf("the card gives something away:\n%s", card)
+		}
+	}
+}
