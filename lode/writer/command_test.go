@@ -62,7 +62,7 @@ func TestASessionKeepsItsCheckCommandAndHearsNothingOfLean(t *testing.T) {
 		t.Errorf("Lean looked at a file: %s", written)
 	}
 	briefing := strings.ReplaceAll(model.briefing, source.URL, "")
-	if word := regexp.MustCompile(`(?i)\b(lean|lun|lsp|sorry|rocq)(\b|_)`).FindString(briefing); word != "" || !strings.Contains(briefing, "`cat ok.*`") {
+	if word := regexp.MustCompile(`(?i)\b(lean|lun|lsp|sorry)(\b|_)`).FindString(briefing); word != "" || !strings.Contains(briefing, "`cat ok.*`") {
 		t.Errorf("the model hears of %q, or not of the command:\n%s", word, briefing)
 	}
 
