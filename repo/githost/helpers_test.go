@@ -23,6 +23,10 @@ import (
 func TestMain(m *testing.M) {
 	landlock.Init()
 	githost.Init()
+	if len(os.Args) == 4 && os.Args[1] == beHost {
+		serveUntilKilled(os.Args[2], os.Args[3])
+		return
+	}
 	goleak.VerifyTestMain(m)
 }
 

@@ -38,18 +38,19 @@ func newLock(dir, name string) *lock {
 }
 
 func (l *lock) hold(ctx context.Context, work func() error) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, lockWait, fmt.Errorf("the repository has been busy for %v", lockWait))
+	ctx, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()
+	busy := func() error { return fmt.Errorf("gave up waiting for a busy repository: %w", context.Cause(ctx)) }
 	select {
 	case l.turn <- struct{}{}:
 		defer func() { <-l.turn }()
 	case <-ctx.Done():
-		return context.Cause(ctx)
+		return busy()
 	}
 	file := flock.New(l.path)
 	defer file.Close()
-	if _, err := file.TryLockContext(ctx, lockPoll); ctx.Err() != nil {
-		return context.Cause(ctx)
+	if _, err := file.TryLockContext(ctx, lockPoll); err != nil && ctx.Err() != nil {
+		return busy()
 	} else if err != nil {
 		return err
 	}

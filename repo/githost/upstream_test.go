@@ -155,14 +155,15 @@ func TestUpstreamOverHTTPS(t *testing.T) {
 	var down atomic.Bool
 	var onPush atomic.Pointer[http.HandlerFunc] // takes the place of the next push
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if user, password, _ := r.BasicAuth(); user != "bot" || password != token {
+		switch user, password, _ := r.BasicAuth(); {
+		case user != "bot" || password != token:
 			w.Header().Set("WWW-Authenticate", `Basic realm="git"`)
 			http.Error(w, "who?", http.StatusUnauthorized)
-		} else if down.Load() {
+		case down.Load():
 			http.Error(w, "down, even for "+password, http.StatusServiceUnavailable)
-		} else if strings.HasSuffix(r.URL.Path, "/git-receive-pack") && onPush.Load() != nil {
+		case strings.HasSuffix(r.URL.Path, "/git-receive-pack") && onPush.Load() != nil:
 			(*onPush.Swap(nil))(w, r)
-		} else {
+		default:
 			backend.ServeHTTP(w, r)
 		}
 	}))
