@@ -69,4 +69,8 @@ func TestAnotherProcessIsKilledWhileItLands(t *testing.T) {
 	wantText(t, s.run(t, "git push"), "main already contains")
 	h.wantLevel(t, truth)
 	wantText(t, h.shown("one"), "one")
+	must(t, h.Close())
+	if info, err := os.Stat(h.dir + "/main"); err != nil || info.Mode()&0o200 == 0 {
+		t.Errorf("the dead host keeps the checkout from being removed: %v", err)
+	}
 }

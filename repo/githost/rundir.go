@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -71,8 +73,8 @@ func newScratch(hostDir string) (*scratch, error) {
 		return nil, err
 	}
 	for _, entry := range entries {
-		if old := scratchAt(filepath.Join(hostDir, runName, entry.Name())); entry.IsDir() && old.claim() == nil {
-			if err := old.remove(); err != nil {
+		if old := filepath.Join(hostDir, runName, entry.Name()); entry.IsDir() && !inUse(old) {
+			if err := os.RemoveAll(old); err != nil {
 				return nil, err
 			}
 		}
@@ -81,31 +83,24 @@ func newScratch(hostDir string) (*scratch, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := scratchAt(dir)
-	return s, s.claim()
-}
-
-func scratchAt(dir string) *scratch {
-	return &scratch{dir: dir, alive: flock.New(filepath.Join(dir, aliveName))}
-}
-
-func (s *scratch) claim() error {
-	ok, err := s.alive.TryLock()
-	if err == nil && !ok {
-		return fmt.Errorf("%s is in use", s.dir)
-	}
-	return err
+	s := &scratch{dir: dir, alive: flock.New(filepath.Join(dir, aliveName))}
+	return s, s.alive.Lock() // at worst inUse has it for a moment
 }
 
 func (s *scratch) remove() error { return errors.Join(os.RemoveAll(s.dir), s.alive.Close()) }
 
+// inUse reports whether the owner of a scratch directory is still there.
+func inUse(dir string) bool {
+	alive := flock.New(filepath.Join(dir, aliveName), flock.SetFlag(os.O_RDONLY))
+	defer alive.Close()
+	free, err := alive.TryRLock()
+	return !free && !errors.Is(err, fs.ErrNotExist)
+}
+
 // anyOpen reports whether some Host has dir open.
 func anyOpen(dir string) bool {
 	entries, _ := os.ReadDir(filepath.Join(dir, runName))
-	for _, entry := range entries {
-		if entry.IsDir() {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		return entry.IsDir() && inUse(filepath.Join(dir, runName, entry.Name()))
+	})
 }
