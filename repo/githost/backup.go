@@ -54,7 +54,8 @@ func backup(ctx context.Context, dir, to string) (err error) {
 		return err
 	}
 	defer os.RemoveAll(partial)
-	if err := source.copyTo(ctx, repository{dir: partial}, refs); err != nil {
+	// The lock keeps a repack from removing packs while they are read.
+	if err := newLock(dir, packLockName).hold(ctx, func() error { return source.copyTo(ctx, repository{dir: partial}, refs) }); err != nil {
 		return err
 	}
 	if err := os.Rename(partial, target); err != nil {

@@ -39,7 +39,7 @@ func countPacks(entries []fs.DirEntry) (n int) {
 
 // repack drops no object and touches no ref, so pushes go on meanwhile.
 func (h *Host) repack() error {
-	only := flock.New(filepath.Join(h.dir, runName, "repack.lock"))
+	only := flock.New(filepath.Join(h.dir, runName, packLockName))
 	defer only.Close()
 	if ok, err := only.TryLock(); !ok {
 		return err

@@ -161,6 +161,7 @@ func TestPacksAreCombined(t *testing.T) {
 		packs, _ := filepath.Glob(h.bare.Dir + "/objects/pack/*.pack")
 		return len(packs) < 5
 	})
+	must(t, h.Close()) // fsck minds if a pack goes while it reads
 	h.bare.Git(t, "fsck")
 }
 

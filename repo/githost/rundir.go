@@ -14,9 +14,10 @@ import (
 )
 
 const (
-	runName     = "run"
-	refLockName = "refs.lock"
-	aliveName   = "alive.lock"
+	runName      = "run"
+	refLockName  = "refs.lock"
+	packLockName = "packs.lock"
+	aliveName    = "alive.lock"
 
 	lockWait = 2 * time.Minute
 	lockPoll = 5 * time.Millisecond
