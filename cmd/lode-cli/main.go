@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lode-agent/lode/cmd/lode-cli/internal/hubcmd"
 	"github.com/lode-agent/lode/lode/terminal"
 	"github.com/lode-agent/lode/policy/sandbox/landlock"
 )
@@ -47,6 +48,9 @@ func execute() int {
 		return exitOK
 	}
 	stderr := terminal.Guard(os.Stderr)
+	if hubcmd.Owns(cmd) {
+		return hubcmd.Report(stderr, err)
+	}
 	if !errors.Is(err, errReported) {
 		fmt.Fprintln(stderr, "lode:", strings.ReplaceAll(strings.TrimSpace(err.Error()), "\n", "; "))
 	}
@@ -67,6 +71,7 @@ func rootCommand() *cobra.Command {
 		sessionCommand(),
 		mcpCommand(),
 		leanCommand(),
+		hubcmd.Command(),
 		doctorCommand(),
 	)
 	root.Example = `  lode-cli doctor

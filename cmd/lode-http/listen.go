@@ -20,7 +20,7 @@ func (s *service) listen(ctx context.Context) error {
 	address := listener.Addr().(*net.TCPAddr)
 	s.bound = address
 	sandbox := s.writer.Sandbox.Info()
-	if s.token.IsZero() {
+	if s.authorize == nil {
 		s.warnings = append(s.warnings, tokenlessWarnings(address.IP, sandbox.Network)...)
 	}
 

@@ -15,7 +15,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lode-agent/lode/lode/hub/api"
 	"github.com/lode-agent/lode/policy/sandbox/landlock"
+	"github.com/lode-agent/lode/repo/githost"
 )
 
 const (
@@ -32,6 +34,7 @@ Settings come from the environment. docs/configuration.md has them all:
   LODE_PORT         8080, or 0 for any free port
   LODE_ADDR         the host, or host:port, to listen on
   LODE_WORKDIR      the state directory
+  LODE_HUB          1 to serve the hub at /hub
   LODE_MODEL_NAME   the default model, with LODE_MODEL_API and LODE_MODEL_API_KEY`
 
 // A usageError is a mistake in the command line, and is followed by the usage.
@@ -39,6 +42,7 @@ type usageError struct{ error }
 
 func main() {
 	landlock.Init()
+	githost.Init()
 
 	cmd, err := rootCommand().ExecuteC()
 	if err == nil {
@@ -47,6 +51,9 @@ func main() {
 	fmt.Fprintln(os.Stderr, "lode:", strings.ReplaceAll(strings.TrimSpace(err.Error()), "\n", "; "))
 	if _, ok := errors.AsType[usageError](err); ok {
 		fmt.Fprint(os.Stderr, cmd.UsageString())
+		if strings.HasPrefix(cmd.CommandPath(), "lode-http hub") {
+			os.Exit(int(api.Invalid))
+		}
 		os.Exit(exitUsage)
 	}
 	os.Exit(exitFailed)
@@ -61,7 +68,7 @@ func rootCommand() *cobra.Command {
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.AddCommand(serve, migrateCommand())
+	root.AddCommand(serve, migrateCommand(), hubCommand())
 	return root
 }
 

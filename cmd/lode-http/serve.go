@@ -19,6 +19,7 @@ import (
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/httpapi"
+	"github.com/lode-agent/lode/lode/hub"
 	"github.com/lode-agent/lode/lode/postgres"
 	"github.com/lode-agent/lode/lode/writer"
 )
@@ -53,6 +54,10 @@ type service struct {
 	engine  *lode.Engine // set by openEngine
 	handler http.Handler // set by mountAPI, to wrap before listen
 
+	// authorize is nil if there is no token, and no hub to have any.
+	authorize func(*http.Request) (httpapi.Caller, error)
+
+	hub      *hub.Hub             // set by openHub, if there is one
 	database *postgres.Store      // set by openDatabase, if there is one
 	bound    *net.TCPAddr         // set by listen
 	metrics  *prometheus.Registry // set by observe
@@ -68,6 +73,9 @@ func serve(ctx context.Context, env environment, stdout, stderr io.Writer) (err 
 	}
 	s.log = slog.New(slog.NewJSONHandler(stderr, &slog.HandlerOptions{Level: s.logLevel}))
 	s.writer.Logger = s.log
+	if !s.token.IsZero() {
+		s.authorize = httpapi.Token(s.token)
+	}
 	if s.config, err = writer.Config(s.writer); err != nil {
 		return err
 	}
@@ -76,11 +84,13 @@ func serve(ctx context.Context, env environment, stdout, stderr io.Writer) (err 
 		s.observe,
 		s.connectMCP,
 		s.openDatabase,
+		s.openHub,
 		s.openEngine,
 		s.mountAPI,
 		s.forward,
 		s.mountMetrics,
 		s.mountConsole,
+		s.mountHub,
 		s.listen,
 		s.joinNodes,
 	} {
@@ -107,10 +117,7 @@ func (s *service) openEngine(ctx context.Context) (err error) {
 func (s *service) mountAPI(context.Context) error {
 	var fields httpapi.ToolkitFields
 	fields.Create, fields.Message, fields.Refresh, fields.Status = writer.Shapes()
-	opts := httpapi.Options{Logger: s.log, Toolkits: []httpapi.ToolkitFields{fields}}
-	if !s.token.IsZero() {
-		opts.Authorize = httpapi.Token(s.token)
-	}
+	opts := httpapi.Options{Logger: s.log, Toolkits: []httpapi.ToolkitFields{fields}, Authorize: s.authorize}
 	api := httpapi.New(s.engine, opts)
 	s.handler = api
 	s.onStop(api.Drain)

@@ -15,7 +15,6 @@ import (
 	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
-	"github.com/lode-agent/lode/lode/httpapi"
 	"github.com/lode-agent/lode/lode/otel"
 )
 
@@ -49,17 +48,17 @@ func (s *service) observe(ctx context.Context) error {
 	return err
 }
 
-// mountMetrics serves /metrics to the bearer of the token or, if there is
-// none, to this machine. To others the path is like any unknown one.
+// mountMetrics serves /metrics to admins or, if there are no
+// tokens, to this machine. To others the path is like any unknown one.
 func (s *service) mountMetrics(context.Context) error {
 	api, metrics := s.handler, promhttp.HandlerFor(s.metrics, promhttp.HandlerOpts{})
 	mayRead := func(r *http.Request) bool {
-		if s.token.IsZero() {
+		if s.authorize == nil {
 			peer, _ := netip.ParseAddrPort(r.RemoteAddr)
 			return peer.Addr().IsLoopback() && r.Header.Get("Sec-Fetch-Mode") == ""
 		}
-		_, err := httpapi.Token(s.token)(r)
-		return err == nil
+		caller, err := s.authorize(r)
+		return err == nil && caller.Admin
 	}
 	s.handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/metrics" && mayRead(r) {

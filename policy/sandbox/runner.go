@@ -97,6 +97,14 @@ func (r *Runner) Offline() *Runner {
 	return &c
 }
 
+// Limits returns those of r's limits that its back end enforces.
+func (r *Runner) Limits() Limits {
+	if r == nil {
+		return Limits{}
+	}
+	return r.limits.Limits
+}
+
 // Limited returns a copy of r with these limits in place of its own.
 func (r *Runner) Limited(l Limits) (_ *Runner, err error) {
 	if r == nil {

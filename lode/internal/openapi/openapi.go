@@ -137,6 +137,11 @@ func (op *Operation) Respond(status int, body any) {
 	op.Responses[strconv.Itoa(status)] = Payload{Description: http.StatusText(status), Content: op.contentOf(body)}
 }
 
+// Otherwise describes every response that is not described by its status.
+func (op *Operation) Otherwise(body any) {
+	op.Responses["default"] = Payload{Description: "A refusal or a fault", Content: op.contentOf(body)}
+}
+
 func (op *Operation) contentOf(body any) map[Media]content {
 	text := content{Schema: &jsonschema.Schema{Type: "string"}}
 	switch body := body.(type) {

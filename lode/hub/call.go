@@ -1,0 +1,92 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/hub/api"
+)
+
+const overDiskNote = "the session is over its disk quota, and can only read and delete files until it is not"
+
+// audit runs work, which is a call of the named tool. It records e before, so
+// that no crash can hide the call, and again with what work has added.
+func (s *session) audit(ctx context.Context, tool string, e *api.Event, work func(overDisk bool) error) error {
+	if !s.caller.tools().Allows(tool) {
+		return forbidden("this token does not allow the tool " + tool)
+	}
+	overDisk, done, err := s.hub.admit(s.ID)
+	if err != nil {
+		return err
+	}
+	defer done()
+
+	e.Unfinished = "no result: it is still running, or the hub died"
+	if *e, err = s.hub.db.Record(ctx, *e); err != nil {
+		return err
+	}
+	start := time.Now()
+	err = work(overDisk)
+	e.MS, e.Unfinished = time.Since(start).Milliseconds(), ""
+	if err != nil {
+		refused := s.hub.refusalOf(err)
+		err, e.Unfinished, e.Code = refused, refused.Error(), refused.Failure.Error.Code
+	}
+	if lost := s.hub.db.Complete(context.WithoutCancel(ctx), *e); lost != nil {
+		return lost
+	}
+	return err
+}
+
+// enter takes a call through the lode session's door.
+func (s *session) enter(ctx context.Context, tool string, arguments []byte) (lode.ToolResult, error) {
+	result, err := s.core.Call(ctx, tool, arguments)
+	switch {
+	case errors.Is(err, lode.ErrNotFound):
+		err = errNoSession
+	case errors.Is(err, lode.ErrInvalid):
+		err = invalidf("%v", err)
+	case err != nil && ctx.Err() != nil:
+		err = stopped(ctx)
+	}
+	return result, err
+}
+
+// stopped says why a call was cut short.
+func stopped(ctx context.Context) error {
+	if refused, ok := errors.AsType[*refusal](context.Cause(ctx)); ok {
+		return refused
+	} else if ctx.Err() != nil {
+		return errCallerGone
+	}
+	return errNoSession
+}
+
+// Call runs and audits a tool of one of the hub's toolkits.
+func (s *session) Call(ctx context.Context, name string, arguments []byte) (result lode.ToolResult, err error) {
+	h, in, out := s.hub, new(capture), new(capture)
+	_, _ = in.Write(arguments)
+	e := s.caller.event(api.OpCall, s.ID)
+	e.Command, e.Stdin, e.StdinBytes = name, h.audited(in), in.total
+	err = s.audit(ctx, name, &e, func(overDisk bool) (err error) {
+		reads := slices.ContainsFunc(h.tools, func(t lode.Tool) bool { return t.Name() == name && t.IsReadOnly() })
+		if overDisk && !reads {
+			return overLimitf(overDiskNote)
+		}
+		if result, err = s.enter(ctx, name, arguments); err != nil {
+			return err
+		}
+		_, _ = io.WriteString(out, result.Content)
+		e.Exit, e.Stdout, e.StdoutBytes = new(0), h.audited(out), out.total
+		e.Truncated = max(in.total, out.total) > auditBytes
+		if result.IsError {
+			*e.Exit = 1
+		}
+		return nil
+	})
+	return result, err
+}

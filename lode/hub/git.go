@@ -1,0 +1,74 @@
+package hub
+
+import (
+	"context"
+	"errors"
+
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/hub/api"
+	"github.com/lode-agent/lode/repo"
+	"github.com/lode-agent/lode/repo/githost"
+)
+
+// Toolkit lets the sessions of another engine, which have a model, work on the
+// hub's repository. Their source's URL is [repo.Hosted], and what they publish
+// lands on main and is audited. Add it after any other toolkit with a Remote,
+// and close that engine before the hub.
+func (h *Hub) Toolkit() lode.Toolkit {
+	return lode.Toolkit{
+		Name: "hub",
+		Apply: func(state lode.State, req lode.Request) (lode.State, error) {
+			if s := req.Source; s.URL == repo.Hosted && s.Branch != "" && s.Branch != "main" {
+				return state, errors.New("source.branch must be main for the hub's repository")
+			}
+			return state, nil
+		},
+		Remote: func(env *lode.Env) (repo.Remote, error) {
+			if env.Source.URL != repo.Hosted {
+				return nil, nil
+			}
+			return h.git.Remote(h.pushRecorder(api.Event{Op: api.OpPush, Session: env.ID, UserID: env.Owner})), nil
+		},
+	}
+}
+
+func (h *Hub) gitClient(s *session) githost.Client {
+	name, email := author(s.Session.Session)
+	return githost.Client{Branch: s.Branch, AuthorName: name, AuthorEmail: email, OnPush: h.pushRecorder(s.caller.event(api.OpPush, s.ID))}
+}
+
+func (h *Hub) pushRecorder(by api.Event) func(githost.Push) {
+	return func(p githost.Push) {
+		e := by
+		e.Branch, e.Result, e.Reason = h.redact(p.Branch), "rejected", h.redact(p.Reason)
+		e.Before, e.After, e.MainBefore, e.MainAfter = p.Before, p.After, p.MainBefore, p.MainAfter
+		if p.Accepted {
+			e.Result = "accepted"
+		}
+		if _, err := h.db.Record(context.WithoutCancel(h.serving), e); err != nil {
+			h.opts.Logger.Error("a push could not be audited", "session", e.Session, "result", e.Result, "after", e.After, "error", err)
+		}
+	}
+}
+
+// serveGit lets any user fetch, and a session's owner push its branch.
+func (x *exchange) serveGit() error {
+	if !x.caller.tools().Allows(execName) {
+		return forbidden("a token that cannot run commands cannot use git")
+	}
+	var client githost.Client
+	if x.session != nil {
+		client = x.hub.gitClient(x.session)
+		if err := x.hub.db.Touch(x.ctx, x.session.ID); err != nil {
+			return err
+		}
+	}
+	r := x.r.Clone(x.ctx)
+	r.URL.Path, r.URL.RawPath = "/"+x.r.PathValue("rest"), ""
+	x.hub.git.Handler(client).ServeHTTP(x.w, r)
+	return nil
+}
+
+func (x *exchange) remote() error     { return x.reply(x.hub.git.Upstream(), nil) }
+func (x *exchange) remoteLog() error  { return x.reply(x.hub.git.Attempts(), nil) }
+func (x *exchange) syncRemote() error { return x.reply(x.hub.git.Sync(x.ctx), nil) }

@@ -1,0 +1,107 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/lode-agent/lode/lode/hub/api"
+)
+
+func (x *exchange) exec() error {
+	var req api.Exec
+	if err := x.decode(&req); err != nil {
+		return err
+	}
+	return x.reply(x.session.exec(x.ctx, req, streams{}))
+}
+
+func (x *exchange) execWithInput() error {
+	req, err := x.commandWithInput()
+	if err != nil {
+		return err
+	}
+	return x.reply(x.session.exec(x.ctx, req, streams{stdin: x.stdin}))
+}
+
+func (x *exchange) execStreaming() error {
+	req, err := x.commandWithInput()
+	if err != nil {
+		return err
+	}
+	// A reader may pause, as a pager does, for as long as the command may run.
+	_ = x.control.SetWriteDeadline(time.Now().Add(time.Duration(req.TimeoutMS)*time.Millisecond + patience))
+	defer context.AfterFunc(x.hub.serving, func() { _ = x.control.SetWriteDeadline(time.Now().Add(time.Second)) })()
+
+	out := &frames{x: x}
+	result, err := x.session.exec(x.ctx, req, streams{
+		stdin:  x.stdin,
+		stdout: writerFunc(func(p []byte) error { return out.send(api.Frame{Stdout: p}) }),
+		stderr: writerFunc(func(p []byte) error { return out.send(api.Frame{Stderr: p}) }),
+	})
+	switch {
+	case err == nil:
+		return out.send(api.Frame{Result: &result})
+	case x.replied:
+		return out.send(api.Frame{Error: x.hub.refusalOf(err).Failure.Error})
+	}
+	return err
+}
+
+// commandWithInput reads a command from the headers.
+func (x *exchange) commandWithInput() (req api.Exec, err error) {
+	if limit := x.hub.opts.Limits.StdinBytes; x.r.ContentLength > limit {
+		return req, inputTooLarge(limit)
+	}
+	var badCommand, badDir error
+	req.Command, badCommand = url.PathUnescape(x.r.Header.Get(api.HeaderCommand))
+	req.Dir, badDir = url.PathUnescape(x.r.Header.Get(api.HeaderDir))
+	if req.Command == "" || errors.Join(badCommand, badDir) != nil {
+		return req, invalidf("%s is required, and it and %s must be percent-encoded", api.HeaderCommand, api.HeaderDir)
+	}
+	timeout, err := strconv.ParseInt(cmp.Or(x.r.Header.Get(api.HeaderTimeout), strconv.Itoa(defaultTimeoutMS)), 10, 64)
+	if errors.Is(err, strconv.ErrSyntax) {
+		return req, invalidf("%s must be a whole number", api.HeaderTimeout)
+	}
+	req.TimeoutMS = min(max(timeout, minTimeoutMS), maxTimeoutMS)
+	return req, nil
+}
+
+// takeInput prepares for a body that may be long, slow, or never read to its end.
+func (x *exchange) takeInput() {
+	_ = x.control.EnableFullDuplex()           // or net/http would read all of it before any reply
+	_ = x.control.SetReadDeadline(time.Time{}) // the command's timeout bounds it
+	x.w.Header().Set("Connection", "close")
+	x.stdin = &input{body: http.MaxBytesReader(nil, x.r.Body, x.hub.opts.Limits.StdinBytes)}
+}
+
+// frames sends a command's two streams as one.
+type frames struct {
+	mu sync.Mutex
+	x  *exchange
+}
+
+func (f *frames) send(frame api.Frame) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.x.w.Header().Set("X-Accel-Buffering", "no") // asks nginx to pass each frame on
+	f.x.start(f.x.route.status, linesMedia)
+	if _, err := f.x.w.Write(line(frame)); err != nil || f.x.control.Flush() != nil {
+		return errCallerGone
+	}
+	return nil
+}
+
+type writerFunc func([]byte) error
+
+func (w writerFunc) Write(p []byte) (int, error) {
+	if err := w(p); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
