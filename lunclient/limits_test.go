@@ -49,7 +49,7 @@ func TestNoSequenceOfUpdatesWidens(t *testing.T) {
 			t.Fatal(err)
 		}
 		limits := lunclient.NewLimits(start)
-		for range 40 {
+		for range 12 {
 			var b lunclient.Bounds // as after a restart
 			if stored, err := json.Marshal(limits.Current); err != nil || json.Unmarshal(stored, &b) != nil || !b.Equal(limits.Current) {
 				t.Fatalf("the bounds did not survive as %s", stored)

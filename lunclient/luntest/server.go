@@ -181,6 +181,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	req := readRequest(r, body)
 	fault := s.record(req)
 	switch {
+	case s.ctx.Err() != nil: // net/http repeats a GET that Close cut off
+		panic(http.ErrAbortHandler)
 	case fault.apply(r.Context(), w):
 	case req.Route == Health:
 		reply{http.StatusOK, "ok"}.write(w)
