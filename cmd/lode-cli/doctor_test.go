@@ -2,6 +2,7 @@ package main
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -24,7 +25,7 @@ func TestDoctorReportHasNoSecretAndNoHome(t *testing.T) {
 		"[removed]":           {"LODE_SANDBOX=hush-pasted-key", "OPENAI_API_KEY=hush-pasted-key"},
 		"~/lean":              {"LODE_SANDBOX_READ=/home/hush/lean"},
 	} {
-		u.env = append(base[:len(base):len(base)], settings...)
+		u.env = slices.Concat(base, settings)
 		card := u.lode("doctor", "--report").exits(0).prints("## Machine", "ok       git", "LODE_SANDBOX=", want).stdout.String()
 		if strings.Contains(card, "hush") || strings.Contains(card, filepath.Dir(u.home)) {
 			t.Errorf("the card gives something away:\n%s", card)

@@ -30,6 +30,7 @@ type longProject struct {
 }
 
 func newLongProject(b *testing.B) *longProject {
+	b.Helper()
 	sandboxtest.Need(b, "lake")
 	p := &longProject{B: b, dir: b.TempDir(), program: filepath.Join(b.TempDir(), "lode-cli"), state: b.TempDir()}
 	build := exec.Command("go", "build", "-o", p.program, ".")
@@ -105,7 +106,9 @@ func BenchmarkMCPProbe(b *testing.B) {
 		return text
 	}
 	at := fmt.Sprintf(`,"line":%d,"character":2`, p.line)
-	probe := func(n int) string { return call("lean_probe", fmt.Sprintf(`%s,"text":%q`, at, tactic(n)), `"success":true`) }
+	probe := func(n int) string {
+		return call("lean_probe", fmt.Sprintf(`%s,"text":%q`, at, tactic(n)), `"success":true`)
+	}
 	call("lean_sync", "", `"ready":true`)
 	p.warm(func() string { return probe(0) })
 

@@ -33,6 +33,7 @@ func TestLeanDoesNotOutliveItsHost(t *testing.T) {
 			return func() error { return syscall.Kill(a.PID, syscall.SIGKILL) }
 		},
 		"mcp hung up on during a call": func(u *user, project string) func() error {
+			u.setenv("LODE_CHECK_TIMEOUT=3600")
 			server := u.lode("mcp", "--root", project)
 			stdin, err := server.StdinPipe()
 			u.must(err)

@@ -89,7 +89,9 @@ func (u *user) connect(protocol, dir string, flags ...string) agent {
 func (a agent) gets(name, arguments string, parts ...string) json.RawMessage {
 	a.Helper()
 	a.called[name] = true
-	result, err := a.Call(a.Context(), name, "{"+arguments+"}")
+	ctx, cancel := context.WithTimeout(a.Context(), 4*time.Minute) // less than the server gives Lean
+	defer cancel()
+	result, err := a.Call(ctx, name, "{"+arguments+"}")
 	if err != nil || result.IsError || slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(result.Text, part) }) || result.Structured == nil {
 		a.Fatalf("%s {%s}: got %s, %v; want %q", name, arguments, result.Text, err, parts)
 	}
@@ -161,6 +163,8 @@ func TestMCPServesEveryOperation(t *testing.T) {
 	a.gets("lean_close", file, `"closed":false`)
 	a.gets("lean_stats", "", `"starts":1`)
 	a.gets("lean_doctor", "", `"ok":true`, "my projé")
+	u.lay(map[string]string{"project/lean-toolchain": "\ufeffleanprover/lean4:v4.0.0\r\n"})
+	a.gets("lean_doctor", "", `"ok":false`, "v4.0.0")
 	a.gets("lean_version", "", `"go":"go1.`)
 	a.gets("lean_drop_workspace", "", `"dropped":true`)
 

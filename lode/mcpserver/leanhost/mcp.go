@@ -69,7 +69,8 @@ func levelOf(diagnostics []live.Diagnostic) string {
 	for _, d := range diagnostics {
 		if d.Severity == live.Error {
 			return "error"
-		} else if d.Severity == live.Warning {
+		}
+		if d.Severity == live.Warning {
 			level = "warning"
 		}
 	}

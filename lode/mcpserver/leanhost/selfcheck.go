@@ -38,7 +38,7 @@ func SelfCheck(ctx context.Context, transport mcp.Transport, file string) (strin
 	var text string
 	for _, part := range result.Content {
 		if part, ok := part.(*mcp.TextContent); ok {
-			text += part.Text
+			text = part.Text // results have one part
 		}
 	}
 	if result.IsError {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -72,24 +73,47 @@ func identity() versionResult {
 
 func examine(ctx context.Context, ws *repo.Workspace) doctorResult {
 	report := doctorResult{Root: ws.ProjectDir(), Problems: []string{}}
-	var err error
-	if report.Lake, err = lake(ctx, ws, "--version"); err == nil {
-		if has(ws, "lakefile.toml") || has(ws, "lakefile.lean") {
-			_, err = lake(ctx, ws, "env", "lean", "--version")
-		} else {
-			err = fmt.Errorf("%s has no lakefile, so its files cannot import each other", report.Root)
+	note := func(err error) {
+		if err != nil {
+			report.Problems = append(report.Problems, err.Error())
 		}
 	}
-	if err != nil {
-		report.Problems = append(report.Problems, err.Error())
+	var err error
+	report.Lake, err = lake(ctx, ws, "--version")
+	if note(err); err == nil {
+		note(checkPin(ws, report.Lake))
+		note(checkLakefile(ctx, ws))
 	}
-	report.OK = err == nil
+	report.OK = len(report.Problems) == 0
 	return report
 }
 
-func has(ws *repo.Workspace, name string) bool {
-	_, err := os.Lstat(filepath.Join(ws.ProjectDir(), name))
-	return err == nil
+var release = regexp.MustCompile(`leanprover/lean4:v(\d[\w.-]*)`)
+
+// checkPin finds a lean-toolchain that is ignored, as it is without elan.
+func checkPin(ws *repo.Workspace, version string) error {
+	var pin []byte
+	if root, err := os.OpenRoot(ws.Root); err == nil {
+		defer root.Close()
+		name := filepath.Join(ws.Project, "lean-toolchain")
+		if info, err := root.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() < 1<<10 {
+			pin, _ = root.ReadFile(name) // what cannot be read pins nothing
+		}
+	}
+	if pinned := release.FindSubmatch(pin); pinned != nil && !strings.Contains(version, "(Lean version "+string(pinned[1])+")") {
+		return fmt.Errorf("lean-toolchain names %s, but another Lean runs: install elan (https://lean-lang.org/install)", pinned[0])
+	}
+	return nil
+}
+
+func checkLakefile(ctx context.Context, ws *repo.Workspace) error {
+	for _, name := range []string{"lakefile.toml", "lakefile.lean"} {
+		if _, err := os.Lstat(filepath.Join(ws.ProjectDir(), name)); err == nil {
+			_, err := lake(ctx, ws, "env", "lean", "--version")
+			return err
+		}
+	}
+	return fmt.Errorf("%s has no lakefile, so its files cannot import each other", ws.ProjectDir())
 }
 
 // lake returns what Lake printed, or an error if it did not succeed.
