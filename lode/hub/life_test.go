@@ -102,12 +102,12 @@ func TestQuotasRefuseAndRecover(t *testing.T) {
 func TestASessionOverItsDiskQuotaCanOnlyMakeRoom(t *testing.T) {
 	t.Parallel()
 	sh := open(t, hub.Options{Limits: hub.Limits{DiskBytes: 2 << 20, Idle: 8 * time.Second}}).user("ada").open()
-	sh.run("head -c 3000000 /dev/zero > $HOME/big")
+	sh.run(`head -c 3000000 /dev/zero > "$HOME/big"`)
 	eventually(t, "the hub notices", func() bool { return strings.Contains(sh.try("true").Stderr, "over its disk quota") })
 	if sh.try("head -c 1000 /dev/zero > more").ExitCode == 0 {
 		t.Error("it could still write")
 	}
-	sh.run("rm $HOME/big")
+	sh.run(`rm "$HOME/big"`)
 	equal(t, "stderr once there is room", sh.try("head -c 1000 /dev/zero > more").Stderr, "")
 }
 

@@ -134,6 +134,10 @@ func (s *Settings) apply(a *access, req lode.Request) error {
 	}
 	if req.Occasion == lode.OnCreate {
 		a.Command = checkCommand(s.CheckCommand)
+	}
+	// A session with no repository may exist only to have its tools called.
+	modelless := req.Source == lode.Source{} && req.Fields == nil && !s.Endpoint.isSet()
+	if req.Occasion == lode.OnCreate && !modelless {
 		if a.Endpoint, err = s.endpointFor(req.Fields, offered[ModelSlot].Identity().Provider); err != nil {
 			return err
 		}
