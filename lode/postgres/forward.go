@@ -20,7 +20,7 @@ import (
 	"github.com/lode-agent/lode/lode/internal/wire"
 )
 
-// forwardedHeader marks a request from another node, which is served where it arrives.
+// forwardedHeader marks a request from another node, which is never passed on again.
 const forwardedHeader = "Lode-Forwarded"
 
 // Forward wraps the handler of package httpapi, at the root of its paths. A
@@ -28,47 +28,90 @@ const forwardedHeader = "Lode-Forwarded"
 // that last held it, where its warrants and build outputs are. That node checks
 // the caller's token itself. Logs, events and lists are read where they arrive.
 func (s *Store) Forward(api http.Handler) http.Handler {
-	transport := &http.Transport{IdleConnTimeout: time.Minute} // no proxy: requests carry warrants
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		ctx := r.Context()
-		if hmac.Equal([]byte(r.Header.Get(forwardedHeader)), []byte(proof(s.secret.Reveal(), r))) {
-			api.ServeHTTP(w, r)
+		ctx, route := r.Context(), routeOf(r)
+		serve := func() {
+			api.ServeHTTP(&localAnswer{ResponseWriter: w, moved: func() bool {
+				now, err := s.holder(ctx, route)
+				return err == nil && now.id != s.node && now.url != nil
+			}}, r)
+		}
+		if given := r.Header.Get(forwardedHeader); hmac.Equal([]byte(given), []byte(proof(s.secret.Reveal(), r))) {
+			serve()
+			return
+		} else if given != "" { // meant for a node that had this address; passed on, it would come back for ever
+			w.WriteHeader(http.StatusMisdirectedRequest)
 			return
 		}
-		route := routeOf(r)
 		to, err := s.holder(ctx, route)
 		if err != nil || to.id == s.node || to.url == nil {
-			api.ServeHTTP(w, r)
+			serve()
 			return
 		}
 
-		ctx, cancel := context.WithCancel(ctx)
+		away, cancel := context.WithCancel(ctx)
 		defer cancel()
-		go s.cancelIfGone(ctx, cancel, to.id)
+		go s.cancelIfGone(away, cancel, to.id)
 		if route.optional {
 			defer time.AfterFunc(s.opts.Silence/5, cancel).Stop()
 		}
 		(&httputil.ReverseProxy{
-			Transport: transport,
+			Transport: s.peers,
 			Rewrite: func(p *httputil.ProxyRequest) {
 				p.SetURL(to.url)
 				p.Out.Host = r.Host
 				p.Out.Header.Set(forwardedHeader, proof(to.secret, r))
+			},
+			ModifyResponse: func(answer *http.Response) error {
+				if answer.StatusCode == http.StatusMisdirectedRequest {
+					return errors.New("another node answers at its URL")
+				}
+				return nil
 			},
 			ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
 				if route.optional {
 					api.ServeHTTP(w, r)
 					return
 				}
-				s.opts.Logger.Warn("a request could not be forwarded", "node", to.url, "error", err)
-				body, _ := wire.Marshal(wire.Error{Error: "the session's node does not answer, and another is about to take over", Code: "closed"})
-				w.Header().Set("Content-Type", "application/json")
-				w.Header().Set("Retry-After", "2")
-				w.WriteHeader(http.StatusServiceUnavailable)
-				_, _ = w.Write(body)
+				s.opts.Logger.Warn("a request could not be forwarded", "node", to.url.Redacted(), "error", err)
+				askToRetry(w, "the session's node does not answer, and another is about to take over")
 			},
-		}).ServeHTTP(w, r.WithContext(ctx))
+		}).ServeHTTP(w, r.WithContext(away))
 	})
+}
+
+func askToRetry(w http.ResponseWriter, why string) {
+	body, _ := wire.Marshal(wire.Error{Error: why, Code: "closed"})
+	w.Header().Del("Content-Length")
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Retry-After", "2")
+	w.WriteHeader(http.StatusServiceUnavailable)
+	_, _ = w.Write(body)
+}
+
+// A localAnswer is to a request whose session another node may take meanwhile.
+// The API calls that a conflict, which clients do not retry.
+type localAnswer struct {
+	http.ResponseWriter
+	moved    func() bool
+	replaced bool
+}
+
+func (a *localAnswer) Unwrap() http.ResponseWriter { return a.ResponseWriter }
+
+func (a *localAnswer) WriteHeader(status int) {
+	if a.replaced = status == http.StatusConflict && a.moved(); a.replaced {
+		askToRetry(a.ResponseWriter, "the session has just moved to another node")
+	} else {
+		a.ResponseWriter.WriteHeader(status)
+	}
+}
+
+func (a *localAnswer) Write(p []byte) (int, error) {
+	if a.replaced {
+		return len(p), nil
+	}
+	return a.ResponseWriter.Write(p)
 }
 
 // proof can be made only by one who has read the node's secret in the database.
@@ -122,8 +165,8 @@ func (s *Store) holder(ctx context.Context, r route) (p peer, err error) {
 		return p, pgx.ErrNoRows
 	}
 	var address string
-	err = s.row(ctx, `SELECT n.id, n.secret, n.url FROM lode_sessions s JOIN lode_nodes n ON n.id = s.node AND n.expires > now()
-		WHERE s.id = $1 OR s.key = $2 AND s.key <> '' LIMIT 1`, []any{r.id, []byte(r.key)}, &p.id, &p.secret, &address)
+	err = s.row(ctx, `SELECT n.id, n.secret, n.url FROM lode_sessions s JOIN lode_nodes n ON n.id = s.node AND `+alive+`
+		WHERE s.id = $2 OR s.key = $3 AND s.key <> '' LIMIT 1`, []any{s.node, r.id, []byte(r.key)}, &p.id, &p.secret, &address)
 	if err == nil && address != "" {
 		p.url, err = url.Parse(address)
 	}
@@ -132,13 +175,8 @@ func (s *Store) holder(ctx context.Context, r route) (p peer, err error) {
 
 // cancelIfGone gives up on a node that is paused, or cut off, once it has expired.
 func (s *Store) cancelIfGone(ctx context.Context, cancel func(), node string) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(s.opts.Silence / 5):
-		}
-		if err := s.row(ctx, `SELECT 1 FROM lode_nodes WHERE id = $1 AND expires > now()`, []any{node}, nil); errors.Is(err, pgx.ErrNoRows) {
+	for s.rest(ctx) {
+		if err := s.row(ctx, `SELECT 1 FROM lode_nodes n WHERE id = $2 AND `+alive, []any{s.node, node}, nil); errors.Is(err, pgx.ErrNoRows) {
 			cancel()
 		}
 	}

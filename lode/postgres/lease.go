@@ -50,8 +50,14 @@ func (l *lease) forget() {
 	l.epoch.Store(0)
 }
 
-// vacant is the condition under which a session s can be taken.
-const vacant = `(NOT s.held OR NOT EXISTS (SELECT FROM lode_nodes n WHERE n.id = s.node AND n.expires > now()))`
+const (
+	// alive is what the node $1 must believe of a node n. After an outage of the
+	// database every node has expired, so one that went unheard itself gives the
+	// others time to come back.
+	alive = `(n.expires > now() OR NOT EXISTS (SELECT FROM lode_nodes WHERE id = $1 AND now() BETWEEN steady_from AND steady_until))`
+	// vacant is the condition under which the node $1 can take a session s.
+	vacant = `(NOT s.held OR NOT EXISTS (SELECT FROM lode_nodes n WHERE n.id = s.node AND ` + alive + `))`
+)
 
 // Acquire implements [lode.Store].
 func (s *Store) Acquire(ctx context.Context, id string) (lode.Lease, error) {
@@ -63,8 +69,8 @@ func (s *Store) Acquire(ctx context.Context, id string) (lode.Lease, error) {
 		return nil, err
 	}
 	var epoch int64
-	err = s.row(ctx, `UPDATE lode_sessions s SET node = $2, held = true, epoch = epoch + 1
-		WHERE id = $1 AND (node = $2 OR `+vacant+`) RETURNING epoch, version`, []any{id, s.node}, &epoch, &l.version)
+	err = s.row(ctx, `UPDATE lode_sessions s SET node = $1, held = true, epoch = epoch + 1
+		WHERE id = $2 AND (node = $1 OR `+vacant+`) RETURNING epoch, version`, []any{s.node, id}, &epoch, &l.version)
 	if errors.Is(err, pgx.ErrNoRows) {
 		if _, err = s.Head(ctx, id); err == nil {
 			err = lode.ErrBusy
@@ -158,14 +164,13 @@ func (l *lease) Commit(ctx context.Context, c lode.Commit) error {
 	if errors.Is(err, pgx.ErrNoRows) { // fenced off, unless an attempt whose answer was lost got through
 		err = l.store.row(ctx, `SELECT 1 FROM lode_sessions WHERE id = $1 AND epoch = $2 AND version = $3`, []any{l.id, epoch, l.version + 1}, nil)
 	}
-	switch {
-	case err == nil:
+	if err == nil {
 		l.version++
-	case errors.Is(err, pgx.ErrNoRows):
-		l.lose()
+		return nil
+	}
+	l.lose() // even after a refusal: only a new lease can tell whether an earlier attempt got through
+	if errors.Is(err, pgx.ErrNoRows) {
 		return errLost
-	case unreachable(err): // the outcome is unknown, and only a new lease can find it out
-		l.lose()
 	}
 	return err
 }
@@ -196,11 +201,8 @@ func (l *lease) Close() error {
 	defer l.forget()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	_ = l.store.release(ctx, l.id, l.epoch.Load()) // left to the next heartbeat, or the lack of it
+	_, _ = l.store.pool.Exec(ctx, releaseQuery, l.id, l.epoch.Load()) // left to the next heartbeat, or the lack of it
 	return nil
 }
 
-func (s *Store) release(ctx context.Context, id string, epoch int64) error {
-	_, err := s.pool.Exec(ctx, `UPDATE lode_sessions SET held = false WHERE id = $1 AND epoch = $2`, id, epoch)
-	return err
-}
+const releaseQuery = `UPDATE lode_sessions SET held = false WHERE id = $1 AND epoch = $2`

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -14,7 +15,29 @@ import (
 	"github.com/lode-agent/lode/lode"
 )
 
-// beat keeps the node alive, and squares its leases with the database.
+// keepAlive beats until ctx ends. A node that is cut off cannot learn that it has
+// been deposed, so after an outage's length it stops its work anyway.
+func (s *Store) keepAlive(ctx context.Context) {
+	heard := time.Now() // by Open
+	if !s.rest(ctx) {
+		return
+	}
+	s.repeat(ctx, "a heartbeat", func(ctx context.Context) error {
+		err := s.beat(ctx)
+		if err == nil {
+			heard = time.Now()
+		} else if time.Since(heard) > s.opts.Outage {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			for _, l := range s.leases {
+				l.lose()
+			}
+		}
+		return err
+	})
+}
+
+// beat renews the node, and squares its leases with the database.
 func (s *Store) beat(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, s.opts.Silence)
 	defer cancel()
@@ -31,9 +54,10 @@ func (s *Store) beat(ctx context.Context) error {
 		held  = make(map[string]int64)
 	)
 	rows, _ := s.pulse.Query(ctx, `
-		WITH alive AS (
-			INSERT INTO lode_nodes VALUES ($1, $2, $3, now() + $4::interval)
-			ON CONFLICT (id) DO UPDATE SET url = excluded.url, expires = excluded.expires
+		WITH renewed AS (
+			INSERT INTO lode_nodes AS n VALUES ($1, $2, $3, now() + $4::interval, now(), now() + $4::interval / 2)
+			ON CONFLICT (id) DO UPDATE SET url = excluded.url, expires = excluded.expires, steady_until = excluded.steady_until,
+				steady_from = CASE WHEN n.steady_until < now() THEN excluded.expires ELSE n.steady_from END
 		)
 		SELECT id, epoch FROM lode_sessions WHERE node = $1 AND held`, s.node, url, s.secret.Reveal(), s.opts.Silence)
 	if _, err := pgx.ForEachRow(rows, []any{&id, &epoch}, func() error { held[id] = epoch; return nil }); err != nil {
@@ -49,7 +73,7 @@ func (s *Store) beat(ctx context.Context) error {
 	maps.DeleteFunc(held, func(id string, _ int64) bool { return s.leases[id] != nil })
 	s.mu.Unlock()
 	for id, epoch := range held {
-		if err := s.release(ctx, id, epoch); err != nil {
+		if _, err := s.pulse.Exec(ctx, releaseQuery, id, epoch); err != nil {
 			return err
 		}
 	}
@@ -78,7 +102,10 @@ func (s *Store) Serve(ctx context.Context, engine *lode.Engine, url string) erro
 		Queues: map[string]river.QueueConfig{queue: {MaxWorkers: 8}}, Workers: workers, Logger: s.quiet(),
 	})
 	if err == nil {
-		err = errors.Join(s.beat(ctx), jobs.Start(ctx))
+		err = s.beat(ctx) // which publishes the URL
+	}
+	if err == nil {
+		err = jobs.Start(ctx)
 	}
 	if err != nil {
 		return err
@@ -101,10 +128,11 @@ func (takeOver) Kind() string { return "lode_take_over" }
 // node sweeps. A job that fails, or dies with its worker, is neither retried
 // nor rescued: its session is simply found again in the next period.
 func (s *Store) sweep(ctx context.Context, jobs *river.Client[pgx.Tx]) error {
-	orphans, err := rows(ctx, s, pgx.RowTo[string], `SELECT id FROM lode_sessions s WHERE busy AND `+vacant+` ORDER BY random() LIMIT 500`)
+	orphans, err := rows(ctx, s, pgx.RowTo[string], `SELECT id FROM lode_sessions s WHERE busy AND `+vacant+` ORDER BY random() LIMIT 500`, s.node)
 	if err != nil || len(orphans) == 0 {
 		return err
 	}
+	slices.Sort(orphans) // or two nodes that insert the same jobs could deadlock
 	opts := &river.InsertOpts{Queue: queue, MaxAttempts: 1, UniqueOpts: river.UniqueOpts{ByArgs: true, ByPeriod: 2 * time.Second}}
 	batch := make([]river.InsertManyParams, len(orphans))
 	for i, id := range orphans {

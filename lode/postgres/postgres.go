@@ -18,6 +18,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"strings"
 	"sync"
 	"time"
@@ -36,7 +37,7 @@ type Options struct {
 	// sessions. The default is five seconds.
 	Silence time.Duration
 	// Outage is how long an operation waits for a database that cannot be
-	// reached. The default is thirty seconds.
+	// reached, and how long a node works on without it. The default is thirty seconds.
 	Outage time.Duration
 	Logger *slog.Logger
 }
@@ -46,6 +47,7 @@ type Store struct {
 	opts   Options
 	pool   *pgxpool.Pool
 	pulse  *pgxpool.Pool // for heartbeats alone, so that a busy node does not look dead
+	peers  *http.Transport
 	node   string
 	secret policy.Secret
 
@@ -71,13 +73,18 @@ func Open(ctx context.Context, url string, opts Options) (_ *Store, err error) {
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 5*time.Second)
 	// A node that is paused in one of River's transactions must not hold up the others.
-	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = fmt.Sprint(opts.Silence.Milliseconds())
+	// This is no start-up parameter, since poolers refuse those that they do not know.
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, fmt.Sprint("SET idle_in_transaction_session_timeout = ", opts.Silence.Milliseconds()))
+		return err
+	}
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = 16
 	}
 
 	s := &Store{
 		opts: opts, node: rand.Text(), secret: policy.NewSecret(rand.Text()),
+		peers:  &http.Transport{IdleConnTimeout: time.Minute}, // no proxy: requests carry warrants
 		leases: make(map[string]*lease), waiters: make(map[string]map[chan struct{}]bool),
 	}
 	if s.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
@@ -97,7 +104,7 @@ func Open(ctx context.Context, url string, opts Options) (_ *Store, err error) {
 	}
 
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-	s.background.Go(func() { s.repeat(ctx, "a heartbeat", s.beat) })
+	s.background.Go(func() { s.keepAlive(ctx) })
 	s.background.Go(func() { s.repeat(ctx, "listening for commits", s.listen) })
 	return s, nil
 }
@@ -106,6 +113,7 @@ func Open(ctx context.Context, url string, opts Options) (_ *Store, err error) {
 func (s *Store) Close() error {
 	s.stop()
 	s.background.Wait()
+	s.peers.CloseIdleConnections()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	_, err := s.pulse.Exec(ctx, `DELETE FROM lode_nodes WHERE id = $1 OR expires < now() - interval '1 day'`, s.node)
@@ -120,11 +128,19 @@ func (s *Store) repeat(ctx context.Context, what string, f func(context.Context)
 		if err := f(ctx); err != nil && ctx.Err() == nil {
 			s.opts.Logger.Warn(what+" failed", "error", err)
 		}
-		select {
-		case <-time.After(s.opts.Silence / 5):
-		case <-ctx.Done():
+		if !s.rest(ctx) {
 			return
 		}
+	}
+}
+
+// rest waits for a fifth of the Silence, and reports whether ctx has lasted.
+func (s *Store) rest(ctx context.Context) bool {
+	select {
+	case <-time.After(s.opts.Silence / 5):
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }
 
@@ -147,8 +163,8 @@ func (s *Store) persist(ctx context.Context, f func(context.Context) error) erro
 }
 
 func unreachable(err error) bool {
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok { // a lost connection, or a server going down or coming up
-		return strings.HasPrefix(refusal.Code, "08") || strings.HasPrefix(refusal.Code, "57P")
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok { // a lost connection, or a server going down, coming up or out of connections
+		return strings.HasPrefix(refusal.Code, "08") || strings.HasPrefix(refusal.Code, "57P") || refusal.Code == "53300"
 	}
 	return err != nil && !errors.Is(err, pgx.ErrNoRows)
 }

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"log"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -92,6 +94,87 @@ func TestStore(t *testing.T) {
 		must(t, lease.Commit(t.Context(), entry))
 		if head, err := store.Head(t.Context(), id.ID); err != nil || head.Entries != 2 {
 			t.Errorf("Head = %+v, %v, want 2 entries", head, err)
+		}
+	})
+
+	t.Run("deposes nobody for an outage that all have shared", func(t *testing.T) {
+		url := server.Database(t)
+		a, b := node(t, url, postgres.Options{Silence: time.Hour}), node(t, url, postgres.Options{Silence: time.Hour})
+		_, err := a.Create(t.Context(), id, entry)
+		must(t, err)
+		execute(t, url, `UPDATE lode_nodes SET expires = now(), steady_until = now()`)
+		for _, when := range []string{"before", "just after"} {
+			if _, err := b.Acquire(t.Context(), id.ID); !errors.Is(err, lode.ErrBusy) {
+				t.Errorf("Acquire %s the first heartbeat = %v", when, err)
+			}
+			must(t, b.Beat(t.Context()))
+		}
+		execute(t, url, `UPDATE lode_nodes SET steady_from = now()`)
+		_, err = b.Acquire(t.Context(), id.ID)
+		must(t, err)
+	})
+
+	t.Run("lets go when it is cut off", func(t *testing.T) {
+		url := server.Database(t)
+		lease, err := node(t, url, postgres.Options{Silence: 2 * time.Second, Outage: 2 * time.Second}).Create(t.Context(), id, entry)
+		must(t, err)
+		execute(t, url, `ALTER TABLE lode_nodes RENAME TO out_of_reach`)
+		<-lease.Lost()
+		execute(t, url, `ALTER TABLE out_of_reach RENAME TO lode_nodes`)
+	})
+
+	t.Run("lets go after a refused commit", func(t *testing.T) {
+		url := server.Database(t)
+		lease, err := node(t, url, postgres.Options{}).Create(t.Context(), id, entry)
+		must(t, err)
+		execute(t, url, `ALTER TABLE lode_records ADD CHECK (false) NOT VALID`)
+		if lease.Commit(t.Context(), entry) == nil {
+			t.Fatal("the commit was not refused")
+		}
+		<-lease.Lost()
+	})
+
+	t.Run("forwards a request once", func(t *testing.T) {
+		url := server.Database(t)
+		dead, successor := node(t, url, postgres.Options{Silence: time.Hour}), node(t, url, postgres.Options{})
+		_, err := dead.Create(t.Context(), id, entry)
+		must(t, err)
+		var arrivals atomic.Int32
+		api := successor.Forward(http.NotFoundHandler())
+		address := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if arrivals.Add(1) < 10 {
+				api.ServeHTTP(w, r)
+			}
+		}))
+		defer address.Close()
+		execute(t, url, `UPDATE lode_nodes SET url = '`+address.URL+`'`)
+		answer, err := address.Client().Post(address.URL+"/v0/sessions/"+id.ID+"/abort", "", nil)
+		must(t, err)
+		defer answer.Body.Close()
+		if answer.StatusCode != http.StatusServiceUnavailable || arrivals.Load() != 2 {
+			t.Errorf("got %s after %d arrivals, want 503 after 2", answer.Status, arrivals.Load())
+		}
+	})
+
+	t.Run("asks for a retry if the session moves during a request", func(t *testing.T) {
+		url := server.Database(t)
+		a, b := node(t, url, postgres.Options{}), node(t, url, postgres.Options{Silence: time.Hour})
+		execute(t, url, `UPDATE lode_nodes SET url = 'http://127.0.0.1:0'`)
+		lease, err := a.Create(t.Context(), id, entry)
+		must(t, err)
+		must(t, lease.Close())
+		for _, want := range []int{http.StatusConflict, http.StatusServiceUnavailable} {
+			answer := httptest.NewRecorder()
+			a.Forward(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if want != http.StatusConflict {
+					_, err := b.Acquire(r.Context(), id.ID)
+					must(t, err)
+				}
+				http.Error(w, "refused", http.StatusConflict)
+			})).ServeHTTP(answer, httptest.NewRequest("POST", "/v0/sessions/"+id.ID+"/abort", nil))
+			if answer.Code != want || strings.Contains(answer.Body.String(), "refused") != (want == http.StatusConflict) {
+				t.Errorf("got %d %s, want %d", answer.Code, answer.Body, want)
+			}
 		}
 	})
 

@@ -3,7 +3,11 @@ CREATE TABLE lode_nodes (
     id      text PRIMARY KEY,
     url     text NOT NULL,
     secret  text NOT NULL, -- by which other nodes know its forwarded requests
-    expires timestamptz NOT NULL
+    expires timestamptz NOT NULL,
+
+    -- While its own heartbeats come steadily, and only then, it may depose others.
+    steady_from  timestamptz NOT NULL,
+    steady_until timestamptz NOT NULL
 );
 
 CREATE SEQUENCE lode_changes;
