@@ -25,6 +25,7 @@ func TestLeanFromAShell(t *testing.T) {
 	project := u.leanProject()
 	lean := u.inShell(project + "/.lake")
 	const file = "../A.lean"
+	u.lay(map[string]string{".local/state/lode/lean/plugins": "A file here saves the time of compiling the plugin."})
 
 	first, second := lean("sync", file).start(), lean("todo", file, "--kinds", "sorry,hole").start()
 	first.exits(0).prints(`"path":"A.lean"`, `"sorries":1`)

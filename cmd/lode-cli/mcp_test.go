@@ -161,7 +161,7 @@ func TestMCPServesEveryOperation(t *testing.T) {
 	a.gets("lean_refresh", file+`,"severities":["error"]`, `"diagnostics":[]`, `"warnings":1`)
 	a.gets("lean_save", file+`,"close":true`, `"saved":true`, `"closed":true`)
 	a.gets("lean_close", file, `"closed":false`)
-	a.gets("lean_stats", "", `"starts":1`)
+	a.gets("lean_stats", "", `"running":true`, `"crashes":0`)
 	a.gets("lean_doctor", "", `"ok":true`, "my projé")
 	u.lay(map[string]string{"project/lean-toolchain": "\ufeffleanprover/lean4:v4.0.0\r\n"})
 	a.gets("lean_doctor", "", `"ok":false`, "v4.0.0")
