@@ -34,3 +34,22 @@ func Example() {
 	fmt.Println(verdict.Ready, state.Goals, err)
 	// Output: read Shop/Cart.lean: no such file or directory
 }
+
+// Take one step in a proof, and try two ways on from there. The file is not changed.
+func ExampleServer_RunWith() {
+	server := live.New(&repo.Workspace{Root: "/work/shop"}, live.Options{}) // and a Box, as in the package's example
+	defer server.Close()
+	ctx := context.Background()
+
+	at := live.At{Path: "Shop/Cart.lean", Position: live.Position{Line: 4, Character: 2}}
+	step, err := server.RunAt(ctx, at, live.Probe{Text: "intro h", Keep: true})
+	if err != nil || !step.Success {
+		fmt.Println(step.Messages, err)
+		return
+	}
+	for _, text := range []string{"simp_all", "omega"} {
+		end, err := server.RunWith(ctx, at.Path, step.Handle, live.Probe{Text: text, Verify: true})
+		fmt.Println(text, end.Verified, err)
+	}
+	// Output: [] read Shop/Cart.lean: no such file or directory
+}

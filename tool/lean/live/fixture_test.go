@@ -50,7 +50,7 @@ func warmProject(t testing.TB) project {
 	sandboxtest.Need(t, "lake")
 	warm.once.Do(func() {
 		warm.dir = get(os.MkdirTemp("", "lode-live-"))(t)
-		p := projectIn(t, warm.dir, sandboxtest.Runner(t), Options{Plugins: filepath.Join(warm.dir, "plugins"), MaxFiles: 8})
+		p := projectIn(t, warm.dir, sandboxtest.Runner(t), Options{Plugins: filepath.Join(warm.dir, "plugins"), MaxFiles: 32})
 		warm.server = p.Server
 		opened := get(p.Update(t.Context(), p.write("First.lean", "")))(t)
 		warm.first = get(p.RunAt(t.Context(), At{Path: opened.Path, Version: opened.Version}, Probe{Text: "#eval 1"}))(t)

@@ -52,6 +52,16 @@ def hidden (n : Nat) : Nat := by
 private theorem mine (n : Nat) : n < n + 1 := by
   ‹private›skip
   omega
+mutual
+theorem one : 1 = 1 := by ‹mutual›rfl
+theorem other : 1 = 1 := one
+end
+theorem stopped : True := by
+  fail
+  ‹unreached›trivial
+theorem tried : True := by
+  try ‹try›skip
+  trivial
 theorem empty : True := by‹empty›
 end Demo
 ‹end›`
@@ -129,6 +139,7 @@ var corpus = []struct{ at, text, want string }{
 	{"bullet", "skip", "ok; ⊢ True."},
 	{"unfinished", "rfl", "ok."},
 	{"conv", "rhs", "ok; ⊢ b + a."},
+	{"mutual", "rfl", "ok."},
 	{"empty", "trivial", "ok."},
 
 	{"top", "#eval base", "ok; 0:0 1."},
@@ -144,16 +155,32 @@ var corpus = []struct{ at, text, want string }{
 }
 
 func (p project) proofs() map[string]At {
-	p.write("Demo/Base.lean", "def base := 1\n")
+	if statOf(p.absolute("Demo/Base.lean")) == (fileStat{}) { // writing it again would restart the workers
+		p.write("Demo/Base.lean", "def base := 1\n")
+	}
 	return p.marked("Demo/Proofs.lean", proofs)
 }
 
 // byShadow is RunAt without the plugin.
 func (p project) byShadow(at At, probe Probe) ProbeResult {
 	p.t.Helper()
-	return get(withRevision(p.t.Context(), p.Server, target{At: at}, func(ctx context.Context, r *revision) (ProbeResult, error) {
+	return get(p.tryShadow(at, probe))(p.t)
+}
+
+func (p project) tryShadow(at At, probe Probe) (ProbeResult, error) {
+	return withRevision(p.t.Context(), p.Server, target{At: at}, func(ctx context.Context, r *revision) (ProbeResult, error) {
 		return r.probe(ctx, &trial{site: r.text.siteAt(at.Position)}, probe, &r.doc.shadow)
-	}))(p.t)
+	})
+}
+
+func TestTheShadowNeverPassesATextThatDidNotRun(t *testing.T) {
+	p := warmProject(t)
+	at := p.proofs()
+	for _, place := range []string{"unreached", "try"} {
+		if result, err := p.tryShadow(at[place], Probe{Text: "fail"}); !errors.Is(err, errSite) {
+			t.Errorf("%s: got %+v, %v", place, result, err)
+		}
+	}
 }
 
 func TestPluginAndShadowAgree(t *testing.T) {
@@ -232,6 +259,7 @@ func (p project) run(at At, probe Probe) ProbeResult {
 }
 
 func TestRunawayProbesEnd(t *testing.T) {
+	t.Parallel()
 	p := warmProject(t)
 	frugal, busy := p.proofs()["frugal"], Probe{Text: "iterate 100000 (first | exact 1 | skip)"}
 	mentions(t, p.run(frugal, busy), "Success:false", "maximum number of heartbeats (50)", "Engine:plugin")

@@ -20,6 +20,7 @@ func runnerNamed(t *testing.T, name string) *sandbox.Runner {
 }
 
 func TestNoProcessOutlivesTheServerOrItsHost(t *testing.T) {
+	t.Parallel()
 	for _, backend := range []string{"bwrap", "none"} {
 		t.Run(backend, func(t *testing.T) {
 			runner := runnerNamed(t, backend)

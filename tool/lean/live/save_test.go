@@ -32,6 +32,7 @@ func (p project) save(path string) string {
 }
 
 func TestACheckpointServesImporters(t *testing.T) {
+	t.Parallel()
 	p := warmProject(t)
 	// Each check of the file leaves a mark.
 	const source = "def price := %d\r\ntheorem owed : price = 0 := sorry\r\n#eval do (← IO.FS.Handle.mk \"checks\" .append).putStr \"x\"\r\n"

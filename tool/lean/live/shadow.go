@@ -75,11 +75,11 @@ func (w *worker) runTactics(ctx context.Context, file text, t *trial, want []Goa
 		d.WriteString("\n)\n")
 	}
 	exit := d.here()
-	d.WriteString("skip\n)")
+	d.WriteString("trace_state\n)") // its message shows that Lean got there
 	limit := d.here()
 	start, end := file.commandAround(t.site.tactic)
 	rest, inTerm := file.blockEnd(t.site)
-	if !inTerm { // a term would not parse without its end
+	if !inTerm && !startsWith(string(file[start:]), "mutual") { // those would not parse without their ends
 		rest = end
 	}
 	d.WriteString(string(file[rest:end]))
@@ -90,8 +90,11 @@ func (w *worker) runTactics(ctx context.Context, file text, t *trial, want []Goa
 	}
 
 	// The cut causes errors of its own, but before the probe's text.
+	finished := false
 	for _, diagnostic := range diagnostics {
 		switch at := diagnostic.Range.Start; {
+		case at == exit && diagnostic.Severity == Information:
+			finished = true
 		case diagnostic.IsSorry():
 			result.Sorry = result.Sorry || at.compare(file.position(start)) >= 0 && !sorryElsewhere
 		case at.compare(d.start) >= 0 && at.compare(limit) <= 0:
@@ -102,19 +105,16 @@ func (w *worker) runTactics(ctx context.Context, file text, t *trial, want []Goa
 	if err != nil {
 		return err
 	}
-	failed := slices.ContainsFunc(result.Messages, Message.isError)
-	if before.InProof && !slices.EqualFunc(before.Goals, want, func(a, b Goal) bool { return a.Text == b.Text }) || !before.InProof && !failed {
+	elsewhere := before.InProof && !slices.EqualFunc(before.Goals, want, func(a, b Goal) bool { return a.Text == b.Text })
+	if elsewhere || !finished && !slices.ContainsFunc(result.Messages, Message.isError) {
 		return errSite
 	}
 	after, err := w.goals(ctx, exit)
-	if err == nil && !after.InProof && !failed {
-		return errors.New("the probe did not run to its end: check its brackets and comments")
-	}
 	result.Goals = after.Goals
 	return err
 }
 
-var errSite = errors.New("a probe cannot run at this position: give the first character of a tactic or command that Lean reaches")
+var errSite = errors.New("a probe cannot run at this position: give the first character of a tactic or command that Lean reaches, outside try and first")
 
 func (w *worker) runCommands(ctx context.Context, file text, t *trial, result *ProbeResult) error {
 	var d draft

@@ -21,7 +21,7 @@ type site struct {
 
 var (
 	// tacticOpener ends a line's text before a tactic.
-	tacticOpener = regexp.MustCompile(`(?:^|\bby|;|<;>|·|=>|\b(?:all_goals|any_goals|try|repeat|focus))\s*$`)
+	tacticOpener = regexp.MustCompile(`(?:^|\bby|;|<;>|·|=>|\b(?:all_goals|any_goals|try|focus))\s*$`)
 	// blockOpener matches up to the first tactic of the last block that a line opens.
 	blockOpener = regexp.MustCompile(`^(?:.*\bby\s|\s*(?:\||case\b|next\b).*?=>)?[\s·]*`)
 )
