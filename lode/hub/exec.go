@@ -79,7 +79,7 @@ func (c *command) run(ctx context.Context, in api.Exec) error {
 		fmt.Fprintln(c.Stderr, "lode-note:", overDiskNote)
 	}
 	mounts.Sockets, mounts.Read = link.Sockets, slices.Concat(mounts.Read, link.Read)
-	c.Args, c.Command.Dir = []string{"sh", "-c", in.Command}, path.Join(workspace, in.Dir)
+	c.Args, c.Dir = []string{"sh", "-c", in.Command}, path.Join(workspace, in.Dir)
 	c.Env = append(slices.Clip(link.Env), "LODE_SESSION="+c.ID, "LORE_SESSION_ID="+c.ID, "LODE_GUIDES="+h.path(guidesName))
 	c.Timeout = time.Duration(in.TimeoutMS) * time.Millisecond
 	exit, err := runner.Box(mounts).Run(ctx, c.Command)

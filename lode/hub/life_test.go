@@ -95,7 +95,7 @@ func TestQuotasRefuseAndRecover(t *testing.T) {
 	running := bo.block()
 	refused(t, errOf(bo.Exec(ctx, bo.id, api.Exec{Command: "true"})), api.Invalid, "in progress")
 	must(t, errOf(bo.CloseSession(ctx, bo.id)))
-	<-running
+	refused(t, <-running, api.NotFound, "ended")
 	s.operator.open().run(commit("operator.md") + " && git push -q")
 }
 

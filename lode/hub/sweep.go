@@ -141,8 +141,10 @@ func (h *Hub) recover(ctx context.Context) error {
 			err = errors.Join(err, tree.Remove(h.path(workName, entry.Name())))
 		}
 	}
-	for status := range h.engine.List(ctx) {
-		if !kept[status.ID] {
+	for status, damage := range h.engine.List(ctx) {
+		if status.ID == "" {
+			return damage
+		} else if !kept[status.ID] {
 			err = errors.Join(err, h.deleteCore(ctx, status.ID))
 		}
 	}

@@ -116,14 +116,15 @@ func transcribe(e api.Event) string {
 	if e.Exit != nil {
 		heading = append(heading, fmt.Sprintf("exit %d in %d ms", *e.Exit, e.MS))
 	}
-	text := strings.Join(strings.Fields(strings.Join(heading, " ")), " ") + "\n"
+	var text strings.Builder
+	fmt.Fprintln(&text, strings.Join(strings.Fields(strings.Join(heading, " ")), " "))
 	for _, part := range [][2]string{
 		{"  ", e.Purpose}, {"$ ", e.Command}, {"< ", e.Stdin}, {"  ", e.Stdout}, {"! ", e.Stderr},
 		{"? ", e.Unfinished}, {"  ", e.Reason}, {"  ", e.GitStatus}, {"  ", e.Unpushed}, {"  ", e.Error},
 	} {
 		for line := range strings.Lines(part[1]) {
-			text += "  " + part[0] + strings.TrimSuffix(line, "\n") + "\n"
+			fmt.Fprintf(&text, "  %s%s\n", part[0], strings.TrimSuffix(line, "\n"))
 		}
 	}
-	return text
+	return text.String()
 }
