@@ -4,6 +4,11 @@
 build:
 	CGO_ENABLED=0 go build -o bin/ ./cmd/...
 
+# An archive of them for each platform, into dist/.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+dist:
+	@.ci/dist $(PLATFORMS)
+
 # Every module's tests, on real Lean. RACE=1 adds the race detector.
 test:
 	@.ci/with-lean .ci/test $(if $(filter 1,$(RACE)),-race)
@@ -15,6 +20,10 @@ test-model:
 # The vendors' own SDKs read our requests and fixtures. Not part of CI.
 test-sdk:
 	cd provider/internal/sdkcheck && go vet ./... && go test ./...
+
+FUZZTIME ?= 3m
+fuzz:
+	@.ci/fuzz $(FUZZTIME)
 
 lint:
 	@.ci/lint
