@@ -171,7 +171,7 @@ func TestStore(t *testing.T) {
 					must(t, err)
 				}
 				http.Error(w, "refused", http.StatusConflict)
-			})).ServeHTTP(answer, httptest.NewRequest("POST", "/v0/sessions/"+id.ID+"/abort", nil))
+			})).ServeHTTP(answer, httptest.NewRequest(http.MethodPost, "/v0/sessions/"+id.ID+"/abort", nil))
 			if answer.Code != want || strings.Contains(answer.Body.String(), "refused") != (want == http.StatusConflict) {
 				t.Errorf("got %d %s, want %d", answer.Code, answer.Body, want)
 			}
