@@ -24,6 +24,16 @@ func TestACheckCommandVerifiesAndOutlivesItsFlag(t *testing.T) {
 	u.lode("session", "show", id).exits(0).prints("ls fixed", "approve")
 }
 
+func TestCodeIsShownAsItWasWritten(t *testing.T) {
+	u := newUser(t)
+	const code = "true && cat <README.md"
+	config := u.write(`{"source": {"url": "` + u.origin.Dir + `"},
+		"model": {"api": "scripted", "script": [{"calls": [{"name": "bash", "arguments": {"command": "` + code + `"}}]}]}}`)
+	id := u.lode("run", "--config", config, "--check", code+" >a", "--approve", "bash", "--json", "Go.").exits(1).
+		prints(code).says("question: Run bash", code).after("session")
+	u.lode("session", "show", "--json", id).exits(0).prints(code + " >a")
+}
+
 func TestBadControlFlagsAreRefused(t *testing.T) {
 	u := newUser(t)
 	for _, budget := range []string{"5", "tokens", "tokens=0", "tokens=1.5", "tokens=1k", "token=5", "seconds=-1", "seconds=1,"} {

@@ -175,6 +175,7 @@ func withSession(ctx context.Context, id string, use func(*lode.Session) error) 
 
 func printJSON(statuses ...lode.Status) error {
 	encoder := json.NewEncoder(terminal.Guard(os.Stdout))
+	encoder.SetEscapeHTML(false)
 	for _, status := range statuses {
 		if err := encoder.Encode(status); err != nil {
 			return err

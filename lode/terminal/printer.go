@@ -8,7 +8,6 @@ package terminal
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -72,7 +71,7 @@ func (p *Printer) Follow(ctx context.Context, session *lode.Session, from int) e
 func (p *Printer) Entry(e lode.Entry) {
 	switch {
 	case p.format == JSON:
-		line, err := json.Marshal(e)
+		line, err := e.MarshalJSON() // json.Marshal would escape <, > and &
 		p.print(asLines(string(line)), err)
 	case p.format == Transcript, e.Type == lode.EntryAssistant && len(e.Calls) == 0:
 		p.print(p.render(e), nil)

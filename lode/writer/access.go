@@ -9,6 +9,7 @@ import (
 	"maps"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/internal/wire"
 	"github.com/lode-agent/lode/lunclient"
 	"github.com/lode-agent/lode/policy/liaison"
 	"github.com/lode-agent/lode/provider/catalog"
@@ -116,7 +117,7 @@ func changeAccess(state lode.State, change func(*access) error) (lode.State, err
 	if err := a.checkOrganization(); err != nil {
 		return state, err
 	}
-	saved, err := json.Marshal(a)
+	saved, err := wire.Marshal(a) // which keeps a script's arguments as they were sent
 	return lode.State{Saved: saved, Live: a.live}, err
 }
 

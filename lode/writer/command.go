@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/internal/wire"
 	"github.com/lode-agent/lode/tool/workspace"
 )
 
@@ -22,7 +23,7 @@ const commandField = "checkCommand"
 // keepCommand is the Apply of a toolkit whose whole state is the command.
 func (s *Settings) keepCommand(state lode.State, req lode.Request) (_ lode.State, err error) {
 	if req.Occasion == lode.OnCreate && s.CheckCommand != "" {
-		state.Saved, err = json.Marshal(s.CheckCommand)
+		state.Saved, err = wire.Marshal(s.CheckCommand)
 	}
 	return state, err
 }

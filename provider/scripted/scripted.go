@@ -34,11 +34,13 @@ func Say(text string) Reply { return Reply{Text: text} }
 // Use returns a reply that calls one tool. Arguments is either their text, as
 // a string, or a value to encode as JSON. Use panics if it cannot be encoded.
 func Use(name string, arguments any) Reply {
-	data, err := json.Marshal(arguments)
-	if err != nil {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false) // a model writes && as it is
+	if err := encoder.Encode(arguments); err != nil {
 		panic(fmt.Sprintf("scripted.Use(%q): %v", name, err))
 	}
-	return Reply{Calls: []Call{{Name: name, Arguments: data}}}
+	return Reply{Calls: []Call{{Name: name, Arguments: bytes.TrimSpace(data.Bytes())}}}
 }
 
 // A Model plays a script. It keeps no position: a conversation that has had i
