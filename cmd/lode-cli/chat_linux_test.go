@@ -27,13 +27,17 @@ type window struct {
 
 // inWindow runs lode-cli, and then says how it exited and whether the terminal's modes are as before.
 func (u *user) inWindow(args ...string) *window {
+	const script = `modes=$(stty -g); trap : INT; sh -c 'echo $$ >pid; exec "$@"' - "$@"; code=$?
+		[ "$modes" = "$(stty -g)" ] && echo "exit $code, restored"; exec cat -v`
+	return u.openWindow(append([]string{"sh", "-c", script, "-", u.program}, args...)...)
+}
+
+func (u *user) openWindow(command ...string) *window {
 	sandboxtest.Need(u.T, "tmux", "stty")
 	dir, err := os.MkdirTemp("", "tmux") // a socket's path must be short
 	u.must(err)
 	w := &window{u, filepath.Join(dir, "socket")}
-	const script = `modes=$(stty -g); trap : INT; sh -c 'echo $$ >pid; exec "$@"' - "$@"; code=$?
-		[ "$modes" = "$(stty -g)" ] && echo "exit $code, restored"; exec cat -v`
-	w.tmux(append([]string{"new-session", "-d", "-x", "60", "-y", "20", "sh", "-c", script, "-", u.program}, args...)...)
+	w.tmux(append([]string{"new-session", "-d", "-x", "60", "-y", "20"}, command...)...)
 	u.Cleanup(func() {
 		u.must(exec.Command("tmux", "-S", w.socket, "kill-server").Run())
 		u.must(os.RemoveAll(dir))
@@ -203,12 +207,38 @@ func TestChatRestoresTheTerminalOnASignal(t *testing.T) {
 	u.lode("session", "log", id).exits(0).prints("[lode] aborted")
 }
 
+func TestChatIsSuspendedAndGoesOnInTheBackground(t *testing.T) {
+	u := newUser(t)
+	config := u.config(bash("touch started; until [ -e go ]; do sleep 0.05; done"), bash("touch finished"), scripted.Say("All done."))
+	u.setenv("CONFIG="+config, "PS1=ready>", "HISTFILE=")
+	w := u.openWindow("bash", "--norc", "--noediting") // a shell that leaves the terminal's modes alone
+	w.shows(`ready>$`)
+	w.keys(`./lode-cli chat --config "$CONFIG" Go.`, "Enter")
+	id := u.awaitFile("started", 1)[0]
+	w.keys("half", "C-z")
+	if screen := w.shows(`Stopped.*\nready>$`); strings.Contains(screen, "Enter steers") {
+		t.Errorf("the footer was left behind:\n%s", screen)
+	}
+	w.keys("bg", "Enter")
+	w.shows(`&\nready>$`)
+	w.keys("echo $((6*7))", "Enter")
+	w.shows(`\n42\nready>$`)
+	u.must(os.WriteFile(filepath.Join(u.state, "sessions", id, "checkout", "go"), nil, 0o600))
+	u.awaitFile("finished", 1)
+	w.keys("fg", "Enter")
+	w.shows(`(?s)\n42\nready>fg\n.*touch finished.*All done\.\n\nEnter sends[^\n]*\n› half$`)
+	w.keys("C-u", "/exit", "Enter")
+	w.shows(`to resume: .*\nready>$`)
+}
+
 func TestChatKeepsNoEmptySessionAndNeedsATerminal(t *testing.T) {
 	u := newUser(t)
 	u.lode("chat", "--config", u.config()).exits(2).says("needs a terminal")
 	w := u.inWindow("chat", "--config", u.config())
 	w.shows(atRest)
-	w.keys("C-d")
+	w.keys("/stats", "Enter")
+	w.shows(`there is no command /stats`)
+	w.keys("C-u", "C-d")
 	w.shows(`exit 0, restored$`)
 	if left := u.glob("*"); len(left) > 0 {
 		t.Errorf("left %q", left)

@@ -35,23 +35,22 @@ const recap = 30
 // the input line.
 //
 // It returns when the user leaves or ctx ends, with the terminal as it was. A
-// run in progress is then aborted; a question stays pending.
+// run in progress is then aborted; a question stays pending. If the terminal is
+// the process's own, Ctrl-Z stops the process, as it would any other.
 func (p *Printer) Chat(ctx context.Context, session *lode.Session, in *os.File, opts ChatOptions) error {
 	out := terminalOf(p.output)
 	if out == nil || terminalOf(Guard(in)) == nil {
 		return ErrNoTerminal
 	}
-	c := &chat{session: session, view: view{palette: palette(opts.Color)}}
+	c := &chat{session: session, screen: &screen{in: in, out: out}, view: view{palette: palette(opts.Color)}}
 	err := func() error {
-		screen, restore, err := openScreen(in, out)
-		if err != nil {
+		if err := c.screen.take(); err != nil {
 			return err
 		}
-		defer restore()
-		c.screen = screen
-		p.divert(screen)
+		defer c.screen.release()
+		p.divert(c.screen)
 		defer p.divert(nil)
-		return c.run(ctx, in, opts.Message)
+		return c.run(ctx, opts.Message)
 	}()
 	if ctx = context.WithoutCancel(ctx); c.started {
 		if status, _ := session.Status(ctx); status.State == lode.StateRunning && session.Abort(ctx) == nil {
@@ -73,13 +72,14 @@ type chat struct {
 	activity activity       // zero while the session is at rest
 	question *lode.Question // pending, and shown
 	started  bool           // a run, at some time
+	leaving  bool
 
 	editor editor
 	// early is set if the text was begun before the question was shown, and so is not meant for it.
 	early bool
 }
 
-func (c *chat) run(outer context.Context, in *os.File, first string) error {
+func (c *chat) run(outer context.Context, first string) error {
 	status, err := c.session.Status(outer)
 	if err != nil {
 		return err
@@ -90,7 +90,7 @@ func (c *chat) run(outer context.Context, in *os.File, first string) error {
 	defer stop(nil)
 
 	keys, updates := make(chan key), make(chan lode.Update)
-	feeders.Go(func() { stop(feedKeys(ctx, in, keys)) })
+	feeders.Go(func() { stop(feedKeys(ctx, c.screen.in, keys)) })
 	feeders.Go(func() { stop(feedUpdates(ctx, c.session, max(status.Entries-recap, 0), updates)) })
 	c.draw()
 	if status.Entries > recap {
@@ -104,11 +104,13 @@ func (c *chat) run(outer context.Context, in *os.File, first string) error {
 		c.say(c.draft.abandon())
 		c.draw()
 	}()
-	for {
+	for !c.leaving {
 		select {
 		case k := <-keys:
-			if leave := c.press(ctx, k); leave {
-				return nil
+			if k.action != suspend {
+				c.press(ctx, k)
+			} else if err := c.screen.suspend(ctx); err != nil {
+				return err
 			}
 		case u := <-updates:
 			if c.update(ctx, u); u.AtRest && first != "" {
@@ -127,6 +129,7 @@ func (c *chat) run(outer context.Context, in *os.File, first string) error {
 		}
 		c.draw()
 	}
+	return nil
 }
 
 func feedKeys(ctx context.Context, in *os.File, keys chan<- key) error {
@@ -207,7 +210,7 @@ const prompt = "› "
 // draw puts out the new lines, and below them the reply's unfinished line, a
 // line of status, and the input. Each gets a share of the screen's height.
 func (c *chat) draw() {
-	columns, height := sizeOf(c.screen.file)
+	columns, height := sizeOf(c.screen.out)
 	c.columns = columns
 	share := max((height-2)/2, 1)
 

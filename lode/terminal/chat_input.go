@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,14 +17,15 @@ const help = `Enter        sends the message; during a run, the model gets it be
 Ctrl-J       starts a new line, as do Alt-Enter and the line ends in a paste
 Up, Down     recall earlier messages
 Ctrl-C       aborts the run, or withdraws the question, or clears the input
-Ctrl-D       leaves; the session can be resumed
+Ctrl-Z       suspends; bg lets the run go on, and fg comes back
+Ctrl-D       leaves, as does /exit; the session can be resumed
 /diff        shows the unpublished changes
 /status      shows the session's status`
 
-func (c *chat) press(ctx context.Context, k key) (leave bool) {
+func (c *chat) press(ctx context.Context, k key) {
 	switch {
 	case k.action == deleteOrLeave && len(c.editor.text) == 0:
-		return true
+		c.leaving = true
 	case k.action == submit:
 		c.submit(ctx)
 	case k.action == interrupt:
@@ -34,7 +36,6 @@ func (c *chat) press(ctx context.Context, k key) (leave bool) {
 		c.editor.press(k)
 	}
 	c.early = c.early && len(c.editor.text) > 0
-	return false
 }
 
 func (c *chat) interrupt(ctx context.Context) {
@@ -50,6 +51,8 @@ func (c *chat) interrupt(ctx context.Context) {
 	}
 }
 
+var commandLike = regexp.MustCompile(`^/[a-z?]+ *$`)
+
 // submit leaves the text in the editor unless it is taken.
 func (c *chat) submit(ctx context.Context) {
 	text := c.editor.String()
@@ -63,8 +66,12 @@ func (c *chat) submit(ctx context.Context) {
 		err = c.showDiff(ctx)
 	case word == "/status":
 		err = c.showStatus(ctx)
+	case word == "/exit", word == "/quit":
+		c.leaving = true
 	case c.question != nil:
 		err = c.answer(ctx, word)
+	case commandLike.MatchString(text):
+		err = fmt.Errorf("there is no command %s: see /help, or put a space before it to send it", word)
 	default:
 		err = c.send(ctx, text)
 	}

@@ -84,8 +84,14 @@ func (v view) calls(indent string, e lode.Entry) string {
 
 // subject picks the argument that says most about a call.
 func subject(call provider.Call) string {
-	var a struct{ Command, Pattern, Path, Prompt, Message, Text string }
+	var a struct {
+		Command, Pattern, Path, Prompt, Message, Text string
+		Todos                                         []lode.Todo
+	}
 	_ = json.Unmarshal([]byte(call.Arguments), &a) // any other arguments are shown as they are
+	if a.Todos != nil {
+		return "" // the result lists them
+	}
 	return cmp.Or(a.Command, a.Pattern, a.Path, a.Prompt, a.Message, a.Text, strings.TrimPrefix(call.Arguments, "{}"))
 }
 

@@ -28,6 +28,7 @@ const (
 	insert action = iota
 	submit
 	interrupt
+	suspend
 	deleteOrLeave
 	left
 	right
@@ -60,6 +61,8 @@ func keyOf(sequence string) key {
 		return key{action: submit}
 	case "\x03":
 		return key{action: interrupt}
+	case "\x1a":
+		return key{action: suspend}
 	case "\x04":
 		return key{action: deleteOrLeave}
 	case "\x02", "\x1b[D", "\x1bOD":
@@ -171,7 +174,10 @@ func (k keyboard) Read(p []byte) (int, error) {
 		case err != nil:
 			return 0, err
 		case n > 0:
-			return k.file.Read(p)
+			if _, inBackground := jobControl(k.file); !inBackground {
+				return k.file.Read(p)
+			}
+			time.Sleep(frame) // the keys are another job's, and reading them would stop this one
 		}
 	}
 	return 0, io.EOF

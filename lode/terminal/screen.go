@@ -13,9 +13,11 @@ import (
 // below them, a footer that is drawn again and again. It is safe for concurrent
 // use, and takes only text that has been escaped.
 type screen struct {
-	file *os.File
+	in, out *os.File
 
 	mu     sync.Mutex
+	before *term.State // the terminal's own modes; nil while it is released
+	held   string      // the lines that came while it was released
 	footer footer
 	drawn  string
 }
@@ -33,19 +35,27 @@ const (
 	eraseBelow           = "\x1b[J"
 )
 
-// openScreen takes over the terminal until restore is called.
-func openScreen(in, out *os.File) (s *screen, restore func(), err error) {
-	state, err := term.MakeRaw(int(in.Fd()))
-	if err != nil {
-		return nil, nil, err
+// take takes over the terminal until release is called.
+func (s *screen) take() (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.before, err = term.MakeRaw(int(s.in.Fd())); err == nil {
+		s.write(markPastes)
+		s.replace("", footer{})
 	}
-	s = &screen{file: out}
-	s.write(markPastes)
-	return s, func() {
-		s.update("", footer{})
+	return err
+}
+
+// release erases the footer, and leaves the terminal as take found it.
+func (s *screen) release() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.before != nil {
+		s.replace("", footer{})
 		s.write(plainPastes)
-		_ = term.Restore(int(in.Fd()), state) // fails only if the terminal is gone
-	}, nil
+		_ = term.Restore(int(s.in.Fd()), s.before) // fails only if the terminal is gone
+		s.before = nil
+	}
 }
 
 // sizeOf is the usual size if the terminal does not know its own.
@@ -76,13 +86,18 @@ func (s *screen) update(lines string, f footer) {
 }
 
 func (s *screen) replace(lines string, f footer) {
+	if s.before == nil {
+		s.held += lines
+		return
+	}
+	lines, s.held = s.held+lines, ""
 	erase := "\r" + move(s.footer.row, 'A') + eraseBelow
 	s.footer, s.drawn = f, f.String()
 	s.write(erase + strings.ReplaceAll(lines, "\n", "\r\n") + s.drawn)
 }
 
 // write ignores a failure, since the keyboard then fails too and ends the chat.
-func (s *screen) write(text string) { _, _ = s.file.WriteString(text) }
+func (s *screen) write(text string) { _, _ = s.out.WriteString(text) }
 
 func (f footer) String() string {
 	return noWrapping + strings.Join(f.rows, "\r\n") + wrapping + "\r" + move(len(f.rows)-1-f.row, 'A') + move(f.column, 'C')
