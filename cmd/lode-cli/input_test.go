@@ -65,7 +65,7 @@ func TestBadSettingsAndRepositoriesGetOneLine(t *testing.T) {
 	run := func(repo string, flags ...string) *process {
 		return u.lode(append([]string{"run", "task", "--repo", repo}, flags...)...)
 	}
-	run(u.origin.Dir).refused(1, "LODE_MODEL_NAME")
+	run(u.origin.Dir).refused(1, "--model", "LODE_MODEL_NAME")
 	u.setenv("LODE_MODEL_NAME=m")
 	run(u.origin.Dir).refused(1, "no model credentials", "LODE_MODEL_API_KEY")
 

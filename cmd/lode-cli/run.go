@@ -55,7 +55,7 @@ func (f *runFlags) run(ctx context.Context, args []string) (err error) {
 		format = terminal.JSON
 	}
 	printer := terminal.NewPrinter(os.Stdout, os.Stderr, format)
-	t := turn{answer: f.answer, withdraw: f.withdraw}
+	t := turn{answer: f.answer, withdraw: f.withdraw, quiet: f.json}
 	if f.answer == "" {
 		if t.task, err = readTask(args, printer); err != nil {
 			return err

@@ -82,6 +82,9 @@ func TestThePrintedCommandsAnswerAndWithdrawAQuestion(t *testing.T) {
 	u := newUser(t)
 	ask := scripted.Use("ask_user", map[string]any{"text": "Which?", "options": []string{"--it's $HOME", "b"}, "freeText": false})
 	asked := u.lode("run", "--config", u.config(ask, ask, scripted.Say("Done.")), "task").exits(1).says("question: Which?")
+	if n := strings.Count(asked.stderr.String(), "Which?"); n != 1 {
+		t.Errorf("the question is printed %d times", n)
+	}
 	id := asked.after("session")
 	u.lode("run", "--resume", id, "task").exits(1).says("--answer", "--withdraw")
 	u.lode("run", "--resume", id, "--answer", "c").exits(1).says("must be one of")

@@ -141,6 +141,8 @@ func (f *startFlags) spec(ctx context.Context, settings writer.Settings, printer
 	}
 	if err != nil {
 		return spec, err
+	} else if settings.Endpoint.Name == "" && spec.Fields["model"] == nil {
+		return spec, errors.New("no model is set: add --model PROVIDER/NAME, or set LODE_MODEL_NAME and LODE_MODEL_API_KEY")
 	}
 	spec.Approve, spec.Budget = append(spec.Approve, f.approve...), overlay(spec.Budget, f.budget)
 	return spec, settings.CheckModel(spec.Fields)

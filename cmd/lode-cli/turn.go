@@ -15,6 +15,7 @@ type turn struct {
 	*started
 	task, answer string
 	withdraw     bool
+	quiet        bool // the log is not among the progress
 }
 
 // take prints the run to its end, which an interrupt only hastens.
@@ -80,7 +81,9 @@ func (t *turn) conclude(ctx context.Context) error {
 
 func (t *turn) explainQuestion(q *lode.Question) {
 	resume := commandLine("run", "--resume", t.session.ID())
-	t.printer.Notef("question: %s", q.Text)
+	if t.quiet {
+		t.printer.Notef("question: %s", q.Text)
+	}
 	for _, option := range q.Options {
 		t.printer.Notef("to answer: %s", commandLine("run", "--resume", t.session.ID(), "--answer", option))
 	}
