@@ -97,6 +97,8 @@ func TestASessionFromItsFormToItsDeletion(t *testing.T) {
 	}
 	want(p, true, "!!(location.hash = %s)", "#/"+child.ID)
 	p.sees("main", "There is no such session.")
+	p.click("New session")
+	want(p, []string{"", "shop"}, `[control("Task").value, control("Project directory").value]`)
 }
 
 func TestALiveRunByKeyboardWithAToken(t *testing.T) {
@@ -155,10 +157,13 @@ func TestALiveRunByKeyboardWithAToken(t *testing.T) {
 	p.press("Enter")
 	p.lists(".call pre", "three", "three")
 
+	p.reach("Tab", "Steer the run")
+	p.write("Go on")
 	model.pieces <- provider.Delta{}
 	p.sees("#announcer", "What next?")
 	p.reach("Tab", "Write an answer")
-	p.write("Go on")
+	p.press("Enter")
+	p.sees("#problem", "before the question came")
 	p.press("Enter")
 	p.lists("header .state", "Running")
 	p.reach("Shift+Tab", "Abort")
@@ -196,6 +201,11 @@ func TestSubAgentsAndBudgetsOnANarrowWindow(t *testing.T) {
 	p.sees(".facts", "3,600 of 3,000")
 	p.click("Change the budget")
 	want(p, true, `const e = all("[name=tokens]")[0]; e.select(); e.focus(); e.value === "3000"`)
+	want(p, true, `document.execCommand("delete")`)
+	p.press("Enter")
+	p.sees("#problem", "not removed")
+	p.click("Dismiss")
+	want(p, true, `const e = all("[name=tokens]")[0]; e.focus(); e.value === ""`)
 	p.write("9000")
 	p.click("Set the budget")
 	p.sees(".facts", "3,600 of 9,000")

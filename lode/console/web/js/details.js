@@ -53,6 +53,7 @@ const settings = (status) =>
       Id: hash(status.id),
       Agent: status.agent,
       Model: status.model?.name,
+      Check: status.checkCommand && el("code", {}, status.checkCommand),
       Head: hash(status.workspace.remoteHead),
       Sandbox: status.sandbox?.backend,
       "Asks before": status.approve.join(", "),

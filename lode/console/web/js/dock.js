@@ -14,6 +14,7 @@ const modes = {
 
 export class Dock {
   pending = null;
+  early = false; // the text was begun before the question came, and so is not meant for it
 
   constructor(root, order) {
     this.root = root;
@@ -28,6 +29,7 @@ export class Dock {
       event.preventDefault();
       this.form.requestSubmit();
     });
+    this.field.addEventListener("input", () => (this.early &&= this.field.value !== ""));
     this.setMode(modes.message);
   }
 
@@ -39,6 +41,7 @@ export class Dock {
     this.setMode(pending ? modes.answer : state === "running" ? modes.steer : modes.message);
     setText(this.root.querySelector(".queued"), queued ? `${plural(queued, "message")} queued for the next step.` : "");
     if (!changed) return;
+    this.early = Boolean(pending) && this.field.value !== "";
     this.card.hidden = !pending;
     fill(this.card, pending && (pending.question.call ? this.approval(pending) : this.question(pending)));
     if (pending) announce(clip(pending.question.text, 300));
@@ -57,9 +60,14 @@ export class Dock {
 
   async submit() {
     const text = this.field.value;
+    if (this.early) {
+      this.early = false;
+      throw new Error("You began this before the question came. Send it again to answer with it.");
+    }
     if (this.pending) await this.order("answer", { id: this.pending.id, answer: text });
     else await this.order("messages", { text });
     if (this.field.value.startsWith(text)) this.field.value = this.field.value.slice(text.length);
+    this.early &&= this.field.value !== "";
   }
 
   question({ id, question }) {

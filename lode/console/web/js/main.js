@@ -16,7 +16,7 @@ function route() {
   document.title = "lode";
   document.body.classList.toggle("home", !id && location.hash !== "#/new");
   clearProblem();
-  main.replaceChildren(id ? sessionPage(id, leaving.signal) : startPage());
+  main.replaceChildren(id ? sessionPage(id, leaving.signal) : startPage);
   selectSession(id);
 }
 

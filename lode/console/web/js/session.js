@@ -159,7 +159,9 @@ class Session {
     form.querySelector(".budget").append(...budgetFields());
     disclosure.firstElementChild.addEventListener("click", () => writeBudget(form, this.status?.budget ?? {}));
     const change = async () => {
-      await this.order("messages", { controlOnly: true, text: "A new budget.", budget: readBudget(form) });
+      const budget = readBudget(form);
+      if (Object.keys(budget).length === 0) throw new Error("Give at least one limit: a budget can be changed, but not removed.");
+      await this.order("messages", { controlOnly: true, text: "A new budget.", budget });
       disclosure.open = false;
       disclosure.firstElementChild.focus();
     };

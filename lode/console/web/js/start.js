@@ -5,14 +5,15 @@ import { budgetFields, readBudget } from "./budget.js";
 import { template } from "./dom.js";
 import { action } from "./notice.js";
 
-export function startPage() {
-  const form = template("start-page");
-  form.querySelector(".budget").append(...budgetFields());
-  const start = async () => {
-    location.hash = `#/${(await post("", creation(form))).id}`;
-  };
-  form.addEventListener("submit", action(start));
-  return form;
+// There is one, so it keeps its settings for the next session, or the next try.
+export const startPage = template("start-page");
+startPage.querySelector(".budget").append(...budgetFields());
+startPage.addEventListener("submit", action(start));
+
+async function start() {
+  const { id } = await post("", creation(startPage));
+  startPage.elements.task.value = "";
+  location.hash = `#/${id}`;
 }
 
 function creation(form) {
