@@ -1,7 +1,9 @@
 package repo
 
 import (
+	"bufio"
 	"context"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -57,6 +59,33 @@ func (m *Mirror) Git(ctx context.Context, stdin io.Reader, stdout io.Writer, arg
 	cmd := m.command(args...)
 	cmd.Stdin = stdin
 	return cmd.Run(ctx, stdout)
+}
+
+// ReadBlobs streams the content of each blob to use, in order, from one git
+// process. The reader is good until use returns.
+func (m *Mirror) ReadBlobs(ctx context.Context, ids []string, use func(i int, content io.Reader) error) error {
+	r, w := io.Pipe()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		w.CloseWithError(m.Git(ctx, strings.NewReader(strings.Join(ids, "\n")), w, "cat-file", "--batch=%(objectsize)"))
+	}()
+	defer func() { r.Close(); <-done }()
+
+	blobs := bufio.NewReader(r)
+	for i, id := range ids {
+		content := io.LimitedReader{R: blobs}
+		if _, err := fmt.Fscanln(blobs, &content.N); err != nil {
+			return fmt.Errorf("read blob %s from the mirror: %w", id, err)
+		}
+		if err := use(i, &content); err != nil {
+			return err
+		}
+		if _, err := io.CopyN(io.Discard, blobs, content.N+int64(len("\n"))); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (m *Mirror) command(args ...string) git.Command {

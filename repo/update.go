@@ -1,7 +1,6 @@
 package repo
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 )
 
@@ -109,7 +107,11 @@ func (c *Checkout) rewrite(ctx context.Context, from, to string) error {
 			return err
 		}
 	}
-	err = c.mirror.eachBlob(ctx, files, func(e edit, content io.Reader) error { return replace(root, e, content) })
+	ids := make([]string, len(files))
+	for i, e := range files {
+		ids[i] = e.new.id
+	}
+	err = c.mirror.ReadBlobs(ctx, ids, func(i int, content io.Reader) error { return replace(root, files[i], content) })
 	if err != nil {
 		return err
 	}
@@ -181,36 +183,6 @@ func syncParents(root *os.Root, edits []edit) error {
 			if err := errors.Join(f.Sync(), f.Close()); err != nil {
 				return err
 			}
-		}
-	}
-	return nil
-}
-
-// eachBlob streams the new content of each edit to use, which must read it all.
-func (m *Mirror) eachBlob(ctx context.Context, edits []edit, use func(edit, io.Reader) error) error {
-	var ids strings.Builder
-	for _, e := range edits {
-		ids.WriteString(e.new.id + "\n")
-	}
-	r, w := io.Pipe()
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		w.CloseWithError(m.Git(ctx, strings.NewReader(ids.String()), w, "cat-file", "--batch=%(objectsize)"))
-	}()
-	defer func() { r.Close(); <-done }()
-
-	blobs := bufio.NewReader(r)
-	for _, e := range edits {
-		var size int64
-		if _, err := fmt.Fscanln(blobs, &size); err != nil {
-			return fmt.Errorf("read %s from the mirror: %w", e.path, err)
-		}
-		if err := use(e, io.LimitReader(blobs, size)); err != nil {
-			return err
-		}
-		if _, err := blobs.Discard(len("\n")); err != nil {
-			return err
 		}
 	}
 	return nil

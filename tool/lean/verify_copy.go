@@ -1,10 +1,8 @@
 package lean
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -19,55 +17,35 @@ import (
 // buildOutput matches what Lake would believe instead of building it.
 var buildOutput = regexp.MustCompile(`(^|/)\.lake(/|$)|\.(olean(\.\w+)?|ilean|ltar)$`)
 
-type blob struct{ mode, id, name string }
+type blob struct{ mode, name string }
 
 // export writes a tree's files, but no build outputs, into an empty directory.
 // It does not use git archive, from which a tree's own attributes can hide files.
 func export(ctx context.Context, mirror *repo.Mirror, tree string, to *os.Root) error {
-	var listing, ids strings.Builder
+	var listing strings.Builder
 	if err := mirror.Git(ctx, nil, &listing, "ls-tree", "-r", "-z", "--end-of-options", tree); err != nil {
 		return err
 	}
 	var blobs []blob
+	var ids []string
 	for entry := range strings.SplitSeq(listing.String(), "\x00") {
 		about, name, _ := strings.Cut(entry, "\t")
 		if f := strings.Fields(about); len(f) == 3 && f[1] == "blob" && !buildOutput.MatchString(name) {
-			blobs = append(blobs, blob{f[0], f[2], name})
-			ids.WriteString(f[2] + "\n")
+			blobs = append(blobs, blob{f[0], name})
+			ids = append(ids, f[2])
 		}
 	}
-
-	r, w := io.Pipe()
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		w.CloseWithError(mirror.Git(ctx, strings.NewReader(ids.String()), w, "cat-file", "--batch=%(objectsize)"))
-	}()
-	defer func() { r.Close(); <-done }()
-	contents := bufio.NewReader(r)
-	for _, b := range blobs {
-		var size int64
-		if _, err := fmt.Fscanln(contents, &size); err != nil {
-			return fmt.Errorf("read %s: %w", b.name, err)
-		}
-		if err := b.write(to, contents, size); err != nil {
-			return err
-		}
-		if _, err := contents.Discard(len("\n")); err != nil {
-			return err
-		}
-	}
-	return nil
+	return mirror.ReadBlobs(ctx, ids, func(i int, content io.Reader) error { return blobs[i].write(to, content) })
 }
 
-func (b blob) write(to *os.Root, content io.Reader, size int64) error {
+func (b blob) write(to *os.Root, content io.Reader) error {
 	if err := to.MkdirAll(path.Dir(b.name), 0o755); err != nil {
 		return err
 	}
 	perm := fs.FileMode(0o644)
 	switch b.mode {
 	case "120000":
-		target, err := io.ReadAll(io.LimitReader(content, size))
+		target, err := io.ReadAll(content)
 		return errors.Join(err, to.Symlink(string(target), b.name))
 	case "100755":
 		perm = 0o755
@@ -76,7 +54,7 @@ func (b blob) write(to *os.Root, content io.Reader, size int64) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.CopyN(f, content, size)
+	_, err = io.Copy(f, content)
 	return errors.Join(err, f.Close())
 }
 

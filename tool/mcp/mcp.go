@@ -60,8 +60,7 @@ func Connect(ctx context.Context, servers map[string]Server, opts Options) (*Cli
 	return c, nil
 }
 
-// Open is [ReadConfig] on the named file, and then [Connect].
-func Open(ctx context.Context, path string, opts Options) (*Client, error) {
+func open(ctx context.Context, path string, opts Options) (*Client, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -74,15 +73,15 @@ func Open(ctx context.Context, path string, opts Options) (*Client, error) {
 	return Connect(ctx, servers, opts)
 }
 
-// FromEnv is [Open] on the file that LODE_MCP_CONFIG names in environ. Without
-// that variable, the client has no tools.
+// FromEnv is [ReadConfig] and [Connect] on the file that LODE_MCP_CONFIG names
+// in environ. Without that variable, the client has no tools.
 func FromEnv(ctx context.Context, environ []string) (*Client, error) {
 	const variable = "LODE_MCP_CONFIG"
 	path := strings.TrimRight(lookup(environ, variable), "\r\n")
 	if path == "" {
 		return new(Client), nil
 	}
-	client, err := Open(ctx, path, Options{Environ: environ})
+	client, err := open(ctx, path, Options{Environ: environ})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", variable, err)
 	}
