@@ -36,7 +36,7 @@ type Status struct {
 	Dir        string // where the session's files are, if it has any
 
 	Agent   string
-	Tools   []string // the session's allowlist, whatever its agent
+	Tools   []string // the session's allowlist, whatever its agent, less what toolkits withhold
 	Approve []string
 	Sandbox *sandbox.Info // nil if commands are refused
 
@@ -133,6 +133,9 @@ func (e *Engine) describe(m *meta, live map[string]any) Status {
 		Agent: m.Agent, Tools: m.Tools.Intersect(e.Tools()).Names(),
 		Approve: slices.Clone(m.Approve), Budget: m.Budget, Spent: m.Spent,
 		Fields: Fields{},
+	}
+	for _, name := range withheld(e.cfg.Toolkits, m) {
+		s.Tools = slices.DeleteFunc(s.Tools, func(listed string) bool { return listed == name })
 	}
 	if m.Running {
 		s.Steps = m.Steps

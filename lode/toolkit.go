@@ -25,6 +25,10 @@ type Toolkit struct {
 	// toolkits name them, and may be placed so even if they come from elsewhere.
 	Tools []string
 
+	// Withholds names tools that a session lacks for all its life, whatever its
+	// allowlist. They are not offered, and [Status.Tools] leaves them out.
+	Withholds func(saved json.RawMessage) []string
+
 	// Apply returns the state that follows from a request, or refuses it. It
 	// must be quick and have no effects: the engine asks every toolkit and then
 	// commits once, so that a refused request changes nothing.
@@ -185,6 +189,16 @@ func (f Fields) Decode(name string, v any) error {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
+}
+
+// withheld names the tools that the toolkits keep from a session.
+func withheld(toolkits []Toolkit, m *meta) (names []string) {
+	for _, toolkit := range toolkits {
+		if toolkit.Withholds != nil {
+			names = append(names, toolkit.Withholds(m.Toolkits[toolkit.Name])...)
+		}
+	}
+	return names
 }
 
 // apply lets every toolkit decide on a request.

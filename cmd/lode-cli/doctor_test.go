@@ -14,6 +14,13 @@ func TestDoctorSeesAVendorsKey(t *testing.T) {
 	u.lode("doctor").exits(1).prints("with a key")
 }
 
+func TestDoctorWantsNoLakeWithACheckCommand(t *testing.T) {
+	u := newUser(t)
+	u.onlyGit()
+	u.setenv("LODE_MODEL_NAME=m", "ANTHROPIC_API_KEY=k", "LODE_CHECK_COMMAND=make test")
+	u.lode("doctor").exits(0).prints("note     lake", "not needed")
+}
+
 func TestDoctorReportHasNoSecretAndNoHome(t *testing.T) {
 	u := newUser(t)
 	u.onlyGit()

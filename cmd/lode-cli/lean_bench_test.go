@@ -36,7 +36,7 @@ func newLongProject(b *testing.B) *longProject {
 	build := exec.Command("go", "build", "-o", p.program, ".")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	p.run(build)
-	leantest.LongProject(b, p.dir)
+	p.must(leantest.LongProject(p.dir))
 	p.run(p.command("lake", "build", "Bench.Chain10"))
 	source, err := os.ReadFile(filepath.Join(p.dir, longFile))
 	p.must(err)
@@ -65,12 +65,10 @@ func (p *longProject) run(cmd *exec.Cmd) string {
 	return string(out)
 }
 
-// warm probes until the plugin, which is compiled on first use, answers.
-func (p *longProject) warm(probe func() string) {
-	for deadline := time.Now().Add(5 * time.Minute); !strings.Contains(probe(), `"engine":"plugin"`); time.Sleep(time.Second) {
-		if time.Now().After(deadline) {
-			p.Fatal("the plugin never answered")
-		}
+// wantPlugin checks the answer of the first probe, which has the plugin compiled.
+func (p *longProject) wantPlugin(answer string) {
+	if !strings.Contains(answer, `"engine":"plugin"`) {
+		p.Fatalf("the plugin did not answer: %s", answer)
 	}
 }
 
@@ -109,8 +107,9 @@ func BenchmarkMCPProbe(b *testing.B) {
 	probe := func(n int) string {
 		return call("lean_probe", fmt.Sprintf(`%s,"text":%q`, at, tactic(n)), `"success":true`)
 	}
+	p.wantPlugin(probe(0))
 	call("lean_sync", "", `"ready":true`)
-	p.warm(func() string { return probe(0) })
+	call("lean_references", at, "locations") // it waits for Lean's index, whose loading would slow both sides
 
 	var goals, probes timings
 	for b.Loop() {
@@ -139,8 +138,8 @@ func BenchmarkShellProbe(b *testing.B) {
 	probe := func(n int) string {
 		return p.run(p.command(p.program, "lean", "probe", longFile, strconv.Itoa(p.line), "2", tactic(n)))
 	}
+	p.wantPlugin(probe(0))
 	p.run(p.command(p.program, "lean", "sync", longFile))
-	p.warm(func() string { return probe(0) })
 	for b.Loop() {
 		probes.add(func() { probe(len(probes)) })
 	}

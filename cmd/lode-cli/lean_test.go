@@ -64,6 +64,8 @@ func TestLeanCommandLinesThatStartNoLean(t *testing.T) {
 	lean("sync", "A.lean").exits(1).says("no lakefile", "--root")
 	lean("sync", "p/B.lean").exits(1).says("B.lean", "no such file")
 	lean("stats", "--root", "p").exits(0).prints(`"calls":1`)
+	u.lay(map[string]string{"bare/A.lean": ""})
+	lean("doctor", "--root", "bare").exits(1).prints(`"ok":false`)
 
 	u.setenv("LODE_SANDBOX=none", "LODE_SANDBOX_NETWORK=off")
 	lean("stats", "--root", "p").exits(0).prints(`"calls":0`) // other settings, another daemon

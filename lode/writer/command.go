@@ -43,6 +43,14 @@ func commandStatus(state lode.State) lode.Fields {
 	return lode.Fields{commandField: state.Saved}
 }
 
+// withheldByCommand names the tools for Lean and lun, if keepCommand stored anything.
+func withheldByCommand(saved json.RawMessage) []string {
+	if saved == nil {
+		return nil
+	}
+	return []string{"lsp", "lean_probe", "lean_save", "lun_build", "lun_call"}
+}
+
 // leanOnly keeps a toolkit, which must have no state, from sessions that have a command.
 func (s *Settings) leanOnly(toolkit lode.Toolkit) lode.Toolkit {
 	open := toolkit.Open

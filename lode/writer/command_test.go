@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -64,6 +65,13 @@ func TestASessionKeepsItsCheckCommandAndHearsNothingOfLean(t *testing.T) {
 	briefing := strings.ReplaceAll(model.briefing, source.URL, "")
 	if word := regexp.MustCompile(`(?i)\b(lean|lun|lsp|sorry)(\b|_)`).FindString(briefing); word != "" || !strings.Contains(briefing, "`cat ok.*`") {
 		t.Errorf("the model hears of %q, or not of the command:\n%s", word, briefing)
+	}
+	status, err := session.Status(t.Context())
+	must(t, err)
+	offered, err := session.Tools(t.Context())
+	must(t, err)
+	if !slices.EqualFunc(status.Tools, offered, func(name string, tool lode.Tool) bool { return name == tool.Name() }) {
+		t.Errorf("status lists %v, and %d tools are offered", status.Tools, len(offered))
 	}
 
 	settings.CheckCommand = " "

@@ -28,7 +28,8 @@ var liveInstructions = []struct{ tool, text string }{
 }
 
 // liveToolkit gives each session a Lean server, which starts when first needed.
-func liveToolkit(s *Settings) lode.Toolkit {
+// Past wait, write and edit say that checking is incomplete.
+func liveToolkit(s *Settings, wait time.Duration) lode.Toolkit {
 	pool := live.NewPool(maxLeanServers)
 	return lode.Toolkit{
 		Name:  "live",
@@ -37,7 +38,7 @@ func liveToolkit(s *Settings) lode.Toolkit {
 			if env.Workspace == nil {
 				return nil, nil
 			}
-			return liveKit(env, live.New(env.Workspace, live.Options{
+			return liveKit(env, wait, live.New(env.Workspace, live.Options{
 				Pool: pool, Timeout: s.CheckTimeout, Lean: s.leanOptions(env),
 				Plugins: filepath.Join(env.CacheDir, "lean-plugins"), Logger: env.Logger,
 			})), nil
@@ -45,12 +46,12 @@ func liveToolkit(s *Settings) lode.Toolkit {
 	}
 }
 
-func liveKit(env *lode.Env, server *live.Server) *lode.Kit {
+func liveKit(env *lode.Env, wait time.Duration, server *live.Server) *lode.Kit {
 	diagnose := func(ctx context.Context, call provider.Call, next func(context.Context) lode.ToolResult) (lode.ToolResult, error) {
 		result := next(ctx)
 		// Checking runs the file's code, which leave to write does not cover.
 		if file, ok := leanFileWritten(call); ok && !result.IsError && env.Allows("lsp") {
-			result.Content += "\n\n" + live.Diagnose(ctx, server, file, diagnoseWait)
+			result.Content += "\n\n" + live.Diagnose(ctx, server, file, wait)
 		}
 		return result, nil
 	}

@@ -35,7 +35,7 @@ func BenchmarkEditToDiagnostics(b *testing.B) {
 	dir, err := filepath.Abs(cmp.Or(*benchProject, b.TempDir()))
 	check(err)
 	if *benchProject == "" {
-		leantest.LongProject(b, dir)
+		check(leantest.LongProject(dir))
 	}
 	const path = "Bench/Long.lean"
 	original, err := os.ReadFile(filepath.Join(dir, path))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
@@ -16,14 +17,14 @@ func TestLeanFilesAreCheckedOnWritingOnlyWhereLSPIsAllowed(t *testing.T) {
 	t.Parallel()
 	sandboxtest.Need(t, "lake")
 	s := &Settings{Sandbox: sandboxtest.Runner(t), Local: true}
-	engine, err := lode.Open(t.Context(), lode.Config{Dir: t.TempDir(), Sandbox: s.Sandbox, Toolkits: []lode.Toolkit{projectToolkit(s), liveToolkit(s)}})
+	engine, err := lode.Open(t.Context(), lode.Config{Dir: t.TempDir(), Sandbox: s.Sandbox, Toolkits: []lode.Toolkit{projectToolkit(s), liveToolkit(s, time.Hour)}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer engine.Close()
 
 	type step struct{ tool, arguments, lean string }
-	play := func(allow lode.Allowlist, steps ...step) {
+	play := func(allow lode.Allowlist, steps ...step) *lode.Session {
 		session, err := engine.Create(t.Context(), lode.Spec{Dir: t.TempDir(), Allow: allow})
 		if err != nil {
 			t.Fatal(err)
@@ -35,27 +36,18 @@ func TestLeanFilesAreCheckedOnWritingOnlyWhereLSPIsAllowed(t *testing.T) {
 				t.Errorf("%v: got %q, %v", step, result.Content, err)
 			}
 		}
+		return session
 	}
 	const write = `{"path":"A.lean","content":"def a := 1\n"}`
 	play(lode.Allow("write", "edit"), step{"write", write, ""})
-	play(lode.Allow("write", "edit", "lsp"),
+	session := play(lode.Allow("write", "edit", "lsp"),
 		step{"write", `{"path":"lakefile.toml","content":"name = \"a\"\n"}`, ""},
 		step{"write", strings.Replace(write, "A.lean", "A.txt", 1), ""},
-		step{"edit", `{"path":"A.lean","old":"1","new":"2"}`, ""})
-
-	// A first start may outlast the wait, so lsp warms the server up.
-	session, err := engine.Create(t.Context(), lode.Spec{Dir: t.TempDir()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, step := range []step{
-		{"write", write, "\n\nLean: "},
-		{"lsp", `{"operation":"diagnostics","path":"A.lean"}`, `"result":[]`},
-		{"edit", `{"path":"A.lean","old":"1","new":"nope"}`, "\n\nLean: 1 error, 0 warnings.\nA.lean:1:9: error: Unknown identifier `nope`"},
-	} {
-		if result, err := session.Call(t.Context(), step.tool, []byte(step.arguments)); err != nil || result.IsError || !strings.Contains(result.Content, step.lean) {
-			t.Errorf("%v: got %q, %v", step, result.Content, err)
-		}
+		step{"edit", `{"path":"A.lean","old":"1","new":"2"}`, ""},
+		step{"write", write, "no errors in this file."},
+		step{"edit", `{"path":"A.lean","old":"1","new":"nope"}`, "1 error, 0 warnings.\nA.lean:1:9: error: Unknown identifier `nope`"})
+	if result, err := session.Call(t.Context(), "lsp", []byte(`{"operation":"diagnostics","path":"A.lean"}`)); !strings.Contains(result.Content, "nope") {
+		t.Errorf("got %q, %v", result.Content, err)
 	}
 }
 

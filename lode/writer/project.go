@@ -24,8 +24,9 @@ func projectToolkit(s *Settings) lode.Toolkit {
 			}
 			return s.keepCommand(state, req)
 		},
-		Status: commandStatus,
-		Open:   s.openProject,
+		Withholds: withheldByCommand,
+		Status:    commandStatus,
+		Open:      s.openProject,
 	}
 }
 

@@ -119,7 +119,7 @@ func Config(s Settings) (lode.Config, error) {
 	return lode.Config{
 		Dir:        s.Dir,
 		Model:      s.Model,
-		Toolkits:   []lode.Toolkit{projectToolkit(&s), accessToolkit(&s), s.leanOnly(liveToolkit(&s)), rocqToolkit(&s)},
+		Toolkits:   []lode.Toolkit{projectToolkit(&s), accessToolkit(&s), s.leanOnly(liveToolkit(&s, diagnoseWait)), rocqToolkit(&s)},
 		Agents:     agents(),
 		Sandbox:    s.Sandbox,
 		Limits:     s.Limits,

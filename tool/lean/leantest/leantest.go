@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"testing"
 )
 
 const (
@@ -26,8 +25,7 @@ const (
 // The first and last theorems of Long.lean are edit_start and edit_end. The
 // proof of each is the line "have mark : 0 = 0 := rfl", whose numbers an edit
 // can change, and then the line "omega", where a probe can go.
-func LongProject(tb testing.TB, dir string) {
-	tb.Helper()
+func LongProject(dir string) error {
 	files := map[string]string{
 		".gitignore":         "/.lake\n",
 		"lean-toolchain":     "leanprover/lean4:v4.33.0\n",
@@ -43,13 +41,14 @@ func LongProject(tb testing.TB, dir string) {
 		files[fmt.Sprintf("Bench/Chain%02d.lean", n)] = link(n)
 	}
 	if err := os.MkdirAll(filepath.Join(dir, "Bench"), 0o750); err != nil {
-		tb.Fatal(err)
+		return err
 	}
 	for name, content := range files {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
-			tb.Fatal(err)
+			return err
 		}
 	}
+	return nil
 }
 
 const lakefile = `name = "bench"

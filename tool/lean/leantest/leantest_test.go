@@ -11,7 +11,9 @@ import (
 
 func TestLongProjectHasItsTheoremsAndTwoMarks(t *testing.T) {
 	dir := t.TempDir()
-	leantest.LongProject(t, dir)
+	if err := leantest.LongProject(dir); err != nil {
+		t.Fatal(err)
+	}
 	content, err := os.ReadFile(filepath.Join(dir, "Bench/Long.lean"))
 	if err != nil {
 		t.Fatal(err)

@@ -51,6 +51,12 @@ func playLake() {
 		case "initialize", "textDocument/hover", "textDocument/references", "$/lean/plainGoal":
 		case "$/lean/waitForILeans":
 			_ = os.WriteFile("indexed", nil, 0o600)
+			if os.Remove("slow index") == nil {
+				continue
+			}
+		case "workspace/symbol":
+			send(`{"id":%s,"result":[{"name":"found","location":{"uri":"file:///A.lean"}}]}`, m.ID)
+			continue
 		case "textDocument/didOpen":
 			texts[m.Params.TextDocument.URI] = m.Params.TextDocument.Text
 			continue
@@ -134,10 +140,26 @@ func TestOnlyOperationsThatNeedTheIndexWaitForIt(t *testing.T) {
 	p.verdict(at.Path)
 	get(p.Hover(t.Context(), at))(t)
 	get(p.Goals(t.Context(), at, ""))(t)
-	same(t, statOf(p.absolute("indexed")) == fileStat{}, true)
+	same(t, exists(p.absolute("indexed")), false)
 	_, _ = p.References(t.Context(), at, true) // the double's answer is no list
 	get(os.Stat(p.absolute("indexed")))(t)
 }
+
+func TestASearchStartsOverWithTheServer(t *testing.T) {
+	p := doubleProject(t, Options{})
+	p.write("slow index", "")
+	answer := make(chan string)
+	go func() {
+		found, err := p.WorkspaceSymbols(t.Context(), "f")
+		answer <- fmt.Sprint(found, err)
+	}()
+	eventually(t, "the search waits", func() bool { return !exists(p.absolute("slow index")) })
+	p.write("lakefile.toml", "edited")
+	p.verdict(p.write("A.lean", ""))
+	mentions(t, <-answer, "found", "<nil>")
+}
+
+func exists(name string) bool { return statOf(name) != fileStat{} }
 
 func TestAFloodIsCutAndHidesNoError(t *testing.T) {
 	p := doubleProject(t, Options{})

@@ -114,9 +114,11 @@ func TestProbeTool(t *testing.T) {
 func TestProbeToolRefusesBadCallsBeforeStartingLean(t *testing.T) {
 	p := doubleProject(t, Options{})
 	p.write("A.lean", "def a := 1")
+	p.write(".lake/A.lean", "")
 	const here = `"path":"A.lean","line":0,"character":0`
 	for arguments, want := range map[string]string{
-		`"path":"../A.lean","handle":"h","text":"x"`:                    "path must name",
+		`"path":"../../A.lean","handle":"h","text":"x"`:                 "outside the workspace, or does not exist",
+		`"path":".lake/A.lean","handle":"h","text":"x"`:                 "path must name",
 		`"path":"A.lean","text":"x"`:                                    "either line and character, or handle",
 		`"path":"A.lean","line":0,"text":"x"`:                           "either line and character, or handle",
 		`"path":"A.lean","line":1,"character":0,"text":"x"`:             "past the end",

@@ -83,15 +83,17 @@ func (r *revision) discard(t *trial) {
 func (r *revision) abandon(t *trial) {
 	p := r.proc
 	p.spawn(func() {
-		select {
-		case <-time.After(abandonGrace):
-		case <-p.ctx.Done():
-			return
+		params := probeIDParams{TextDocument: r.id(), ID: t.id}
+		// The grace starts once Lean has answered: while it waits for its index, it has not read the cancellation.
+		running := p.isRunning(params)
+		if running {
+			select {
+			case <-time.After(abandonGrace):
+			case <-p.ctx.Done():
+				return
+			}
+			running = p.isRunning(params)
 		}
-		ctx, cancel := context.WithTimeout(p.ctx, p.server.opts.Timeout)
-		defer cancel()
-		params, running := probeIDParams{TextDocument: r.id(), ID: t.id}, true
-		_ = p.conn.Call(ctx, "$/lode/running", params, &running) // no answer counts as stuck
 		_ = p.conn.Post("$/lode/release", params)
 		p.server.mu.Lock()
 		defer p.server.mu.Unlock()
@@ -100,4 +102,13 @@ func (r *revision) abandon(t *trial) {
 			p.server.left.broadcast()
 		}
 	})
+}
+
+// isRunning takes no answer for a yes.
+func (p *process) isRunning(probe probeIDParams) bool {
+	ctx, cancel := context.WithTimeout(p.ctx, max(p.server.opts.Timeout, abandonGrace))
+	defer cancel()
+	running := true
+	_ = p.conn.Call(ctx, "$/lode/running", probe, &running)
+	return running
 }

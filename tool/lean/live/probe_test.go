@@ -155,7 +155,7 @@ var corpus = []struct{ at, text, want string }{
 }
 
 func (p project) proofs() map[string]At {
-	if statOf(p.absolute("Demo/Base.lean")) == (fileStat{}) { // writing it again would restart the workers
+	if !exists(p.absolute("Demo/Base.lean")) { // writing it again would restart the workers
 		p.write("Demo/Base.lean", "def base := 1\n")
 	}
 	return p.marked("Demo/Proofs.lean", proofs)

@@ -9,7 +9,7 @@ import (
 )
 
 type probeArgs struct {
-	Path       string   `json:"path" jsonschema_description:"A .lean file, relative to the project directory."`
+	Path       string   `json:"path" validate:"required,max=4096" jsonschema_description:"A .lean file: from the project directory, or absolute."`
 	Line       *int     `json:"line,omitempty" validate:"min=0,max=1048576" jsonschema_description:"Counted from 0, so one less than read shows."`
 	Character  *int     `json:"character,omitempty" validate:"min=0,max=1048576" jsonschema_description:"Counted from 0, in UTF-16 units. Give the first character of a tactic, such as a sorry, to run before it."`
 	Handle     string   `json:"handle,omitempty" validate:"max=64" jsonschema_description:"In place of line and character: go on from an earlier success."`
@@ -22,8 +22,6 @@ type probeArgs struct {
 // Validate checks that the arguments name one state, and one thing to do there.
 func (a probeArgs) Validate() error {
 	switch {
-	case !plainPath(a.Path):
-		return errPathRule
 	case (a.Line != nil) != (a.Character != nil) || (a.Line != nil) == (a.Handle != ""):
 		return errors.New("give either line and character, or handle")
 	case a.Release && a.Handle == "":
@@ -113,15 +111,7 @@ func (s *Server) probeFor(ctx context.Context, in probeArgs) (any, error) {
 }
 
 type saveArgs struct {
-	Path string `json:"path" jsonschema_description:"A .lean file, relative to the project directory."`
-}
-
-// Validate checks the path.
-func (a saveArgs) Validate() error {
-	if !plainPath(a.Path) {
-		return errPathRule
-	}
-	return nil
+	Path string `json:"path" validate:"required,max=4096" jsonschema_description:"A .lean file: from the project directory, or absolute."`
 }
 
 // SaveTool returns the tool "lean_save". See [Server.Save].

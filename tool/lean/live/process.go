@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -200,17 +199,14 @@ func (p *process) runLake(ctx context.Context, args ...string) (lakeOutput, erro
 func (p *process) configure(ctx context.Context) error {
 	s := p.server
 	p.box = s.ws.Box
-	if _, err := p.box.LookPath("lake"); errors.Is(err, exec.ErrNotFound) {
-		return errors.New("lake is not on the PATH: install Lean with elan (https://lean-lang.org/install), and add its bin directory to the PATH")
-	}
 	var config watch
 	config.addLakefiles(s.ws.ProjectDir())
-	if pinned := s.watchToolchain(&config); pinned != "" {
-		p.env = []string{"ELAN_TOOLCHAIN=" + pinned}
-		if err := p.box.InstallToolchain(ctx, pinned); err != nil {
-			return err
-		}
+	s.watchToolchain(&config)
+	lake, err := lean.Lake(ctx, s.ws)
+	if err != nil {
+		return err
 	}
+	p.env = lake.Env
 	if err := lean.Seed(ctx, s.ws, s.opts.Lean); err != nil { // Lake will build what is missing
 		s.opts.Logger.Warn("dependencies could not be seeded", "error", err)
 	}
@@ -227,16 +223,11 @@ func (p *process) configure(ctx context.Context) error {
 	return nil
 }
 
-// watchToolchain returns what the nearest lean-toolchain file names, or "".
-func (s *Server) watchToolchain(config *watch) string {
+// watchToolchain watches the nearest lean-toolchain file, and the places for a nearer one.
+func (s *Server) watchToolchain(config *watch) {
 	for dir := s.ws.ProjectDir(); ; dir = filepath.Dir(dir) {
-		name := filepath.Join(dir, "lean-toolchain")
-		config.add(name)
-		if pinned, err := s.readFile(name); err == nil {
-			return strings.TrimSpace(string(pinned.text))
-		}
-		if len(dir) <= len(s.ws.Root) {
-			return ""
+		if config.add(filepath.Join(dir, "lean-toolchain")) != nil || len(dir) <= len(s.ws.Root) {
+			return
 		}
 	}
 }

@@ -42,6 +42,9 @@ func TestNoProcessOutlivesTheServerOrItsHost(t *testing.T) {
 			p.reaches("shadow")
 			mentions(t, processesIn(dir), "--server", "--worker")
 			succeed(t, p.Close())
+			if backend == "none" { // nothing can wait for a worker that has left its group, and ends with its input
+				eventually(t, "the workers are gone", func() bool { return processesIn(dir) == nil })
+			}
 			same(t, processesIn(dir), nil)
 			mentions(t, <-failed, ErrClosed.Error())
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -152,15 +153,9 @@ func (r *SymbolsResult) add(symbol Symbol) {
 func (s *Server) WorkspaceSymbols(ctx context.Context, query string) (SymbolsResult, error) {
 	ctx, leave := s.enter(ctx)
 	defer leave()
-	p, err := s.process(ctx)
-	if err == nil {
-		err = p.waitForIndex(ctx)
-	}
-	var answer []wireSymbol
-	if err == nil {
-		err = p.call(ctx, "workspace/symbol", struct {
-			Query string `json:"query"`
-		}{query}, &answer)
+	answer, err := s.search(ctx, query)
+	for attempt := 1; errors.Is(err, errSuperseded) && attempt < maxAttempts; attempt++ {
+		answer, err = s.search(ctx, query)
 	}
 	if err != nil {
 		return SymbolsResult{}, incomplete(err)
@@ -172,6 +167,20 @@ func (s *Server) WorkspaceSymbols(ctx context.Context, query string) (SymbolsRes
 		}
 	}
 	return result, nil
+}
+
+func (s *Server) search(ctx context.Context, query string) (answer []wireSymbol, _ error) {
+	p, err := s.process(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.waitForIndex(ctx); err != nil {
+		return nil, err
+	}
+	err = p.call(ctx, "workspace/symbol", struct {
+		Query string `json:"query"`
+	}{query}, &answer)
+	return answer, err
 }
 
 var typedName = regexp.MustCompile(`[A-Za-z0-9_.']*$`)

@@ -121,5 +121,5 @@ func TestWithoutThePlugin(t *testing.T) {
 	p.Server = New(p.ws, opts)
 	defer p.Close()
 	mentions(t, p.run(at, Probe{Text: "trivial"}), "Success:true", "Engine:shadow")
-	same(t, statOf(library) == fileStat{}, true)
+	same(t, exists(library), false)
 }

@@ -50,11 +50,11 @@ func (s *Server) inProject(name string) string {
 func (s *Server) resolve(path string) (string, error) {
 	for _, name := range []string{".", path} {
 		target, err := filepath.EvalSymlinks(s.absolute(name))
-		if err != nil {
+		if _, spelledInside := s.inRoot(s.absolute(name)); err != nil && spelledInside {
 			return "", fileError(path, err)
 		}
-		if _, ok := s.inRoot(target); !ok {
-			return "", fmt.Errorf("%s is outside the workspace", path)
+		if _, ok := s.inRoot(target); !ok { // whether it exists is not the caller's to learn
+			return "", fmt.Errorf("%s is outside the workspace, or does not exist", path)
 		}
 		if name == path && filepath.Ext(target) == ".lean" {
 			return target, nil

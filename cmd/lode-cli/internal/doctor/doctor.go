@@ -55,8 +55,11 @@ func Examine(ctx context.Context, environ []string) []Finding {
 		findings = append(findings, Finding{Warning, "settings", warning})
 	}
 	findings = append(findings, confinement(machine.Sandbox.Info())...)
-	return append(findings,
-		judge("lake")(lake(ctx, machine.Sandbox)),
+	builder := judge("lake")(lake(ctx, machine.Sandbox))
+	if machine.CheckCommand != "" && builder.Verdict == Missing {
+		builder = Finding{Note, "lake", "it does not run here, and is not needed while LODE_CHECK_COMMAND is set"}
+	}
+	return append(findings, builder,
 		judge("model")(model(ctx, append(slices.Clip(environ), "LODE_SANDBOX=none"))),
 		judge("state")(stateDir(machine.Dir)))
 }
