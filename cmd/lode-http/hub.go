@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/netip"
 	"path/filepath"
@@ -39,6 +40,9 @@ func (s *service) openHub(ctx context.Context) (err error) {
 		return err
 	}
 	if opts.Sandbox, err = s.hubSandbox(); err != nil {
+		return err
+	}
+	if err := s.checkLoginProxies(opts); err != nil {
 		return err
 	}
 	opts.Dir, opts.Token, opts.Version, opts.Logger = hubDir(s.config.Dir), s.token, version(), s.log
@@ -95,6 +99,31 @@ func (s *service) hubSandbox() (*sandbox.Runner, error) {
 	return runner.Limited(limits)
 }
 
+// checkLoginProxies refuses to believe a user's name from an address that
+// sandboxed commands, those of agent sessions included, can send from.
+func (s *service) checkLoginProxies(opts hub.Options) error {
+	if opts.UserHeader == "" || !s.config.Sandbox.Info().Network || s.env.get("LODE_SANDBOX") == "none" {
+		return nil
+	}
+	addresses, err := net.InterfaceAddrs()
+	if err != nil {
+		return fmt.Errorf("compare LODE_HUB_PROXIES with this machine's addresses: %w", err)
+	}
+	own := []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}
+	for _, address := range addresses {
+		if p, err := netip.ParsePrefix(address.String()); err == nil {
+			own = append(own, netip.PrefixFrom(p.Addr(), p.Addr().BitLen()))
+		}
+	}
+	for _, proxy := range opts.Proxies {
+		if slices.ContainsFunc(own, proxy.Overlaps) {
+			return fmt.Errorf("LODE_HUB_PROXIES has %s, which includes this machine, so a command could send LODE_HUB_USER_HEADER and be any user: "+
+				"set LODE_SANDBOX_NETWORK=off, or list only a proxy that runs elsewhere", proxy)
+		}
+	}
+	return nil
+}
+
 func (e environment) hubOptions() (hub.Options, error) {
 	n := numbers{env: e}
 	opts := hub.Options{
@@ -110,7 +139,8 @@ func (e environment) hubOptions() (hub.Options, error) {
 			DiskBytes:    int64(n.get("LODE_HUB_DISK_MIB")) * mib,
 		},
 		Git: githost.Options{
-			MaxPushBytes: int64(n.get("LODE_HUB_PUSH_MIB")) * mib,
+			MaxPushBytes:     int64(n.get("LODE_HUB_PUSH_MIB")) * mib,
+			MaxUnpackedBytes: int64(n.get("LODE_HUB_UNPACKED_MIB")) * mib,
 			Upstream: githost.Upstream{
 				URL: e.get("LODE_HUB_REMOTE_URL"), Username: e.get("LODE_HUB_REMOTE_USERNAME"), Token: lode.NewSecret(e.get("LODE_HUB_REMOTE_TOKEN")),
 				Every: time.Duration(n.get("LODE_HUB_REMOTE_REFRESH")) * time.Second, Environ: e,

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -84,6 +85,7 @@ func TestTheHubFromAShell(t *testing.T) {
 		`lode-cli hub exec -- bash -c ': < /dev/tcp/127.0.0.1/` + s.port + `'`: {1, "connect"},
 		`lode-cli hub exec --timeout 1000 -- sleep 600`:                        {103, "lode: the command was stopped"},
 		`lode-cli hub exec nosuch -- true`:                                     {102, "lode: there is no such session"},
+		`lode-cli hub exec -- ": $(seq 20000)"`:                                {104, "send a script"},
 		`lode-cli hub exec ls`:                                                 {104, "after --"},
 		`lode-cli hub session frobnicate`:                                      {104, "frobnicate"},
 		`lode-cli hub me --nosuch`:                                             {104, "nosuch"},
@@ -185,4 +187,41 @@ func TestAHubWithWrongSettingsDoesNotStart(t *testing.T) {
 	} {
 		contains(t, p.sh(1, setting+" timeout 60 lode-http"), says)
 	}
+	contains(t, p.sh(1, "LODE_HUB_USER_HEADER=X-User LODE_HUB_PROXIES=127.0.0.2 timeout 60 lode-http"), "includes this machine", "LODE_SANDBOX_NETWORK=off")
+	// Neither back end works without /proc.
+	contains(t, p.sh(1, "timeout 60 bwrap --die-with-parent --dev-bind / / --tmpfs /proc lode-http"), "the hub needs a sandbox")
+}
+
+func TestAHubLimitsACommandsProcesses(t *testing.T) {
+	t.Parallel()
+	sandboxtest.Need(t, "perl")
+	s := newServer(t, "LODE_HUB=1", "LODE_HUB_PROCESSES=40", "LODE_SANDBOX=bwrap")
+	p := s.person(t)
+	if os.Getuid() == 0 { // whom the limit does not bind
+		s.asNobody()
+	}
+	s.launch()
+	p = p.with("LODE_URL=http://127.0.0.1:"+s.port+"/hub", "LODE_TOKEN="+s.token)
+	const fork = `while ($n < 200 && defined($pid = fork)) { $pid or sleep 600, exit; $n++ } print $n`
+	started, err := strconv.Atoi(p.sh(0, "lode-cli hub exec $(lode-cli hub session create) -- perl -e '"+fork+"'"))
+	must(t, err)
+	if started < 30 || started >= 40 {
+		t.Errorf("the command started %d children, under a limit of 40 processes", started)
+	}
+}
+
+// asNobody has a test that runs as root start the server as an ordinary user.
+func (s *server) asNobody() {
+	s.t.Helper()
+	sandboxtest.Need(s.t, "setpriv")
+	const nobody = 65534
+	home, err := os.MkdirTemp("", "lode-nobody") // a test's own directories are closed to others
+	must(s.t, err)
+	s.t.Cleanup(func() { must(s.t, os.RemoveAll(home)) })
+	must(s.t, os.Chown(home, nobody, nobody))
+	must(s.t, os.Chmod(filepath.Dir(binary), 0o755))
+	must(s.t, os.Chmod(binary, 0o755))
+	s.dir = filepath.Join(home, "state")
+	s.env = append(s.env, "HOME="+home, "LODE_WORKDIR="+s.dir, "PATH=/usr/local/bin:/usr/bin:/bin")
+	s.wrapper = []string{"setpriv", fmt.Sprint("--reuid=", nobody), fmt.Sprint("--regid=", nobody), "--clear-groups"}
 }

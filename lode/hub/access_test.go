@@ -126,8 +126,12 @@ func TestATokenEndsWhenRevokedExpiredOrItsUserIsRemoved(t *testing.T) {
 	must(t, beside.SetAdmin(ctx, "ada", true))
 	must(t, errOf(session.Users(ctx)))
 
-	brief, err := bo.CreateToken(ctx, api.NewToken{Label: "brief", ExpiresAt: time.Now().Add(2 * time.Second)})
-	must(t, err)
+	var brief api.Token
+	for life := 200 * time.Millisecond; brief.ID == ""; life *= 2 { // a busy machine may need longer
+		if brief, err = bo.CreateToken(ctx, api.NewToken{Label: "brief", ExpiresAt: time.Now().Add(life)}); err != nil && !strings.Contains(err.Error(), "in the past") {
+			t.Fatal(err)
+		}
+	}
 	eventually(t, "the token expires", func() bool { return errOf(s.login(brief.Secret).Me(ctx)) != nil })
 	refused(t, errOf(s.login(brief.Secret).Me(ctx)), api.Unauthorized, "expired")
 
@@ -156,6 +160,7 @@ func TestATokenNeverMakesOneWithMoreToolsOrTime(t *testing.T) {
 		equal(t, "tools", got.Tools, limited.Tools)
 		equal(t, "expiry", got.ExpiresAt, limited.ExpiresAt)
 	}
+	refused(t, errOf(boss.CreateToken(ctx, api.NewToken{Label: "x", Tools: []string{"read", " grep"}})), api.Invalid, "no spaces")
 	none, err := reader.CreateToken(ctx, api.NewToken{Label: "none", Tools: []string{"exec"}})
 	must(t, err)
 

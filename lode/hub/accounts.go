@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -52,7 +53,12 @@ func (a *Accounts) record(ctx context.Context, err error, format string, args ..
 	return err
 }
 
-var userName = regexp.MustCompile(`^[a-z0-9][a-z0-9._@+-]{0,127}$`)
+var (
+	userName = regexp.MustCompile(`^[a-z0-9][a-z0-9._@+-]{0,127}$`)
+	toolName = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,128}$`)
+)
+
+const maxTokenTools = 256
 
 // CreateUser adds a user, who has no token yet.
 func (a *Accounts) CreateUser(ctx context.Context, want api.NewUser) (api.User, error) {
@@ -105,6 +111,8 @@ func (a *Accounts) CreateToken(ctx context.Context, user string, want api.NewTok
 		return api.Token{}, invalidf("a label is 1 to 64 characters on one line")
 	case !want.ExpiresAt.IsZero() && want.ExpiresAt.Before(time.Now()):
 		return api.Token{}, invalidf("expires_at is in the past")
+	case len(want.Tools) > maxTokenTools || slices.ContainsFunc(want.Tools, func(name string) bool { return !toolName.MatchString(name) }):
+		return api.Token{}, invalidf("tools is a list of at most %d names, such as read and exec, with no spaces", maxTokenTools)
 	}
 	u, err := a.user(ctx, user)
 	if err != nil {

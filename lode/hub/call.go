@@ -11,7 +11,7 @@ import (
 	"github.com/lode-agent/lode/lode/hub/api"
 )
 
-const overDiskNote = "the session is over its disk quota, and can only read and delete files until it is not"
+const overDiskNote = "the session is over its disk quota, or has a directory that cannot be read and so not measured: until that is mended, it can only read and delete files"
 
 // audit runs work, which is a call of the named tool. It records e before, so
 // that no crash can hide the call, and again with what work has added.
@@ -19,7 +19,7 @@ func (s *session) audit(ctx context.Context, tool string, e *api.Event, work fun
 	if !s.caller.tools().Allows(tool) {
 		return forbidden("this token does not allow the tool " + tool)
 	}
-	overDisk, done, err := s.hub.admit(s.ID)
+	overDisk, done, err := s.hub.admit(s.Session)
 	if err != nil {
 		return err
 	}
@@ -34,7 +34,7 @@ func (s *session) audit(ctx context.Context, tool string, e *api.Event, work fun
 	e.MS, e.Unfinished = time.Since(start).Milliseconds(), ""
 	if err != nil {
 		refused := s.hub.refusalOf(err)
-		err, e.Unfinished, e.Code = refused, refused.Error(), refused.Failure.Error.Code
+		err, e.Unfinished, e.Code = refused, s.hub.redact(refused.Error()), refused.Failure.Error.Code
 	}
 	if lost := s.hub.db.Complete(context.WithoutCancel(ctx), *e); lost != nil {
 		return lost

@@ -37,7 +37,8 @@ func (h *Hub) audited(c *capture) string {
 	return strings.ToValidUTF8(text[:min(len(text), auditBytes)], "\uFFFD")
 }
 
-// redact removes the secrets that the hub can recognise.
+// redact removes the secrets that the hub can recognise. That of a git link
+// has the form of a token.
 func (h *Hub) redact(text string) string {
 	return redactTokens(h.opts.Git.Upstream.Token.Redact(h.opts.Token.Redact(text)))
 }

@@ -149,9 +149,11 @@ func TestTheAuditNeverHoldsAToken(t *testing.T) {
 	// The padding puts the cut inside the last token.
 	input := operatorToken + " " + strings.Repeat(".", 64<<10-30) + ada.token
 	must(t, errOf(ada.Run(t.Context(), session.ID, api.Exec{Command: "tee /dev/stderr; git remote -v; touch " + ada.token}, client.Streams{Stdin: strings.NewReader(input)})))
+	refused(t, errOf(ada.Exec(t.Context(), session.ID, api.Exec{Command: "true", Dir: ada.token})), api.Invalid, "no directory")
+	linkSecret := shell{ada, session.ID}.run("echo $LODE_GIT_SECRET")
 	must(t, errOf(ada.CloseSession(t.Context(), session.ID)))
 	contains(t, shell{ada, session.ID}.last().GitStatus, "?? [redacted]")
-	for _, secret := range []string{ada.token[:12], operatorToken} {
+	for _, secret := range []string{ada.token[:12], operatorToken, linkSecret} {
 		equal(t, "files with "+secret, holding(t, s.opts.Dir, secret), nil)
 	}
 }

@@ -58,7 +58,8 @@ type Options struct {
 	// Proxies are the peers whose X-Forwarded-For and UserHeader are believed.
 	Proxies []netip.Prefix
 	// UserHeader, if set, is the header in which a login proxy names the user,
-	// who is created on first sight.
+	// who is created on first sight. Whatever can connect from one of Proxies
+	// can then be any user, so no sandboxed command must be able to.
 	UserHeader string
 
 	// Version is shown to admins and MCP clients.
@@ -84,6 +85,10 @@ type Limits struct {
 	// and a session found to be over it can only read and delete until it is
 	// not. The default is 8 GiB.
 	DiskBytes int64
+}
+
+func (l Limits) negative() bool {
+	return min(l.Idle, l.Retention) < 0 || min(l.Sessions, l.UserSessions, l.Calls) < 0 || min(l.StdinBytes, l.DiskBytes) < 0
 }
 
 // A Hub serves its API, MCP and git over HTTP. Mount it under a prefix with [http.StripPrefix].
@@ -118,6 +123,8 @@ func Open(ctx context.Context, opts Options) (*Hub, error) {
 		return nil, errors.New("a hub needs Options.Dir and Options.Sandbox")
 	case opts.UserHeader != "" && len(opts.Proxies) == 0:
 		return nil, errors.New("a hub that takes a user's name from a header must be told which proxies to trust")
+	case opts.Limits.negative():
+		return nil, errors.New("a hub's limit cannot be negative: use 0 for the default")
 	}
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	opts.Git.Logger = cmp.Or(opts.Git.Logger, opts.Logger)

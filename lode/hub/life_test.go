@@ -3,6 +3,7 @@ package hub_test
 import (
 	"database/sql"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -63,27 +64,26 @@ func TestListsAndLogsHavePages(t *testing.T) {
 
 func TestAnIdleSessionIsReapedButNotABusyOneAndOldEventsAreForgotten(t *testing.T) {
 	t.Parallel()
-	s := open(t, hub.Options{})
+	const day = 24 * time.Hour
+	s := open(t, hub.Options{Limits: hub.Limits{Retention: 7 * day}})
 	ada := s.user("ada")
-	idle := ada.open()
+	idle, busy := ada.open(), ada.open()
 	idle.run("touch unsaved")
-	s.stop()
-
-	s.opts.Limits.Idle = 3 * time.Second
-	s = open(t, s.opts)
-	idle.user = s.login(ada.token)
-	busy := idle.open()
 	running := busy.block()
-	witness := idle.open() // idle for less time than busy seems to be
-	eventually(t, "the idle sessions are reaped", func() bool { return witness.state() == api.Expired && idle.state() == api.Expired })
+	after := func(d time.Duration) []any {
+		must(t, s.hub.SweepAt(time.Now().Add(d)))
+		return []any{idle.state(), len(idle.log()), busy.state(), len(busy.log())}
+	}
+	equal(t, "within a day", after(day-time.Hour), []any{api.Active, 2, api.Active, 2})
+	equal(t, "after a day", after(day+time.Hour), []any{api.Expired, 3, api.Active, 2})
 	equal(t, "the record", []any{idle.last().Op, idle.last().GitStatus}, []any{api.OpReap, "?? unsaved\n"})
-	equal(t, "the busy one", busy.state(), api.Active)
+	equal(t, "after a week", after(8*day), []any{api.Expired, 0, api.Active, 2})
 	s.stop()
 	refused(t, <-running, api.Unavailable, "stopping")
 
-	s.opts.Limits = hub.Limits{Idle: time.Second, Retention: time.Nanosecond}
-	idle.user = open(t, s.opts).login(ada.token)
-	eventually(t, "its log is forgotten", func() bool { return len(idle.log()) == 0 })
+	s.opts.Limits.Idle = 100 * time.Millisecond
+	busy.user = open(t, s.opts).login(ada.token)
+	eventually(t, "the hub sweeps unasked", func() bool { return busy.state() == api.Expired })
 }
 
 func TestQuotasRefuseAndRecover(t *testing.T) {
@@ -101,14 +101,66 @@ func TestQuotasRefuseAndRecover(t *testing.T) {
 
 func TestASessionOverItsDiskQuotaCanOnlyMakeRoom(t *testing.T) {
 	t.Parallel()
-	sh := open(t, hub.Options{Limits: hub.Limits{DiskBytes: 2 << 20, Idle: 8 * time.Second}}).user("ada").open()
-	sh.run(`head -c 3000000 /dev/zero > "$HOME/big"`)
-	eventually(t, "the hub notices", func() bool { return strings.Contains(sh.try("true").Stderr, "over its disk quota") })
-	if sh.try("head -c 1000 /dev/zero > more").ExitCode == 0 {
-		t.Error("it could still write")
+	s := open(t, hub.Options{Limits: hub.Limits{DiskBytes: 2 << 20}})
+	sh := s.user("ada").open()
+	for fill, mend := range map[string]string{
+		`head -c 3000000 /dev/zero > "$HOME/big"`: `rm "$HOME/big"`,
+		// A path too long to open, which even root cannot measure.
+		`mkdir -p deep/$(seq -f %0200g -s / 25)`: "rm -r deep",
+	} {
+		sh.run(fill)
+		must(t, s.hub.SweepAt(time.Now()))
+		result := sh.try("head -c 1000 /dev/zero > more")
+		equal(t, "it could still write", result.ExitCode == 0, false)
+		contains(t, result.Stderr, "over its disk quota")
+		sh.run(mend)
+		equal(t, "stderr once there is room", sh.try("head -c 1000 /dev/zero > more").Stderr, "")
 	}
-	sh.run(`rm "$HOME/big"`)
-	equal(t, "stderr once there is room", sh.try("head -c 1000 /dev/zero > more").Stderr, "")
+
+	homes, err := filepath.Glob(strings.ReplaceAll(s.opts.Dir, "?", "[?]") + "/engine/sessions/*/scratch")
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(homes[0], "by a tool"), make([]byte, 3<<20), 0o600))
+	must(t, s.hub.SweepAt(time.Now()))
+	contains(t, sh.try("true").Stderr, "over its disk quota")
+}
+
+func TestUnpushedWorkOutlastsAMoveAndTheLossOfTheEngine(t *testing.T) {
+	t.Parallel()
+	s := open(t, hub.Options{})
+	sh, bo := s.user("ada").open(), s.user("bo")
+	sh.run("echo draft > draft.md")
+	reopen := func(dir string, meanwhile func() error) {
+		t.Helper()
+		s.stop()
+		must(t, meanwhile())
+		s = open(t, hub.Options{Dir: dir})
+		sh.user = s.login(sh.token)
+		equal(t, "the draft", sh.run("cat draft.md"), "draft")
+		refused(t, errOf(s.login(bo.token).Exec(t.Context(), sh.id, api.Exec{Command: "true"})), api.Unauthorized, "another user's")
+	}
+	original, copied := s.opts.Dir, filepath.Join(t.TempDir(), "copy")
+	reopen(copied, func() error { return os.CopyFS(copied, os.DirFS(original)) })
+	reopen(original, func() error { return os.RemoveAll(filepath.Join(original, "engine")) })
+	reopen(original, func() error {
+		return filepath.WalkDir(filepath.Join(original, "engine"), func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && strings.Contains(entry.Name(), ".json") {
+				err = os.WriteFile(path, []byte("damaged\ndamaged\n"), 0o600)
+			}
+			return err
+		})
+	})
+}
+
+func TestBadOptionsAreRefused(t *testing.T) {
+	t.Parallel()
+	dir, box := t.TempDir(), runner(t, "bwrap")
+	for want, opts := range map[string]hub.Options{
+		"Options.Sandbox": {Dir: dir},
+		"which proxies":   {Dir: dir, Sandbox: box, UserHeader: "X-User"},
+		"negative":        {Dir: dir, Sandbox: box, Limits: hub.Limits{Idle: -1}},
+	} {
+		contains(t, fmt.Sprint(errOf(hub.Open(t.Context(), opts))), want)
+	}
 }
 
 func TestSessionsOutlastARestartAndABackupRestoresTheRest(t *testing.T) {

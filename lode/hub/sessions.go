@@ -100,11 +100,9 @@ func (h *Hub) furnish(ctx context.Context, row *db.Session, e api.Event) (err er
 	if e.BaseCommit, err = h.git.Clone(ctx, h.clone(row.ID), row.Branch, name, email); err != nil {
 		return err
 	}
-	core, err := h.engine.Tenant(row.UserID).Create(ctx, lode.Spec{Dir: h.clone(row.ID)})
-	if err != nil {
+	if err := h.createCore(ctx, row); err != nil {
 		return err
 	}
-	row.CoreID = core.ID()
 	return h.db.Activate(ctx, row.CoreID, e)
 }
 

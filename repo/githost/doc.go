@@ -18,8 +18,10 @@
 //  6. there is no main;
 //  7. the new commit neither contains main nor is in main already.
 //
-// So is one that is too large, whose objects are incomplete or fail git's
-// checks, or whose paths are too long (2048 bytes, 255 a part, 32 MiB in all).
+// So is one that is too large as sent, unpacked or checked out, whose objects
+// are incomplete or fail git's checks, or whose paths are too long (2048 bytes,
+// 255 a part, 32 MiB in all).
+//
 // The host never merges. The rules are Go code in the host's process rather than
 // hooks, so no change to a file's mode turns them off.
 //

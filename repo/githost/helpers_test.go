@@ -91,9 +91,8 @@ type session struct {
 	link      *githost.Link
 	env       []string
 
-	mu       sync.Mutex
-	pushes   []githost.Push
-	requests int
+	mu     sync.Mutex
+	pushes []githost.Push
 }
 
 // The ways to reach a host. "socket" is a link with no sandbox round it.
@@ -104,8 +103,7 @@ func (h *host) session(t testing.TB, via, branch string) *session {
 	s := &session{dir: filepath.Join(t.TempDir(), "clone")}
 	client := githost.Client{
 		Branch: branch, AuthorName: "ada", AuthorEmail: "ada@example.com",
-		OnRequest: func() { s.mu.Lock(); s.requests++; s.mu.Unlock() },
-		OnPush:    func(p githost.Push) { s.mu.Lock(); s.pushes = append(s.pushes, p); s.mu.Unlock() },
+		OnPush: func(p githost.Push) { s.mu.Lock(); s.pushes = append(s.pushes, p); s.mu.Unlock() },
 	}
 	var err error
 	s.base, err = h.Clone(t.Context(), s.dir, branch, client.AuthorName, client.AuthorEmail)

@@ -27,6 +27,10 @@ type Options struct {
 	Upstream Upstream
 	// MaxPushBytes bounds the pack of one push, as sent. Zero means 256 MiB.
 	MaxPushBytes int64
+	// MaxUnpackedBytes bounds the objects of one push once they are unpacked, and
+	// also a checkout of its commit, in which a file or a directory counts for at
+	// least 4 KiB. Zero means 2 GiB.
+	MaxUnpackedBytes int64
 	// Logger receives the failures of the host's own work. Nil discards them.
 	Logger *slog.Logger
 }
@@ -36,10 +40,11 @@ type Options struct {
 type Host struct {
 	dir      string
 	bare     repository
-	maxPush  int64
 	log      *slog.Logger
 	upstream *upstream // nil if there is none
 	scratch  *scratch
+
+	maxPush, maxUnpacked int64
 
 	refLock      *lock // held to move any ref
 	checkoutLock *lock
@@ -56,8 +61,8 @@ type Host struct {
 // main, or failing that makes a first commit with an index.md and an AGENTS.md.
 // Only then must the upstream be within reach.
 func Open(ctx context.Context, dir string, opts Options) (*Host, error) {
-	if opts.MaxPushBytes < 0 {
-		return nil, fmt.Errorf("the limit on a push must be positive, not %d", opts.MaxPushBytes)
+	if least := min(opts.MaxPushBytes, opts.MaxUnpackedBytes); least < 0 {
+		return nil, fmt.Errorf("a limit on a push must be positive, not %d", least)
 	}
 	up, err := newUpstream(opts.Upstream)
 	if err != nil {
@@ -76,6 +81,7 @@ func Open(ctx context.Context, dir string, opts Options) (*Host, error) {
 		dir:          dir,
 		bare:         repository{dir: filepath.Join(dir, bareName)},
 		maxPush:      cmp.Or(opts.MaxPushBytes, 256<<20),
+		maxUnpacked:  cmp.Or(opts.MaxUnpackedBytes, 2<<30),
 		log:          cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
 		upstream:     up,
 		refLock:      newLock(dir, refLockName),
@@ -154,8 +160,8 @@ func (h *Host) begin(ctx context.Context) (_ context.Context, end func(), err er
 	}, nil
 }
 
-// A Client is somebody who fetches and pushes. Its functions may be called
-// concurrently, and must not wait for their own link or host to close.
+// A Client is somebody who fetches and pushes. OnPush may be called
+// concurrently, and must not wait for its own link or host to close.
 type Client struct {
 	// Branch is the only branch that it may push, such as session/abc123.
 	// If it is empty the client can only fetch.
@@ -163,8 +169,6 @@ type Client struct {
 	// AuthorName and AuthorEmail, if set, go into [Link].Env. A sandbox names an
 	// author in its environment, which git prefers to the one in a clone.
 	AuthorName, AuthorEmail string
-	// OnRequest, if set, is called at the start of each request.
-	OnRequest func()
 	// OnPush, if set, is called for each push, before the pusher is answered.
 	// Git sends none if the branch is up to date, or if it can see for itself
 	// that the push is no fast-forward.

@@ -172,7 +172,7 @@ func TestAnAgentSessionPublishes(t *testing.T) {
 	var pushes []githost.Push
 	dir := t.TempDir()
 	remote := h.Remote(func(p githost.Push) { pushes = append(pushes, p) })
-	checkout, err := repo.Clone(t.Context(), repo.Config{Dir: dir, Source: h.Source(), Remote: remote, Box: sandboxtest.Box(t, dir+"/checkout")})
+	checkout, err := repo.Clone(t.Context(), repo.Config{Dir: dir, Source: repo.Source{URL: repo.Hosted}, Remote: remote, Box: sandboxtest.Box(t, dir+"/checkout")})
 	must(t, err)
 	old := repo.Head{Branch: "main", Commit: h.main(t), Local: h.main(t)}
 

@@ -47,10 +47,10 @@ func (h *Host) serveHTTP(w http.ResponseWriter, r *http.Request, c Client, servi
 	defer end()
 	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
-	defer interruptWhenDone(ctx, w)()
-	if c.OnRequest != nil {
-		c.OnRequest()
-	}
+	// The server's own timeouts are for requests much shorter than a transfer.
+	conn := http.NewResponseController(w)
+	_, _ = conn.SetReadDeadline(time.Time{}), conn.SetWriteDeadline(time.Time{})
+	defer interruptWhenDone(ctx, conn)()
 
 	w.Header().Set("Cache-Control", "no-store")
 	out := &reply{w: w}
@@ -72,16 +72,15 @@ func (h *Host) serveHTTP(w http.ResponseWriter, r *http.Request, c Client, servi
 }
 
 // interruptWhenDone makes reads and writes fail once ctx has ended.
-func interruptWhenDone(ctx context.Context, w http.ResponseWriter) (stop func()) {
+func interruptWhenDone(ctx context.Context, conn *http.ResponseController) (stop func()) {
 	done := make(chan struct{})
 	detach := context.AfterFunc(ctx, func() {
 		defer close(done)
-		conn := http.NewResponseController(w)
 		_, _ = conn.SetReadDeadline(time.Now()), conn.SetWriteDeadline(time.Now())
 	})
 	return func() {
 		if !detach() {
-			<-done // w must not be used after the handler returns
+			<-done // conn must not be used after the handler returns
 		}
 	}
 }

@@ -32,6 +32,7 @@ type Link struct {
 	// Env goes into each Command. It leaves PATH alone, and sets GIT_CONFIG_COUNT.
 	// LODE_GIT_SECRET, which git never prints, keeps out other sessions where the
 	// sandbox cannot hide a socket; it is of no use from outside the machine.
+	// It is "lode_" and 48 hexadecimal digits, by which a log can leave it out.
 	Env []string
 
 	stop context.CancelFunc
@@ -61,7 +62,7 @@ func (h *Host) Attach(c Client) (*Link, error) {
 	if err != nil {
 		return nil, err
 	}
-	socket, secret := filepath.Join(h.scratch.dir, rand.Text()[:12]), rand.Text()
+	socket, secret := filepath.Join(h.scratch.dir, rand.Text()[:12]), newSecret()
 	listener, err := listen(socket)
 	if err != nil {
 		end()
@@ -82,6 +83,12 @@ func (h *Host) Attach(c Client) (*Link, error) {
 		h.serveLink(ctx, listener, c, secret)
 	}()
 	return l, nil
+}
+
+func newSecret() string {
+	var random [24]byte
+	rand.Read(random[:])
+	return fmt.Sprintf("lode_%x", random)
 }
 
 // listen names the socket through an open directory, since an address has room
@@ -149,9 +156,6 @@ func (h *Host) serveConn(ctx context.Context, conn *net.UnixConn, c Client, secr
 	if subtle.ConstantTimeCompare([]byte(given), []byte(secret)) != 1 {
 		_, err := io.WriteString(conn, packet("ERR lode: this socket belongs to another session, or "+secretVariable+" has been changed"))
 		return err
-	}
-	if c.OnRequest != nil {
-		c.OnRequest()
 	}
 	switch service {
 	case uploadPack:

@@ -32,8 +32,8 @@ func TestPushRules(t *testing.T) {
 		first := h.main(t)
 		wantText(t, out, "remote: lode: landed on main as "+first[:7])
 		want := []githost.Push{{Branch: "session/a", Accepted: true, After: first, MainBefore: a.base, MainAfter: first}}
-		if diff := cmp.Diff(want, a.recorded()); diff != "" || h.shown("one") != "one\n" || a.requests == 0 {
-			t.Fatalf("main/one is %q after %d requests; pushes:\n%s", h.shown("one"), a.requests, diff)
+		if diff := cmp.Diff(want, a.recorded()); diff != "" || h.shown("one") != "one\n" {
+			t.Fatalf("main/one is %q; pushes:\n%s", h.shown("one"), diff)
 		}
 		if via != viaHTTP {
 			wantText(t, h.bare.Git(t, "log", "-1", "--format=%an %ae"), "ada ada@example.com")
@@ -102,6 +102,26 @@ func TestWhatIsReceivedIsChecked(t *testing.T) {
 			t.Errorf("left behind: %q", uploads)
 		}
 	})
+}
+
+func TestASmallPushCannotUnpackToMoreThanTheLimit(t *testing.T) {
+	t.Parallel()
+	h := open(t, githost.Options{MaxUnpackedBytes: 1 << 20})
+	s := h.session(t, viaSocket, "session/a")
+	const (
+		fresh = `git reset -q --hard origin/main; zeros() { head -c $2 /dev/zero >$1; git add $1; git commit -qm Zeros; }; `
+		// 1,110 directories, from three objects.
+		nested = `tree=$(git mktree </dev/null)
+			for depth in 1 2 3; do tree=$(seq -f "040000 tree $tree	%g" 10 | git mktree); done
+			git push origin $(git commit-tree -m Nested -p origin/main $tree):refs/heads/session/a`
+	)
+	s.refused(t, fresh+"zeros big 1100000; git push", "unpacks to more than the limit of 1048576 bytes")
+	s.refused(t, fresh+"zeros big 70000000; git push", "unpacks to more") // which git stops at before it has the memory
+	s.refused(t, fresh+"zeros a 600000; zeros a 600001; zeros a 1; git push", "unpacks to more")
+	s.refused(t, fresh+"zeros a 600000; zeros b 600000; git push", "files add up to more than the limit of 1048576 bytes")
+	s.refused(t, nested, "files add up")
+	// What the repository has already does not count against a push.
+	s.run(t, fresh+"zeros a 600000; git push; git rm -q a; zeros b 600001; git push")
 }
 
 func TestRulesHoldWhateverTheModesOfTheHostsFiles(t *testing.T) {

@@ -9,15 +9,9 @@ import (
 	"github.com/lode-agent/lode/repo"
 )
 
-// Source names the hosted main, for a checkout that uses [Host.Remote]. Any
-// other remote can fetch from it, but not push.
-func (h *Host) Source() repo.Source {
-	return repo.Source{URL: h.bare.dir, Branch: mainBranch}
-}
-
-// Remote returns the remote for a checkout of the hosted main. What it publishes
-// lands like any push, but with no branch of its own: onPush, which may be nil,
-// gets a [Push] whose Branch is main.
+// Remote returns the remote for a checkout whose source is [repo.Hosted]. What it
+// publishes lands like any push, but with no branch of its own: onPush, which may
+// be nil, gets a [Push] whose Branch is main.
 func (h *Host) Remote(onPush func(Push)) repo.Remote { return remote{h, onPush} }
 
 type remote struct {

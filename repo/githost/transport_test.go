@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lode-agent/lode/repo/githost"
 )
@@ -34,7 +35,7 @@ func TestALinkNeedsItsSecretAndEnds(t *testing.T) {
 	s := h.session(t, viaBwrap, "session/a")
 	out, _ := s.try(t, "add one; LODE_GIT_SECRET=wrong git push")
 	wantText(t, out, "lode: this socket belongs to another session")
-	if s.requests != 0 || h.main(t) != s.base {
+	if h.main(t) != s.base {
 		t.Error("a wrong secret was served")
 	}
 
@@ -50,6 +51,16 @@ func TestALinkNeedsItsSecretAndEnds(t *testing.T) {
 	}
 	out, _ = s.try(t, "git fetch")
 	wantText(t, out, "lode: the repository is out of reach")
+}
+
+func TestAServersTimeoutsDoNotCutATransfer(t *testing.T) {
+	t.Parallel()
+	h := open(t, githost.Options{})
+	server := httptest.NewUnstartedServer(h.Handler(githost.Client{Branch: "session/a"}))
+	server.Config.ReadHeaderTimeout, server.Config.IdleTimeout, server.Config.ReadTimeout = time.Minute, time.Minute, time.Nanosecond
+	server.Start()
+	defer server.Close()
+	h.session(t, viaSocket, "session/a").run(t, "head -c 100000 /dev/urandom >big; git add big; git commit -qm Big; git push "+server.URL+" HEAD")
 }
 
 func TestAStalledUploadHoldsUpNeitherOthersNorClose(t *testing.T) {

@@ -3,19 +3,13 @@ package githost
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/lode-agent/lode/repo/internal/git"
-)
-
-// Limits on the paths of a commit that is to land.
-const (
-	maxNameBytes    = 255
-	maxPathBytes    = 2048
-	maxListingBytes = 32 << 20
 )
 
 // accept takes the pack that write produces into a quarantine, checks it, and
@@ -42,7 +36,7 @@ func (h *Host) accept(ctx context.Context, p *Push, write func(io.Writer) error)
 		return err
 	}
 	upload := repository{dir: h.bare.dir, quarantine: dir}
-	err = upload.unpack(ctx, file, p.After)
+	err = upload.unpack(ctx, file, p.After, h.maxUnpacked)
 	if failure, ok := errors.AsType[*git.Error](err); ok {
 		said := strings.ReplaceAll(git.OneLine(failure.Stderr), h.dir, "")
 		return refuse("git's checks of the objects failed (%s): run `git fsck`, redo the commits that it names, and push again", said)
@@ -65,13 +59,21 @@ func (l *limitedWriter) Write(p []byte) (int, error) {
 }
 
 // unpack indexes a pack, and checks its objects and that tip is a commit with all of its history.
-func (r repository) unpack(ctx context.Context, pack *os.File, tip string) error {
+func (r repository) unpack(ctx context.Context, pack *os.File, tip string, limit int64) error {
 	if err := os.Mkdir(filepath.Join(r.quarantine, "pack"), 0o700); err != nil {
 		return err
 	}
 	index := r.command("index-pack", "--stdin", "--strict", "--fix-thin")
 	index.Stdin = pack
+	// A few bytes of a pack can ask for any amount of memory. Git has buffers of its own too.
+	index.Env = append(index.Env, fmt.Sprint("GIT_ALLOC_LIMIT=", max(limit, 64<<20)))
 	if err := index.Run(ctx, nil); err != nil {
+		if strings.Contains(err.Error(), "attempting to allocate") {
+			return unpacksTooLarge(limit)
+		}
+		return err
+	}
+	if err := r.checkObjects(ctx, limit); err != nil {
 		return err
 	}
 	if kind, err := r.output(ctx, "cat-file", "-t", tip); err != nil {
@@ -82,27 +84,7 @@ func (r repository) unpack(ctx context.Context, pack *os.File, tip string) error
 	if err := r.command("rev-list", "--objects", "--quiet", tip, "--not", "--branches").Run(ctx, nil); err != nil {
 		return err
 	}
-	return r.checkPaths(ctx, tip)
-}
-
-// checkPaths refuses a commit that git accepts but could not check out, since on
-// main it would keep everybody from cloning.
-func (r repository) checkPaths(ctx context.Context, commit string) error {
-	var listing strings.Builder
-	limited := &limitedWriter{w: &listing, left: maxListingBytes}
-	if err := r.command("ls-tree", "-r", "-z", "--name-only", commit).Run(ctx, limited); limited.left < 0 {
-		return refuse("this commit has too many files, whose paths add up to more than %d MiB: remove some, and push again", maxListingBytes>>20)
-	} else if err != nil {
-		return err
-	}
-	for path := range strings.SplitSeq(listing.String(), "\x00") {
-		for name := range strings.SplitSeq(path, "/") {
-			if len(name) > maxNameBytes || len(path) > maxPathBytes {
-				return refuse("the path %.60q... is too long: keep it to %d bytes, and each part to %d", path, maxPathBytes, maxNameBytes)
-			}
-		}
-	}
-	return nil
+	return r.checkFiles(ctx, tip, limit)
 }
 
 // admit moves the quarantine's pack into the repository.

@@ -65,9 +65,22 @@ func (c *Client) send(ctx context.Context, method, path string, header http.Head
 	var failure api.Failure
 	if json.NewDecoder(io.LimitReader(resp.Body, 16<<20)).Decode(&failure) != nil || failure.Error == nil ||
 		failure.Error.Code < api.Unavailable || failure.Error.Code > api.Invalid {
-		return nil, api.Errorf(api.Unavailable, "%s answered %s, and not as a hub does: is /hub missing from the URL?", c.base, resp.Status)
+		return nil, c.foreign(resp)
 	}
 	return nil, failure.Error
+}
+
+// foreign explains a refusal by something other than the hub, such as a proxy.
+func (c *Client) foreign(resp *http.Response) error {
+	switch {
+	case resp.StatusCode == http.StatusRequestHeaderFieldsTooLarge:
+		return api.Errorf(api.Invalid, "the command is too long for the header that carries it: send a script as its input")
+	case resp.StatusCode == http.StatusRequestEntityTooLarge:
+		return api.Errorf(api.Invalid, "a proxy in front of %s refused the request as too large", c.base)
+	case resp.StatusCode >= http.StatusInternalServerError:
+		return api.Errorf(api.Unavailable, "cannot reach the hub at %s: a server in front of it answered %s", c.base, resp.Status)
+	}
+	return api.Errorf(api.Unavailable, "%s answered %s, and not as a hub does: is /hub missing from the URL, or LODE_HUB=1 from the server?", c.base, resp.Status)
 }
 
 // call sends request, unless it is nil, as JSON.

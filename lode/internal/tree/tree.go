@@ -2,9 +2,11 @@
 package tree
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // Remove removes a tree that may have read-only directories, as Go's
@@ -41,17 +43,23 @@ func unlock(root *os.Root, dir string) {
 // block is the least that an entry counts for, so that empty files are not free.
 const block = 4 << 10
 
-// Size returns about how much disk a tree takes. It follows no link, and
-// counts what it cannot read as nothing.
-func Size(dir string) (size int64) {
-	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
-		if err != nil {
+// Size returns about how much disk some trees take. It follows no link. An
+// error means that a part could not be read, and may hold any amount.
+func Size(dirs ...string) (size int64, err error) {
+	count := func(_ string, entry fs.DirEntry, err error) error {
+		var info fs.FileInfo
+		if err == nil {
+			info, err = entry.Info()
+		}
+		if err == nil {
+			size += max(info.Size(), block)
+		} else if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) { // a command is at work
 			return nil
 		}
-		if info, err := entry.Info(); err == nil {
-			size += max(info.Size(), block)
-		}
-		return nil
-	})
-	return size
+		return err
+	}
+	for _, dir := range dirs {
+		err = errors.Join(err, filepath.WalkDir(dir, count))
+	}
+	return size, err
 }

@@ -63,6 +63,12 @@ func (d *DB) Activate(ctx context.Context, coreID string, e api.Event) error {
 		coreID, e.BaseCommit, e.Session)
 }
 
+// SetCore gives a session another lode session.
+func (d *DB) SetCore(ctx context.Context, id, coreID string) error {
+	_, err := d.change(ctx, "UPDATE sessions SET core_id = ? WHERE id = ?", coreID, id)
+	return err
+}
+
 // End gives a live session its final state, and records e. It fails with
 // ErrNotFound if the session has ended already.
 func (d *DB) End(ctx context.Context, state api.State, reason string, e api.Event) error {
