@@ -10,7 +10,7 @@ import (
 // the error wraps [ErrConflict].
 func (s *Session) CopyTo(ctx context.Context, to Store) error {
 	return s.use(ctx, func(ctx context.Context, r *resident) error {
-		var work []Record
+		var work []note
 		if status, err := s.Status(ctx); err != nil {
 			return err
 		} else if status.Checkout == CheckoutReady {
@@ -24,17 +24,20 @@ func (s *Session) CopyTo(ctx context.Context, to Store) error {
 		if r.job != nil {
 			return conflictf("the session is busy")
 		}
-		c, err := r.begin().encode()
+		t := r.begin()
+		t.notes = work
+		c, err := t.encode()
 		if err != nil {
 			return err
 		}
+		var journal []Record
 		for record, err := range s.engine.store.Read(ctx, s.id, 0) {
 			if err != nil {
 				return err
 			}
-			c.Records = append(c.Records, Record{record.Entry, slices.Clone(record.Data)})
+			journal = append(journal, Record{record.Entry, slices.Clone(record.Data)})
 		}
-		c.Records = append(c.Records, work...)
+		c.Records = append(journal, c.Records...)
 		lease, err := to.Create(ctx, Identity{s.id, r.meta.Owner, r.meta.RequestKey}, c)
 		if err != nil {
 			return err
@@ -43,9 +46,9 @@ func (s *Session) CopyTo(ctx context.Context, to Store) error {
 	})
 }
 
-// packWork returns the record, if one is needed, from which the checkout can be
+// packWork returns the notes, if any are needed, from which the checkout can be
 // rebuilt and forked.
-func (r *resident) packWork(ctx context.Context) ([]Record, error) {
+func (r *resident) packWork(ctx context.Context) ([]note, error) {
 	files, err := r.files(ctx)
 	if err != nil || files.checkout == nil {
 		return nil, err
@@ -54,10 +57,5 @@ func (r *resident) packWork(ctx context.Context) ([]Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	b, err := bundle(ctx, files.checkout, nil, files.checkout.State(), objectsOf(kept)...)
-	if err != nil {
-		return nil, err
-	}
-	data, err := marshal(note{Work: b})
-	return []Record{{Data: data}}, err
+	return firstWork(ctx, files.checkout, objectsOf(kept))
 }

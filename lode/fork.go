@@ -36,6 +36,9 @@ func (r *resident) noteStart(ctx context.Context, d *door, tool string, n note) 
 		n.Files = &checkpoint{Workspace: checkout.State()}
 		if conversed {
 			tree, err := checkout.Snapshot(ctx)
+			if err == nil {
+				err = r.keepCheckpoint(ctx, checkout, tree)
+			}
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			} else if err != nil { // the call may be the one that mends this
@@ -45,16 +48,12 @@ func (r *resident) noteStart(ctx context.Context, d *door, tool string, n note) 
 			n.Files.Tree = tree
 		}
 	}
-	add := func(t *transaction) {
+	return r.commitBundle(nil, func(t *transaction) {
 		if n.Files != nil {
 			n.Files.Entries = t.meta.Entries
 		}
 		t.notes = append(t.notes, n)
-	}
-	if r.lastBundle() == nil { // a roaming session needs something to go back to
-		return r.keepWork(ctx, d.kit.checkout, add)
-	}
-	return r.commitBundle(nil, add)
+	})
 }
 
 // Fork returns a new, idle session with the conversation and the files as they
@@ -157,9 +156,9 @@ func (r *resident) forkFiles(ctx context.Context, checkout *repo.Checkout, at in
 		return f, fmt.Errorf("copy the checkout: %w", err)
 	}
 	if f.state = fork.State(); r.engine.cfg.Roaming {
-		var b *repo.Bundle
-		b, err = bundle(ctx, fork, nil, f.state, trees...)
-		f.notes = append(f.notes, note{Work: b})
+		var work []note
+		work, err = firstWork(ctx, fork, trees)
+		f.notes = append(f.notes, work...)
 	}
 	return f, err
 }

@@ -81,9 +81,14 @@ func (r *resident) endJob(result Result, err error) {
 
 // checkOut clones the session's repository, and reports whether a run follows.
 func (r *resident) checkOut(ctx context.Context) bool {
-	var checkout *repo.Checkout
+	var (
+		checkout *repo.Checkout
+		work     []note
+	)
 	err := r.shield(func() (err error) {
-		checkout, err = r.clone(ctx)
+		if checkout, err = r.clone(ctx); err == nil && r.engine.cfg.Roaming {
+			work, err = firstWork(ctx, checkout, nil)
+		}
 		return err
 	})
 
@@ -95,7 +100,7 @@ func (r *resident) checkOut(ctx context.Context) bool {
 		err = context.Cause(ctx)
 	}
 	if err == nil {
-		err = r.commitCheckout(checkout)
+		err = r.commitCheckout(checkout, work)
 	}
 	if err == nil {
 		if !r.meta.Running {
@@ -137,8 +142,9 @@ func (r *resident) clone(ctx context.Context) (*repo.Checkout, error) {
 
 // commitCheckout makes the checkout ready and starts the run that waited for
 // it, in one step, so that the session is never idle between the two.
-func (r *resident) commitCheckout(checkout *repo.Checkout) error {
+func (r *resident) commitCheckout(checkout *repo.Checkout, work []note) error {
 	t := r.begin()
+	t.notes = work
 	t.meta.Checkout, t.meta.Workspace = CheckoutReady, checkout.State()
 	t.meta.Source.Branch = t.meta.Workspace.Branch
 	if !r.job.provisional {

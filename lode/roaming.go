@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/lode-agent/lode/repo"
 )
@@ -19,8 +20,8 @@ func (s *Session) Claim(ctx context.Context) error {
 }
 
 // keepWork commits what add puts in a transaction. If sessions roam, the files
-// as they are now go in the same commit.
-func (r *resident) keepWork(ctx context.Context, checkout *repo.Checkout, add func(*transaction)) error {
+// as they are now go in the same commit, and so do any earlier trees.
+func (r *resident) keepWork(ctx context.Context, checkout *repo.Checkout, add func(*transaction), earlier ...string) error {
 	if !r.engine.cfg.Roaming || checkout == nil {
 		return r.commitBundle(nil, add)
 	}
@@ -31,11 +32,42 @@ func (r *resident) keepWork(ctx context.Context, checkout *repo.Checkout, add fu
 	if err != nil {
 		return fmt.Errorf("keep the unpublished work: %w", err)
 	}
-	b, err := bundle(ctx, checkout, r.lastBundle(), checkout.State(), tree)
+	b, err := bundle(ctx, checkout, r.lastBundle(), checkout.State(), append([]string{tree}, earlier...)...)
 	if err != nil {
 		return err
 	}
 	return r.commitBundle(b, add)
+}
+
+// firstWork returns the notes from which a checkout can be rebuilt and forked.
+// The objects are those of its checkpoints, or none if it has just been cloned.
+// They end with its oldest commit, where the stored history is to start.
+func firstWork(ctx context.Context, checkout *repo.Checkout, objects []string) ([]note, error) {
+	state := checkout.State()
+	if len(objects) == 0 {
+		tree, err := checkout.Snapshot(ctx)
+		if err != nil {
+			return nil, err
+		}
+		b, err := bundle(ctx, checkout, nil, state, tree)
+		return []note{{Work: b}}, err
+	}
+	oldest := objects[len(objects)-1]
+	root, err := bundle(ctx, checkout, nil, repo.State{LocalBase: oldest}, oldest)
+	if err != nil {
+		return nil, err
+	}
+	rest, err := bundle(ctx, checkout, root, state, objects...)
+	return []note{{Work: root}, {Work: rest}}, err
+}
+
+// keepCheckpoint stores a roaming session's tree, if it is not the one that the
+// last call left: a check command, for one, changes files outside any call.
+func (r *resident) keepCheckpoint(ctx context.Context, checkout *repo.Checkout, tree string) error {
+	if last := r.lastBundle(); last == nil || last.Tree == tree {
+		return nil
+	}
+	return r.keepWork(ctx, checkout, func(*transaction) {}, tree)
 }
 
 // saveWorkspace stores a checkout's state. Of the states within a publish, a
@@ -56,7 +88,7 @@ func (r *resident) saveWorkspace(ctx context.Context, s repo.State) (err error) 
 
 // bundle returns nil if there is nothing new.
 func bundle(ctx context.Context, checkout *repo.Checkout, last *repo.Bundle, s repo.State, trees ...string) (*repo.Bundle, error) {
-	if last != nil && last.Tree == trees[0] && reflect.DeepEqual(last.State, s) {
+	if last != nil && slices.Equal(trees, []string{last.Tree}) && reflect.DeepEqual(last.State, s) {
 		return nil, nil
 	}
 	b, err := checkout.Bundle(ctx, last, s, trees...)
@@ -86,15 +118,12 @@ func (r *resident) lastBundle() *repo.Bundle {
 
 // rebuild makes this machine's copy of the checkout what the store says it is,
 // whatever is there now.
-func (r *resident) rebuild(ctx context.Context, cfg repo.Config) (checkout *repo.Checkout, err error) {
-	if r.lastBundle() == nil { // no call has had an effect
-		checkout, err = r.clone(ctx)
-	} else {
-		var bundles []*repo.Bundle
-		if bundles, err = r.storedBundles(ctx); err == nil {
-			checkout, err = repo.Rebuild(ctx, cfg, bundles)
-		}
+func (r *resident) rebuild(ctx context.Context, cfg repo.Config) (*repo.Checkout, error) {
+	bundles, err := r.storedBundles(ctx)
+	if err != nil {
+		return nil, err
 	}
+	checkout, err := repo.Rebuild(ctx, cfg, bundles)
 	if err != nil {
 		return nil, err
 	}

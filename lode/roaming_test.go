@@ -60,6 +60,44 @@ func TestRunMovesWithItsFinishedWork(t *testing.T) {
 	}
 }
 
+func TestUntouchedCheckoutMovesWithoutItsRepository(t *testing.T) {
+	remote := repotest.Bare(t, map[string]string{"a": "0\n"})
+	a, b, _ := machines(t)
+	first := open(t, a)
+	s := create(t, first, lode.Spec{Source: remote.Source()})
+	ok(t, first.Close())
+	ok(t, os.RemoveAll(remote.Dir))
+
+	result, err := resume(t, b, s).Call(t.Context(), "bash", []byte(`{"command": "cat a"}`))
+	ok(t, err)
+	same(t, result.Content, "exit code 0\n0")
+}
+
+func TestEveryEntryCanBeForkedAfterAMove(t *testing.T) {
+	remote := repotest.Bare(t, map[string]string{"a": "older\n"})
+	remote.Commit(t, "Second", map[string]string{"a": "0\n"})
+	a, b, _ := machines(t, uses(`bash {"command": "echo 2 >a"}`), uses(`publish {"message": "Two"}`))
+	first := open(t, a)
+	s := create(t, first, lode.Spec{Source: remote.Source()})
+	// As a check command may, this changes a file outside any call.
+	ok(t, os.WriteFile(filepath.Join(status(t, s).Dir, "a"), []byte("1\n"), 0o600))
+	send(t, s, "go")
+	await(t, s, lode.EventFinished)
+	last := status(t, s).Entries - 1
+	ok(t, first.Close())
+
+	second := open(t, b)
+	s, err := second.Session(t.Context(), s.ID())
+	ok(t, err)
+	late, _, text := fork(t, s, last)
+	same(t, text, "2\n")
+	ok(t, second.Close())
+
+	b.Dir = t.TempDir()
+	_, _, text = fork(t, resume(t, b, late), 1)
+	same(t, text, "1\n")
+}
+
 // pushThen is plain git that calls a function after each push.
 type pushThen struct {
 	repo.Remote

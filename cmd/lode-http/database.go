@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
@@ -103,9 +104,11 @@ func migrate(ctx context.Context, env environment, out io.Writer) error {
 		}
 		ids = append(ids, status.ID)
 	}
+	if len(ids) == 0 {
+		return fmt.Errorf("%s has no sessions: set LODE_WORKDIR to the old server's state directory", config.Dir)
+	}
 	failed := 0
-	for i := range ids {
-		id := ids[len(ids)-1-i] // the oldest first, which keeps the list's order
+	for _, id := range slices.Backward(ids) { // the oldest first, which keeps the list's order
 		outcome, err := copySession(ctx, engine, id, database)
 		if err != nil {
 			outcome = "failed: " + err.Error()

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -32,12 +33,15 @@ func TestMigratedSessionMovesBetweenNodes(t *testing.T) {
 	s := alone.create(request)
 	before := s.run("write")
 	alone.stop(syscall.SIGTERM)
-	for _, want := range []string{"copied", "is there already"} {
-		migrate := exec.Command(binary, "migrate")
-		migrate.Env = append(slices.Clip(alone.env), database)
-		out, err := migrate.CombinedOutput()
-		contains(t, fmt.Sprint(string(out), err), s.id+" "+want+"\n<nil>")
+	migrate := func(dir string) string {
+		cmd := exec.Command(binary, "migrate")
+		cmd.Env = append(slices.Clip(alone.env), database, "LODE_WORKDIR="+dir)
+		out, err := cmd.CombinedOutput()
+		return fmt.Sprint(string(out), err)
 	}
+	contains(t, migrate(t.TempDir()), "has no sessions", "exit status 1")
+	contains(t, migrate(alone.dir), s.id+" copied\n<nil>")
+	contains(t, migrate(alone.dir), s.id+" is there already\n<nil>")
 
 	a, b := start(t, database), start(t, database)
 	equal(t, "the log", s.via(b).settle(), before)
@@ -52,6 +56,75 @@ func TestMigratedSessionMovesBetweenNodes(t *testing.T) {
 	a.stop(syscall.SIGTERM)
 	equal(t, "the end", last(s.via(b).settle()).Kind, "run_finished")
 	equal(t, "the published file", origin.Git(t, "show", "main:pricing/New.lean"), "kept")
+}
+
+func TestBrokeredRunWaitsForWarrantsWhereItHasMoved(t *testing.T) {
+	t.Parallel()
+	model := newModel(t,
+		reply(use(write("New.lean", "kept"), block())),
+		reply(use(bash("rm started"), call("publish", object{"message": "Moved"}))), reply(say("Published.")))
+	broker, db := newBroker(t, model), postgrestest.Start(t)
+	url := db.Database(t)
+	env := []string{"LODE_DATABASE_URL=" + url, "LODE_ALLOW_LOCAL=", "LODE_LOG_LEVEL=debug", "LODE_LIAISON_URL=" + broker.URL}
+	a, b, c := start(t, env...), start(t, env...), start(t, env...)
+	s := a.create(broker.launch())
+	s.via(b).message(object{"text": "go", "credentials": broker.fresh(s)})
+	s.awaitCommand()
+	equal(t, "another node shows the warrants as held", s.via(c).status().Credentials["model"], true)
+
+	a.stop(syscall.SIGTERM)
+	s = s.via(b)
+	eventually(t, "the run waits", func() bool { return slices.Contains(outline(s.poll(0, 0).Entries), "credentials_wait") })
+	equal(t, "model calls without a warrant", len(model.requests()), 1)
+	other := c // than the one that has the checkout
+	if exists(s.via(c).project("New.lean")) {
+		other = b
+	}
+	other.do("PUT", s.path("/credentials"), broker.fresh(s)).want(200)
+	equal(t, "the end", last(s.settle()).Kind, "run_finished")
+	equal(t, "the published file", broker.origin.Git(t, "show", "main:pricing/New.lean"), "kept")
+
+	stored := db.Dump(t, url)
+	contains(t, stored, "user1/mistral", "Published.") // so heads and records were searched
+	for _, node := range []*server{a, b, c} {
+		stored += read(t, node.stderr)
+	}
+	tags := regexp.MustCompile(`\b[0-9a-f]{64}\b`).FindAllString(broker.minted, -1)
+	equal(t, "tags", len(tags), strings.Count(broker.minted, `"caveats"`))
+	lacks(t, stored, append(tags, token)...)
+}
+
+func TestApprovalsForksVerificationAndEventsFollowASession(t *testing.T) {
+	t.Parallel()
+	env := []string{"LODE_DATABASE_URL=" + postgrestest.Start(t).Database(t), "LODE_CHECK_COMMAND=test -e New.lean -a -e approved"}
+	a, b, c := start(t, env...), start(t, env...), start(t, env...)
+	s := a.create(with(spec(shop(t), use(write("New.lean", "kept"), bash("echo once >>approved")), say("Done.")),
+		object{"approve": []string{"bash"}, "verify": object{"check": true}}))
+	stream, err := client.Do(c.request("GET", s.path("/events"), nil))
+	must(t, err)
+	defer stream.Body.Close()
+	equal(t, "the first run's end", last(s.via(b).run("go")).Kind, "user_question")
+
+	a.stop(syscall.SIGTERM)
+	s.via(b).do("GET", s.path("/diff"), nil).want(200) // which makes b its node
+	s = s.via(c)
+	s.post("/answer", object{"id": s.status().Question.ID, "answer": "yes"}).want(202)
+	log := s.settle()
+	equal(t, "the end", outline(log[len(log)-2:]), []string{"verified", "run_finished"})
+	equal(t, "the approved call's work", read(t, s.via(b).project("approved")), "once\n")
+
+	var streamed []entry
+	for lines := bufio.NewScanner(stream.Body); len(streamed) < len(log) && lines.Scan(); {
+		var e entry
+		if json.Unmarshal([]byte(strings.TrimPrefix(lines.Text(), "data: ")), &e) == nil && e.Type != "" {
+			streamed = append(streamed, e)
+		}
+	}
+	equal(t, "the stream of a node that never had the session", streamed, log)
+
+	fork := session{c, decode[status](s.post("/fork", object{"at": len(log) - 1}).want(201)).ID}
+	b.stop(syscall.SIGTERM)
+	contains(t, c.do("GET", fork.path("/diff"), nil).want(200).body, "+kept", "+once")
 }
 
 // A cluster is three nodes, each of which may be replaced.
@@ -69,7 +142,7 @@ func (c *cluster) insist(t *testing.T, method, path string, body, into any) {
 		r := node.do(method, path, body)
 		if r.code/100 == 2 && json.Unmarshal([]byte(r.body), into) == nil || t.Failed() {
 			return
-		} else if r.code/100 == 4 && !strings.Contains(r.body, `"busy"`) {
+		} else if r.code/100 == 4 {
 			t.Errorf("%s %s: %d %s", method, path, r.code, r.body)
 		}
 		time.Sleep(100 * time.Millisecond)
@@ -195,25 +268,41 @@ func checkSurvivor(t *testing.T, n int, origin *repotest.Repo, calls *ledger, lo
 	}
 }
 
-// takeOver kills a node during a command, and returns the time until another has
-// made the next step.
-func takeOver(t testing.TB) time.Duration {
+// takeOver signals a node during a command, and returns the time until another
+// has made the next step. Nobody asks for the session meanwhile, so only a job can.
+func takeOver(t testing.TB, signal syscall.Signal) (left, moved session, took time.Duration) {
 	database := "LODE_DATABASE_URL=" + postgrestest.Start(t).Database(t)
 	a, b := start(t, database), start(t, database)
-	s := a.create(with(spec(shop(t), use(write("New.lean", "kept")), use(sleep(t)), use(readFile("New.lean"))), object{"message": "go"}))
-	s.awaitCommand()
-	a.crash()
-	killed := time.Now()
-	all := results(s.via(b).settle())
-	contains(t, all[1].Content, "outcome unknown")
-	contains(t, all[2].Content, "kept")
-	return time.Since(killed)
+	t.Cleanup(func() { _ = a.cmd.Process.Signal(syscall.SIGCONT) })
+	left = a.create(with(spec(shop(t), use(write("New.lean", "kept")), use(sleep(t)), use(bash("cp New.lean next"))), object{"message": "go"}))
+	left.awaitCommand()
+	must(t, a.cmd.Process.Signal(signal))
+	since, moved := time.Now(), left.via(b)
+	eventually(t, "the next step is made", func() bool { return exists(moved.project("next")) })
+	return left, moved, time.Since(since)
+}
+
+func TestDeposedNodeKillsItsCommandAndWritesNothing(t *testing.T) {
+	t.Parallel()
+	left, moved, _ := takeOver(t, syscall.SIGSTOP)
+	log := moved.settle()
+	contains(t, results(log)[1].Content, "outcome unknown")
+
+	must(t, left.cmd.Process.Signal(syscall.SIGCONT))
+	left.awaitSleepGone()
+	diff := left.do("GET", left.path("/diff"), nil).want(200).body
+	contains(t, diff, "pricing/next", "+kept")
+	lacks(t, diff, "pricing/started")
+	left.stop(syscall.SIGTERM)
+	equal(t, "the deposed node made a step", exists(left.project("next")), false)
+	equal(t, "the log", moved.settle(), log)
 }
 
 func BenchmarkTakeOver(b *testing.B) {
 	var total time.Duration
 	for b.Loop() {
-		total += takeOver(b)
+		_, _, took := takeOver(b, syscall.SIGKILL)
+		total += took
 	}
 	b.ReportMetric(total.Seconds()/float64(b.N), "s-from-kill")
 }

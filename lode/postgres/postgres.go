@@ -39,6 +39,7 @@ type Options struct {
 	// Outage is how long an operation waits for a database that cannot be
 	// reached, and how long a node works on without it. The default is thirty seconds.
 	Outage time.Duration
+	// Logger receives diagnostics. Nil discards them.
 	Logger *slog.Logger
 }
 
@@ -68,6 +69,9 @@ func Open(ctx context.Context, url string, opts Options) (_ *Store, err error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil { // its text may quote the password
 		return nil, errors.New("the database's URL is malformed: it looks like postgres://user:password@host/database")
+	}
+	if opts.Silence < 0 || opts.Outage < 0 {
+		return nil, fmt.Errorf("a duration is negative: Silence is %v and Outage is %v", opts.Silence, opts.Outage)
 	}
 	opts.Silence, opts.Outage = cmp.Or(opts.Silence, 5*time.Second), cmp.Or(opts.Outage, 30*time.Second)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))

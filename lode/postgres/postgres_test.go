@@ -188,6 +188,21 @@ func TestStore(t *testing.T) {
 	})
 }
 
+func TestOpenRefusesBadSettings(t *testing.T) {
+	for want, c := range map[string]struct {
+		url  string
+		opts postgres.Options
+	}{
+		"malformed": {url: "postgres://lode:hunter2@:port/"},
+		"negative":  {"host=" + t.TempDir(), postgres.Options{Silence: -time.Second}},
+	} {
+		_, err := postgres.Open(t.Context(), c.url, c.opts)
+		if text := fmt.Sprint(err); !strings.Contains(text, want) || strings.Contains(text, "hunter2") {
+			t.Errorf("Open = %v, want %q and no password", err, want)
+		}
+	}
+}
+
 // BenchmarkStep compares a step with one effectful call of 4 kB on both stores.
 func BenchmarkStep(b *testing.B) {
 	const steps = 100

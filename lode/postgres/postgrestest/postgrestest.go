@@ -9,6 +9,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -49,7 +50,7 @@ func Start(t testing.TB) *Server {
 			t.Fatal(err)
 		}
 	}
-	s.run(t, "initdb", "--no-sync", "--auth=trust", "--username=lode", "--no-locale")
+	s.run(t, "", "initdb", "--no-sync", "--auth=trust", "--username=lode", "--no-locale")
 	s.control(t, "start", "--options=-c listen_addresses= -c max_connections=200 -k "+s.dir)
 	t.Cleanup(func() { s.control(t, "stop", "--mode=immediate") })
 	return s
@@ -59,8 +60,22 @@ func Start(t testing.TB) *Server {
 func (s *Server) Database(t testing.TB) string {
 	t.Helper()
 	name := fmt.Sprint("test", s.databases.Add(1))
-	s.run(t, "createdb", "--host", s.dir, "--username=lode", name)
+	s.run(t, "", "createdb", "--host", s.dir, "--username=lode", name)
 	return "postgres://lode@/" + name + "?host=" + url.QueryEscape(s.dir)
+}
+
+// Dump returns everything in a database as SQL, with printable bytes left readable.
+func (s *Server) Dump(t testing.TB, url string) string {
+	t.Helper()
+	return s.run(t, "", "pg_dump", "--no-owner", url+"&options=-c%20bytea_output%3Descape")
+}
+
+// Restore makes a database from what [Server.Dump] returned, and returns its URL.
+func (s *Server) Restore(t testing.TB, dump string) string {
+	t.Helper()
+	url := s.Database(t)
+	s.run(t, dump, "psql", "--no-psqlrc", "--quiet", "--single-transaction", "--set=ON_ERROR_STOP=1", "--file=-", url)
+	return url
 }
 
 // Restart crashes the server, and waits until it has recovered.
@@ -71,15 +86,19 @@ func (s *Server) Restart(t testing.TB) {
 
 func (s *Server) control(t testing.TB, args ...string) {
 	t.Helper()
-	s.run(t, "pg_ctl", append(args, "--wait", "--log", filepath.Join(s.dir, "log"))...)
+	s.run(t, "", "pg_ctl", append(args, "--wait", "--log", filepath.Join(s.dir, "log"))...)
 }
 
-func (s *Server) run(t testing.TB, program string, args ...string) {
+func (s *Server) run(t testing.TB, input, program string, args ...string) string {
 	t.Helper()
 	cmd := exec.Command(filepath.Join(s.bin, program), args...)
 	cmd.Dir, cmd.SysProcAttr = s.dir, &syscall.SysProcAttr{Credential: s.owner}
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "PGDATA=" + filepath.Join(s.dir, "data")}
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", program, err, out)
+	var stderr strings.Builder
+	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s%s", program, err, out, &stderr)
 	}
+	return string(out)
 }
