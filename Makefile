@@ -1,4 +1,4 @@
-.PHONY: build test test-model test-sdk lint demo
+.PHONY: build dist test test-model test-sdk fuzz lint demo bench
 
 # The programs under cmd/, static, into bin/.
 build:
@@ -31,3 +31,11 @@ lint:
 # The main job, played by a scripted model. ARGS go to the program.
 demo:
 	@.ci/with-lean go run ./examples/demo $(ARGS)
+
+# lode beside its peers, against its targets. ARGS are flags and rows: see docs/performance.md.
+bench: export CGO_ENABLED = 0
+bench:
+	@go build -o bin/bench/ ./cmd/...
+	@cd examples/bench && go build -o ../../bin/bench/ ./...
+	@cd examples/bench/fantasy && go vet . && go build -o ../../../bin/bench/ .
+	@bin/bench/bench $(ARGS)
