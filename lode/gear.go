@@ -114,7 +114,7 @@ func (e *Engine) box(id, dir string) (*sandbox.Box, error) {
 func (r *resident) repoConfig(m *meta) (repo.Config, error) {
 	cfg := repo.Config{
 		Dir: r.engine.sessionDir(r.id), ID: r.id, Source: m.Source, Timeout: r.engine.cfg.Limits.Git,
-		Save: r.saveWorkspace,
+		Shared: filepath.Join(r.engine.cfg.Dir, "clones"), Save: r.saveWorkspace,
 	}
 	var err error
 	if cfg.Box, err = r.engine.box(r.id, r.engine.checkoutDir(r.id)); err != nil {

@@ -36,6 +36,9 @@ type Config struct {
 	Source Source
 	// Remote reaches the source. Nil means Git(GitOptions{}).
 	Remote Remote
+	// Shared, if set, is a directory that many checkouts name. With a [Git] remote,
+	// [Clone] then fetches only what an earlier clone of the branch did not.
+	Shared string
 	// Box runs git on the working tree. Its writable directory is Dir/checkout.
 	Box *sandbox.Box
 	// Save stores the state, durably by the time it returns. Nil stores nothing.

@@ -49,9 +49,14 @@ func Clone(ctx context.Context, cfg Config) (_ *Checkout, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.populate(ctx); err != nil {
+	if c.mirror.precedent, err = precedentFile(cfg.Shared, c.mirror.source); err != nil {
 		return nil, err
 	}
+	if err := c.populate(ctx); err != nil {
+		_ = os.Remove(c.mirror.precedent) // its packs may be to blame
+		return nil, err
+	}
+	c.mirror.precedent = ""
 	return c, nil
 }
 

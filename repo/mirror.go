@@ -47,6 +47,8 @@ type Mirror struct {
 	source   Source
 	fallback string // the branch for commits that a working clone cannot take
 	timeout  time.Duration
+
+	precedent string // the file of the branch's precedent, during a clone that shares one
 }
 
 // Source returns what is mirrored, in canonical form. Its Branch is empty only

@@ -69,6 +69,8 @@ type GitOptions struct {
 // repository, a working clone, https and ssh.
 func Git(opts GitOptions) Remote { return gitRemote{opts} }
 
+const fetchedRef = "refs/fetched"
+
 type gitRemote struct{ opts GitOptions }
 
 func (g gitRemote) Fetch(ctx context.Context, m *Mirror, known Head) (Head, error) {
@@ -81,6 +83,13 @@ func (g gitRemote) Fetch(ctx context.Context, m *Mirror, known Head) (Head, erro
 		if branch, err = g.defaultBranch(ctx, m); err != nil {
 			return Head{}, err
 		}
+	}
+	if m.precedent != "" {
+		head, err := g.fetchAfterPrecedent(ctx, m, branch)
+		if err == nil {
+			m.setPrecedent(head.Commit)
+		}
+		return head, err
 	}
 	head, err := g.fetchBranch(ctx, m, branch)
 	if err != nil || known == (Head{}) {
@@ -120,7 +129,7 @@ func (g gitRemote) push(ctx context.Context, m *Mirror, commit, branch, expected
 
 func (g gitRemote) fetchBranch(ctx context.Context, m *Mirror, branch string) (Head, error) {
 	_, err := g.connect(ctx, m, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-auto-maintenance", "--update-shallow",
-		"--", address(m.source), "+refs/heads/"+branch+":refs/fetched")
+		"--", address(m.source), "+refs/heads/"+branch+":"+fetchedRef)
 	if failure, ok := errors.AsType[*git.Error](err); ok && strings.Contains(failure.Stderr, "couldn't find remote ref") {
 		return Head{}, g.missingBranch(ctx, m, branch)
 	} else if err != nil {

@@ -134,11 +134,12 @@ func membersOf(old, got any) any {
 func writeFixture(t *testing.T, name string) {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "hub")
-	text, err := json.MarshalIndent(populate(t, dir), "", " ")
+	f := populate(t, dir)
+	text, err := json.MarshalIndent(f, "", " ")
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(dir, "fixture.json"), text, 0o600))
 	// A hub makes these again when it opens, and the engine's files name the directory.
-	for _, derived := range []string{"engine", "guides", "hub.lock", "git/main", "git/run"} {
+	for _, derived := range []string{"engine", "guides", "hub.lock", "git/main", "git/run", "work/" + f.Live + "/home/.elan"} {
 		must(t, os.RemoveAll(filepath.Join(dir, derived)))
 	}
 	host, err := os.Hostname()

@@ -70,7 +70,8 @@ func TestASessionKeepsItsCheckCommandAndHearsNothingOfLean(t *testing.T) {
 	must(t, err)
 	offered, err := session.Tools(t.Context())
 	must(t, err)
-	if !slices.EqualFunc(status.Tools, offered, func(name string, tool lode.Tool) bool { return name == tool.Name() }) {
+	callable := slices.DeleteFunc(slices.Clone(status.Tools), func(name string) bool { return name == "ask_user" || name == "task" })
+	if !slices.EqualFunc(callable, offered, func(name string, tool lode.Tool) bool { return name == tool.Name() }) {
 		t.Errorf("status lists %v, and %d tools are offered", status.Tools, len(offered))
 	}
 

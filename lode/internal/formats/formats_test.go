@@ -29,7 +29,15 @@ type account struct {
 	Diff   *string `json:"diff,omitzero"`
 }
 
-func TestStateDirectory(t *testing.T) {
+func TestEveryReleasedFormatOpensWhole(t *testing.T) {
+	if *newVersion != "" {
+		t.Run("record", func(t *testing.T) { addFixture(t, filepath.Join("testdata", *newVersion)) })
+	}
+	t.Run("state directory", testStateDirectory)
+	t.Run("database", testDatabase)
+}
+
+func testStateDirectory(t *testing.T) {
 	t.Parallel()
 	eachFixture(t, "state", func(t *testing.T, path string) lode.Config {
 		archive, err := zip.OpenReader(path + ".zip")
@@ -41,7 +49,7 @@ func TestStateDirectory(t *testing.T) {
 	})
 }
 
-func TestDatabase(t *testing.T) {
+func testDatabase(t *testing.T) {
 	t.Parallel()
 	server := postgrestest.Start(t)
 	eachFixture(t, "postgres", func(t *testing.T, path string) lode.Config {

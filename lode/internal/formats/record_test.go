@@ -18,13 +18,9 @@ import (
 	"github.com/lode-agent/lode/repo/repotest"
 )
 
-var version = flag.String("record", "", "add testdata/`version`, which must not exist")
+var newVersion = flag.String("record", "", "add testdata/`version`, which must not exist")
 
-func TestRecord(t *testing.T) {
-	if *version == "" {
-		t.Skip("only -record adds a fixture")
-	}
-	dir := filepath.Join("testdata", *version)
+func addFixture(t *testing.T, dir string) {
 	if _, err := os.Lstat(dir); err == nil {
 		t.Fatalf("%s exists, and a fixture never changes: name a new version", dir)
 	}
@@ -33,14 +29,14 @@ func TestRecord(t *testing.T) {
 	state, server := t.TempDir(), postgrestest.Start(t)
 	url := server.Database(t)
 	files := map[string][]byte{"state.json": tell(t, lode.Config{Dir: state}), "postgres.json": tell(t, onDatabase(t, url))}
-	files["state.zip"] = archive(t, state)
 	// Not every psql knows these commands.
 	files["postgres.sql"] = regexp.MustCompile(`(?m)^\\(un)?restrict .*\n`).ReplaceAll([]byte(server.Dump(t, url)), nil)
 
 	for name, data := range files {
 		checkNeutral(t, name, data)
 	}
-	must(t, os.Mkdir(dir, 0o755))
+	files["state.zip"] = archive(t, state)
+	must(t, os.MkdirAll(dir, 0o755))
 	for name, data := range files {
 		must(t, os.WriteFile(filepath.Join(dir, name), data, 0o644))
 	}

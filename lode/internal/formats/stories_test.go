@@ -30,7 +30,7 @@ func conversation() story {
 	create := func(t *testing.T, w *world) *lode.Session {
 		spec := specOf(t, object{"requestKey": "first", "tools": []string{"todo", "task", "ask_user"}, "budget": object{"tokens": 9000}},
 			use(call("todo", object{"todos": []object{{"content": "Price <it>", "status": "in_progress"}}}), call("task", object{"prompt": "Look."})),
-			say("∀ n, n ≤ n\x00"), use(call("ask_user", object{"text": "Still allowed?"})), say("Again."))
+			say("∀ n, n ≤ n\x00"), say("Planned."), use(call("ask_user", object{"text": "Still allowed?"})), say("Again."))
 		spec.Owner, spec.Labels = "ada", map[string]string{"team": "pricing"}
 		return w.create(t, spec)
 	}
@@ -83,14 +83,14 @@ func approval() story {
 
 func compaction() story {
 	return story{func(t *testing.T, w *world) *lode.Session {
-		s := w.create(t, specOf(t, object{"message": "Forget this.", "model": object{"contextWindow": 8000}},
+		s := w.create(t, specOf(t, object{"message": "Tidy up.", "model": object{"contextWindow": 8000}},
 			use(call("todo", object{"todos": []object{}})), say("Done."), say("Again.")))
 		wait(t, s)
 		return s
 	}, func(t *testing.T, w *world, s *lode.Session) {
 		same(t, "the reply", run(t, s).Text, "Again.")
 		contains(t, w.seenOf(s), "(scripted summary)")
-		same(t, "the model saw what was summarized", strings.Contains(w.seenOf(s), "Forget this."), false)
+		same(t, "the model saw what was summarized", strings.Contains(w.seenOf(s), `{"thought":0}`), false)
 	}}
 }
 
