@@ -72,7 +72,10 @@ func serve(ctx context.Context, env environment, stdout, stderr io.Writer) (err 
 		return err
 	}
 	s.log = slog.New(slog.NewJSONHandler(stderr, &slog.HandlerOptions{Level: s.logLevel}))
-	s.writer.Logger = s.log
+	s.writer.Logger, s.writer.HTTPClient = s.log, busyClient()
+	if env.get("GOGC") == "" {
+		paceCollector()
+	}
 	if !s.token.IsZero() {
 		s.authorize = httpapi.Token(s.token)
 	}

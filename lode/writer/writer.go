@@ -91,8 +91,11 @@ type Settings struct {
 	// CheckTimeout bounds one build. The default is thirty minutes.
 	CheckTimeout time.Duration
 
+	// HTTPClient reaches models, liaison and lun. Nil means Go's default transport,
+	// which keeps too few connections for many sessions at once.
 	HTTPClient *http.Client
-	Logger     *slog.Logger
+	// Logger receives diagnostics. Nil discards them.
+	Logger *slog.Logger
 }
 
 // Config returns the engine's configuration, with the agents "build" and "plan".

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"hash/maphash"
 	"io"
 	"slices"
 	"sync"
@@ -35,16 +36,23 @@ func (p Prompt) Budget() int {
 	return p.MaxTokens / 4 * quarters[p.Reasoning]
 }
 
-func (p Prompt) equal(q Prompt) bool {
-	return p.System == q.System && p.MaxTokens == q.MaxTokens && p.Reasoning == q.Reasoning &&
-		slices.EqualFunc(p.Tools, q.Tools, func(a, b provider.Tool) bool {
-			return a.Name == b.Name && a.Description == b.Description && bytes.Equal(a.Schema, b.Schema)
-		})
+// digest tells prompts apart, with no copy of one kept.
+func (p Prompt) digest(seed maphash.Seed) uint64 {
+	var h maphash.Hash
+	h.SetSeed(seed)
+	maphash.WriteComparable(&h, p.MaxTokens)
+	maphash.WriteComparable(&h, [...]string{p.System, p.Reasoning})
+	for _, tool := range p.Tools {
+		maphash.WriteComparable(&h, [...]string{tool.Name, tool.Description})
+		maphash.WriteComparable(&h, maphash.Bytes(seed, tool.Schema))
+	}
+	return h.Sum64()
 }
 
 // A head is an encoded prompt.
 type head struct {
-	prompt  Prompt
+	seed    maphash.Seed
+	digest  uint64 // of the prompt
 	data    []byte
 	offered []string // the tools' names
 	key     string   // all that the encoding of a message under this head depends on
@@ -128,7 +136,7 @@ func (e *encoder) head(req *provider.Request) (*head, error) {
 	e.mu.Lock()
 	h := e.heads[req.Session]
 	e.mu.Unlock()
-	if h != nil && h.prompt.equal(prompt) {
+	if h != nil && h.digest == prompt.digest(h.seed) {
 		return h, nil
 	}
 
@@ -136,15 +144,13 @@ func (e *encoder) head(req *provider.Request) (*head, error) {
 	if err != nil {
 		return nil, err
 	}
-	h = &head{prompt: prompt, data: data}
-	h.prompt.Tools = nil
+	seed := maphash.MakeSeed()
+	h = &head{seed: seed, digest: prompt.digest(seed), data: bytes.Clone(data)} // without its buffer's spare room
 	for _, tool := range req.Tools {
-		tool.Schema = bytes.Clone(tool.Schema) // the request stays the caller's
-		h.prompt.Tools = append(h.prompt.Tools, tool)
 		h.offered = append(h.offered, tool.Name)
 	}
 	h.key = fmt.Sprintf("%q %#v %q", e.info.API, e.target, h.offered)
-	e.keep(h)
+	e.keep(req.Session, h)
 	return h, nil
 }
 
@@ -157,16 +163,16 @@ func (e *encoder) encodeHead(prompt Prompt) (data []byte, err error) {
 	return e.codec.Head(prompt)
 }
 
-func (e *encoder) keep(h *head) {
+func (e *encoder) keep(session string, h *head) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	for session := range e.heads {
+	for other := range e.heads {
 		if len(e.heads) < maxHeads {
 			break
 		}
-		delete(e.heads, session)
+		delete(e.heads, other)
 	}
-	e.heads[h.prompt.Session] = h
+	e.heads[session] = h
 }
 
 // A pieceReader reads pieces in order, and changes neither them nor their list.
