@@ -39,4 +39,5 @@ issues:
   max-same-issues: 0
 
 run:
+  build-tags: [realmodel]
   allow-parallel-runners: true

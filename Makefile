@@ -19,7 +19,8 @@ test-model:
 
 # The vendors' own SDKs read our requests and fixtures. Not part of CI.
 test-sdk:
-	cd provider/internal/sdkcheck && go vet ./... && go test ./...
+	@.ci/lint provider/internal/sdkcheck
+	cd provider/internal/sdkcheck && CGO_ENABLED=0 go test ./...
 
 FUZZTIME ?= 3m
 fuzz:
