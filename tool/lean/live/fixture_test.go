@@ -21,7 +21,8 @@ const demoLakefile = "name = \"demo\"\n[[lean_lib]]\nname = \"Demo\"\nleanOption
 
 // warm is the one real server that tests share. Its project is in a subdirectory.
 var warm struct {
-	once   sync.Once
+	mu     sync.Mutex
+	users  map[string]testing.TB // by name
 	dir    string
 	server *Server
 	first  ProbeResult // of the probe that had the plugin built
@@ -33,10 +34,15 @@ func TestMain(m *testing.M) {
 		return
 	}
 	m.Run()
+	dropWarmProject()
+}
+
+func dropWarmProject() {
 	if warm.server != nil {
 		_ = warm.server.Close()
 		_ = os.RemoveAll(warm.dir)
 	}
+	warm.server = nil
 }
 
 // A project is a server and the files that it serves.
@@ -48,13 +54,20 @@ type project struct {
 // warmProject returns the shared server, which has the plugin. Tests keep to files of their own below Demo/.
 func warmProject(t testing.TB) project {
 	sandboxtest.Need(t, "lake")
-	warm.once.Do(func() {
+	warm.mu.Lock()
+	defer warm.mu.Unlock()
+	if user, ok := warm.users[t.Name()]; ok && user != t { // a later round of -count, whose files must be new
+		dropWarmProject()
+	}
+	if warm.server == nil {
+		warm.users = map[string]testing.TB{}
 		warm.dir = get(os.MkdirTemp("", "lode-live-"))(t)
 		p := projectIn(t, warm.dir, sandboxtest.Runner(t), Options{Plugins: filepath.Join(warm.dir, "plugins"), MaxFiles: 32})
 		warm.server = p.Server
 		opened := get(p.Update(t.Context(), p.write("First.lean", "")))(t)
 		warm.first = get(p.RunAt(t.Context(), At{Path: opened.Path, Version: opened.Version}, Probe{Text: "#eval 1"}))(t)
-	})
+	}
+	warm.users[t.Name()] = t
 	return project{warm.server, t}
 }
 
