@@ -53,7 +53,6 @@ func Clone(ctx context.Context, cfg Config) (_ *Checkout, err error) {
 		return nil, err
 	}
 	if err := c.populate(ctx); err != nil {
-		_ = os.Remove(c.mirror.precedent) // its packs may be to blame
 		return nil, err
 	}
 	c.mirror.precedent = ""

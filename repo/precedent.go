@@ -1,11 +1,15 @@
 package repo
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -17,7 +21,7 @@ import (
 const maxPackFiles = 48
 
 // A precedent is what the latest clone of a branch fetched. It only names files
-// in that clone's mirror, so objects still go with the last session that has them.
+// in that clone's mirror, so that no object outlasts the sessions that have it.
 type precedent struct {
 	Commit string   `json:"commit"`
 	Mirror string   `json:"mirror"` // relative to the precedent's directory
@@ -38,9 +42,9 @@ func precedentFile(shared string, s Source) (string, error) {
 }
 
 // fetchAfterPrecedent fills an empty mirror. It asks the source as any fetch
-// does, and keeps only that branch's history, so nobody gets more than the source gives.
+// does, and keeps only the history of the head that the source names.
 func (g gitRemote) fetchAfterPrecedent(ctx context.Context, m *Mirror, branch string) (Head, error) {
-	if earlier, err := m.linkPrecedent(); err == nil {
+	if earlier, err := m.copyPrecedent(); err == nil {
 		head, err := g.fetchBranch(ctx, m, branch)
 		if err != nil || head.Commit == earlier {
 			return head, err
@@ -55,8 +59,9 @@ func (g gitRemote) fetchAfterPrecedent(ctx context.Context, m *Mirror, branch st
 	return g.fetchBranch(ctx, m, branch)
 }
 
-// linkPrecedent gives m the precedent's packs, and returns its commit.
-func (m *Mirror) linkPrecedent() (string, error) {
+// copyPrecedent gives m the precedent's packs, and returns its commit. Links
+// would not do: under Landlock a command can change the mode of what it reads.
+func (m *Mirror) copyPrecedent() (string, error) {
 	data, err := os.ReadFile(m.precedent)
 	if err != nil {
 		return "", err
@@ -67,11 +72,36 @@ func (m *Mirror) linkPrecedent() (string, error) {
 	}
 	from := packDir(filepath.Join(filepath.Dir(m.precedent), p.Mirror))
 	for _, name := range p.Packs {
-		if err := os.Link(filepath.Join(from, name), filepath.Join(packDir(m.dir), name)); err != nil {
+		if err := copyPackFile(filepath.Join(from, name), filepath.Join(packDir(m.dir), name)); err != nil {
 			return "", err
 		}
 	}
 	return p.Commit, os.WriteFile(filepath.Join(m.dir, fetchedRef), []byte(p.Commit+"\n"), 0o644)
+}
+
+// copyPackFile copies a pack or its index, and checks the hash that ends it.
+func copyPackFile(from, to string) error {
+	src, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer src.Close()
+	info, err := src.Stat()
+	if err != nil {
+		return err
+	}
+	dst, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o444)
+	if err != nil {
+		return err
+	}
+	var stored bytes.Buffer
+	hash := sha1.New()
+	_, errBody := io.CopyN(io.MultiWriter(dst, hash), src, info.Size()-sha1.Size)
+	_, errHash := io.Copy(io.MultiWriter(dst, &stored), src)
+	if !bytes.Equal(stored.Bytes(), hash.Sum(nil)) {
+		err = fmt.Errorf("%s is damaged", from)
+	}
+	return errors.Join(err, errBody, errHash, dst.Sync(), dst.Close())
 }
 
 // setPrecedent offers the next clone what m has just fetched. Failing to costs only time.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/lode-agent/lode/repo"
@@ -50,37 +49,26 @@ func (f family) packs(m member) []string {
 	return names
 }
 
-// sharedPacks counts the packs that are one file in both.
-func (f family) sharedPacks(a, b member) (n int) {
-	for _, pack := range f.packs(a) {
-		ours, err := os.Stat(pack)
-		must(f, err)
-		if slices.ContainsFunc(f.packs(b), func(name string) bool {
-			theirs, err := os.Stat(name)
-			return err == nil && os.SameFile(ours, theirs)
-		}) {
-			n++
-		}
-	}
-	return n
-}
-
 func (f family) has(m member, object string) bool {
 	return m.Mirror().Git(f.Context(), nil, nil, "cat-file", "-e", object) == nil
 }
 
 func TestALaterCloneFetchesOnlyWhatIsNew(t *testing.T) {
 	f := newFamily(t)
+	packs := func(m member) int { return len(f.packs(m)) }
 	first, second := f.clone(), f.clone()
-	equal(t, []int{1, 1}, []int{f.sharedPacks(first, second), len(f.packs(second))})
+	equal(t, 1, packs(second))
 
+	// Each adds a pack to those of the one before, whatever became of earlier ones.
 	must(t, os.RemoveAll(first.dir))
 	f.origin.Commit(t, "More", files{"b": "2\n"})
-	third := f.clone()
-	equal(t, []int{1, 2}, []int{f.sharedPacks(second, third), len(f.packs(third))})
+	equal(t, 2, packs(f.clone()))
+	f.origin.Commit(t, "Yet more", files{"c": "3\n"})
+	last := f.clone()
+	equal(t, 3, packs(last))
 
-	must(t, os.RemoveAll(third.dir))
-	equal(t, 0, f.sharedPacks(second, f.clone()))
+	must(t, os.RemoveAll(last.dir))
+	equal(t, 1, packs(f.clone()))
 }
 
 func TestALaterCloneGetsNoMoreThanTheSourceGives(t *testing.T) {
@@ -110,6 +98,5 @@ func TestADamagedPackIsNotHandedOn(t *testing.T) {
 	must(t, err)
 	clear(data[len(data)-30 : len(data)-20]) // the end of the last object, before the pack's checksum
 	must(t, errors.Join(os.Chmod(pack, 0o600), os.WriteFile(pack, data, 0o600)))
-	_, _ = f.try()
 	f.clone()
 }
