@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"time"
 )
 
 // busyClient keeps a connection for each session in a model call. Go's default
@@ -12,6 +13,8 @@ import (
 func busyClient() *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 4096, 4096
+	// Or one HTTP/2 connection that has died in silence would stall all its sessions.
+	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: 30 * time.Second}
 	return &http.Client{Transport: transport}
 }
 
