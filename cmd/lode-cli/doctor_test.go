@@ -12,6 +12,8 @@ func TestDoctorSeesAVendorsKey(t *testing.T) {
 	u.onlyGit()
 	u.setenv("LODE_MODEL_NAME=m", "ANTHROPIC_API_KEY=k")
 	u.lode("doctor").exits(1).prints("with a key")
+	u.setenv("LODE_MODEL_NAME=", "LODE_CHECK_COMMAND=true")
+	u.lode("doctor").exits(0).prints("give --model")
 }
 
 func TestDoctorWantsNoLakeWithACheckCommand(t *testing.T) {

@@ -124,6 +124,9 @@ func (f *startFlags) settings(ctx context.Context, printer *terminal.Printer) (w
 		if err := settings.UseModel(f.model, os.Environ()); err != nil {
 			return settings, fmt.Errorf("--model: %w", err)
 		}
+		if own := strings.TrimRight(os.Getenv("LODE_MODEL_BASE_URL"), "/\r\n"); own != "" && own != settings.Endpoint.BaseURL {
+			printer.Notef("warning: %s is at %s; to use LODE_MODEL_BASE_URL, set LODE_MODEL_NAME and leave out --model", f.model, settings.Endpoint.BaseURL)
+		}
 	}
 	return settings, err
 }

@@ -135,6 +135,13 @@ func model(ctx context.Context, environ []string) (string, error) {
 		return "", err
 	}
 	settings.Local = true
+	if settings.Endpoint.Name == "" {
+		for _, key := range settings.Keys {
+			if !key.IsZero() {
+				return "there is a key and no default model: give --model PROVIDER/NAME, or set LODE_MODEL_NAME", nil
+			}
+		}
+	}
 	if err := settings.CheckModel(nil); err != nil {
 		return "", err
 	}
