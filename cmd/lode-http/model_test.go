@@ -255,7 +255,7 @@ func TestThroughTheBroker(t *testing.T) {
 	contains(t, last(sess.run("Hello?")).Detail, "expired", "fresh credentials")
 	equal(t, "attempts with an expired warrant", len(b.Refused()), 1)
 
-	seen := created.body + refreshed.body + read(t, s.stderr)
+	shown := []string{created.body, refreshed.body, read(t, s.stderr)}
 	s.crash()
 	s.launch()
 	st := sess.status()
@@ -269,7 +269,7 @@ func TestThroughTheBroker(t *testing.T) {
 	} {
 		refusal := s.do("PUT", sess.path("/credentials"), with(b.fresh(sess), object{"model": b.mint(g)}))
 		refusal.refused(400, word)
-		seen += refusal.body
+		shown = append(shown, refusal.body)
 	}
 	equal(t, "a refused refresh filled a slot", sess.status().Credentials["repo"], false)
 	sess.message(object{"text": "Hello?", "credentials": b.fresh(sess)})
@@ -281,7 +281,7 @@ func TestThroughTheBroker(t *testing.T) {
 	s.documents("Status", decode[object](refreshed))
 
 	s.stop(syscall.SIGTERM)
-	seen += read(t, s.stderr) + everyFile(t, s.dir)
+	seen := strings.Join(append(shown, read(t, s.stderr), everyFile(t, s.dir)), "\n")
 	contains(t, seen, "user1/mistral") // so the stored state was searched
 	tags := regexp.MustCompile(`\b[0-9a-f]{64}\b`).FindAllString(b.minted, -1)
 	equal(t, "tags", len(tags), strings.Count(b.minted, `"caveats"`))

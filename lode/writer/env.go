@@ -149,7 +149,7 @@ func readVariables(values map[string]string) (v variables, err error) {
 		v.MaxTokens, v.Window = "", ""
 	}
 	if broken, ok := errors.AsType[validator.ValidationErrors](validator.New().Struct(v)); ok {
-		field, _ := reflect.TypeOf(v).FieldByName(broken[0].StructField())
+		field, _ := reflect.TypeFor[variables]().FieldByName(broken[0].StructField())
 		return v, fmt.Errorf("%s is %q, and must be %s", field.Tag.Get("env"), broken[0].Value(), field.Tag.Get("want"))
 	}
 	return v, nil

@@ -130,11 +130,12 @@ func (h *host) launch() *host {
 // run returns how a run ended, and what its tools said.
 func (h *host) run(text string) string {
 	result, err := h.session.Run(h.t.Context(), text)
-	report := fmt.Sprintln(result.Reason, result.Detail, err)
+	var report strings.Builder
+	fmt.Fprintln(&report, result.Reason, result.Detail, err)
 	for _, entry := range result.Entries {
-		report += fmt.Sprintln(entry.Results)
+		fmt.Fprintln(&report, entry.Results)
 	}
-	return report
+	return report.String()
 }
 
 func (h *host) status() lode.Status {

@@ -86,15 +86,15 @@ func TestAServerAdmitsOnlyPublicOrListedHosts(t *testing.T) {
 		for host := range strings.FieldsSeq(tt.hosts) {
 			source, err := lode.Source{URL: "https://" + host + "/acme/books"}.Clean()
 			must(t, err)
-			var refusals string
+			var refusals strings.Builder
 			for _, toolkit := range cfg.Toolkits {
 				if toolkit.Apply != nil {
 					_, err := toolkit.Apply(lode.State{}, lode.Request{Occasion: lode.OnCreate, Source: source})
-					refusals += fmt.Sprint(err)
+					fmt.Fprint(&refusals, err)
 				}
 			}
-			if strings.Contains(refusals, "LODE_ALLOW_HOSTS") == tt.admitted {
-				t.Errorf("%s with the list %q: %s", host, tt.allow, refusals)
+			if strings.Contains(refusals.String(), "LODE_ALLOW_HOSTS") == tt.admitted {
+				t.Errorf("%s with the list %q: %s", host, tt.allow, &refusals)
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
 
 	"github.com/lode-agent/lode/policy/sandbox"
@@ -30,12 +31,12 @@ func TestOnlyTheDirectoryOfAPathEntryIsShown(t *testing.T) {
 		"srv/above":                 "#!/bin/sh",
 		"srv/state/bin/tool":        "#!/bin/sh",
 	})
-	path := "/:.::" + root
+	path := []string{"/", ".", "", root}
 	for _, dir := range []string{"/home", "/home/.local", "/home/.local/bin", "/srv", "/srv/state/bin", "/missing"} {
-		path += ":" + root + dir
+		path = append(path, root+dir)
 	}
 	box := confined(t, t.TempDir(), sandbox.Options{
-		Environ: []string{"HOME=" + root + "/home", "PATH=" + path + ":" + systemPath},
+		Environ: []string{"HOME=" + root + "/home", "PATH=" + strings.Join(path, ":") + ":" + systemPath},
 		Hide:    []string{root + "/srv/state"},
 	})
 	equal(t, readable(t, box, root), []string{"home/.local/bin/mine", "home/app/v1/run"})

@@ -26,12 +26,12 @@ func newHost(t *testing.T, extra ...string) *host {
 	t.Helper()
 	sandboxtest.Need(t, "git")
 	h := &host{Broker: liaisontest.New(t, liaisontest.Options{}), t: t, dir: t.TempDir()}
-	script := "commit refs/heads/main\ncommitter A <a@example.com> 0 +0000\ndata 0\n"
+	script := []string{"commit refs/heads/main", "committer A <a@example.com> 0 +0000", "data 0"}
 	for _, file := range append(extra, "100644 lean/A.lean") {
-		script += "M " + strings.Replace(file, " ", " inline ", 1) + "\ndata 48\n" + strings.Repeat("a", 48) + "\n"
+		script = append(script, "M "+strings.Replace(file, " ", " inline ", 1), "data 48", strings.Repeat("a", 48))
 	}
 	h.git("", "init", "--bare", "--template=", "--initial-branch=main")
-	h.git(script, "fast-import")
+	h.git(strings.Join(script, "\n")+"\n", "fast-import")
 	h.base = h.git("", "rev-parse", "main")
 	h.AddRepository("acme", "books", h.dir)
 	return h

@@ -105,10 +105,10 @@ func TestImportsOf(t *testing.T) {
 		"/- /- import X -/ -/ -- import Y\nimport «a.b c».D'\r\nopen E":     "a.b c/D'.lean ",
 		"import Ünï.Code₁ /- unclosed":                                      "Ünï/Code₁.lean ",
 	} {
-		got := ""
+		var got strings.Builder
 		for _, module := range importsOf(source) {
-			got += moduleFile(module) + " "
+			got.WriteString(moduleFile(module) + " ")
 		}
-		same(t, got, want)
+		same(t, got.String(), want)
 	}
 }
