@@ -10,8 +10,6 @@ dist:
 	@.ci/dist $(PLATFORMS)
 
 # Every module's tests, on real Lean. RACE=1 adds the race detector.
-# Without it they are pure Go, and reuse what the linter compiled.
-test: export CGO_ENABLED = $(if $(filter 1,$(RACE)),1,0)
 test:
 	@.ci/with-lean .ci/test $(if $(filter 1,$(RACE)),-race)
 

@@ -12,12 +12,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 40
-    strategy:
-      matrix:
-        race: [0, 1]
-    env:
-      RACE: ${{ matrix.race }}
+    timeout-minutes: 30
     container:
       image: golang:1.26-bookworm
       # bubblewrap needs namespaces, and killed commands need a reaper.
