@@ -56,7 +56,9 @@ func TestAnOrdinaryProjectIsNotTaughtLun(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, nil, `"agent": "build"`)
 	d.play(lode.EventFinished, writes("lun.json", oneFunction))
-	if contains(t, d.system, "lun tools are not available"); regexp.MustCompile(`(?i)linen|lun\.json|Eff\b`).MatchString(d.system) {
+	// The prompt names the commit, whose id may end in "eff".
+	prompt := strings.ReplaceAll(d.system, d.origin.Git(t, "rev-parse", "main"), "")
+	if contains(t, d.system, "lun tools are not available"); regexp.MustCompile(`(?i)linen|lun\.json|Eff\b`).MatchString(prompt) {
 		t.Errorf("the prompt teaches lun:\n%s", d.system)
 	}
 	d.play(lode.EventFinished)
