@@ -198,7 +198,7 @@ func TestAHubLimitsACommandsProcesses(t *testing.T) {
 	s := newServer(t, "LODE_HUB=1", "LODE_HUB_PROCESSES=40", "LODE_SANDBOX=bwrap")
 	p := s.person(t)
 	if os.Getuid() == 0 { // whom the limit does not bind
-		s.asNobody()
+		s.asOrdinaryUser()
 	}
 	s.launch()
 	p = p.with("LODE_URL=http://127.0.0.1:"+s.port+"/hub", "LODE_TOKEN="+s.token)
@@ -210,18 +210,18 @@ func TestAHubLimitsACommandsProcesses(t *testing.T) {
 	}
 }
 
-// asNobody has a test that runs as root start the server as an ordinary user.
-func (s *server) asNobody() {
+// asOrdinaryUser has a test that runs as root start the server as an ordinary user.
+func (s *server) asOrdinaryUser() {
 	s.t.Helper()
 	sandboxtest.Need(s.t, "setpriv")
-	const nobody = 65534
-	home, err := os.MkdirTemp("", "lode-nobody") // a test's own directories are closed to others
+	const uid = 65002                          // no other test's: under Landlock a user's processes share their limit
+	home, err := os.MkdirTemp("", "lode-user") // a test's own directories are closed to others
 	must(s.t, err)
 	s.t.Cleanup(func() { must(s.t, os.RemoveAll(home)) })
-	must(s.t, os.Chown(home, nobody, nobody))
+	must(s.t, os.Chown(home, uid, uid))
 	must(s.t, os.Chmod(filepath.Dir(binary), 0o755))
 	must(s.t, os.Chmod(binary, 0o755))
 	s.dir = filepath.Join(home, "state")
 	s.env = append(s.env, "HOME="+home, "LODE_WORKDIR="+s.dir, "PATH=/usr/local/bin:/usr/bin:/bin")
-	s.wrapper = []string{"setpriv", fmt.Sprint("--reuid=", nobody), fmt.Sprint("--regid=", nobody), "--clear-groups"}
+	s.wrapper = []string{"setpriv", fmt.Sprint("--reuid=", uid), fmt.Sprint("--regid=", uid), "--clear-groups"}
 }

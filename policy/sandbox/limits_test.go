@@ -44,7 +44,8 @@ func TestProcessLimitHoldsOrIsAdmitted(t *testing.T) {
 
 func TestProcessLimitAsAnOrdinaryUser(t *testing.T) {
 	sandboxtest.Need(t, "bwrap", "landlock", "perl")
-	rerun.Unprivileged(t, "TestProcessLimitHoldsOrIsAdmitted")
+	const uid = 65001 // no other test's: under Landlock a user's processes share the limit
+	rerun.Unprivileged(t, uid, "TestProcessLimitHoldsOrIsAdmitted")
 }
 
 func TestWhatIsNotCappedIsAdmitted(t *testing.T) {

@@ -68,7 +68,8 @@ func TestContractAsAnOrdinaryUserWithoutNamespaces(t *testing.T) {
 	t.Parallel()
 	sandboxtest.Need(t, "landlock", "bwrap")
 	// The wrapper first makes sure that namespaces are denied: bubblewrap must fail.
-	rerun.Unprivileged(t, "TestContract", "bwrap", "--unshare-user", "--disable-userns", "--dev-bind", "/", "/",
+	const nobody = 65534
+	rerun.Unprivileged(t, nobody, "TestContract", "bwrap", "--unshare-user", "--disable-userns", "--dev-bind", "/", "/",
 		"sh", "-c", `! bwrap --unshare-user --dev-bind / / true && exec "$@"`, "sh")
 }
 

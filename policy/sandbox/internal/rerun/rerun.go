@@ -11,11 +11,9 @@ import (
 	"testing"
 )
 
-const nobody = 65534
-
-// Unprivileged runs the named test as an ordinary user, which is nobody if the
+// Unprivileged runs the named test as an ordinary user, which is uid if the
 // caller is root, and through the wrapper command if there is one.
-func Unprivileged(t *testing.T, test string, wrapper ...string) {
+func Unprivileged(t *testing.T, uid int, test string, wrapper ...string) {
 	t.Helper()
 	must := func(err error) {
 		t.Helper()
@@ -39,9 +37,9 @@ func Unprivileged(t *testing.T, test string, wrapper ...string) {
 	cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
 	cmd.Dir, cmd.Env = dir, []string{"PATH=/usr/bin:/bin", "TMPDIR=" + dir, "CI=" + os.Getenv("CI")}
 	if os.Getuid() == 0 {
-		must(os.Chown(dir, nobody, nobody))
-		must(os.Chown(program, nobody, nobody))
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+		must(os.Chown(dir, uid, uid))
+		must(os.Chown(program, uid, uid))
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(uid), Gid: uint32(uid)}}
 	}
 	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: "+test+" ") {
 		t.Fatalf("%v\n%s", err, out)
