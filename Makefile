@@ -1,4 +1,4 @@
-.PHONY: build dist test test-model test-sdk fuzz lint demo bench
+.PHONY: build dist test test-model test-sdk catalog fuzz lint demo bench
 
 # The programs under cmd/, static, into bin/.
 build:
@@ -21,6 +21,10 @@ test-model:
 test-sdk:
 	@.ci/lint provider/internal/sdkcheck
 	cd provider/internal/sdkcheck && CGO_ENABLED=0 go test ./...
+
+# The table of models, from the versions of its sources that the generator names.
+catalog:
+	go generate ./provider/internal/models
 
 FUZZTIME ?= 3m
 fuzz:

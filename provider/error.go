@@ -26,6 +26,7 @@ type Error struct {
 	Message    string        // one line: the server's own words, and the fix if one is known
 	RetryAfter time.Duration // how long the server asked to wait, if it did
 	Err        error         // the underlying failure, if any
+	Usage      Usage         // what the server reported of the failed attempts, and may bill
 }
 
 func (e *Error) Error() string {

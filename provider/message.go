@@ -72,4 +72,12 @@ type Result struct {
 type Replay struct {
 	API   string   `json:"api"`
 	Items []string `json:"items"` // JSON texts in that API's own format
+
+	// Prefix is a digest of the system prompt, tools and messages that the reply
+	// answered. Some models sign their reasoning over these. They get Items back
+	// only for as long as all that precedes the reply is the same.
+	Prefix string `json:"prefix,omitzero"`
+	// Reset says that the server refused the reasoning of earlier replies, and
+	// that this one was made without it. It is never sent again.
+	Reset bool `json:"reset,omitzero"`
 }

@@ -35,6 +35,20 @@ type Info struct {
 	// compacted only once the model refuses it.
 	MaxTokens     int
 	ContextWindow int
+	// OutputLimit is the most that a [Request] may ask for in place of
+	// MaxTokens. Zero means MaxTokens.
+	OutputLimit int
+
+	// Price is nil if it is not known. It must not be changed.
+	Price *Price
+}
+
+// A Discoverer is a [Model] that can learn its limits from its server, as
+// those that people run themselves differ from one machine to the next.
+type Discoverer interface {
+	// Discover asks the server, unless the limits are known, and Info then has
+	// the answer. If there is none, Info stays as it is.
+	Discover(ctx context.Context)
 }
 
 // A Request is everything that a model is told.
@@ -46,8 +60,13 @@ type Request struct {
 	// followed by one with their results, in order, and no two calls share an id.
 	Messages []*Message
 
-	// MaxTokens lowers the model's own bound on the reply, unless it is zero.
+	// MaxTokens replaces the model's usual bound on the reply, unless it is
+	// zero. It counts as at most [Info.OutputLimit].
 	MaxTokens int
+	// LeastReasoning asks a model that is known to reason to do so briefly.
+	LeastReasoning bool
+	// ToolChoice replaces [Options.ToolChoice], unless it is empty.
+	ToolChoice ToolChoice
 
 	// Session identifies the conversation, and Turn counts the replies it has
 	// had, including those that compaction has taken out of Messages.
@@ -85,9 +104,16 @@ type Reply struct {
 	Text string
 	// Calls are as the model made them: an id may be missing or repeated, and
 	// arguments may be malformed.
-	Calls  []Call
-	Replay *Replay
-	Usage  Usage
+	Calls []Call
+	// Commentary is what the model says about its calls, if it does so among
+	// its reasoning and not as Text. It is for people, and is never sent back.
+	Commentary string
+	Replay     *Replay
+	Usage      Usage
+	// Overhead is billed beside Usage, and says nothing of the conversation's
+	// size. It is that of failed attempts, and of input that was sent again
+	// to continue the reply.
+	Overhead Usage
 	// Stop is the provider's word for why the reply ended. See [Reply.CutOff].
 	Stop string
 }
@@ -95,22 +121,6 @@ type Reply struct {
 // CutOff reports whether the reply hit its token limit, which every format
 // reports as the stop reason "length" or "max_tokens".
 func (r *Reply) CutOff() bool { return r.Stop == "length" || r.Stop == "max_tokens" }
-
-// Usage counts tokens. Input excludes the cached ones.
-type Usage struct {
-	Input      int `json:"input"`
-	Output     int `json:"output"`
-	CacheRead  int `json:"cacheRead"`
-	CacheWrite int `json:"cacheWrite"`
-}
-
-// Add returns the sum of u and v.
-func (u Usage) Add(v Usage) Usage {
-	return Usage{u.Input + v.Input, u.Output + v.Output, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite}
-}
-
-// Total returns the sum of the four counters.
-func (u Usage) Total() int { return u.Input + u.Output + u.CacheRead + u.CacheWrite }
 
 // Complete returns m's reply to req. If observe is not nil, it sees each piece
 // that comes before the reply.

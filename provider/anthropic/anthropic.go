@@ -1,5 +1,5 @@
 // Package anthropic speaks Messages, the API of Anthropic and of the servers
-// that follow it. On Anthropic's own server, prompts are cached.
+// that follow it. Claude's prompts are cached, wherever it is served.
 package anthropic
 
 import (
@@ -27,12 +27,11 @@ func New(name string, opts Options) (*Model, error) {
 	model, err := wire.New(wire.Format{
 		API: api,
 		Endpoint: wire.Endpoint{
-			Vendor:    "anthropic",
 			Path:      "messages",
 			KeyHeader: "X-Api-Key",
 			Header:    http.Header{"Anthropic-Version": {"2023-06-01"}},
 		},
-		Codec: func(target wire.Target) wire.Codec { return codec{target} },
+		Codec: func(target wire.Target) wire.Codec { return codec{target, target.Family()} },
 	}, name, opts)
 	if err != nil {
 		return nil, err
@@ -42,6 +41,9 @@ func New(name string, opts Options) (*Model, error) {
 
 // Info implements [provider.Model].
 func (m *Model) Info() provider.Info { return m.wire.Info() }
+
+// Discover implements [provider.Discoverer].
+func (m *Model) Discover(ctx context.Context) { m.wire.Discover(ctx) }
 
 // Stream implements [provider.Model]. A failed call yields a [*provider.Error],
 // and a cancelled one the context's error.

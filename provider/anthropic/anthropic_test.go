@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/lode-agent/lode/policy"
 	"github.com/lode-agent/lode/policy/retry"
@@ -150,7 +151,7 @@ func TestReplies(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			m, _ := serve(t, local, tc.answer)
-			if diff := cmp.Diff(&tc.want, wiretest.Complete(t, m, wiretest.Ask())); diff != "" {
+			if diff := cmp.Diff(&tc.want, wiretest.Complete(t, m, wiretest.Ask()), cmpopts.IgnoreFields(provider.Replay{}, "Prefix")); diff != "" {
 				t.Error(diff)
 			}
 		})

@@ -56,6 +56,8 @@ type decoder struct {
 	open   map[int]*partialBlock // by index
 	usage  usage
 	stop   string
+
+	comments bool // the model writes what it says about a call as the thinking just before it
 }
 
 type partialBlock struct {
@@ -124,6 +126,8 @@ func (b *partialBlock) add(piece delta) wire.Progress {
 	return wire.Progress{Text: piece.Text, Reasoning: piece.Thinking}
 }
 
+func (d *decoder) Usage() provider.Usage { return provider.Usage(d.usage) }
+
 func (d *decoder) Reply() (*provider.Reply, error) {
 	switch d.stop {
 	case "":
@@ -133,7 +137,7 @@ func (d *decoder) Reply() (*provider.Reply, error) {
 	case "model_context_window_exceeded":
 		d.stop = "max_tokens"
 	}
-	reply := &provider.Reply{Usage: provider.Usage(d.usage), Stop: d.stop}
+	reply := &provider.Reply{Usage: d.Usage(), Stop: d.stop}
 	var blocks []block
 	for _, b := range d.blocks {
 		switch b.start.Type {
@@ -150,9 +154,22 @@ func (d *decoder) Reply() (*provider.Reply, error) {
 			blocks = append(blocks, block{Type: "tool_use", Name: b.start.Name}) // only marks the call's place
 		}
 	}
+	if d.comments && reply.Text == "" {
+		reply.Commentary = commentary(blocks)
+	}
 	var err error
 	reply.Replay, err = replay(blocks)
 	return reply, err
+}
+
+func commentary(blocks []block) string {
+	var notes []string
+	for i := 1; i < len(blocks); i++ {
+		if note := blocks[i-1].Thinking; blocks[i].Type == "tool_use" && note != nil && strings.TrimSpace(*note) != "" {
+			notes = append(notes, strings.TrimSpace(*note))
+		}
+	}
+	return strings.Join(notes, "\n")
 }
 
 // replay records blocks in order, if there is signed reasoning among them.

@@ -2,14 +2,12 @@ package anthropic
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 
+	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/provider/internal/models"
 	"github.com/lode-agent/lode/provider/internal/wire"
 )
-
-// breakpoint asks the server to cache a request up to the block that has it.
-const breakpoint = `{"type":"ephemeral"}`
 
 type request struct {
 	Model        string       `json:"model,omitempty"`
@@ -17,14 +15,22 @@ type request struct {
 	Stream       bool         `json:"stream,omitzero"`
 	Thinking     thinking     `json:"thinking,omitzero"`
 	OutputConfig outputConfig `json:"output_config,omitzero"`
+	Temperature  *float64     `json:"temperature,omitempty"`
+	ToolChoice   toolChoice   `json:"tool_choice,omitzero"`
 	Tools        []tool       `json:"tools,omitempty"`
 	System       any          `json:"system,omitempty"` // a string, or blocks
 	Messages     []message    `json:"messages"`         // last, to be left open
 }
 
 type thinking struct {
-	Type   string `json:"type"`
-	Budget int    `json:"budget_tokens,omitzero"`
+	Type    string `json:"type"`
+	Budget  int    `json:"budget_tokens,omitzero"`
+	Display string `json:"display,omitempty"`
+}
+
+type toolChoice struct {
+	Type string `json:"type"`
+	Name string `json:"name,omitempty"`
 }
 
 type outputConfig struct {
@@ -42,30 +48,26 @@ type message struct {
 	Content []block `json:"content"` // last, for Tail to add to
 }
 
-// adaptiveModel matches Claude from 4.6 on, which decides itself how long to think.
-var adaptiveModel = regexp.MustCompile(`^claude-[a-z]+-(4[-.][6-9]|[5-9])($|[-.])`)
-
 // minBudget is the least that a model can be allowed to think for, in tokens.
 const minBudget = 1024
 
-type codec struct{ wire.Target }
+type codec struct {
+	wire.Target
+	family models.Family
+}
 
-// caches reports whether to set breakpoints, which not every server takes.
-func (c codec) caches() bool { return c.Provider == "anthropic" }
+// caches reports whether to set breakpoints, which servers of other models may not take.
+func (c codec) caches() bool { return c.Provider == "anthropic" || c.family.Claude(0) }
 
 func (codec) CallID(id string) string { return wire.PlainID(id) }
 
 func (c codec) Head(p wire.Prompt) ([]byte, error) {
-	req := request{Model: c.Named(), MaxTokens: p.MaxTokens, Stream: !c.Brokered, Messages: []message{}}
-	switch {
-	case p.Reasoning == "":
-	case adaptiveModel.MatchString(c.Model):
-		req.Thinking.Type = "adaptive"
-		if !c.Brokered {
-			req.OutputConfig.Effort = p.Reasoning
-		}
-	case p.MaxTokens > minBudget:
-		req.Thinking = thinking{"enabled", max(p.Budget(), minBudget)}
+	req := request{
+		Model: c.Named(), MaxTokens: p.MaxTokens, Stream: !c.Brokered,
+		Temperature: p.Temperature, ToolChoice: choose(p.ToolChoice), Messages: []message{},
+	}
+	if err := c.setThinking(&req, p); err != nil {
+		return nil, err
 	}
 	for _, t := range p.Tools {
 		req.Tools = append(req.Tools, tool{t.Name, t.Description, wire.Schema(t)})
@@ -73,11 +75,45 @@ func (c codec) Head(p wire.Prompt) ([]byte, error) {
 	switch {
 	case p.System == "":
 	case c.caches():
-		req.System = []block{{Type: "text", Text: p.System, CacheControl: json.RawMessage(breakpoint)}}
+		req.System = []block{{Type: "text", Text: p.System, CacheControl: json.RawMessage(wire.Breakpoint)}}
 	default:
 		req.System = p.System
 	}
 	return wire.MarshalHead(req)
+}
+
+func choose(choice provider.ToolChoice) toolChoice {
+	switch {
+	case choice.Tool() != "":
+		return toolChoice{"tool", choice.Tool()}
+	case choice == provider.ToolsRequired:
+		return toolChoice{Type: "any"}
+	default:
+		return toolChoice{Type: string(choice)}
+	}
+}
+
+// setThinking gives a level to Claude from 4.6 on, which decides itself how long
+// to think, and a number of tokens to any other model.
+func (c codec) setThinking(req *request, p wire.Prompt) error {
+	adaptive := c.family.Claude(46)
+	switch {
+	case p.Reasoning == "none":
+		req.Thinking.Type = "disabled"
+	case p.Reasoning == "" && (c.Brokered || !c.family.ReasonsUnasked()):
+	case adaptive && c.Brokered: // which takes neither an effort nor a display
+		if p.Reasoning == "xhigh" || p.Reasoning == "max" {
+			return wire.Unusable("the broker cannot ask for the level of reasoning %q", p.Reasoning)
+		}
+		req.Thinking.Type = "adaptive"
+	case adaptive: // with no display, what the model says between calls is hidden with its thinking
+		req.Thinking, req.OutputConfig.Effort = thinking{Type: "adaptive", Display: "summarized"}, p.Reasoning
+	case p.MaxTokens > minBudget:
+		req.Thinking = thinking{Type: "enabled", Budget: max(p.Budget(), minBudget)}
+	case !p.Lowered:
+		return wire.Unusable("a reply of at most %d tokens has no room for reasoning: allow more than %d", p.MaxTokens, minBudget)
+	}
+	return nil
 }
 
 func (codec) Turn(t wire.Turn) ([]byte, error) {
@@ -98,9 +134,11 @@ func (codec) Turn(t wire.Turn) ([]byte, error) {
 // themselves come from the turn, where they have been repaired.
 func assistantBlocks(t wire.Turn) []block {
 	var blocks []block
+	altered := false // reasoning is also signed over what precedes it in its own message
 	for _, b := range wire.Items[block](t.Replay) {
+		altered = altered || b.Type == "tool_use" && t.Removed != ""
 		switch {
-		case b.signed():
+		case b.signed() && !altered:
 			blocks = append(blocks, b)
 		case b.spoken():
 			blocks, t.Text = append(blocks, textBlock(b.Text)), ""
@@ -124,14 +162,8 @@ func assistantBlocks(t wire.Turn) []block {
 	return blocks
 }
 
-// Tail reopens the last block to put a breakpoint in it. The message's own
-// encoding has none, so it still serves once other messages follow.
-func (c codec) Tail() (int, []byte) {
-	const endOfMessage, endOfRequest = "}]}", "]}"
-	if !c.caches() {
-		return 0, []byte(endOfRequest)
-	}
-	return len(endOfMessage), []byte(`,"cache_control":` + breakpoint + endOfMessage + endOfRequest)
-}
+func (c codec) Tail() (int, []byte) { return wire.CloseMessages(c.caches()) }
 
-func (codec) NewDecoder() wire.Decoder { return &decoder{open: map[int]*partialBlock{}} }
+func (c codec) NewDecoder() wire.Decoder {
+	return &decoder{open: map[int]*partialBlock{}, comments: c.family.Claude(50)}
+}

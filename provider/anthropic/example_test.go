@@ -9,10 +9,11 @@ import (
 )
 
 func ExampleNew() {
-	model, err := anthropic.New("claude-sonnet-4-5", anthropic.Options{Key: policy.NewSecret("your key")})
+	model, err := anthropic.New("claude-sonnet-5-5", anthropic.Options{Key: policy.NewSecret("your key")})
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("%+v\n", model.Info())
-	// Output: {API:anthropic Name:claude-sonnet-4-5 MaxTokens:8192 ContextWindow:200000}
+	info := model.Info()
+	fmt.Println(info.API, info.Name, info.MaxTokens, info.ContextWindow)
+	// Output: anthropic claude-sonnet-5-5 32000 1000000
 }

@@ -12,11 +12,11 @@ import (
 )
 
 func Example() {
-	route, err := catalog.Lookup("xai", "grok-4")
+	route, err := catalog.Lookup("xai", "grok-4.5")
 	if err != nil {
 		log.Fatal(err)
 	}
-	model, err := catalog.New(route.API, "grok-4", provider.Options{BaseURL: route.BaseURL, Key: policy.NewSecret("your key")})
+	model, err := catalog.New(route.API, "grok-4.5", provider.Options{BaseURL: route.BaseURL, Key: policy.NewSecret("your key")})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -43,7 +43,7 @@ func TestEveryProviderIsRouted(t *testing.T) {
 			provider, model, _ := strings.Cut(name, "/")
 			providers[provider] = true
 			route, err := catalog.Lookup(provider, model)
-			if err != nil || route.API != api || route.KeyVariable != "" && route.BaseURL == "" {
+			if err != nil || route.API != api || !route.Brokered || route.KeyVariable != "" && route.BaseURL == "" {
 				t.Errorf("%s: got %+v, %v; want %s", name, route, err, api)
 			}
 		}
@@ -62,10 +62,10 @@ func TestDefaultsAreThoseOfTheModels(t *testing.T) {
 	for _, api := range catalog.APIs() {
 		baseURL, window := catalog.Defaults(api)
 		m, err := catalog.New(api, "m", provider.Options{Key: policy.NewSecret("key")})
-		if want := (provider.Info{API: api, Name: "m", MaxTokens: 8192, ContextWindow: window}); err != nil || m.Info() != want || window == 0 {
+		if want := (provider.Info{API: api, Name: "m", MaxTokens: 8192, OutputLimit: 32_000, ContextWindow: window}); err != nil || m.Info() != want || window == 0 {
 			t.Errorf("%s: got %v, %v", api, m, err)
 		}
-		for want, opts := range map[string]provider.Options{"no API key": {BaseURL: baseURL}, "level of reasoning": {Reasoning: "max"}} {
+		for want, opts := range map[string]provider.Options{"no API key": {BaseURL: baseURL}, "level of reasoning": {Reasoning: "most"}} {
 			if m, err := catalog.New(api, "m", opts); m != nil || err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s: got %v, %v; want %s", api, m, err, want)
 			}

@@ -15,6 +15,7 @@ type response struct {
 	Candidates []struct {
 		Content      content `json:"content"`
 		FinishReason string  `json:"finishReason"`
+		Continuation string  `json:"continuationToken"`
 	} `json:"candidates"`
 	Feedback struct {
 		BlockReason string `json:"blockReason"`
@@ -30,11 +31,19 @@ type usage struct {
 	Thoughts   int `json:"thoughtsTokenCount"`
 }
 
+func (u usage) counters() provider.Usage {
+	return provider.Usage{Input: max(u.Prompt-u.Cached, 0), Output: u.Candidates + u.Thoughts, CacheRead: u.Cached}
+}
+
 type decoder struct {
 	parts    []part
 	unsigned strings.Builder // answer text that is not yet in parts
 	usage    usage
 	stop     string
+
+	brokered    bool           // the broker takes no continuation token
+	token, used string         // the latest such token, and the one that this response continues
+	earlier     provider.Usage // of the requests before this response's
 }
 
 func (d *decoder) Whole(data []byte) (wire.Progress, error) { return d.Event(data) }
@@ -52,7 +61,11 @@ func (d *decoder) Event(data []byte) (progress wire.Progress, err error) {
 	d.usage = cmp.Or(r.Usage, d.usage)
 	var parts []part
 	if len(r.Candidates) > 0 {
-		parts, d.stop = r.Candidates[0].Content.Parts, cmp.Or(r.Candidates[0].FinishReason, d.stop)
+		c := r.Candidates[0]
+		parts, d.token = c.Content.Parts, cmp.Or(c.Continuation, d.token)
+		if c.FinishReason != "" && c.FinishReason != "FINISH_REASON_UNSPECIFIED" {
+			d.stop = c.FinishReason
+		}
 	}
 	for _, p := range parts {
 		d.add(p)
@@ -63,7 +76,7 @@ func (d *decoder) Event(data []byte) (progress wire.Progress, err error) {
 		}
 	}
 	progress.Idle = len(parts) == 0 && d.stop == ""
-	progress.Done = d.stop != "" && r.Usage != usage{}
+	progress.Done = d.stop != "" && d.stop != "CONTINUATION" && r.Usage != usage{}
 	return progress, nil
 }
 
@@ -85,24 +98,36 @@ func (d *decoder) flush() {
 	}
 }
 
+// Continue implements [wire.Continuer].
+func (d *decoder) Continue() []byte {
+	if d.stop != "CONTINUATION" || d.token == d.used || d.brokered {
+		return nil
+	}
+	d.earlier, d.usage, d.stop, d.used = d.Usage(), usage{}, "", d.token
+	token, _ := json.Marshal(d.token)
+	return append([]byte(`"continuationToken":`), token...)
+}
+
+func (d *decoder) Usage() provider.Usage { return d.earlier.Add(d.usage.counters()) }
+
 func (d *decoder) Reply() (reply *provider.Reply, err error) {
 	switch d.stop {
 	case "":
 		return nil, wire.ErrUnfinished
 	case "STOP":
-	case "MAX_TOKENS":
+	case "MAX_TOKENS", "CONTINUATION":
 		d.stop = "max_tokens"
-	case "MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "OTHER":
-		return nil, &provider.Error{Kind: provider.Unavailable, Message: "the server gave up on the reply: " + d.stop}
-	default:
+	case "MISSING_THOUGHT_SIGNATURE":
+		return nil, &provider.Error{Kind: provider.BadRequest, Message: "the reply was stopped: " + d.stop, Err: wire.ErrReasoningRefused}
+	case "SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "ESCALATION", "MODEL_ARMOR",
+		"PUP_LIMITED_DISABLED", "IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION":
 		return nil, &provider.Error{Kind: provider.Refused, Message: "the reply was stopped: " + d.stop}
+	default: // such as MALFORMED_RESPONSE, and reasons that are newer than this list
+		return nil, &provider.Error{Kind: provider.Unavailable, Message: "the server gave up on the reply: " + d.stop}
 	}
 	d.flush()
-	u := d.usage
-	reply = &provider.Reply{
-		Usage: provider.Usage{Input: max(u.Prompt-u.Cached, 0), Output: u.Candidates + u.Thoughts, CacheRead: u.Cached},
-		Stop:  d.stop,
-	}
+	reply = &provider.Reply{Usage: d.usage.counters(), Overhead: d.earlier, Stop: d.stop}
+	reply.Usage.Output, reply.Overhead.Output = reply.Usage.Output+d.earlier.Output, 0
 	for i, p := range d.parts {
 		if !p.Thought {
 			reply.Text += p.text()

@@ -3,8 +3,6 @@ package gemini
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,14 +11,16 @@ import (
 )
 
 type request struct {
-	Config   config    `json:"generationConfig"`
-	Tools    []tool    `json:"tools,omitempty"`
-	System   *content  `json:"systemInstruction,omitempty"`
-	Contents []content `json:"contents"` // last, to be left open
+	Config     config     `json:"generationConfig"`
+	ToolConfig toolConfig `json:"toolConfig,omitzero"`
+	Tools      []tool     `json:"tools,omitempty"`
+	System     *content   `json:"systemInstruction,omitempty"`
+	Contents   []content  `json:"contents"` // last, to be left open
 }
 
 type config struct {
 	MaxOutputTokens int      `json:"maxOutputTokens"`
+	Temperature     *float64 `json:"temperature,omitempty"`
 	Thinking        thinking `json:"thinkingConfig,omitzero"`
 }
 
@@ -28,6 +28,13 @@ type thinking struct {
 	IncludeThoughts bool   `json:"includeThoughts"`
 	Budget          int    `json:"thinkingBudget,omitzero"`
 	Level           string `json:"thinkingLevel,omitempty"`
+}
+
+type toolConfig struct {
+	Calling struct {
+		Mode    string   `json:"mode"`
+		Allowed []string `json:"allowedFunctionNames,omitempty"`
+	} `json:"functionCallingConfig"`
 }
 
 type tool struct {
@@ -76,27 +83,38 @@ type outcome struct {
 	IsError bool   `json:"isError"`
 }
 
-const (
-	// unsigned is what Gemini takes in place of the signature of a call that it did not make.
-	unsigned = "skip_thought_signature_validator"
+// Every model that takes a thinking budget takes one in this range.
+const minBudget, maxBudget = 512, 24_576
 
-	// Every model that takes a thinking budget takes one in this range.
-	minBudget, maxBudget = 512, 24_576
-)
+type codec struct {
+	wire.Target
+	// The models before Gemini 3 take a thinking budget and not a level, and do
+	// not insist on signatures.
+	early bool
+}
 
-// earlyModel matches the models before Gemini 3. They take a thinking budget
-// and not a level, and do not insist on signatures.
-var earlyModel = regexp.MustCompile(`^(models/)?gemini-[12]($|[.-])`)
-
-type codec struct{ wire.Target }
+func newCodec(target wire.Target) wire.Codec {
+	family := target.Family()
+	return codec{target, family.Gemini(10) && !family.Gemini(30)}
+}
 
 func (codec) CallID(id string) string { return wire.PlainID(id) }
 
 func (c codec) Head(p wire.Prompt) ([]byte, error) {
-	req := request{Config: config{MaxOutputTokens: p.MaxTokens}, Contents: []content{}}
+	req := request{Config: config{MaxOutputTokens: p.MaxTokens, Temperature: p.Temperature}, Contents: []content{}}
+	switch calling := &req.ToolConfig.Calling; {
+	case p.ToolChoice.Tool() != "":
+		calling.Mode, calling.Allowed = "ANY", []string{p.ToolChoice.Tool()}
+	case p.ToolChoice == provider.ToolsRequired:
+		calling.Mode = "ANY"
+	case p.ToolChoice == provider.ToolsNone:
+		calling.Mode = "NONE"
+	}
 	switch {
 	case p.Reasoning == "":
-	case earlyModel.MatchString(c.Model):
+	case !slices.Contains([]string{"minimal", "low", "medium", "high"}, p.Reasoning):
+		return nil, wire.Unusable("this API has no level of reasoning %q: use minimal, low, medium or high", p.Reasoning)
+	case c.early:
 		req.Config.Thinking = thinking{IncludeThoughts: true, Budget: min(max(p.Budget(), minBudget), maxBudget)}
 	default:
 		req.Config.Thinking = thinking{IncludeThoughts: true, Level: strings.ToUpper(p.Reasoning)}
@@ -108,7 +126,7 @@ func (c codec) Head(p wire.Prompt) ([]byte, error) {
 	for _, t := range p.Tools {
 		d, err := c.declare(t)
 		if err != nil {
-			return nil, &provider.Error{Kind: provider.BadRequest, Message: fmt.Sprintf("the schema of the tool %s: %v", t.Name, err)}
+			return nil, wire.Unusable("the schema of the tool %s: %v", t.Name, err)
 		}
 		functions = append(functions, d)
 	}
@@ -165,8 +183,8 @@ func (c codec) modelParts(t wire.Turn) []part {
 	firstCall := slices.IndexFunc(parts, part.isCall)
 	if firstCall < 0 {
 		firstCall = len(parts)
-	} else if !earlyModel.MatchString(c.Model) { // only the first call of a turn is checked
-		parts[firstCall].Signature = cmp.Or(parts[firstCall].Signature, unsigned)
+	} else if !c.early { // only the first call of a turn is checked
+		parts[firstCall].Signature = cmp.Or(parts[firstCall].Signature, wire.Unsigned)
 	}
 	if text := t.Prose(); text != "" {
 		parts = slices.Insert(parts, firstCall, part{Text: &text})
@@ -183,4 +201,4 @@ func callPart(call provider.Call, signature string) part {
 
 func (codec) Tail() (int, []byte) { return 0, []byte("]}") }
 
-func (codec) NewDecoder() wire.Decoder { return new(decoder) }
+func (c codec) NewDecoder() wire.Decoder { return &decoder{brokered: c.Brokered} }

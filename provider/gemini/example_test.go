@@ -9,10 +9,11 @@ import (
 )
 
 func ExampleNew() {
-	model, err := gemini.New("gemini-2.5-pro", gemini.Options{Key: policy.NewSecret("your key"), Reasoning: "high", MaxTokens: 32_000})
+	model, err := gemini.New("gemini-4-argon", gemini.Options{Key: policy.NewSecret("your key"), Reasoning: "high", MaxTokens: 32_000})
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("%+v\n", model.Info())
-	// Output: {API:gemini Name:gemini-2.5-pro MaxTokens:32000 ContextWindow:128000}
+	info := model.Info()
+	fmt.Println(info.API, info.Name, info.MaxTokens, info.ContextWindow)
+	// Output: gemini gemini-4-argon 32000 1048576
 }

@@ -27,12 +27,11 @@ func New(name string, opts Options) (*Model, error) {
 	model, err := wire.New(wire.Format{
 		API: api,
 		Endpoint: wire.Endpoint{
-			Vendor:    "gemini",
 			Path:      "models/" + url.PathEscape(strings.TrimPrefix(name, "models/")) + ":streamGenerateContent",
 			Query:     "alt=sse",
 			KeyHeader: "X-Goog-Api-Key",
 		},
-		Codec: func(target wire.Target) wire.Codec { return codec{target} },
+		Codec: newCodec,
 	}, name, opts)
 	if err != nil {
 		return nil, err
@@ -42,6 +41,9 @@ func New(name string, opts Options) (*Model, error) {
 
 // Info implements [provider.Model].
 func (m *Model) Info() provider.Info { return m.wire.Info() }
+
+// Discover implements [provider.Discoverer].
+func (m *Model) Discover(ctx context.Context) { m.wire.Discover(ctx) }
 
 // Stream implements [provider.Model]. A failed call yields a [*provider.Error],
 // and a cancelled one the context's error.

@@ -58,18 +58,21 @@ func (c *content) UnmarshalJSON(data []byte) error {
 type usage struct {
 	Prompt     int `json:"prompt_tokens"`
 	Completion int `json:"completion_tokens"`
+	Total      int `json:"total_tokens"`
 	Details    struct {
 		Read    int `json:"cached_tokens"`
 		Written int `json:"cache_write_tokens"`
 	} `json:"prompt_tokens_details"`
+	Created int `json:"cache_creation_input_tokens"` // LiteLLM's word for Written
 }
 
 func (u *usage) counters() provider.Usage {
+	written := cmp.Or(u.Details.Written, u.Created)
 	return provider.Usage{
-		Input:      max(u.Prompt-u.Details.Read-u.Details.Written, 0),
-		Output:     u.Completion,
+		Input:      max(u.Prompt-u.Details.Read-written, 0),
+		Output:     max(u.Completion, u.Total-u.Prompt), // Gemini and Grok count reasoning only in the total
 		CacheRead:  u.Details.Read,
-		CacheWrite: u.Details.Written,
+		CacheWrite: written,
 	}
 }
 
@@ -77,19 +80,24 @@ type decoder struct {
 	text, reasoning, refusal strings.Builder
 
 	reasoned bool // reasoning_content came, even if empty
+	details  details
+	extra    json.RawMessage
 	calls    []*partialCall
 	usage    provider.Usage
 	stop     string
+	done     bool // the last event came, which is all that some servers say of the end
 }
 
 type partialCall struct {
 	index     *int
 	id, name  string
 	arguments []byte
+	extra     json.RawMessage
 }
 
 func (d *decoder) Event(data []byte) (wire.Progress, error) {
 	if string(bytes.TrimSpace(data)) == "[DONE]" {
+		d.done = true
 		return wire.Progress{Done: true}, nil
 	}
 	c, err := d.parse(data)
@@ -100,8 +108,8 @@ func (d *decoder) Event(data []byte) (wire.Progress, error) {
 		d.callOf(piece).add(piece)
 	}
 	d.stop = cmp.Or(c.FinishReason, d.stop)
-	p := d.addText(c.Delta)
-	p.Idle = p == wire.Progress{} && len(c.Delta.ToolCalls) == 0
+	p := d.addText(c.Delta, true)
+	p.Idle = p == wire.Progress{} && len(c.Delta.ToolCalls)+len(c.Delta.Details) == 0
 	return p, nil
 }
 
@@ -114,7 +122,7 @@ func (d *decoder) Whole(data []byte) (wire.Progress, error) {
 		d.open(call).add(call)
 	}
 	d.stop = cmp.Or(c.FinishReason, "stop")
-	return d.addText(c.Message), nil
+	return d.addText(c.Message, false), nil
 }
 
 // parse notes a completion's usage, and returns its choice if it has one.
@@ -137,12 +145,17 @@ func (d *decoder) parse(data []byte) (*choice, error) {
 	return first, nil
 }
 
-func (d *decoder) addText(piece delta) wire.Progress {
+func (d *decoder) addText(piece delta, streamed bool) wire.Progress {
 	p := wire.Progress{Text: string(piece.Content), Reasoning: string(piece.Reasoning)}
-	if own := piece.ReasoningContent; own != nil {
+	if own := piece.Text; own != nil {
 		p.Reasoning, d.reasoned = cmp.Or(*own, p.Reasoning), true
 		d.reasoning.WriteString(*own)
 	}
+	var detailed string
+	for _, fragment := range piece.Details {
+		detailed += d.details.add(fragment, streamed)
+	}
+	p.Reasoning, d.extra = cmp.Or(p.Reasoning, detailed), latest(d.extra, piece.Extra)
 	d.text.WriteString(p.Text)
 	d.refusal.WriteString(piece.Refusal)
 	return p
@@ -186,11 +199,22 @@ func (c *partialCall) endsBefore(next function) bool {
 func (c *partialCall) add(piece callDelta) {
 	c.name = cmp.Or(c.name, piece.Function.Name)
 	c.arguments = append(c.arguments, piece.Function.Arguments...)
+	c.extra = latest(c.extra, piece.Extra)
 }
+
+// latest returns next, unless it is absent or null.
+func latest(old, next json.RawMessage) json.RawMessage {
+	if len(next) == 0 || string(next) == "null" {
+		return old
+	}
+	return next
+}
+
+func (d *decoder) Usage() provider.Usage { return d.usage }
 
 func (d *decoder) Reply() (*provider.Reply, error) {
 	switch {
-	case d.stop == "":
+	case d.stop == "" && !d.done:
 		return nil, wire.ErrUnfinished
 	case d.stop == "content_filter" || d.refusal.Len() > 0:
 		return nil, &provider.Error{Kind: provider.Refused, Message: cmp.Or(d.refusal.String(), "a content filter stopped the reply")}
@@ -200,12 +224,20 @@ func (d *decoder) Reply() (*provider.Reply, error) {
 		d.stop = "length"
 	}
 	reply := &provider.Reply{Text: d.text.String(), Usage: d.usage, Stop: d.stop}
-	for _, call := range d.calls {
-		reply.Calls = append(reply.Calls, provider.Call{ID: call.id, Name: call.name, Arguments: wire.Arguments(string(call.arguments))})
+	item := replayItem{reasoning: reasoning{Details: d.details.blocks(), Extra: d.extra}}
+	if d.reasoned {
+		item.Text = new(d.reasoning.String())
+	}
+	for _, partial := range d.calls {
+		call := provider.Call{ID: partial.id, Name: partial.name, Arguments: wire.Arguments(string(partial.arguments))}
+		if partial.extra != nil {
+			call.Signature, item.SignedCalls = new(string(partial.extra)), true
+		}
+		reply.Calls = append(reply.Calls, call)
 	}
 	var err error
-	if d.reasoned {
-		reply.Replay, err = wire.NewReplay(api, reasoning{new(d.reasoning.String())})
+	if d.reasoned || item.SignedCalls || item.Details != nil || item.Extra != nil {
+		reply.Replay, err = wire.NewReplay(api, item)
 	}
 	return reply, err
 }

@@ -4,20 +4,23 @@ import (
 	"encoding/json"
 	"regexp"
 
+	"github.com/lode-agent/lode/provider/internal/models"
 	"github.com/lode-agent/lode/provider/internal/routing"
 	"github.com/lode-agent/lode/provider/internal/wire"
 )
 
 type request struct {
-	Model               string        `json:"model,omitempty"`
-	MaxTokens           int           `json:"max_tokens,omitzero"`
-	MaxCompletionTokens int           `json:"max_completion_tokens,omitzero"`
-	ReasoningEffort     string        `json:"reasoning_effort,omitempty"`
-	PromptCacheKey      string        `json:"prompt_cache_key,omitempty"`
-	Stream              bool          `json:"stream,omitzero"`
-	StreamOptions       streamOptions `json:"stream_options,omitzero"`
-	Tools               []tool        `json:"tools,omitempty"`
-	Messages            []message     `json:"messages"` // last, to be left open
+	Model               string              `json:"model,omitempty"`
+	MaxTokens           int                 `json:"max_tokens,omitzero"`
+	MaxCompletionTokens int                 `json:"max_completion_tokens,omitzero"`
+	ReasoningEffort     string              `json:"reasoning_effort,omitempty"`
+	Temperature         *float64            `json:"temperature,omitempty"`
+	ToolChoice          wire.FunctionChoice `json:"tool_choice,omitempty"`
+	PromptCacheKey      string              `json:"prompt_cache_key,omitempty"`
+	Stream              bool                `json:"stream,omitzero"`
+	StreamOptions       streamOptions       `json:"stream_options,omitzero"`
+	Tools               []tool              `json:"tools,omitempty"`
+	Messages            []message           `json:"messages"` // last, to be left open
 }
 
 type streamOptions struct {
@@ -36,22 +39,25 @@ type definition struct {
 }
 
 type message struct {
-	Role       string  `json:"role"`
-	ToolCallID string  `json:"tool_call_id,omitempty"`
-	Content    *string `json:"content"` // some servers refuse its absence
+	Role       string `json:"role"`
+	ToolCallID string `json:"tool_call_id,omitempty"`
 	reasoning
 	ToolCalls []toolCall `json:"tool_calls,omitempty"`
+	Content   any        `json:"content"` // a string, parts, or the null that some servers need; last, for Tail to add to
 }
 
-// reasoning is also the one item of a replay.
-type reasoning struct {
-	ReasoningContent *string `json:"reasoning_content,omitempty"`
+// A textPart is the form of content that can hold a breakpoint.
+type textPart struct {
+	Type         string          `json:"type"`
+	Text         string          `json:"text"`
+	CacheControl json.RawMessage `json:"cache_control,omitempty"`
 }
 
 type toolCall struct {
-	ID       string   `json:"id"`
-	Type     string   `json:"type"`
-	Function function `json:"function"`
+	ID       string          `json:"id"`
+	Type     string          `json:"type"`
+	Function function        `json:"function"`
+	Extra    json.RawMessage `json:"extra_content,omitempty"` // has Gemini's signature
 }
 
 type function struct {
@@ -65,7 +71,22 @@ var (
 	mistralID = regexp.MustCompile(`^[A-Za-z0-9]{9}$`)
 )
 
-type codec struct{ wire.Target }
+type codec struct {
+	wire.Target
+	family models.Family
+}
+
+// caches reports whether to set breakpoints. Claude caches nothing without
+// them, and the gateways that serve it in this API pass them on.
+func (c codec) caches() bool { return c.family.Claude(0) && !c.Brokered }
+
+// content has the same form in every message, so that one stays the same bytes when others follow it.
+func (c codec) content(text string, cacheControl json.RawMessage) any {
+	if c.caches() {
+		return []textPart{{"text", text, cacheControl}}
+	}
+	return text
+}
 
 func (c codec) CallID(id string) string {
 	switch {
@@ -82,6 +103,8 @@ func (c codec) Head(p wire.Prompt) ([]byte, error) {
 	req := request{
 		Model:           c.Named(),
 		ReasoningEffort: p.Reasoning,
+		Temperature:     p.Temperature,
+		ToolChoice:      wire.FunctionChoice(p.ToolChoice),
 		PromptCacheKey:  c.CacheKey(p.Session),
 		Stream:          !c.Brokered,
 		StreamOptions:   streamOptions{IncludeUsage: !c.Brokered},
@@ -96,41 +119,54 @@ func (c codec) Head(p wire.Prompt) ([]byte, error) {
 		req.Tools = append(req.Tools, tool{"function", definition{t.Name, t.Description, wire.Schema(t)}})
 	}
 	if p.System != "" {
-		req.Messages = append(req.Messages, message{Role: "system", Content: &p.System})
+		req.Messages = append(req.Messages, message{Role: "system", Content: c.content(p.System, json.RawMessage(wire.Breakpoint))})
 	}
 	return wire.MarshalHead(req)
 }
 
-func (codec) Turn(t wire.Turn) ([]byte, error) {
+func (c codec) Turn(t wire.Turn) ([]byte, error) {
 	if t.Assistant {
-		return wire.Marshal(assistantMessage(t))
+		return wire.Marshal(c.assistantMessage(t))
 	}
 	var messages []message
 	for _, result := range t.Results {
-		messages = append(messages, message{Role: "tool", ToolCallID: result.ID, Content: &result.Content})
+		messages = append(messages, message{Role: "tool", ToolCallID: result.ID, Content: c.content(result.Content, nil)})
 	}
 	if text := t.Prose(); text != "" {
-		messages = append(messages, message{Role: "user", Content: &text})
+		messages = append(messages, message{Role: "user", Content: c.content(text, nil)})
 	}
 	return wire.Marshal(messages...)
 }
 
-func assistantMessage(t wire.Turn) message {
+func (c codec) assistantMessage(t wire.Turn) message {
 	m := message{Role: "assistant"}
 	if text := t.Prose(); text != "" {
-		m.Content = &text
+		m.Content = c.content(text, nil)
 	}
-	for _, r := range wire.Items[reasoning](t.Replay) {
-		if r.ReasoningContent != nil {
-			m.reasoning = r
-		}
+	wantsSignature := c.family.Gemini(30)
+	for _, r := range wire.Items[replayItem](t.Stale) { // DeepSeek and others insist on this part, which is not signed
+		m.Text, wantsSignature = r.Text, wantsSignature || r.SignedCalls
+	}
+	for _, r := range wire.Items[replayItem](t.Replay) {
+		m.reasoning, wantsSignature = r.reasoning, wantsSignature || r.SignedCalls
 	}
 	for _, call := range t.Calls {
-		m.ToolCalls = append(m.ToolCalls, toolCall{call.ID, "function", function{call.Name, wire.Text(call.Arguments)}})
+		m.ToolCalls = append(m.ToolCalls, toolCall{ID: call.ID, Type: "function", Function: function{call.Name, wire.Text(call.Arguments)}})
+	}
+	if c.Brokered { // it has no other keys
+		m.reasoning = reasoning{Text: m.Text}
+		return m
+	}
+	for i, call := range t.Calls {
+		if call.Signature != nil {
+			m.ToolCalls[i].Extra = json.RawMessage(wire.Object(*call.Signature))
+		} else if i == 0 && wantsSignature && m.Details == nil { // only the first call of a turn is checked
+			m.ToolCalls[i].Extra = json.RawMessage(`{"google":{"thought_signature":"` + wire.Unsigned + `"}}`)
+		}
 	}
 	return m
 }
 
-func (codec) Tail() (int, []byte) { return 0, []byte("]}") }
+func (c codec) Tail() (int, []byte) { return wire.CloseMessages(c.caches()) }
 
 func (codec) NewDecoder() wire.Decoder { return new(decoder) }

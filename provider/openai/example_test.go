@@ -9,12 +9,13 @@ import (
 )
 
 func ExampleNew() {
-	model, err := openai.New("gpt-4.1", openai.Options{Key: policy.NewSecret("your key")})
+	model, err := openai.New("gpt-6-luna", openai.Options{Key: policy.NewSecret("your key")})
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("%+v\n", model.Info())
-	// Output: {API:openai Name:gpt-4.1 MaxTokens:8192 ContextWindow:128000}
+	info := model.Info()
+	fmt.Println(info.API, info.Name, info.MaxTokens, info.ContextWindow)
+	// Output: openai gpt-6-luna 32000 1050000
 }
 
 // A server of your own, such as llama.cpp or Ollama, needs no key.

@@ -25,8 +25,8 @@ type Model struct {
 func New(name string, opts Options) (*Model, error) {
 	model, err := wire.New(wire.Format{
 		API:      api,
-		Endpoint: wire.Endpoint{Vendor: "openai", Path: "chat/completions", KeyHeader: "Authorization", KeyPrefix: "Bearer "},
-		Codec:    func(target wire.Target) wire.Codec { return codec{target} },
+		Endpoint: wire.Endpoint{Path: "chat/completions", KeyHeader: "Authorization", KeyPrefix: "Bearer "},
+		Codec:    func(target wire.Target) wire.Codec { return codec{target, target.Family()} },
 	}, name, opts)
 	if err != nil {
 		return nil, err
@@ -36,6 +36,9 @@ func New(name string, opts Options) (*Model, error) {
 
 // Info implements [provider.Model].
 func (m *Model) Info() provider.Info { return m.wire.Info() }
+
+// Discover implements [provider.Discoverer].
+func (m *Model) Discover(ctx context.Context) { m.wire.Discover(ctx) }
 
 // Stream implements [provider.Model]. A failed call yields a [*provider.Error],
 // and a cancelled one the context's error.

@@ -52,7 +52,7 @@ func TestRequest(t *testing.T) {
 	if line := got.Method + " " + got.Host + got.URL.Path + " " + got.Header.Get("Authorization"); line != "POST api.openai.com/v1/chat/completions Bearer key" {
 		t.Errorf("got %s", line)
 	}
-	wiretest.SameJSON(t, `{"model": "gpt-4.1", "max_tokens": 8192, "stream": true, "stream_options": {"include_usage": true},
+	wiretest.SameJSON(t, `{"model": "gpt-4.1", "max_tokens": 16384, "stream": true, "stream_options": {"include_usage": true},
 		"tools": [{"type": "function", "function": {"name": "ls", "description": "List.", "parameters": {"type": "object"}}}],
 		"messages": [
 			{"role": "system", "content": "Be brief."},

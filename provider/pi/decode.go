@@ -63,6 +63,7 @@ func (d *decoder) Event(data []byte) (p wire.Progress, err error) {
 	case "done":
 		d.usage, d.stop, p.Done = e.Usage, e.Reason, true
 	case "error":
+		d.usage = e.Usage
 		return p, wire.Classify(0, []byte(cmp.Or(e.Message, "the gateway gave up on the reply: "+e.Reason)))
 	default:
 		p.Idle = true
@@ -84,6 +85,8 @@ func (d *decoder) end(e event, b block) (unseen string) {
 func (*decoder) Whole(data []byte) (wire.Progress, error) {
 	return wire.Progress{}, wire.Classify(0, data)
 }
+
+func (d *decoder) Usage() provider.Usage { return d.usage }
 
 func (d *decoder) Reply() (reply *provider.Reply, err error) {
 	if d.stop == "" {

@@ -19,9 +19,11 @@ type request struct {
 }
 
 type options struct {
-	MaxTokens int    `json:"maxTokens"`
-	SessionID string `json:"sessionId,omitempty"` // the gateway caches prompts by it
-	Reasoning string `json:"reasoning,omitempty"`
+	MaxTokens   int                 `json:"maxTokens"`
+	SessionID   string              `json:"sessionId,omitempty"` // the gateway caches prompts by it
+	Reasoning   string              `json:"reasoning,omitempty"`
+	Temperature *float64            `json:"temperature,omitempty"`
+	ToolChoice  wire.FunctionChoice `json:"toolChoice,omitempty"`
 }
 
 // A header starts every message. Its time stays zero, so that prompts repeat.
@@ -108,8 +110,14 @@ func (codec) CallID(id string) string { return cmp.Or(id, wire.PlainID(id)) }
 
 func (c codec) Head(p wire.Prompt) ([]byte, error) {
 	req := request{Model: c.Named(), Options: options{MaxTokens: p.MaxTokens, SessionID: p.Session}}
-	if !c.Brokered {
-		req.Options.Reasoning = p.Reasoning
+	switch {
+	case c.Brokered && (p.Reasoning != "" && !p.Lowered || p.Temperature != nil):
+		return nil, wire.Unusable("the broker can carry neither a level of reasoning nor a temperature in this API: leave them out")
+	case !c.Brokered:
+		req.Options.Temperature, req.Options.ToolChoice = p.Temperature, wire.FunctionChoice(p.ToolChoice)
+		if p.Reasoning != "none" { // which is said by silence
+			req.Options.Reasoning = p.Reasoning
+		}
 	}
 	system := systemMessage{header{Role: "system"}, p.System, []tool{}}
 	for _, t := range p.Tools {
@@ -144,9 +152,11 @@ func (c codec) Turn(t wire.Turn) ([]byte, error) {
 // themselves come from the turn, where they have been repaired.
 func assistantBlocks(t wire.Turn) []block {
 	var blocks []block
+	altered := false // reasoning may be signed over what precedes it in its own message
 	for _, b := range wire.Items[block](t.Replay) {
+		altered = altered || b.Type == "toolCall" && t.Removed != ""
 		switch {
-		case b.Type == "thinking" && b.Thinking != nil:
+		case b.Type == "thinking" && b.Thinking != nil && !altered:
 			blocks = append(blocks, b)
 		case b.Type == "text" && b.Text != nil && strings.TrimSpace(*b.Text) != "":
 			blocks, t.Text = append(blocks, b), ""

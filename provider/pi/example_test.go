@@ -13,6 +13,7 @@ func ExampleNew() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("%+v\n", model.Info())
-	// Output: {API:pi Name:auto MaxTokens:32000 ContextWindow:128000}
+	info := model.Info()
+	fmt.Println(info.API, info.Name, info.MaxTokens, info.ContextWindow)
+	// Output: pi auto 32000 128000
 }

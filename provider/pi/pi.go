@@ -26,7 +26,6 @@ func New(name string, opts Options) (*Model, error) {
 	model, err := wire.New(wire.Format{
 		API: api,
 		Endpoint: wire.Endpoint{
-			Vendor:    "radius",
 			Path:      "messages",
 			KeyHeader: "Authorization",
 			KeyPrefix: "Bearer ",
@@ -42,6 +41,9 @@ func New(name string, opts Options) (*Model, error) {
 
 // Info implements [provider.Model].
 func (m *Model) Info() provider.Info { return m.wire.Info() }
+
+// Discover implements [provider.Discoverer].
+func (m *Model) Discover(ctx context.Context) { m.wire.Discover(ctx) }
 
 // Stream implements [provider.Model]. A failed call yields a [*provider.Error],
 // and a cancelled one the context's error.

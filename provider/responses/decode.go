@@ -88,12 +88,14 @@ func (d *decoder) Whole(data []byte) (p wire.Progress, err error) {
 	return p, nil
 }
 
+func (d *decoder) Usage() provider.Usage { return d.final.Usage.counters() }
+
 func (d *decoder) Reply() (*provider.Reply, error) {
 	stop, err := d.final.stop()
 	if err != nil {
 		return nil, err
 	}
-	reply := &provider.Reply{Usage: d.final.Usage.counters(), Stop: stop}
+	reply := &provider.Reply{Usage: d.Usage(), Stop: stop}
 	var items []item
 	for _, it := range d.final.Output {
 		switch it.Type {

@@ -8,16 +8,18 @@ import (
 )
 
 type request struct {
-	Model           string    `json:"model,omitempty"`
-	MaxOutputTokens int       `json:"max_output_tokens"`
-	Stream          bool      `json:"stream,omitzero"`
-	Store           bool      `json:"store"`
-	Include         []string  `json:"include"`
-	Reasoning       reasoning `json:"reasoning,omitzero"`
-	PromptCacheKey  string    `json:"prompt_cache_key,omitempty"`
-	Tools           []tool    `json:"tools,omitempty"`
-	Instructions    string    `json:"instructions,omitempty"`
-	Input           []item    `json:"input"` // last, to be left open
+	Model           string     `json:"model,omitempty"`
+	MaxOutputTokens int        `json:"max_output_tokens"`
+	Stream          bool       `json:"stream,omitzero"`
+	Store           bool       `json:"store"`
+	Include         []string   `json:"include"`
+	Reasoning       reasoning  `json:"reasoning,omitzero"`
+	Temperature     *float64   `json:"temperature,omitempty"`
+	ToolChoice      toolChoice `json:"tool_choice,omitempty"`
+	PromptCacheKey  string     `json:"prompt_cache_key,omitempty"`
+	Tools           []tool     `json:"tools,omitempty"`
+	Instructions    string     `json:"instructions,omitempty"`
+	Input           []item     `json:"input"` // last, to be left open
 }
 
 type reasoning struct {
@@ -33,6 +35,15 @@ type tool struct {
 	Strict      bool            `json:"strict"` // on by default, and then no property may be optional
 }
 
+type toolChoice provider.ToolChoice
+
+func (c toolChoice) MarshalJSON() ([]byte, error) {
+	if name := provider.ToolChoice(c).Tool(); name != "" {
+		return json.Marshal(item{Type: "function", Name: name})
+	}
+	return json.Marshal(string(c))
+}
+
 type codec struct{ wire.Target }
 
 func (codec) CallID(id string) string { return wire.PlainID(id) }
@@ -44,6 +55,8 @@ func (c codec) Head(p wire.Prompt) ([]byte, error) {
 		Stream:          !c.Brokered,
 		Include:         []string{"reasoning.encrypted_content"},
 		PromptCacheKey:  c.CacheKey(p.Session),
+		Temperature:     p.Temperature,
+		ToolChoice:      toolChoice(p.ToolChoice),
 		Instructions:    p.System,
 		Input:           []item{},
 	}

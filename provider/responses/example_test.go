@@ -9,10 +9,11 @@ import (
 )
 
 func ExampleNew() {
-	model, err := responses.New("gpt-5", responses.Options{Key: policy.NewSecret("your key"), Reasoning: "high", MaxTokens: 32_000})
+	model, err := responses.New("gpt-6.1-sol", responses.Options{Key: policy.NewSecret("your key"), Reasoning: "high", MaxTokens: 32_000})
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("%+v\n", model.Info())
-	// Output: {API:responses Name:gpt-5 MaxTokens:32000 ContextWindow:128000}
+	info := model.Info()
+	fmt.Println(info.API, info.Name, info.MaxTokens, info.ContextWindow)
+	// Output: responses gpt-6.1-sol 32000 1050000
 }

@@ -26,7 +26,7 @@ type Model struct {
 func New(name string, opts Options) (*Model, error) {
 	model, err := wire.New(wire.Format{
 		API:      api,
-		Endpoint: wire.Endpoint{Vendor: "openai", Path: "responses", KeyHeader: "Authorization", KeyPrefix: "Bearer "},
+		Endpoint: wire.Endpoint{Path: "responses", KeyHeader: "Authorization", KeyPrefix: "Bearer "},
 		Codec:    func(target wire.Target) wire.Codec { return codec{target} },
 	}, name, opts)
 	if err != nil {
@@ -37,6 +37,9 @@ func New(name string, opts Options) (*Model, error) {
 
 // Info implements [provider.Model].
 func (m *Model) Info() provider.Info { return m.wire.Info() }
+
+// Discover implements [provider.Discoverer].
+func (m *Model) Discover(ctx context.Context) { m.wire.Discover(ctx) }
 
 // Stream implements [provider.Model]. A failed call yields a [*provider.Error],
 // and a cancelled one the context's error.

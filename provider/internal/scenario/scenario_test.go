@@ -17,6 +17,7 @@ import (
 func TestReplyWithReasoningAndCalls(t *testing.T) {
 	everywhere(t, func(s *stage) {
 		var text, reasoning []string
+		s.opts.MaxTokens = 8192
 		reply, err := provider.Complete(s.Context(), s.serve(s.fixture()), ask(), func(d provider.Delta) {
 			text, reasoning = append(text, d.Text), append(reasoning, d.Reasoning)
 		})
@@ -167,7 +168,7 @@ func TestReasoningAndCachingOptions(t *testing.T) {
 	for _, tc := range []struct{ api, model, both, direct string }{
 		{"anthropic", "claude-sonnet-4-5", `"budget_tokens":4096`, `"stream":true`},
 		{"anthropic", "claude-sonnet-4-20250514", `"budget_tokens":4096`, `"stream":true`},
-		{"anthropic", "claude-opus-4-6", `"thinking":{"type":"adaptive"}`, `"output_config":{"effort":"medium"}`},
+		{"anthropic", "claude-opus-4-6", `"thinking":{"type":"adaptive"`, `"display":"summarized"},"output_config":{"effort":"medium"}`},
 		{"anthropic", "claude-opus-4-6", `"cache_control":{"type":"ephemeral"}`, `"stream":true`},
 		{"openai", "gpt-oss-120b", `"reasoning_effort":"medium"`, `"prompt_cache_key":"`},
 		{"responses", "gpt-5", `"reasoning":{"effort":"medium","summary":"auto"}`, `"prompt_cache_key":"`},
@@ -176,7 +177,10 @@ func TestReasoningAndCachingOptions(t *testing.T) {
 		{"pi", "auto", `"sessionId":"s1"`, `"reasoning":"medium"`},
 	} {
 		onBothRoutes(t, formatOf(tc.api), func(s *stage) {
-			s.model, s.opts.Reasoning = tc.model, "medium"
+			s.model, s.opts.Reasoning, s.opts.MaxTokens = tc.model, "medium", 8192
+			if s.api == "pi" && s.brokered { // which has no field for it
+				s.opts.Reasoning = ""
+			}
 			m, req := s.serve(s.says("ok")), ask()
 			body := s.sent(m, req)
 			s.wantIn(body, tc.both)
@@ -184,7 +188,7 @@ func TestReasoningAndCachingOptions(t *testing.T) {
 				s.Errorf("%s\nshould hold %s only when direct", body, tc.direct)
 			}
 			req.Summary = true
-			s.wantNotIn(strings.ToLower(s.sent(m, req)), "thinking", "medium")
+			s.wantNotIn(strings.ToLower(s.sent(m, req)), "adaptive", "4096", "medium")
 		})
 	}
 }

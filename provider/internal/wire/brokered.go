@@ -23,7 +23,7 @@ type brokered struct {
 	selector   []string
 }
 
-func newBrokered(api, model string, opts Options) (*brokered, error) {
+func newBrokered(api, model string, opts provider.Options) (*brokered, error) {
 	id := model
 	if api == routing.Gemini {
 		id = strings.TrimPrefix(model, "models/")

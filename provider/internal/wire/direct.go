@@ -8,18 +8,21 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/lode-agent/lode/policy"
 	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/provider/internal/models"
 	"github.com/lode-agent/lode/provider/internal/routing"
 )
 
 const maxRedirects = 5
 
+var credentialInQuery = regexp.MustCompile(`(?i)(^|&)([^=&]*(key|token|secret|password|credential|auth)[^=&]*|sig|signature|code)=`)
+
 // An Endpoint is where a format is served, and how its key is presented.
 type Endpoint struct {
-	Vendor    string // the provider that made the format
 	Path      string // escaped
 	Query     string
 	KeyHeader string
@@ -30,40 +33,39 @@ type Endpoint struct {
 // direct is the [Transport] that posts straight to a server, with its key.
 type direct struct {
 	endpoint Endpoint
-	url      *url.URL
+	base     *url.URL
+	url      *url.URL // of the format's endpoint there
 	target   Target
 	key      policy.Secret
 	client   http.Client
 }
 
 // newDirect returns the route to the format's vendor, or to opts.BaseURL.
-func newDirect(format Format, model string, opts Options) (*direct, error) {
+func newDirect(format Format, model string, opts provider.Options) (*direct, error) {
 	endpoint, vendorURL := format.Endpoint, routing.VendorOf(format.API).BaseURL
 	base, err := url.Parse(cmp.Or(strings.TrimSpace(opts.BaseURL), vendorURL))
 	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "" ||
-		base.User != nil || base.RawQuery != "" || base.Fragment != "" {
+		base.User != nil || base.Fragment != "" {
 		// The URL is not quoted, as it may hold a credential.
-		return nil, fmt.Errorf("the base URL is not valid: write it like %s, with no user, query or fragment", vendorURL)
+		return nil, fmt.Errorf("the base URL is not valid: write it like %s, with no user or fragment", vendorURL)
 	}
-	base.Path, base.RawQuery = cmp.Or(base.Path, "/"), endpoint.Query // JoinPath leaves an empty path relative
+	if credentialInQuery.MatchString(base.RawQuery) {
+		return nil, errors.New("the base URL's query seems to hold a credential, which would be stored and shown: give it as the API key")
+	}
+	base.Path = cmp.Or(base.Path, "/") // JoinPath leaves an empty path relative
 	d := &direct{
-		target:   Target{Model: model},
+		target:   Target{Model: model, Provider: models.ProviderAt(base)},
 		endpoint: endpoint,
+		base:     base,
 		url:      base.JoinPath(endpoint.Path),
 		key:      policy.NewSecret(strings.TrimSpace(opts.Key.Reveal())),
 		client:   *cmp.Or(opts.HTTPClient, &http.Client{}),
 	}
 	d.client.Timeout = 0
 	d.client.CheckRedirect = sameOrigin(d.client.CheckRedirect)
-
-	switch host := strings.ToLower(base.Hostname()); {
-	case strings.HasPrefix(vendorURL, "https://"+host+"/"):
-		if d.key.IsZero() {
-			return nil, fmt.Errorf("no API key: %s needs one; give it, or the base URL of a server that does not", host)
-		}
-		d.target.Provider = endpoint.Vendor
-	case host == "api.mistral.ai":
-		d.target.Provider = "mistral"
+	d.url.RawQuery = strings.Trim(base.RawQuery+"&"+endpoint.Query, "&")
+	if host := strings.ToLower(base.Hostname()); strings.HasPrefix(vendorURL, "https://"+host+"/") && d.key.IsZero() {
+		return nil, fmt.Errorf("no API key: %s needs one; give it, or the base URL of a server that does not", host)
 	}
 	if strings.ContainsFunc(d.key.Reveal(), func(r rune) bool { return r < ' ' || r > '~' }) {
 		return nil, errors.New("the API key holds a line break or a character that is not ASCII: copy it again")
@@ -94,14 +96,22 @@ func (d *direct) Target(context.Context) (Target, error) { return d.target, nil 
 func (d *direct) Send(post *http.Request, _ *provider.Request) (*http.Response, error) {
 	post.URL = new(*d.url)
 	post.Header.Set("Content-Type", "application/json")
-	post.Header.Set("User-Agent", "lode")
+	return d.do(post)
+}
+
+// do sends a request with the route's key.
+func (d *direct) do(req *http.Request) (*http.Response, error) {
+	req.Header.Set("User-Agent", "lode")
 	for name := range d.endpoint.Header {
-		post.Header.Set(name, d.endpoint.Header.Get(name))
+		req.Header.Set(name, d.endpoint.Header.Get(name))
 	}
 	if !d.key.IsZero() {
-		post.Header.Set(d.endpoint.KeyHeader, d.endpoint.KeyPrefix+d.key.Reveal())
+		req.Header.Set(d.endpoint.KeyHeader, d.endpoint.KeyPrefix+d.key.Reveal())
+		if strings.Contains(d.base.RawQuery, "api-version=") { // Azure's dated APIs take a bearer for a token, and not a key
+			req.Header.Set("Api-Key", d.key.Reveal())
+		}
 	}
-	return d.client.Do(post)
+	return d.client.Do(req)
 }
 
 // Redact implements [Transport].

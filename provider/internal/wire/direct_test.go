@@ -13,7 +13,6 @@ import (
 
 	"github.com/lode-agent/lode/policy"
 	"github.com/lode-agent/lode/provider"
-	"github.com/lode-agent/lode/provider/internal/wire"
 	"github.com/lode-agent/lode/provider/internal/wiretest"
 )
 
@@ -29,18 +28,18 @@ func TestBadSettingsAreRefused(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f format) {
 		for _, tc := range []struct {
 			name string
-			opts wire.Options
+			opts provider.Options
 			says string
 		}{
-			{"m", wire.Options{}, "no API key"},
-			{"m", wire.Options{Key: policy.NewSecret(" \n")}, "no API key"},
-			{"m", wire.Options{BaseURL: "https://API." + f.name + ".com/v1/"}, "no API key"},
-			{"m", wire.Options{Key: policy.NewSecret(planted + "\nx")}, "line break"},
-			{"m", wire.Options{BaseURL: "localhost:8080"}, "base URL"},
-			{"m", wire.Options{BaseURL: "http://me:" + planted + "@localhost"}, "base URL"},
-			{"m", wire.Options{BaseURL: "http://localhost?key=" + planted}, "base URL"},
-			{"m", wire.Options{Key: key, MaxTokens: -1}, "negative"},
-			{" ", wire.Options{Key: key}, "no name"},
+			{"m", provider.Options{}, "no API key"},
+			{"m", provider.Options{Key: policy.NewSecret(" \n")}, "no API key"},
+			{"m", provider.Options{BaseURL: "https://API." + f.name + ".com/v1/"}, "no API key"},
+			{"m", provider.Options{Key: policy.NewSecret(planted + "\nx")}, "line break"},
+			{"m", provider.Options{BaseURL: "localhost:8080"}, "base URL"},
+			{"m", provider.Options{BaseURL: "http://me:" + planted + "@localhost"}, "base URL"},
+			{"m", provider.Options{BaseURL: "http://localhost?key=" + planted}, "base URL"},
+			{"m", provider.Options{Key: key, MaxTokens: -1}, "negative"},
+			{" ", provider.Options{Key: key}, "no name"},
 		} {
 			_, err := f.new(tc.name, tc.opts)
 			wantLine(t, err, f.name+": ", tc.says)
@@ -56,7 +55,7 @@ func TestModelsKeepTheirOwnKeysAndClients(t *testing.T) {
 		var wg sync.WaitGroup
 		for want, given := range map[string]string{"": "", "one": "one", "two": " two\r\n"} {
 			server := wiretest.Serve(t, f.says(want))
-			m := f.model(t, wire.Options{Key: policy.NewSecret(given), BaseURL: "http://127.0.0.1/v1/", HTTPClient: server.StandIn()})
+			m := f.model(t, provider.Options{Key: policy.NewSecret(given), BaseURL: "http://127.0.0.1/v1/", HTTPClient: server.StandIn()})
 			for range 4 {
 				wg.Go(func() {
 					if o := ask(t.Context(), m); o.err != nil || o.shown != want || keyOf(server.Last()) != want {
@@ -72,7 +71,7 @@ func TestModelsKeepTheirOwnKeysAndClients(t *testing.T) {
 func TestWrongKeyNamesTheFix(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f format) {
 		server := wiretest.Serve(t, wiretest.Answer(401, `{"error":{"message":"Incorrect key: `+planted+`."}}`))
-		m := f.model(t, wire.Options{Key: key, HTTPClient: server.StandIn()})
+		m := f.model(t, provider.Options{Key: key, HTTPClient: server.StandIn()})
 		_ = ask(t.Context(), m).wantError(t, provider.Unauthorized, 0,
 			"unauthorized (HTTP 401): Incorrect key: [redacted]; check that the API key is a current one for api."+f.name+".com")
 	})
@@ -97,7 +96,7 @@ func TestEchoedKeyReachesNoErrorOrLog(t *testing.T) {
 			t.Run(name, func(t *testing.T) {
 				var seen strings.Builder
 				logger := slog.New(slog.NewTextHandler(&seen, &slog.HandlerOptions{Level: slog.LevelDebug}))
-				m := f.model(t, wire.Options{Key: key, BaseURL: wiretest.Serve(t, answer).URL, Logger: logger})
+				m := f.model(t, provider.Options{Key: key, BaseURL: wiretest.Serve(t, answer).URL, Logger: logger})
 				o := ask(t.Context(), m)
 				if got := strings.Count(seen.String(), "retrying"); got != len(o.retries) {
 					t.Errorf("%d of %d retries were logged", got, len(o.retries))
@@ -119,7 +118,7 @@ func TestKeyFollowsNoRedirectToAnotherServer(t *testing.T) {
 		other := wiretest.Serve(t, f.says("stolen"))
 		for _, status := range []int{301, 302, 303, 307, 308} {
 			server := wiretest.Serve(t, wiretest.Answer(status, "", "Location", other.URL))
-			m := f.model(t, wire.Options{Key: key, BaseURL: server.URL})
+			m := f.model(t, provider.Options{Key: key, BaseURL: server.URL})
 			_ = ask(t.Context(), m).wantError(t, provider.BadRequest, 0, "redirect to "+other.URL, "base URL")
 		}
 		if n := len(other.Requests()); n != 0 {
@@ -131,7 +130,7 @@ func TestKeyFollowsNoRedirectToAnotherServer(t *testing.T) {
 func TestRedirectWithinTheServerIsFollowed(t *testing.T) {
 	f := formats[0]
 	server := wiretest.Serve(t, wiretest.Answer(307, "", "Location", "/moved"), f.says("hello"))
-	ask(t.Context(), f.model(t, wire.Options{Key: key, BaseURL: server.URL})).wantText(t, "hello", 0)
+	ask(t.Context(), f.model(t, provider.Options{Key: key, BaseURL: server.URL})).wantText(t, "hello", 0)
 	if last := server.Last(); last.URL.Path != "/moved" || keyOf(last) != planted {
 		t.Errorf("got %s with key %q", last.URL, keyOf(last))
 	}
@@ -148,6 +147,6 @@ func TestUntrustedCertificateIsNotRetried(t *testing.T) {
 	server.Config.ErrorLog = log.New(t.Output(), "", 0)
 	server.StartTLS()
 	defer server.Close()
-	m := formats[0].model(t, wire.Options{BaseURL: server.URL})
+	m := formats[0].model(t, provider.Options{BaseURL: server.URL})
 	_ = ask(t.Context(), m).wantError(t, provider.Unavailable, 0, "certificate")
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/lode-agent/lode/provider"
-	"github.com/lode-agent/lode/provider/internal/wire"
 	"github.com/lode-agent/lode/provider/internal/wiretest"
 )
 
@@ -33,13 +32,13 @@ func (f format) sink(t testing.TB) provider.Model {
 		answer(w, r)
 	}))}
 	t.Cleanup(server.Close)
-	return f.model(t, wire.Options{Key: key, HTTPClient: server.StandIn()})
+	return f.model(t, provider.Options{Key: key, HTTPClient: server.StandIn()})
 }
 
 func TestEarlierTurnsAreNotEncodedAgain(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f format) {
 		server := wiretest.Serve(t, f.says("ok"))
-		m, req := f.model(t, wire.Options{Key: key, HTTPClient: server.StandIn()}), wiretest.Ask()
+		m, req := f.model(t, provider.Options{Key: key, HTTPClient: server.StandIn()}), wiretest.Ask()
 		wiretest.Complete(t, m, req)
 
 		req.Messages[0].Text = "tampered" // shows only if it is encoded again
@@ -78,7 +77,7 @@ func TestPrefixIsByteStable(t *testing.T) {
 		req.System = "Be brief."
 		for i := range 5 {
 			if i == 3 { // as after a restart
-				m, req = f.model(t, wire.Options{BaseURL: server.URL}), reloaded(req)
+				m, req = f.model(t, provider.Options{BaseURL: server.URL}), reloaded(req)
 			}
 			wiretest.Complete(t, m, req)
 			body := server.Last().Body
@@ -113,7 +112,7 @@ func TestNoChangeIsHiddenByACache(t *testing.T) {
 		}{
 			{func() { req.System = "Be brief." }, "Be brief."},
 			{func() { req.MaxTokens = 77 }, `"max_tokens":77`},
-			{func() { req.MaxTokens = 1 << 20 }, `"max_tokens":8192`},
+			{func() { req.MaxTokens = 1 << 20 }, `"max_tokens":32000`},
 			{func() { req.Tools[0].Description = "Other." }, "Other."},
 			{func() { copy(req.Tools[0].Schema, `{"TYPE"`) }, "TYPE"},
 			{func() { req.Tools = nil }, "removed from replay"},

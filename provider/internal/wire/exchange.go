@@ -18,6 +18,7 @@ import (
 var (
 	errAbandoned = errors.New("the caller stopped reading")
 	errStalled   = errors.New("the server fell silent")
+	errEndless   = errors.New("the reply took too long")
 )
 
 // An exchange is all the attempts at one reply.
@@ -30,20 +31,50 @@ type exchange struct {
 	yield func(provider.Delta, error) bool
 
 	codec     Codec
+	body      body
+	maxTokens int
 	attempts  int
-	hadEmpty  bool          // an attempt has been answered with nothing
-	watchdog  *watchdog     // of the current attempt
-	wait      time.Duration // before the next one
-	abandoned bool          // yield has returned false
+	doubted   bool           // an attempt has had a doubtful answer
+	watchdog  *watchdog      // of the current attempt
+	tags      thinkTags      // likewise
+	wait      time.Duration  // before the next one
+	abandoned bool           // yield has returned false
+	wasted    provider.Usage // by the attempts that failed
 	reply     *provider.Reply
 }
 
+// run gets the reply. If the server refuses earlier reasoning, it asks once
+// more without any, and the reply records that for the requests that follow.
 func (x *exchange) run(ctx context.Context) error {
-	pieces, err := x.encode(ctx)
+	err := x.post(ctx, false)
+	reset := errors.Is(err, ErrReasoningRefused) && x.body.hasReasoning
+	if reset {
+		if err = x.announceRetry(ctx, 0, err); err == nil {
+			err = x.post(ctx, true)
+		}
+	}
+	if failed, ok := errors.AsType[*provider.Error](err); ok {
+		failed.Usage = x.wasted
+	}
 	if err != nil {
 		return err
 	}
-	body := retryablehttp.ReaderFunc(func() (io.Reader, error) { return &pieceReader{rest: pieces}, nil })
+	x.reply.Overhead = x.reply.Overhead.Add(x.wasted)
+	if reset && x.reply.Replay == nil {
+		x.reply.Replay = &provider.Replay{API: x.model.format.API, Items: []string{}}
+	}
+	if replay := x.reply.Replay; replay != nil {
+		replay.Prefix, replay.Reset = x.body.prefix.String(), reset
+	}
+	return nil
+}
+
+// post sends the request until it is answered, or may not be tried again.
+func (x *exchange) post(ctx context.Context, reset bool) error {
+	if err := x.encode(ctx, reset); err != nil {
+		return err
+	}
+	body := retryablehttp.ReaderFunc(func() (io.Reader, error) { return &pieceReader{rest: x.body.pieces}, nil })
 	post, err := retryablehttp.NewRequestWithContext(ctx, http.MethodPost, "", body)
 	if err != nil {
 		return err
@@ -65,30 +96,42 @@ func (x *exchange) run(ctx context.Context) error {
 	return err
 }
 
-func (x *exchange) encode(ctx context.Context) ([][]byte, error) {
+func (x *exchange) encode(ctx context.Context, reset bool) error {
 	target, err := x.model.transport.Target(ctx)
 	if err != nil {
-		return nil, cmp.Or(ctx.Err(), error(x.model.explain(asFailure(err).cause)))
+		return cmp.Or(ctx.Err(), error(x.model.explain(asFailure(err).cause)))
 	}
 	encoder := x.model.encoderFor(target)
-	x.codec = encoder.codec
-	pieces, err := encoder.body(x.req)
+	prompt := x.model.prompt(x.req)
+	x.codec, x.maxTokens = encoder.codec, prompt.MaxTokens
+	x.body, err = encoder.body(prompt, x.req.Messages, reset)
 	if _, classified := errors.AsType[*provider.Error](err); err != nil && !classified {
 		err = fmt.Errorf("encode the request: %w", err)
 	}
-	return pieces, err
+	return err
 }
 
 // RoundTrip starts an attempt.
 func (x *exchange) RoundTrip(post *http.Request) (*http.Response, error) {
 	x.attempts++
-	x.watchdog = watch(post.Context(), x.model.silence)
+	x.watchdog, x.tags = watch(post.Context(), x.model.opts.Timeout, x.model.opts.CallTimeout), thinkTags{}
 	resp, err := x.model.transport.Send(post.Clone(x.watchdog.ctx), x.req)
 	if err != nil {
 		defer x.watchdog.release()
 		return nil, x.broken("no answer", err)
 	}
 	return resp, nil
+}
+
+// resume sends the request again, within the current attempt, with a member that continues its reply.
+func (x *exchange) resume(member []byte) (*http.Response, error) {
+	body := &pieceReader{rest: x.body.with(member)}
+	post, err := http.NewRequestWithContext(x.watchdog.ctx, http.MethodPost, "", body)
+	if err != nil {
+		return nil, err
+	}
+	post.ContentLength = int64(body.Len())
+	return x.model.transport.Send(post, x.req)
 }
 
 // checkRetry decides what follows a failed attempt, and announces a wait.
@@ -101,14 +144,19 @@ func (x *exchange) checkRetry(ctx context.Context, _ *http.Response, err error) 
 	}
 	failed := asFailure(err)
 	cause := x.model.explain(failed.cause)
-	var again bool
-	if x.wait, again = x.model.retry.Next(x.attempts, cause.RetryAfter); !again || !failed.transient {
+	wait, again := x.model.opts.Retry.Next(x.attempts, cause.RetryAfter)
+	if !again || !failed.transient {
 		return false, cause
 	}
-	x.model.logger.WarnContext(ctx, "model call failed; retrying",
-		"model", x.model.info.Name, "session", x.req.Session, "attempt", x.attempts, "wait", x.wait, "error", cause.Error())
-	err = x.emit(provider.Delta{Retry: &provider.Retry{Attempt: x.attempts, Wait: x.wait, Cause: cause}})
+	err = x.announceRetry(ctx, wait, cause)
 	return err == nil, err
+}
+
+func (x *exchange) announceRetry(ctx context.Context, wait time.Duration, cause error) error {
+	x.wait = wait
+	x.model.logger.WarnContext(ctx, "model call failed; retrying",
+		"model", x.model.name, "session", x.req.Session, "attempt", x.attempts, "wait", wait, "error", cause.Error())
+	return x.emit(provider.Delta{Retry: &provider.Retry{Attempt: x.attempts, Wait: wait, Cause: cause}})
 }
 
 func (x *exchange) emit(delta provider.Delta) error {
@@ -116,23 +164,4 @@ func (x *exchange) emit(delta provider.Delta) error {
 		return errAbandoned
 	}
 	return nil
-}
-
-// A watchdog cancels an attempt that has been silent for too long.
-type watchdog struct {
-	ctx    context.Context
-	cancel context.CancelCauseFunc
-	timer  *time.Timer
-}
-
-func watch(parent context.Context, silence time.Duration) *watchdog {
-	ctx, cancel := context.WithCancelCause(parent)
-	return &watchdog{ctx, cancel, time.AfterFunc(silence, func() { cancel(errStalled) })}
-}
-
-func (w *watchdog) stalled() bool { return errors.Is(context.Cause(w.ctx), errStalled) }
-
-func (w *watchdog) release() {
-	w.timer.Stop()
-	w.cancel(nil)
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/lode-agent/lode/provider"
-	"github.com/lode-agent/lode/provider/internal/wire"
 	"github.com/lode-agent/lode/provider/internal/wiretest"
 )
 
@@ -148,7 +147,7 @@ func TestFailureLeavesASharedClientAlone(t *testing.T) {
 	server := wiretest.Serve(t, wiretest.Answer(400, ""))
 	transport := &closeCounter{RoundTripper: server.Client().Transport}
 	client := &http.Client{Transport: transport, Timeout: time.Hour}
-	m := formats[0].model(t, wire.Options{BaseURL: server.URL, HTTPClient: client})
+	m := formats[0].model(t, provider.Options{BaseURL: server.URL, HTTPClient: client})
 	_ = ask(t.Context(), m).wantError(t, provider.BadRequest, 0)
 	if transport.closed != 0 || client.Timeout != time.Hour || client.CheckRedirect != nil {
 		t.Errorf("the client was changed: %+v, %+v", client, transport)

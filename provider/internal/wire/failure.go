@@ -66,8 +66,14 @@ var (
 func Classify(status int, body []byte) *provider.Error {
 	report := parseReport(body)
 	message := cmp.Or(unlessBlank(report.Message), unlessBlank(string(body)), http.StatusText(status), "no reason given")
+	if report.Metadata.Raw != "" { // OpenRouter's own message says only that its provider failed
+		message += ": " + string(report.Metadata.Raw)
+	}
 	words := strings.Join([]string{report.Type, string(report.Code), message}, " ")
 	e := &provider.Error{Kind: kind(cmp.Or(status, report.status()), words), Status: status, Message: message}
+	if (status == 0 || e.Kind == provider.BadRequest) && refusedReasoning.MatchString(words) {
+		e.Kind, e.Err = provider.BadRequest, ErrReasoningRefused
+	}
 	for _, detail := range report.Details {
 		// Gemini words a limit per minute as a spent quota, but says when it ends.
 		if wait, err := time.ParseDuration(detail.RetryDelay); err == nil && e.Kind != provider.Unavailable {
@@ -99,9 +105,12 @@ func kind(status int, words string) provider.ErrorKind {
 
 // A report is a server's account of a failure.
 type report struct {
-	Message string `json:"message"`
-	Type    string `json:"type"`
-	Code    Text   `json:"code"`
+	Message  string `json:"message"`
+	Type     string `json:"type"`
+	Code     Text   `json:"code"`
+	Metadata struct {
+		Raw Text `json:"raw"`
+	} `json:"metadata"`
 	Details []struct {
 		Reason     string `json:"reason"`
 		RetryDelay string `json:"retryDelay"`

@@ -12,7 +12,6 @@ import (
 	"github.com/lode-agent/lode/policy/retry"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/provider/anthropic"
-	"github.com/lode-agent/lode/provider/internal/wire"
 	"github.com/lode-agent/lode/provider/internal/wiretest"
 	"github.com/lode-agent/lode/provider/openai"
 )
@@ -20,7 +19,7 @@ import (
 // A format is what the shared tests need in order to play a server of it.
 type format struct {
 	name  string
-	new   func(string, wire.Options) (provider.Model, error)
+	new   func(string, provider.Options) (provider.Model, error)
 	start []string // the events before the text
 	text  string   // an event, with %q for its text
 	end   []string
@@ -30,14 +29,14 @@ type format struct {
 
 var formats = []format{{
 	name:  "openai",
-	new:   func(name string, o wire.Options) (provider.Model, error) { return openai.New(name, o) },
+	new:   func(name string, o provider.Options) (provider.Model, error) { return openai.New(name, o) },
 	text:  `{"choices":[{"delta":{"content":%q}}]}`,
 	end:   []string{`{"choices":[{"delta":{},"finish_reason":"stop"}]}`, `[DONE]`},
 	ping:  `{"choices":[{"delta":{"content":""}}]}`,
 	whole: `{"error":null,"choices":[{"message":{"content":"hello"},"finish_reason":"stop"}]}`,
 }, {
 	name:  "anthropic",
-	new:   func(name string, o wire.Options) (provider.Model, error) { return anthropic.New(name, o) },
+	new:   func(name string, o provider.Options) (provider.Model, error) { return anthropic.New(name, o) },
 	start: []string{`{"type":"message_start"}`, `{"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}`},
 	text:  `{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":%q}}`,
 	end:   []string{`{"type":"message_delta","delta":{"stop_reason":"end_turn"}}`, `{"type":"message_stop"}`},
@@ -61,7 +60,7 @@ func (f format) complete(text string) string { return f.partial(text) + wiretest
 func (f format) says(text string) http.HandlerFunc { return wiretest.Stream(f.complete(text)) }
 
 // model returns a model whose waits are tiny unless opts has a retry policy.
-func (f format) model(t testing.TB, opts wire.Options) provider.Model {
+func (f format) model(t testing.TB, opts provider.Options) provider.Model {
 	t.Helper()
 	if opts.Retry == (retry.Policy{}) {
 		opts.Retry.Wait = time.Microsecond
@@ -75,7 +74,7 @@ func (f format) model(t testing.TB, opts wire.Options) provider.Model {
 
 func (f format) serve(t *testing.T, answers ...http.HandlerFunc) (provider.Model, *wiretest.Server) {
 	server := wiretest.Serve(t, answers...)
-	return f.model(t, wire.Options{BaseURL: server.URL}), server
+	return f.model(t, provider.Options{BaseURL: server.URL}), server
 }
 
 // An outcome is all that a stream yielded.

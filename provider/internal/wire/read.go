@@ -23,6 +23,9 @@ const (
 
 	maxErrorBody = 64 << 10
 
+	// maxContinuations bounds the further requests for one reply, which then counts as cut off.
+	maxContinuations = 8
+
 	// linger is how long a response may take to end after its last event, for
 	// its connection to be used again.
 	linger = 100 * time.Millisecond
@@ -34,43 +37,81 @@ var ErrUnfinished = errors.New("it ended before the reply was complete")
 // read finishes the attempt that resp answers.
 func (x *exchange) read(resp *http.Response) error {
 	defer x.watchdog.release()
-	defer resp.Body.Close()
+	decoder := x.codec.NewDecoder()
+	err := x.readReply(resp, decoder)
+	if err != nil {
+		x.wasted = x.wasted.Add(decoder.Usage())
+	}
+	return err
+}
 
+func (x *exchange) readReply(resp *http.Response, decoder Decoder) (err error) {
+	what := fmt.Sprintf("unusable response (%s)", resp.Header.Get("Content-Type"))
+	for continued := 0; ; continued++ {
+		if err := x.readResponse(resp, decoder); err != nil {
+			return x.broken(what, err)
+		}
+		var member []byte
+		if continuer, ok := decoder.(Continuer); ok && continued < maxContinuations {
+			member = continuer.Continue()
+		}
+		if member == nil {
+			break
+		}
+		if resp, err = x.resume(member); err != nil { //nolint:bodyclose // readResponse closes it
+			return x.broken("no answer", err)
+		}
+	}
+	if x.reply, err = decoder.Reply(); err != nil {
+		return x.broken(what, err)
+	}
+	if unseen := x.tags.finish(x.reply); unseen != "" {
+		if err := x.emit(provider.Delta{Text: unseen}); err != nil {
+			return err
+		}
+	}
+	return x.retryDoubtful()
+}
+
+func (x *exchange) readResponse(resp *http.Response, decoder Decoder) error {
+	defer resp.Body.Close()
 	if resp.StatusCode/100 != 2 {
 		return refusal(resp)
 	}
-	decoder := x.codec.NewDecoder()
 	body := bufio.NewReader(http.MaxBytesReader(nil, resp.Body, MaxReply))
-	contentType := resp.Header.Get("Content-Type")
-
 	first, err := body.Peek(1)
 	switch {
 	case errors.Is(err, io.EOF):
-		err = ErrUnfinished
+		return ErrUnfinished
 	case err != nil:
-	case first[0] == '{' || strings.HasPrefix(contentType, "application/json"):
-		err = x.readWhole(body, decoder)
+		return err
+	case first[0] == '{' || strings.HasPrefix(resp.Header.Get("Content-Type"), "application/json"):
+		return x.readWhole(body, decoder)
 	default:
-		err = x.readEvents(body, decoder)
+		return x.readEvents(body, decoder)
 	}
-	if err == nil {
-		x.reply, err = decoder.Reply()
-	}
-	if err != nil {
-		return x.broken(fmt.Sprintf("unusable response (%s)", contentType), err)
-	}
-	return x.retryEmpty()
 }
 
-// retryEmpty gives a model that has said nothing one more attempt. Silence can
-// also be how a model ends its work, so the second is taken as its answer.
-func (x *exchange) retryEmpty() error {
-	_, again := x.model.retry.Next(x.attempts, 0)
-	if !again || x.hadEmpty || !blank(x.reply.Text) || len(x.reply.Calls) > 0 || x.reply.CutOff() {
+// retryDoubtful gives one more attempt to a reply that is empty, or has neither
+// a reason for its end nor a count of its tokens, as when a proxy closes a broken
+// stream. Either can also be a model's habit, so the second is taken as its answer.
+func (x *exchange) retryDoubtful() error {
+	r, doubt := x.reply, ""
+	if r.Stop == "" && r.Usage.Output >= x.maxTokens {
+		r.Stop = "length"
+	}
+	switch {
+	case blank(r.Text) && len(r.Calls) == 0 && !r.CutOff():
+		doubt = "the reply was empty"
+	case r.Stop == "" && r.Usage.Total() == 0:
+		doubt = "the reply may not be complete"
+	}
+	if _, again := x.model.opts.Retry.Next(x.attempts, 0); doubt == "" || x.doubted || !again {
+		r.Stop = cmp.Or(r.Stop, "stop")
 		return nil
 	}
-	x.hadEmpty = true
-	return &failure{&provider.Error{Kind: provider.Unavailable, Message: "the reply was empty"}, true}
+	x.doubted = true
+	return &failure{&provider.Error{Kind: provider.Unavailable, Message: doubt}, true}
 }
 
 func (x *exchange) readWhole(body io.Reader, decoder Decoder) error {
@@ -101,7 +142,7 @@ func (x *exchange) readEvents(body io.Reader, decoder Decoder) error {
 			return err
 		}
 		if progress.Done {
-			x.watchdog.timer.Reset(linger)
+			x.watchdog.silence.Reset(linger)
 			_, _ = io.Copy(io.Discard, body)
 			break
 		}
@@ -115,16 +156,17 @@ func (x *exchange) report(p Progress) error {
 	if p.Idle {
 		return nil
 	}
-	x.watchdog.timer.Stop()
-	defer x.watchdog.timer.Reset(x.model.silence)
+	x.watchdog.silence.Stop()
+	defer x.watchdog.silence.Reset(x.model.opts.Timeout)
 
-	if p.Reasoning != "" {
-		if err := x.emit(provider.Delta{Reasoning: p.Reasoning}); err != nil {
+	tagged, text := x.tags.split(p.Text)
+	if reasoning := p.Reasoning + tagged; reasoning != "" {
+		if err := x.emit(provider.Delta{Reasoning: reasoning}); err != nil {
 			return err
 		}
 	}
-	if p.Text != "" {
-		return x.emit(provider.Delta{Text: p.Text})
+	if text != "" {
+		return x.emit(provider.Delta{Text: text})
 	}
 	return nil
 }
@@ -137,13 +179,17 @@ func refusal(resp *http.Response) *failure {
 	if location := resp.Header.Get("Location"); location != "" {
 		cause.Message = "not following a redirect to " + location
 	}
-	hopeless := cause.Kind == provider.QuotaSpent || cause.Kind == provider.ContextFull
+	hopeless := cause.Kind == provider.QuotaSpent || cause.Kind == provider.ContextFull || errors.Is(cause, ErrReasoningRefused)
 	return &failure{cause, !hopeless && retry.Status(resp.StatusCode, resp.Header)}
 }
 
 // broken is the failure of an attempt that met err while sending or reading.
 func (x *exchange) broken(what string, err error) *failure {
-	if f, ok := errors.AsType[*failure](err); ok && !x.watchdog.stalled() {
+	if x.watchdog.ended(errEndless) { // another attempt would take as long, and be billed too
+		message := fmt.Sprintf("the reply was not complete after %v, the limit on one call", x.model.opts.CallTimeout)
+		return &failure{&provider.Error{Kind: provider.Unavailable, Message: message, Err: errEndless}, false}
+	}
+	if f, ok := errors.AsType[*failure](err); ok && !x.watchdog.ended(errStalled) {
 		return f
 	}
 	if cause, ok := errors.AsType[*provider.Error](err); ok {
@@ -154,9 +200,9 @@ func (x *exchange) broken(what string, err error) *failure {
 		cause.Message = fmt.Sprintf("the response is larger than %d MiB", MaxReply>>20)
 		return &failure{cause, false}
 	}
-	if x.watchdog.stalled() && !errors.Is(err, ErrUnfinished) {
+	if x.watchdog.ended(errStalled) && !errors.Is(err, ErrUnfinished) {
 		// Err would say "context canceled", which reads as the caller's own abort.
-		cause.Message, cause.Err = fmt.Sprintf("the server was silent for %v", x.model.silence), errStalled
+		cause.Message, cause.Err = fmt.Sprintf("the server was silent for %v", x.model.opts.Timeout), errStalled
 	}
 	return &failure{cause, retry.Network(err)}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -14,7 +15,6 @@ import (
 
 	"github.com/lode-agent/lode/policy/retry"
 	"github.com/lode-agent/lode/provider"
-	"github.com/lode-agent/lode/provider/internal/wire"
 	"github.com/lode-agent/lode/provider/internal/wiretest"
 )
 
@@ -34,7 +34,7 @@ func TestUntidyStreamReadsAsATidyOne(t *testing.T) {
 			return resp, err
 		})
 		for _, client := range []*http.Client{nil, {Transport: byteAtATime}} {
-			ask(t.Context(), f.model(t, wire.Options{BaseURL: server.URL, HTTPClient: client})).wantText(t, text, 0)
+			ask(t.Context(), f.model(t, provider.Options{BaseURL: server.URL, HTTPClient: client})).wantText(t, text, 0)
 		}
 	})
 }
@@ -119,7 +119,7 @@ func TestStoppingMidStreamHangsUp(t *testing.T) {
 
 func TestSilentServerTimesOut(t *testing.T) {
 	server := wiretest.Serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
-	opts := wire.Options{BaseURL: server.URL, Timeout: 200 * time.Millisecond, Retry: retry.Policy{Attempts: 1}}
+	opts := provider.Options{BaseURL: server.URL, Timeout: 200 * time.Millisecond, Retry: retry.Policy{Attempts: 1}}
 	e := ask(t.Context(), formats[0].model(t, opts)).wantError(t, provider.Unavailable, 0, "silent for 200ms")
 	if errors.Is(e, context.Canceled) {
 		t.Error("a stall passes for the caller's own abort")
@@ -128,7 +128,7 @@ func TestSilentServerTimesOut(t *testing.T) {
 
 // trickle returns options for a server that sends one piece a minute. It is a
 // pipe and not a socket, so that a test's clock can be a fake one.
-func trickle(pieces ...string) wire.Options {
+func trickle(pieces ...string) provider.Options {
 	transport := wiretest.RoundTripper(func(r *http.Request) (*http.Response, error) {
 		body, w := io.Pipe()
 		go func() {
@@ -143,7 +143,7 @@ func trickle(pieces ...string) wire.Options {
 		}()
 		return &http.Response{StatusCode: http.StatusOK, Body: body}, nil
 	})
-	return wire.Options{BaseURL: "http://127.0.0.1", HTTPClient: &http.Client{Transport: transport, Timeout: time.Second}}
+	return provider.Options{BaseURL: "http://127.0.0.1", HTTPClient: &http.Client{Transport: transport, Timeout: time.Second}}
 }
 
 func TestPingsDoNotBreakTheSilence(t *testing.T) {
@@ -162,14 +162,16 @@ func TestPingsDoNotBreakTheSilence(t *testing.T) {
 	})
 }
 
-func TestHealthyStreamOutlastsEveryTimeout(t *testing.T) {
+func TestHealthyStreamOutlastsTheLimitOnSilence(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f format) {
 		synctest.Test(t, func(t *testing.T) {
 			pieces := []string{wiretest.SSE(f.start...) + ":\n"}
 			for range 30 {
 				pieces = append(pieces, wiretest.SSE(fmt.Sprintf(f.text, "x")))
 			}
-			m := f.model(t, trickle(append(pieces, wiretest.SSE(f.end...))...))
+			opts := trickle(append(pieces, wiretest.SSE(f.end...))...)
+			opts.CallTimeout = 48 * time.Hour
+			m := f.model(t, opts)
 			ask(t.Context(), m).wantText(t, strings.Repeat("x", 30), 0)
 
 			slowListener := func(d provider.Delta) {
@@ -180,6 +182,19 @@ func TestHealthyStreamOutlastsEveryTimeout(t *testing.T) {
 			}
 			if _, err := provider.Complete(t.Context(), m, wiretest.Ask(), slowListener); err != nil {
 				t.Error(err)
+			}
+		})
+	})
+}
+
+func TestEndlessStreamEndsTheCall(t *testing.T) {
+	eachFormat(t, func(t *testing.T, f format) {
+		synctest.Test(t, func(t *testing.T) {
+			drip := slices.Repeat([]string{wiretest.SSE(fmt.Sprintf(f.text, "x"))}, 1000)
+			m, start := f.model(t, trickle(append([]string{wiretest.SSE(f.start...) + ":\n"}, drip...)...)), time.Now()
+			_ = ask(t.Context(), m).wantError(t, provider.Unavailable, 0, "not complete after 1h0m0s")
+			if took := time.Since(start); took != time.Hour {
+				t.Errorf("it ended after %v", took)
 			}
 		})
 	})

@@ -22,10 +22,15 @@ type Turn struct {
 	Results   []provider.Result
 	// Removed tells, in plain text, of the calls or results that are left out.
 	Removed string
-	// Replay holds the message's native items, if this very model wrote them.
-	// Only then do its calls have signatures.
+	// Replay holds the message's native items, if this very model wrote them
+	// and will take them back. Only then do its calls have signatures.
 	Replay []string
+	// Stale holds them instead if their signatures are no longer valid.
+	Stale []string
 }
+
+// Unsigned is what Gemini takes, in any API, in place of the signature of a call that it did not make.
+const Unsigned = "skip_thought_signature_validator"
 
 // Prose returns all of the turn's plain text.
 func (t Turn) Prose() string { return paragraphs(t.Text, t.Removed) }
@@ -35,9 +40,11 @@ func (t Turn) empty() bool {
 	return t.Prose() == "" && (t.Assistant && len(t.Calls) == 0 || !t.Assistant && len(t.Results) == 0)
 }
 
-func (e *encoder) repair(m *provider.Message, offered []string) Turn {
+func (e *encoder) repair(m *provider.Message, offered []string, stale bool) Turn {
 	t := Turn{Assistant: m.Role == provider.RoleAssistant, Text: unlessBlank(m.Text)}
-	if m.Replay != nil && m.Replay.API == e.info.API && m.Model == e.info.Name {
+	if stale {
+		t.Stale = m.Replay.Items
+	} else if e.wrote(m) {
 		t.Replay = m.Replay.Items
 	}
 	for _, call := range m.Calls {

@@ -8,23 +8,19 @@ package wire
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"log/slog"
+	"math"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/lode-agent/lode/policy/retry"
 	"github.com/lode-agent/lode/provider"
-	"github.com/lode-agent/lode/provider/internal/routing"
+	"github.com/lode-agent/lode/provider/internal/models"
 )
-
-// Options are the settings of a model, in any format.
-type Options = provider.Options
 
 // A Format is one API.
 type Format struct {
@@ -39,6 +35,9 @@ type Target struct {
 	Provider string // who serves the model, in the catalog's words, if that is known
 	Brokered bool   // the request may hold only the keys that the broker allows
 }
+
+// Family returns what the model's name says of it.
+func (t Target) Family() models.Family { return models.FamilyOf(t.Model) }
 
 // Named returns the model's name for a request's body, where the broker wants none.
 func (t Target) Named() string {
@@ -61,7 +60,8 @@ func (t Target) CacheKey(session string) string {
 //
 // A request's body is its head, its turns with commas between them, and a tail.
 type Codec interface {
-	// Head encodes all that comes before the conversation, leaving its array open.
+	// Head encodes all that comes before the conversation, leaving its array
+	// open. It refuses a setting that the request would go without.
 	Head(Prompt) ([]byte, error)
 	// Turn encodes t as one or more elements of that array.
 	Turn(t Turn) ([]byte, error)
@@ -79,7 +79,17 @@ type Decoder interface {
 	Event(data []byte) (Progress, error)
 	Whole(data []byte) (Progress, error)
 	// Reply returns [ErrUnfinished] if nothing has said that the reply is complete.
+	// Its Stop is empty if the server gave no reason.
 	Reply() (*provider.Reply, error)
+	// Usage returns what the server has counted so far, even of a failed reply.
+	Usage() provider.Usage
+}
+
+// A Continuer is the [Decoder] of a format in which one reply may take several requests.
+type Continuer interface {
+	// Continue returns the JSON member with which to send the request again, or
+	// nil if the reply needs no more. The response goes to the same decoder.
+	Continue() []byte
 }
 
 // Progress is what one event added to a reply.
@@ -104,60 +114,59 @@ type Transport interface {
 
 // A Model implements [provider.Model].
 type Model struct {
-	info      provider.Info
 	format    Format
-	reasoning string
+	name      string
+	opts      provider.Options
+	profile   provider.Profile
+	family    models.Family
+	binds     bool // its reasoning is valid only after the very prompt that it answered
 	transport Transport
-	retry     retry.Policy
-	silence   time.Duration
 	logger    *slog.Logger
+
+	info      atomic.Pointer[provider.Info]
+	discovery discovery
 
 	mu       sync.Mutex
 	encoders map[Target]*encoder
 }
 
 // New returns the model with this name, on the route that opts describe.
-func New(format Format, name string, opts Options) (*Model, error) {
-	transport, err := route(format, name, opts)
-	if err = cmp.Or(check(name, opts), err); err != nil {
+func New(format Format, name string, opts provider.Options) (*Model, error) {
+	m := &Model{
+		format: format, name: name, opts: opts, family: models.FamilyOf(name),
+		logger:   cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
+		encoders: map[Target]*encoder{},
+	}
+	if err := m.setUp(); err != nil {
 		return nil, fmt.Errorf("%s: %w", format.API, err)
 	}
-	return &Model{
-		info: provider.Info{
-			API:           format.API,
-			Name:          name,
-			MaxTokens:     cmp.Or(opts.MaxTokens, 8192),
-			ContextWindow: cmp.Or(opts.ContextWindow, routing.VendorOf(format.API).ContextWindow),
-		},
-		format:    format,
-		reasoning: opts.Reasoning,
-		transport: transport,
-		retry:     opts.Retry,
-		silence:   cmp.Or(opts.Timeout, 10*time.Minute),
-		logger:    cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
-		encoders:  map[Target]*encoder{},
-	}, nil
+	return m, nil
 }
 
-func route(format Format, name string, opts Options) (Transport, error) {
-	if opts.Broker != nil {
-		return newBrokered(format.API, name, opts)
+func (m *Model) setUp() (err error) {
+	if err := checkOptions(m.name, m.opts); err != nil {
+		return err
 	}
-	return newDirect(format, name, opts)
-}
+	target := Target{Model: m.name, Brokered: m.opts.Broker != nil}
+	if target.Brokered {
+		if m.transport, err = newBrokered(m.format.API, m.name, m.opts); err != nil {
+			return err
+		}
+	} else {
+		d, err := newDirect(m.format, m.name, m.opts)
+		if err != nil {
+			return err
+		}
+		m.transport, target = d, d.target
+	}
+	m.opts.Timeout = cmp.Or(m.opts.Timeout, 10*time.Minute)
+	m.opts.CallTimeout = cmp.Or(m.opts.CallTimeout, 6*min(m.opts.Timeout, math.MaxInt64/6))
 
-func check(name string, opts Options) error {
-	switch {
-	case blank(name):
-		return errors.New("the model has no name: give the one that its provider lists")
-	case opts.MaxTokens < 0 || opts.ContextWindow < 0 || opts.Timeout < 0 ||
-		opts.Retry.Attempts < 0 || opts.Retry.Wait < 0 || opts.Retry.MaxWait < 0:
-		return errors.New("a limit in the options is negative: leave it zero for the default")
-	case !slices.Contains([]string{"", "low", "medium", "high"}, opts.Reasoning):
-		return fmt.Errorf("%.32q is not a level of reasoning: use low, medium or high", opts.Reasoning)
-	default:
-		return nil
-	}
+	listed, known := models.Find(cmp.Or(m.opts.Provider, target.Provider), m.name)
+	m.profile = *cmp.Or(m.opts.Profile, &listed.Profile)
+	m.binds = bindsReasoning(m.family, known)
+	m.info.Store(m.describe(m.profile))
+	return m.checkSettings(target)
 }
 
 // encoderFor returns the encoder of a target. A brokered model learns its
@@ -167,7 +176,7 @@ func (m *Model) encoderFor(target Target) *encoder {
 	defer m.mu.Unlock()
 	if m.encoders[target] == nil {
 		m.encoders[target] = &encoder{
-			info: m.info, target: target, reasoning: m.reasoning,
+			api: m.format.API, target: target, binds: m.binds,
 			codec: m.format.Codec(target), heads: map[string]*head{},
 		}
 	}
@@ -175,7 +184,7 @@ func (m *Model) encoderFor(target Target) *encoder {
 }
 
 // Info implements [provider.Model].
-func (m *Model) Info() provider.Info { return m.info }
+func (m *Model) Info() provider.Info { return *m.info.Load() }
 
 // Stream implements [provider.Model].
 func (m *Model) Stream(ctx context.Context, req *provider.Request) iter.Seq2[provider.Delta, error] {
