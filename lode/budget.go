@@ -3,7 +3,8 @@ package lode
 import (
 	"context"
 	"fmt"
-	"iter"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/lode-agent/lode/policy"
@@ -21,6 +22,9 @@ type Budget struct {
 	Credits int64 `json:"credits,omitzero"`
 	// Seconds counts the time in runs. When it is up, the call in progress is canceled.
 	Seconds float64 `json:"seconds,omitzero"`
+	// USD counts the same calls as Tokens, and is checked likewise, in US dollars
+	// at the model's price. As a limit it is refused if that price is not known.
+	USD float64 `json:"usd,omitzero"`
 }
 
 // EventOutOfBudget ends a run that has used up a part of its [Budget].
@@ -29,7 +33,7 @@ const EventOutOfBudget EventKind = "out_of_budget"
 
 func (b Budget) check() error {
 	const century = 100 * 365 * 24 * 3600
-	if b.Tokens < 0 || b.Credits < 0 || !(b.Seconds >= 0 && b.Seconds <= century) {
+	if b.Tokens < 0 || b.Credits < 0 || !(b.Seconds >= 0 && b.Seconds <= century) || !(b.USD >= 0 && b.USD <= math.MaxFloat64) {
 		return invalidf("a budget cannot be negative, or longer than a century")
 	}
 	return nil
@@ -47,8 +51,8 @@ func (f Fields) Budget() (Budget, error) {
 	}
 	for name := range parts {
 		var amount *float64
-		if parts.Decode(name, &amount) != nil || amount != nil && *amount <= 0 || name != "tokens" && name != "credits" && name != "seconds" {
-			return b, invalidf("budget.%.64s: a budget has tokens, credits and seconds, each a number above 0", name)
+		if parts.Decode(name, &amount) != nil || amount != nil && *amount <= 0 || !slices.Contains([]string{"tokens", "credits", "seconds", "usd"}, name) {
+			return b, invalidf("budget.%.64s: a budget has tokens, credits, seconds and usd, each a number above 0", name)
 		}
 	}
 	if err := f.Decode("budget", &b); err != nil {
@@ -108,17 +112,4 @@ func (r *resident) runOnBudget(outer context.Context, next func(context.Context)
 		return context.Cause(ctx)
 	}
 	return err
-}
-
-// budgeted is a model that is not called once the session's tokens are spent.
-type budgeted struct {
-	provider.Model
-	session *resident
-}
-
-func (b budgeted) Stream(ctx context.Context, req *provider.Request) iter.Seq2[provider.Delta, error] {
-	if limit, used := b.session.budget(); limit.Tokens > 0 && used.Tokens >= limit.Tokens {
-		return func(yield func(provider.Delta, error) bool) { yield(provider.Delta{}, spent("tokens", limit.Tokens)) }
-	}
-	return b.Model.Stream(ctx, req)
 }

@@ -36,7 +36,7 @@ func (r *run) runCalls(ctx context.Context) error {
 			return err
 		}
 	}
-	return r.closeBatch("")
+	return cmp.Or(r.closeBatch(""), r.repeats.noteCalls(b))
 }
 
 func (r *run) runCall(ctx context.Context, i int) error {

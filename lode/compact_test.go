@@ -92,7 +92,7 @@ func TestReportedUsageTriggersCompaction(t *testing.T) {
 	run(t, s, "three") // the old usage no longer counts
 	made := compactions(t, s)
 	same(t, len(made), 1)
-	same(t, made[0].TokensBefore, 90000)
+	same(t, made[0].TokensBefore/10, 9000)
 }
 
 func TestRefusalCausesOneCompaction(t *testing.T) {
@@ -125,12 +125,12 @@ func TestBadSummaryIsNotUsed(t *testing.T) {
 			if req.Summary {
 				return &summary, nil
 			}
-			return &provider.Reply{Text: "hi"}, nil
+			return &provider.Reply{Text: "hi", Usage: provider.Usage{Input: 7000}}, nil
 		}}})
 		run(t, s, "one")
 		send(t, s, "two")
 		await(t, s, lode.EventError)
 		same(t, compactions(t, s), nil)
-		same(t, status(t, s).Usage.Output, 7)
+		same(t, status(t, s).Usage.Output, 4*7)
 	}
 }

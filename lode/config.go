@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -30,6 +31,9 @@ type Config struct {
 
 	// Model answers in every session to which no toolkit gives another.
 	Model provider.Model
+	// Models are others that a session can be given, by name, with [Spec.Model]
+	// or [Change.Model].
+	Models map[string]provider.Model
 	// Instructions start the system prompt.
 	Instructions string
 	// Tools are offered in every session, beside the engine's own "todo",
@@ -95,6 +99,12 @@ func (c Config) complete() (Config, error) {
 	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
 
 	c.Tools, c.Toolkits, c.Agents = slices.Clone(c.Tools), slices.Clone(c.Toolkits), slices.Clone(c.Agents)
+	c.Models = maps.Clone(c.Models)
+	for name, model := range c.Models {
+		if name == "" || model == nil {
+			return c, fmt.Errorf("each of Models needs a name and a model, and %q lacks one", name)
+		}
+	}
 	if len(c.Agents) == 0 {
 		c.Agents = []Agent{{Name: "build"}}
 	}

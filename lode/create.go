@@ -57,7 +57,11 @@ func (e *Engine) launch(spec Spec) (*transaction, error) {
 	if err := t.meta.place(spec, e.cfg.Dir); err != nil {
 		return nil, invalidf("%w", err)
 	}
-	if err := t.apply(e.cfg.Toolkits, OnCreate, spec.Fields); err != nil {
+	fields, err := e.chooseModel(t, spec.Model, spec.Fields)
+	if err == nil {
+		err = t.apply(e.cfg.Toolkits, OnCreate, fields)
+	}
+	if err = cmp.Or(err, e.checkPrice(t)); err != nil {
 		return nil, err
 	}
 

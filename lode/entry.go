@@ -19,8 +19,11 @@ type Entry struct {
 	Text    string            `json:"text"`
 	Calls   []provider.Call   `json:"calls"`
 	Results []provider.Result `json:"results"`
+	// Commentary is what a model said about its calls among its reasoning, in place of Text.
+	Commentary string `json:"commentary"`
 
 	Usage  provider.Usage   `json:"usage"`
+	USD    float64          `json:"usd"` // what Usage cost, if the price was known
 	Stop   string           `json:"stop"`
 	Model  string           `json:"model"`
 	Replay *provider.Replay `json:"replay"`
@@ -39,12 +42,12 @@ type EntryType string
 // The types of entry, and the fields that each uses.
 const (
 	EntryUser       EntryType = "user"         // Text
-	EntryAssistant  EntryType = "assistant"    // Text, Calls, Usage, Stop, Model, Replay
+	EntryAssistant  EntryType = "assistant"    // Text, Commentary, Calls, Usage, USD, Stop, Model, Replay
 	EntryResults    EntryType = "tool_results" // Results: one for each call of the last reply, in order
-	EntryCompaction EntryType = "compaction"   // Summary, FirstKept, TokensBefore, Usage
+	EntryCompaction EntryType = "compaction"   // Summary, FirstKept, TokensBefore, Usage, USD
 	EntryEvent      EntryType = "event"        // Kind, Detail
 	EntryCall       EntryType = "call"         // Calls, Results: one call by [Session.Call] or a sub-agent, which the model does not see
-	EntryTask       EntryType = "task"         // Text, Usage, Model: a sub-agent's reply, which the model does not see
+	EntryTask       EntryType = "task"         // Text, Usage, USD, Model: a sub-agent's reply, which the model does not see
 )
 
 // An EventKind says what an event records. Hooks and toolkits add their own.
@@ -70,7 +73,7 @@ const (
 func (k EventKind) reserved() bool {
 	switch k {
 	case "", EventRunStarted, EventFinished, EventQuestion, EventAborted, EventOutOfFuel, EventError, EventInterrupted,
-		EventCheckoutStarted, EventCheckoutReady, EventCheckoutFailed, EventPublishRecovered, EventApproval, EventForked:
+		EventCheckoutStarted, EventCheckoutReady, EventCheckoutFailed, EventPublishRecovered, EventApproval, EventForked, EventModelChanged:
 		return true
 	}
 	return false
@@ -89,7 +92,7 @@ func userEntry(text string) Entry { return Entry{Type: EntryUser, Text: text} }
 func (e Entry) MarshalJSON() ([]byte, error) { return e.encode(&e.Index) }
 
 func (e *Entry) encode(index *int) ([]byte, error) {
-	j := wire.Entry{Index: index, Type: string(e.Type), Time: e.Time.UnixMilli()}
+	j := wire.Entry{Index: index, Type: string(e.Type), Time: e.Time.UnixMilli(), Commentary: e.Commentary, USD: e.USD}
 	switch e.Type {
 	case EntryUser:
 		j.Text = &e.Text

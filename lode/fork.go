@@ -59,7 +59,7 @@ func (r *resident) noteStart(ctx context.Context, d *door, tool string, n note) 
 // Fork returns a new, idle session with the conversation and the files as they
 // were just after the entry with this index. Ignored files are left out.
 //
-// The fork has the owner, agent, tools, approvals and credentials that s has
+// The fork has the owner, agent, model, tools, approvals and credentials that s has
 // now, and what is left of its budget. It is safe to fork during a run.
 func (s *Session) Fork(ctx context.Context, at int) (*Session, error) {
 	e, id := s.engine, newID()
@@ -172,8 +172,13 @@ func (r *resident) inherit(id string, at int, files forkedFiles) (*transaction, 
 	t := &transaction{live: r.live, notes: files.notes, meta: meta{
 		Format: formatVersion, ID: id, Created: time.Now().UnixMilli(), Owner: p.Owner, Labels: p.Labels,
 		Source: p.Source, Checkout: CheckoutReady, Workspace: files.state, Agent: p.Agent, Tools: p.Tools, Approve: p.Approve,
-		Budget: p.Budget, Toolkits: p.Toolkits,
+		Model: p.Model, Budget: p.Budget, Toolkits: p.Toolkits,
 	}}
+	for _, b := range r.briefings {
+		if b.Entries <= at {
+			t.notes = append(t.notes, note{Briefing: &b})
+		}
+	}
 	var open *batch
 	for _, e := range r.entries[:at+1] {
 		t.meta.count(&e)

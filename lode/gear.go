@@ -13,7 +13,6 @@ import (
 	"sync"
 
 	"github.com/lode-agent/lode/policy/sandbox"
-	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool"
 )
@@ -35,9 +34,10 @@ type files struct {
 // equipment is the sum of the engine's configuration and a session's kits.
 type equipment struct {
 	files
-	kits  []*Kit
-	tools *tool.Set
-	hooks []Hooks // outermost first
+	kits     []*Kit
+	kitNames []string // of their toolkits
+	tools    *tool.Set
+	hooks    []Hooks // outermost first
 }
 
 // unequip closes the kits of q, which may be nil, the last opened first.
@@ -181,7 +181,8 @@ func (r *resident) equip(ctx context.Context, q *equipment) (err error) {
 		} else if kit == nil {
 			continue
 		}
-		q.kits, q.hooks, tools = append(q.kits, kit), append(q.hooks, kit.Hooks), append(tools, kit.Tools...)
+		q.kits, q.kitNames = append(q.kits, kit), append(q.kitNames, toolkit.Name)
+		q.hooks, tools = append(q.hooks, kit.Hooks), append(tools, kit.Tools...)
 		if offered := namesOf(kit.Tools); !offered.Within(Allow(toolkit.Tools...)) {
 			return fmt.Errorf("the %s toolkit offers %v; name them all in its Tools field", toolkit.Name, offered)
 		}
@@ -191,28 +192,4 @@ func (r *resident) equip(ctx context.Context, q *equipment) (err error) {
 	slices.SortStableFunc(tools, func(a, b Tool) int { return slices.Index(order, a.Name()) - slices.Index(order, b.Name()) })
 	q.tools, err = tool.NewSet(tools...)
 	return err
-}
-
-// model returns the model for the next call, inside the hooks.
-func (q *equipment) model(ctx context.Context, model provider.Model) (provider.Model, error) {
-	for _, kit := range slices.Backward(q.kits) {
-		if kit.Model == nil {
-			continue
-		}
-		if own, err := kit.Model(ctx); err != nil {
-			return nil, err
-		} else if own != nil {
-			model = own
-			break
-		}
-	}
-	if model == nil {
-		return nil, errors.New("the session has no model: set Config.Model, or give it one through a toolkit")
-	}
-	for _, hooks := range slices.Backward(q.hooks) {
-		if hooks.Model != nil {
-			model = hooks.Model(model)
-		}
-	}
-	return model, nil
 }

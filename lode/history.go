@@ -1,9 +1,9 @@
 package lode
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/lode-agent/lode/provider"
 )
@@ -14,8 +14,11 @@ import (
 // It also mends what the log may hold but a provider would refuse, such as a
 // call without a result. The log itself stays as it is.
 type history struct {
-	next  int // the index of the first entry not yet seen
-	turns int // replies in the whole log
+	room int // the tokens that the model's window has for it, or zero for any number
+
+	next      int // the index of the first entry not yet seen
+	briefings int // how many have been seen
+	turns     int // replies in the whole log
 
 	messages []*provider.Message
 	spans    []span // one for each message
@@ -24,9 +27,12 @@ type history struct {
 	ids  map[string]bool // of every call so far
 	open []provider.Call // the last reply's calls as logged, until their results come
 
+	news string // what lode has to say once those have come
+
 	// The context's size is measured tokens, as of the last reply that reported
-	// its usage, plus the characters that came after.
-	tokens, chars int
+	// its usage, plus the bytes that came after.
+	tokens, bytes int
+	floor         int // the first measurement after the latest compaction
 
 	tasks       []span // the first message of each run
 	expectsTask bool
@@ -34,12 +40,22 @@ type history struct {
 
 // A span places a message in the log.
 type span struct {
-	index int
-	chars int
+	index   int
+	bytes   int
+	updates []promptPart // the changes to the system prompt that the message tells of
 }
 
-func (h *history) catchUp(log []Entry) {
-	for ; h.next < len(log); h.next++ {
+func (h *history) catchUp(log []Entry, briefings []briefing) {
+	for ; ; h.next++ {
+		for ; h.briefings < len(briefings) && briefings[h.briefings].Entries <= h.next; h.briefings++ {
+			if b := briefings[h.briefings]; b.Basis == "" {
+				h.closeCalls(nil)
+				h.tell(updateText(b.Parts), b.Parts)
+			}
+		}
+		if h.next == len(log) {
+			return
+		}
 		switch e := &log[h.next]; e.Type {
 		case EntryUser:
 			h.closeCalls(nil)
@@ -58,14 +74,52 @@ func (h *history) catchUp(log []Entry) {
 			h.fold(log, e)
 		case EntryEvent:
 			h.expectsTask = h.expectsTask || e.Kind == EventRunStarted
+			if e.Kind == EventPublishRecovered {
+				h.news = e.Detail
+				h.tellNews()
+			}
 		}
 	}
 }
 
 func (h *history) add(m *provider.Message) {
-	chars := sizeOf(m)
-	h.messages, h.spans = append(h.messages, m), append(h.spans, span{h.next, chars})
-	h.chars += chars
+	size := sizeOf(m)
+	h.messages, h.spans = append(h.messages, m), append(h.spans, span{index: h.next, bytes: size})
+	h.bytes += size
+}
+
+// tell adds lode's own words at the end. They go ahead of the user's in a message
+// that awaits its reply, since some servers refuse two from the user in a row.
+func (h *history) tell(text string, updates []promptPart) {
+	text = "<notice from=\"lode\">\n" + text + "\n</notice>"
+	last := len(h.messages) - 1
+	if last >= 0 && h.messages[last].Role == provider.RoleUser {
+		both := &provider.Message{Role: provider.RoleUser, Text: text + "\n\n" + h.messages[last].Text}
+		h.messages = append(h.messages[:last:last], both) // a request that failed may still have the old list
+		h.spans[last].bytes += len(text)
+		h.bytes += len(text)
+	} else {
+		h.add(&provider.Message{Role: provider.RoleUser, Text: text})
+		last++
+		h.spans[last].index-- // it belongs with what came before, if there is a cut at the next entry
+	}
+	h.spans[last].updates = append(h.spans[last].updates, updates...)
+}
+
+// tellNews passes on an event, once no call awaits its result.
+func (h *history) tellNews() {
+	if len(h.open) == 0 && h.news != "" {
+		h.tell(h.news, nil)
+		h.news = ""
+	}
+}
+
+// updates returns the changes to the system prompt that the conversation still tells of, in order.
+func (h *history) updates() (parts []promptPart) {
+	for i := range h.spans {
+		parts = append(parts, h.spans[i].updates...)
+	}
+	return parts
 }
 
 func (h *history) addReply(e *Entry) {
@@ -79,8 +133,15 @@ func (h *history) addReply(e *Entry) {
 	h.add(&provider.Message{Role: provider.RoleAssistant, Text: e.Text, Calls: calls, Model: e.Model, Replay: e.Replay})
 	h.open = e.Calls
 	h.turns++
-	if total := e.Usage.Total(); total > 0 {
-		h.tokens, h.chars = total, 0
+	if e.Usage.Total() == e.Usage.Output { // the input was not counted
+		return
+	}
+	h.tokens, h.bytes = e.Usage.Total(), 0
+	if size := h.spans[len(h.spans)-1].bytes; e.Replay == nil || size == 0 { // its reasoning does not go back
+		h.tokens, h.bytes = h.tokens-e.Usage.Output, size
+	}
+	if h.summary != "" {
+		h.floor = cmp.Or(h.floor, h.tokens)
 	}
 }
 
@@ -115,7 +176,24 @@ func (h *history) closeCalls(logged []provider.Result) {
 		}
 	}
 	h.open = nil
+	shorten(results, share(h.room, 3))
 	h.add(&provider.Message{Role: provider.RoleTool, Results: results})
+	h.tellNews()
+}
+
+// shorten cuts the longest results until all fit in limit bytes. Otherwise a
+// small window would be compacted before the model had seen them.
+func shorten(results []provider.Result, limit int) {
+	const gap = "\n[… left out, as the context window is too small for all of it: ask for a smaller part …]\n"
+	bySize := make([]*provider.Result, len(results))
+	for i := range results {
+		bySize[i] = &results[i]
+	}
+	slices.SortStableFunc(bySize, func(a, b *provider.Result) int { return len(a.Content) - len(b.Content) })
+	for i, result := range bySize {
+		result.Content = abridge(result.Content, max(limit/(len(bySize)-i), 2*len(gap)), gap)
+		limit -= len(result.Content)
+	}
 }
 
 // fold replaces the messages before a compaction's cut with its summary.
@@ -131,35 +209,37 @@ func (h *history) fold(log []Entry, compaction *Entry) {
 			tasks = append(tasks, log[task.index].Text)
 		}
 	}
-	summary := &provider.Message{Role: provider.RoleUser, Text: summaryMessage(compaction.Summary, tasks)}
+	summary := &provider.Message{Role: provider.RoleUser, Text: summaryMessage(compaction.Summary, tasks, h.room)}
 	h.messages = slices.Concat([]*provider.Message{summary}, h.messages[kept:])
-	h.spans = slices.Concat([]span{{-1, sizeOf(summary)}}, h.spans[kept:])
+	h.spans = slices.Concat([]span{{index: -1, bytes: sizeOf(summary)}}, h.spans[kept:])
 	h.summary = compaction.Summary
-	h.tokens, h.chars = 0, h.charsFrom(0) // the last usage counted what is now gone
+	h.tokens, h.floor, h.bytes = 0, 0, h.bytesFrom(0) // the last usage counted what is now gone
 }
 
-func (h *history) charsFrom(message int) (chars int) {
+func (h *history) bytesFrom(message int) (size int) {
 	for _, s := range h.spans[message:] {
-		chars += s.chars
+		size += s.bytes
 	}
-	return chars
+	return size
 }
 
-// estimate returns about how many tokens the conversation takes.
-func (h *history) estimate() int { return h.tokens + h.chars/charsPerToken }
+// estimate returns about how many tokens a request with the conversation takes.
+func (h *history) estimate(w window) int { return cmp.Or(h.tokens, w.prompt) + h.bytes/bytesPerToken }
 
+// sizeOf returns about how many bytes of a request m takes. Reasoning with
+// nothing beside it is not sent.
 func sizeOf(m *provider.Message) int {
 	const resultOverhead = 32
-	size := utf8.RuneCountInString(m.Text)
+	size := len(m.Text)
 	for _, call := range m.Calls {
-		size += len(call.Name) + utf8.RuneCountInString(call.Arguments)
+		size += len(call.Name) + len(call.Arguments)
 	}
 	for _, result := range m.Results {
-		size += resultOverhead + utf8.RuneCountInString(result.Content)
+		size += resultOverhead + len(result.Content)
 	}
-	if m.Replay != nil {
+	if m.Replay != nil && size > 0 {
 		for _, item := range m.Replay.Items {
-			size += utf8.RuneCountInString(item)
+			size += len(item)
 		}
 	}
 	return size

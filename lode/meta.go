@@ -30,6 +30,7 @@ type meta struct {
 	Workspace repo.State    `json:"workspace"`
 
 	Agent    string                     `json:"agent"`
+	Model    string                     `json:"model,omitzero"` // its name in Config.Models
 	Tools    Allowlist                  `json:"tools"`
 	Approve  []string                   `json:"approve,omitzero"`
 	Budget   Budget                     `json:"budget,omitzero"`
@@ -80,15 +81,16 @@ func (m *meta) legacy() bool { return m.Format == 0 }
 // count takes the log's next entry into account.
 func (m *meta) count(e *Entry) {
 	m.Entries++
-	m.use(e.Usage)
+	m.use(e.Usage, e.USD)
 	if e.isStep() {
 		m.Steps++
 	}
 }
 
-func (m *meta) use(u provider.Usage) {
+func (m *meta) use(u provider.Usage, usd float64) {
 	m.Usage = m.Usage.Add(u)
 	m.Spent.Tokens += int64(u.Total())
+	m.Spent.USD = addUSD(m.Spent.USD, usd)
 }
 
 // busy reports whether a run or a checkout is, or was left, in progress.
@@ -104,4 +106,6 @@ type note struct {
 	Direct  *provider.Call   `json:"direct,omitzero"`  // any other call that may now have an effect
 	Work    *repo.Bundle     `json:"work,omitzero"`    // with Config.Roaming
 	Files   *checkpoint      `json:"files,omitzero"`
+
+	Briefing *briefing `json:"briefing,omitzero"`
 }

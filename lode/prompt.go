@@ -3,64 +3,81 @@ package lode
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"path"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"time"
 
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/repo"
 )
 
-// prompt is what a run sends ahead of the conversation. It changes only when
-// the tools are narrowed, so that providers' caches hit.
+// A prompt is what a request has ahead of the conversation. Providers cache it,
+// and some sign their reasoning over it, so it is the same for all of a session
+// unless the agent or the tools change. See [briefing] for the rest.
 type prompt struct {
-	base string
-
-	offered Allowlist
-	system  string
-	tools   []provider.Tool
+	system string
+	tools  []provider.Tool
 }
 
-// offer brings the prompt in line with what the door allows now.
-func (p *prompt) offer(d *door) {
-	tools := d.offered()
-	names := namesOf(tools)
-	if names.Equal(p.offered) {
-		return
+// A promptPart is one subject of the system prompt.
+type promptPart struct {
+	Name string `json:"name"`
+	Text string `json:"text"` // empty once it no longer applies
+}
+
+// newPrompt joins parts, and offers tools.
+func newPrompt(parts []promptPart, tools []Tool, hasFiles bool) prompt {
+	var texts []string
+	for _, part := range parts {
+		texts = append(texts, part.Text)
 	}
-	p.offered, p.system, p.tools = names, p.base, make([]provider.Tool, len(tools))
+	if hasFiles { // its instructions may speak of tools that it lacks
+		texts = append(texts, fmt.Sprintf("The tools that you may use now: %v.", namesOf(tools)))
+	}
+	p := prompt{system: strings.Join(texts, "\n\n"), tools: make([]provider.Tool, len(tools))}
 	for i, t := range tools {
 		p.tools[i] = provider.Tool{Name: t.Name(), Description: t.Description(), Schema: t.Schema()}
 	}
-	if d.kit.workspace != nil { // its instructions may speak of tools that it lacks
-		p.system += fmt.Sprintf("\n\nThe tools that you may use now: %v.", names)
-	}
+	return p
 }
 
-// systemPrompt puts what sessions have in common first, for the same caches.
-func (r *run) systemPrompt(ctx context.Context, news string) (string, error) {
+// offers reports whether these are the very tools that p has.
+func (p *prompt) offers(tools []Tool) bool {
+	return p.tools != nil && slices.EqualFunc(p.tools, tools, func(a provider.Tool, b Tool) bool { return a.Name == b.Name() })
+}
+
+// size returns about how many bytes of a request p takes.
+func (p *prompt) size() int {
+	size := len(p.system)
+	for _, t := range p.tools {
+		size += len(t.Name) + len(t.Description) + len(t.Schema)
+	}
+	return size
+}
+
+// promptParts returns what the model should know now. What sessions have in
+// common comes first, for the providers' caches.
+func (r *run) promptParts(ctx context.Context) ([]promptPart, error) {
 	kit := r.door.kit
-	parts := []string{r.engine.cfg.Instructions}
-	for _, k := range kit.kits {
+	parts := []promptPart{{"general instructions", r.engine.cfg.Instructions}}
+	for i, k := range kit.kits {
 		if k.Prompt != nil {
-			part, err := k.Prompt(ctx)
+			text, err := k.Prompt(ctx)
 			if err != nil {
-				return "", fmt.Errorf("make the system prompt: %w", err)
+				return nil, fmt.Errorf("make the system prompt: %w", err)
 			}
-			parts = append(parts, part)
+			parts = append(parts, promptPart{kit.kitNames[i] + " instructions", text})
 		}
 	}
-	parts = append(parts, r.door.agent.Instructions)
+	parts = append(parts, promptPart{"your role", r.door.agent.Instructions})
 	if kit.workspace != nil {
 		parts = append(parts, repositoryInstructions(kit.workspace)...)
-		parts = append(parts, r.whereabouts(kit.workspace), news)
+		parts = append(parts,
+			promptPart{"date", fmt.Sprintf("Today is %s.", time.Now().UTC().Format(time.DateOnly))},
+			promptPart{"where you work", r.whereabouts(kit.workspace)})
 	}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n"), nil
+	return slices.DeleteFunc(parts, func(part promptPart) bool { return part.Text == "" }), nil
 }
 
 func (r *run) whereabouts(ws *repo.Workspace) string {
@@ -72,45 +89,4 @@ func (r *run) whereabouts(ws *repo.Workspace) string {
 	return fmt.Sprintf("You work in a private checkout of %s, on the branch %s, at commit %s. "+
 		"The project directory, where relative paths start, is %s/.",
 		r.meta.Source.URL, r.meta.Source.Branch, r.meta.Workspace.RemoteHead, path.Clean(ws.Project))
-}
-
-// repositoryInstructions returns the AGENTS.md, or else the CLAUDE.md, of the
-// root and of the project directory.
-func repositoryInstructions(ws *repo.Workspace) (parts []string) {
-	root, err := os.OpenRoot(ws.Root)
-	if err != nil {
-		return nil
-	}
-	defer root.Close()
-	for _, dir := range slices.Compact([]string{"", ws.Project}) {
-		for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
-			if text := readInstructions(root, path.Join(dir, name)); text != "" {
-				parts = append(parts, fmt.Sprintf("Instructions from %s:\n\n%s", path.Join(dir, name), text))
-				break
-			}
-		}
-	}
-	return parts
-}
-
-// readInstructions returns "" for anything but a regular file inside root.
-func readInstructions(root *os.Root, name string) string {
-	const maxChars = 20000
-	if info, err := root.Stat(name); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	f, err := root.Open(name)
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(unicode.UTF8.NewDecoder())), 5*maxChars))
-	if err != nil {
-		return ""
-	}
-	text := []rune(strings.TrimSpace(strings.ReplaceAll(string(data), "\r\n", "\n")))
-	if len(text) > maxChars {
-		return string(text[:maxChars]) + "\n\n(cut here; read the file for the rest)"
-	}
-	return string(text)
 }

@@ -28,10 +28,10 @@ func TestInstructionsOfRootAndProject(t *testing.T) {
 func TestInstructionFiles(t *testing.T) {
 	dir, model := t.TempDir(), plays()
 	path := filepath.Join(dir, "AGENTS.md")
-	s := create(t, open(t, lode.Config{Model: model}), lode.Spec{Dir: dir})
+	e := open(t, lode.Config{Model: model})
 	promptWith := func(text string) string {
 		ok(t, os.WriteFile(path, []byte(text), 0o600))
-		run(t, s, "go")
+		run(t, create(t, e, lode.Spec{Dir: dir}), "go")
 		return model.last().System
 	}
 

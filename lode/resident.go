@@ -44,6 +44,7 @@ type resident struct {
 	queue       []string
 	paused      *batch // the calls that wait for an approval
 	checkpoints []checkpoint
+	briefings   []briefing
 	bundle      *repo.Bundle // the latest, less its pack
 	keys        map[string]bool
 	job         *job

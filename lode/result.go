@@ -23,6 +23,7 @@ type Result struct {
 	Entries []Entry // the run's part of the log, with every call and result
 	Steps   int
 	Usage   provider.Usage
+	USD     float64 // what Usage cost, as far as prices were known
 }
 
 // result describes the latest run, which is over. The caller holds r.mu.
@@ -33,7 +34,7 @@ func (r *resident) result() Result {
 		Entries: slices.Clone(r.entries[end.From:end.To]),
 	}
 	for _, e := range result.Entries {
-		result.Usage = result.Usage.Add(e.Usage)
+		result.Usage, result.USD = result.Usage.Add(e.Usage), addUSD(result.USD, e.USD)
 		if e.Type == EntryAssistant {
 			result.Text = e.Text
 		}

@@ -3,9 +3,7 @@ package lode
 import (
 	"context"
 	"fmt"
-	"slices"
 
-	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/tool"
 )
 
@@ -13,21 +11,23 @@ import (
 type run struct {
 	*resident
 	door    *door
-	prompt  prompt
 	batch   *batch    // the calls whose results are not yet in the log
 	verdict *verdict  // on the call at which batch was paused
 	asked   *Question // ends the run
 	halted  error     // by a hook, in a sub-agent
 	steps   int
 
+	system  briefing     // the session's system prompt
+	current []promptPart // what it would say if it were written for this run
+	prompt  prompt
+	pace    pace
+	repeats repeats
+
 	// accept judges the last reply, as a Finish hook would.
 	accept func(ctx context.Context, reply string) (feedback string, err error)
 }
 
-const (
-	interruptedDetail = "lode stopped during this run. Send a message to go on."
-	continuePrompt    = "Your reply was cut off at the token limit. Go on from where it stopped, in smaller steps."
-)
+const interruptedDetail = "lode stopped during this run. Send a message to go on."
 
 func (r *run) do(ctx context.Context) {
 	ctx = tool.WithOrigin(context.WithValue(ctx, runKey{}, r), tool.Origin{Session: r.id})
@@ -67,7 +67,7 @@ func (r *run) loop(ctx context.Context) error {
 		switch {
 		case err != nil:
 		case reply.CutOff():
-			err = r.askAgain()
+			err = r.askAgain(reply)
 		case len(reply.Calls) > 0:
 			err = r.runCalls(ctx)
 		default:
@@ -90,31 +90,28 @@ func (r *run) prepare(ctx context.Context) (err error) {
 	if r.door, err = r.resident.door(ctx); err != nil {
 		return err
 	}
-	r.door.verdict = r.verdict
-	news, err := r.recoverPublication(ctx)
-	if err != nil {
+	r.door.verdict, r.repeats = r.verdict, newRepeats()
+	if err := r.recoverPublication(ctx); err != nil {
 		return err
 	}
-	r.prompt.base, err = r.systemPrompt(ctx, news)
-	return err
+	return r.fixPrompt(ctx)
 }
 
-// recoverPublication settles a push that a crash cut off, and returns what the
-// model should know of it.
-func (r *run) recoverPublication(ctx context.Context) (news string, err error) {
+// recoverPublication settles a push that a crash cut off. The model is told of the event.
+func (r *run) recoverPublication(ctx context.Context) error {
 	checkout := r.door.kit.checkout
 	if checkout == nil {
-		return "", nil
+		return nil
 	}
 	published, err := checkout.Recover(ctx)
 	if err != nil { // the next publication tries again, and reports it
 		r.logger.Warn("an interrupted publication could not be settled", "error", err)
 	}
 	if published == nil {
-		return "", nil
+		return nil
 	}
-	news = fmt.Sprintf("An interrupted publication did land, as %s on %s.", published.Commit, published.Branch)
-	return news, r.record(event(EventPublishRecovered, news), false)
+	news := fmt.Sprintf("An interrupted publication did land, as %s on %s.", published.Commit, published.Branch)
+	return r.record(event(EventPublishRecovered, news), false)
 }
 
 // takeSteering moves the messages that arrived during the last step into the log.
@@ -124,82 +121,10 @@ func (r *run) takeSteering(ctx context.Context) error {
 	if ctx.Err() != nil || len(r.queue) == 0 {
 		return context.Cause(ctx)
 	}
+	clear(r.repeats.failed)
 	t := r.begin()
 	t.deliver()
 	return r.commit(t)
-}
-
-// ask logs and returns the model's next reply, compacting as it must.
-func (r *run) ask(ctx context.Context) (*provider.Reply, error) {
-	h := &r.history
-	h.catchUp(r.log())
-	for attempt, refusals := 0, 0; ; attempt++ {
-		model, err := r.model(ctx)
-		if err != nil {
-			return nil, err
-		}
-		info, cut := model.Info(), 0
-		if attempt == 0 && h.crowds(info) {
-			cut = h.cut(keepChars(info))
-		}
-		if cut == 0 {
-			reply, err := r.stream(ctx, model)
-			if err == nil {
-				return reply, r.logReply(reply, info.Name)
-			} else if !isContextFull(err) {
-				return nil, err
-			}
-			if cut = h.cutAfterRefusal(info, refusals); cut == 0 {
-				return nil, fmt.Errorf("the conversation does not fit the context window of %s, and cannot be compacted further: %w", describe(info), err)
-			}
-			refusals++
-		}
-		if err := r.compact(ctx, cut); err != nil {
-			return nil, err
-		}
-	}
-}
-
-func (r *run) model(ctx context.Context) (provider.Model, error) {
-	return r.door.kit.model(ctx, r.engine.cfg.Model)
-}
-
-// stream makes one model call, with the tools of this moment, and shows its
-// pieces to watchers.
-func (r *run) stream(ctx context.Context, model provider.Model) (*provider.Reply, error) {
-	defer r.dropDraft()
-	return provider.Complete(ctx, model, r.request(&r.prompt, r.door, &r.history), r.extendDraft)
-}
-
-func (r *run) request(p *prompt, d *door, h *history) *provider.Request {
-	p.offer(d)
-	return &provider.Request{System: p.system, Tools: p.tools, Messages: slices.Clip(h.messages), Session: r.id, Turn: r.history.turns}
-}
-
-// logReply needs no sync of its own: the start of a call with an effect, or
-// the end of the run, brings one.
-func (r *run) logReply(reply *provider.Reply, model string) error {
-	e := replyEntry(reply, &r.history, model)
-	err := r.record(e, true)
-	if err == nil {
-		r.batch = newBatch(e.Calls)
-	}
-	return err
-}
-
-func replyEntry(reply *provider.Reply, h *history, model string) Entry {
-	return Entry{
-		Type: EntryAssistant, Text: reply.Text, Calls: h.identify(reply.Calls),
-		Usage: reply.Usage, Stop: reply.Stop, Model: model, Replay: reply.Replay,
-	}
-}
-
-// askAgain answers a reply that was cut off. None of its calls can be trusted.
-func (r *run) askAgain() error {
-	if r.batch != nil {
-		return r.closeBatch(cutOffCall)
-	}
-	return r.record(userEntry(continuePrompt), true)
 }
 
 // finish reports whether neither the user nor a hook has more to say.
@@ -220,6 +145,9 @@ func (r *run) finish(ctx context.Context, reply string) (finished bool, err erro
 		if feedback, err := judge(ctx); err != nil {
 			return false, err
 		} else if feedback != "" {
+			if err := r.repeats.noteFeedback(feedback); err != nil {
+				return false, err
+			}
 			return false, r.record(userEntry(ToolResult{Content: feedback}.Bounded().Content), false)
 		}
 	}

@@ -38,6 +38,9 @@ type Message struct {
 type Change struct {
 	// Agent switches the agent, which is not possible during a run.
 	Agent string
+	// Model switches the model, which is not possible during a run either. It is
+	// a name in [Config.Models], or else one that a toolkit knows.
+	Model string
 	// Allow replaces the session's tools with some of them, for good.
 	// Once the change is acknowledged, no removed tool starts.
 	Allow Allowlist
@@ -51,7 +54,7 @@ type Change struct {
 // credentials, which may be fresher, and a narrowing, which is about to be
 // acknowledged. Neither may undo what has happened since.
 func (c Change) repeated(tools Allowlist) Change {
-	return Change{Allow: tools.Intersect(c.Allow), Fields: c.Fields}
+	return Change{Allow: tools.Intersect(c.Allow), Fields: with(c.Fields, modelField, nil, false)}
 }
 
 // Send returns once msg is stored. If the session is idle, a run starts.
@@ -135,8 +138,23 @@ func (e *Engine) change(t *transaction, c Change) error {
 		return err
 	}
 	t.meta.Budget = cmp.Or(c.Budget, t.meta.Budget)
-	if err := t.apply(e.cfg.Toolkits, OnChange, c.Fields); err != nil {
+	before, _ := e.modelInfo(t)
+	fields, err := e.chooseModel(t, c.Model, c.Fields)
+	if err == nil {
+		err = t.apply(e.cfg.Toolkits, OnChange, fields)
+	}
+	if err != nil {
 		return err
+	}
+	after, _ := e.modelInfo(t)
+	switched := after.Name != before.Name || after.API != before.API
+	if switched {
+		t.add(event(EventModelChanged, fmt.Sprintf("The model is now %s.", after.Name)))
+	}
+	if switched || c.Budget.USD > 0 { // any other change, such as a narrowing, must not fail for it
+		if err := e.checkPrice(t); err != nil {
+			return err
+		}
 	}
 	if c.Agent != "" {
 		if _, err := e.cfg.agent(c.Agent); err != nil {

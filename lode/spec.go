@@ -25,6 +25,8 @@ type Spec struct {
 
 	// Agent is the name of one of [Config.Agents].
 	Agent string
+	// Model is a name in [Config.Models], or else one that a toolkit knows.
+	Model string
 	// Allow is the session's ceiling on tools. It can only be narrowed later.
 	Allow Allowlist
 	// Approve names tools each of whose calls waits for the user's yes, as a

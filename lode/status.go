@@ -2,6 +2,7 @@ package lode
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -150,6 +151,11 @@ func (e *Engine) describe(m *meta, live map[string]any) Status {
 		if toolkit.Status != nil {
 			maps.Copy(s.Fields, toolkit.Status(State{m.Toolkits[toolkit.Name], live[toolkit.Name]}))
 		}
+	}
+	if m.Model != "" {
+		s.Fields[modelField], _ = json.Marshal(struct {
+			Name string `json:"name"`
+		}{m.Model})
 	}
 	return s
 }

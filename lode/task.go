@@ -1,6 +1,7 @@
 package lode
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,46 +44,82 @@ func (r *run) delegate(ctx context.Context, a taskArgs) (string, error) {
 	if a.Tools != nil {
 		d.policy.Narrow(Allow(a.Tools...))
 	}
-	var (
-		p   = prompt{base: r.prompt.base + "\n\n" + subagentInstructions}
-		h   history
-		log = []Entry{userEntry(a.Prompt)}
-	)
+	s := subagent{run: r, door: d, repeats: newRepeats(), log: []Entry{userEntry(a.Prompt)}}
 	for r.takeFuel() {
-		model, err := r.model(ctx)
-		if err != nil {
-			return "", err
-		}
-		h.catchUp(log)
-		r.history.catchUp(r.log())
-		reply, err := provider.Complete(ctx, model, r.request(&p, d, &h), nil)
+		reply, err := s.ask(ctx)
 		if err != nil {
 			return "", fmt.Errorf("the sub-agent's model: %w", err)
 		}
-		e := replyEntry(reply, &h, model.Info().Name)
-		log = append(log, e)
-		if err := r.record(Entry{Type: EntryTask, Text: e.Text, Usage: e.Usage, Model: e.Model}, true); err != nil {
-			return "", err
-		}
-		switch b := newBatch(e.Calls); {
+		switch b := newBatch(s.log[len(s.log)-1].Calls); {
+		case reply.CutOff() && b == nil:
+			s.log = append(s.log, continueEntry(reply))
+		case reply.CutOff():
+			s.log = append(s.log, b.entry(cutOffCall))
 		case b == nil:
 			return reply.Text, nil
-		case reply.CutOff():
-			log = append(log, b.entry(cutOffCall))
 		default:
-			for i, call := range b.calls {
-				result, err := d.callAside(ctx, call)
-				if err != nil { // what would stop the parent's own call stops its run
-					r.halted = err
-					return "", err
-				}
-				b.results[i] = new(resultOf(call, result))
+			if err := s.runCalls(ctx, b); err != nil {
+				return "", err
 			}
-			log = append(log, b.entry(""))
 		}
 		if ctx.Err() != nil {
 			return "", context.Cause(ctx)
 		}
 	}
 	return "", errors.New("the run's steps were used up before the sub-agent finished")
+}
+
+// A subagent is a conversation within one call of its parent's run.
+type subagent struct {
+	run     *run
+	door    *door
+	log     []Entry
+	history history
+	prompt  prompt
+	pace    pace
+	repeats repeats
+}
+
+// ask adds the model's next reply to both logs.
+func (s *subagent) ask(ctx context.Context) (*provider.Reply, error) {
+	r := s.run
+	model, err := r.model(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if tools := s.door.offered(); !s.prompt.offers(tools) {
+		parts := append(slices.Clip(r.current), promptPart{Text: subagentInstructions})
+		s.prompt = newPrompt(parts, tools, s.door.kit.workspace != nil)
+	}
+	w, err := newWindow(model.Info(), &s.prompt)
+	if err != nil {
+		return nil, err
+	}
+	s.history.room = w.room
+	s.history.catchUp(s.log, nil)
+	r.history.catchUp(r.told())
+	req := r.request(&s.prompt, &s.history, &s.pace, w)
+	reply, err := provider.Complete(ctx, model, req, nil)
+	if s.pace.yields(err) {
+		return s.ask(ctx)
+	} else if err != nil {
+		return nil, s.pace.explain(err)
+	}
+	e := replyEntry(reply, &s.history, w.model)
+	s.log = append(s.log, e)
+	shown := Entry{Type: EntryTask, Text: cmp.Or(e.Text, e.Commentary), Usage: e.Usage, USD: e.USD, Model: e.Model}
+	return reply, cmp.Or(r.record(shown, true), s.pace.note(reply, req, w.model))
+}
+
+func (s *subagent) runCalls(ctx context.Context, b *batch) error {
+	for i, call := range b.calls {
+		result, err := s.door.callAside(ctx, call)
+		if err != nil { // what would stop the parent's own call stops its run
+			s.run.halted = err
+			return err
+		}
+		b.results[i] = new(resultOf(call, result))
+	}
+	s.log = append(s.log, b.entry(""))
+	return s.repeats.noteCalls(b)
 }

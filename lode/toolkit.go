@@ -34,6 +34,12 @@ type Toolkit struct {
 	// commits once, so that a refused request changes nothing.
 	Apply func(old State, req Request) (State, error)
 
+	// Model describes the model that Open's kit gives a session in this state,
+	// if it gives one. A toolkit that has it reads the field "model" in Apply,
+	// where the name in a [Spec] or a [Change] is a JSON string. The engine asks
+	// it for a price before it accepts a budget in dollars.
+	Model func(State) (info provider.Info, ok bool)
+
 	// Status returns what the toolkit adds to [Status.Fields].
 	Status func(State) Fields
 
@@ -61,6 +67,9 @@ type Request struct {
 	Owner    string
 	Source   Source
 	Fields   Fields
+	// Running says that a run is in progress. To refuse what must wait for its
+	// end, return an error that wraps [ErrConflict].
+	Running bool
 }
 
 // An Occasion says which call made a [Request].
@@ -83,10 +92,11 @@ type Kit struct {
 
 	// Model is asked before each model call, so that it can use fresh
 	// credentials. The last kit to return a model decides; if none does, it is
-	// [Config.Model].
+	// [Config.Model]. No kit is asked while the session has one of [Config.Models].
 	Model func(context.Context) (provider.Model, error)
 
-	// Prompt returns a part of the system prompt, at the start of each run.
+	// Prompt returns a part of the system prompt, at the start of each run. The
+	// first is kept for the session, and any that differs goes to the model as a message.
 	Prompt func(context.Context) (string, error)
 
 	// Close is called when the session leaves memory.
@@ -203,13 +213,15 @@ func withheld(toolkits []Toolkit, m *meta) (names []string) {
 
 // apply lets every toolkit decide on a request.
 func (t *transaction) apply(toolkits []Toolkit, occasion Occasion, fields Fields) error {
-	req := Request{Occasion: occasion, Owner: t.meta.Owner, Source: t.meta.Source, Fields: fields}
+	req := Request{Occasion: occasion, Owner: t.meta.Owner, Source: t.meta.Source, Fields: fields, Running: t.meta.Running}
 	for _, toolkit := range toolkits {
 		if toolkit.Apply == nil {
 			continue
 		}
 		state, err := toolkit.Apply(t.state(toolkit.Name), req)
-		if err != nil {
+		if errors.Is(err, ErrConflict) {
+			return err
+		} else if err != nil {
 			return invalidf("%w", err)
 		}
 		t.setState(toolkit.Name, state)

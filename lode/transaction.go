@@ -132,6 +132,9 @@ func (r *resident) remember(n note) {
 	if n.Files != nil {
 		r.checkpoints = append(r.checkpoints, *n.Files)
 	}
+	if n.Briefing != nil {
+		r.briefings = append(r.briefings, *n.Briefing)
+	}
 	if n.Work != nil {
 		r.bundle = new(*n.Work)
 		r.bundle.Pack = nil

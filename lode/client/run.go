@@ -80,7 +80,7 @@ func extend(r lode.Result, e lode.Entry) lode.Result {
 	case e.Type == lode.EntryEvent && (final(e.Kind) || !final(r.Reason)): // else a toolkit's, after the end
 		r.Reason, r.Detail = e.Kind, e.Detail
 	}
-	r.Entries, r.Usage = append(r.Entries, e), r.Usage.Add(e.Usage)
+	r.Entries, r.Usage, r.USD = append(r.Entries, e), r.Usage.Add(e.Usage), r.USD+e.USD
 	return r
 }
 

@@ -1,8 +1,10 @@
 package openai
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
+	"strings"
 
 	"github.com/lode-agent/lode/provider/internal/models"
 	"github.com/lode-agent/lode/provider/internal/routing"
@@ -149,6 +151,9 @@ func (c codec) assistantMessage(t wire.Turn) message {
 	}
 	for _, r := range wire.Items[replayItem](t.Replay) {
 		m.reasoning, wantsSignature = r.reasoning, wantsSignature || r.SignedCalls
+	}
+	if c.Provider == "deepseek" || c.Provider == "" && strings.HasPrefix(c.Model, "deepseek-") { // also of another model's turns
+		m.Text = cmp.Or(m.Text, new(""))
 	}
 	for _, call := range t.Calls {
 		m.ToolCalls = append(m.ToolCalls, toolCall{ID: call.ID, Type: "function", Function: function{call.Name, wire.Text(call.Arguments)}})

@@ -2,6 +2,7 @@ package responses
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/provider/internal/wire"
@@ -102,9 +103,9 @@ func (c codec) assistantItems(t wire.Turn) []item {
 func (c codec) replayed(t wire.Turn) []item {
 	var items []item
 	whole := true
-	for _, it := range wire.Items[item](t.Replay) {
+	for _, it := range wire.Items[item](slices.Concat(t.Replay, t.Stale)) {
 		switch {
-		case it.Type == "reasoning" && it.Encrypted != "":
+		case it.Type == "reasoning" && it.Encrypted != "" && t.Stale == nil:
 			items = append(items, it.reasoning())
 		case it.Type == "reasoning":
 			whole = false

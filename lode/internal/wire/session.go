@@ -46,6 +46,7 @@ type Budget struct {
 	Tokens  int64   `json:"tokens,omitzero"`
 	Credits int64   `json:"credits,omitzero"`
 	Seconds float64 `json:"seconds,omitzero"`
+	USD     float64 `json:"usd,omitzero" jsonschema_description:"US dollars. As a limit, it needs a model whose price is known."`
 }
 
 // Pending is a question that waits for its answer.
@@ -79,9 +80,11 @@ type Entry struct {
 	Type         string            `json:"type" jsonschema_description:"One of user, assistant, tool_results, compaction, event, call and task. Later versions may add more."`
 	Time         int64             `json:"time" jsonschema_description:"Unix milliseconds."`
 	Text         *string           `json:"text,omitzero" jsonschema_description:"In user, assistant and task."`
+	Commentary   string            `json:"commentary,omitzero" jsonschema_description:"In assistant: what the model said about its calls among its reasoning."`
 	Calls        []provider.Call   `json:"calls,omitzero" jsonschema_description:"In assistant and call."`
 	Results      []provider.Result `json:"results,omitzero" jsonschema_description:"In tool_results and call."`
 	Usage        *provider.Usage   `json:"usage,omitzero" jsonschema_description:"In assistant, task and compaction."`
+	USD          float64           `json:"usd,omitzero" jsonschema_description:"What the usage cost in US dollars, if the price was known."`
 	Stop         *string           `json:"stop,omitzero" jsonschema_description:"In assistant."`
 	Model        *string           `json:"model,omitzero" jsonschema_description:"In assistant."`
 	Replay       **provider.Replay `json:"replay,omitzero" jsonschema_description:"In assistant."`

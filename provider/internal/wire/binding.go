@@ -14,17 +14,22 @@ import (
 
 // Recent Claude models sign each piece of reasoning over the system prompt, the
 // tools and the messages before it, and refuse it once any of these has changed.
-// So each reply records a digest of the bytes that it answered, and its reasoning
-// goes back only after those same bytes. That holds whatever changed them: a
-// compaction, other tools, a hook, or another version of this encoder.
+// OpenAI's drop it without a word. So each reply records a digest of the bytes
+// that it answered, and its reasoning goes back only after those same bytes. That
+// holds whatever changed them: a compaction, other tools, a hook, or another
+// version of this encoder.
 
 // bindsReasoning takes a model that nothing is known of to be such a one behind
 // a gateway. Others keep their reasoning, which some of them insist on.
 func bindsReasoning(family models.Family, listed bool) bool {
-	if family.Maker == "anthropic" {
-		return family.Version == 0 || family.Claude(50)
+	switch family.Maker {
+	case "anthropic", "openai":
+		return family.Version == 0 || family.Version >= 50
+	case "":
+		return !listed
+	default:
+		return false
 	}
-	return family.Maker == "" && !listed
 }
 
 // A prefix is a digest of the start of a request. It is stored, so it must be

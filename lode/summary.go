@@ -1,0 +1,106 @@
+package lode
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/lode-agent/lode/provider"
+)
+
+const summaryPrompt = "You summarize a coding session so that the agent can carry on from your summary alone. " +
+	"Give the goal, the constraints, progress so far, decisions made, the files involved, what is published, " +
+	"and the next steps. Keep names, paths, ids and error texts exact. Reply with the summary only, in at most %d words."
+
+const omission = "\n[…]\n"
+
+// summarize returns the entry with a summary of as much of the transcript as the
+// model takes. Its bound is that of any reply, since reasoning counts towards it.
+func (r *run) summarize(ctx context.Context, w window, transcript string) (Entry, error) {
+	const (
+		attempts     = 4
+		maxWords     = 2000
+		bytesPerWord = 8
+	)
+	words := min(maxWords, share(w.room, 5)/bytesPerWord)
+	if w.model.MaxTokens > 0 {
+		words = min(words, w.model.MaxTokens*bytesPerToken/bytesPerWord/2)
+	}
+	if size := w.model.ContextWindow; size > 0 { // about half of it, at three bytes to a token of code
+		transcript = abridge(transcript, size*3/2, omission)
+	}
+	var pace pace
+	for attempt := 1; ; attempt++ {
+		model, err := r.model(ctx)
+		if err != nil {
+			return Entry{}, err
+		}
+		req := &provider.Request{
+			System: fmt.Sprintf(summaryPrompt, words), Messages: []*provider.Message{{Role: provider.RoleUser, Text: transcript}},
+			Session: r.id, Turn: r.history.turns, Summary: true,
+		}
+		pace.fit(req, w, (len(req.System)+len(transcript))/(bytesPerToken-1))
+		reply, err := provider.Complete(ctx, model, req, nil)
+		switch price := model.Info().Price; {
+		case pace.yields(err):
+		case isKind(err, provider.ContextFull):
+			err = fmt.Errorf("even a shortened transcript does not fit the context window of %s: %w", describe(w.model), err)
+			transcript = abridge(transcript, len(transcript)/3, omission)
+		case err != nil:
+			return Entry{}, pace.explain(err)
+		case strings.TrimSpace(reply.Text) != "" && !reply.CutOff() && len(reply.Calls) == 0:
+			return Entry{Type: EntryCompaction, Summary: reply.Text, Usage: reply.Usage, USD: price.Cost(reply.Usage)}, nil
+		default:
+			if err := r.charge(reply.Usage, price); err != nil {
+				return Entry{}, err
+			}
+			err = cmp.Or(pace.note(reply, req, w.model), errors.New("the model's summary was blank, cut off or a tool call"))
+			words = words * 2 / 3
+		}
+		if attempt == attempts {
+			return Entry{}, err
+		}
+	}
+}
+
+func transcript(summary string, messages []*provider.Message) string {
+	const maxArguments, maxResult = 1500, 2000
+	var b strings.Builder
+	if summary != "" {
+		fmt.Fprintf(&b, "[summary of what came before]\n%s\n\n", summary)
+	}
+	for _, m := range messages {
+		if m.Text != "" {
+			fmt.Fprintf(&b, "[%s]\n%s\n\n", m.Role, m.Text)
+		}
+		for _, call := range m.Calls {
+			fmt.Fprintf(&b, "[call of %s]\n%s\n\n", call.Name, abridge(call.Arguments, maxArguments, omission))
+		}
+		for _, result := range m.Results {
+			kind := "result"
+			if result.IsError {
+				kind = "error"
+			}
+			fmt.Fprintf(&b, "[%s of %s]\n%s\n\n", kind, result.Name, abridge(result.Content, maxResult, omission))
+		}
+	}
+	return b.String()
+}
+
+// summaryMessage wraps a summary for the model, within a share of its room. The
+// session's first task and its latest are repeated in the user's words, which a
+// summary may bend.
+func summaryMessage(summary string, tasks []string, room int) string {
+	const maxTask = 4000
+	var b strings.Builder
+	fmt.Fprintf(&b, "The earlier part of this session has been replaced by a summary.\n\n<summary>\n%s\n</summary>",
+		abridge(summary, share(room, 4), omission))
+	for i, task := range tasks {
+		if i == 0 || i == len(tasks)-1 {
+			fmt.Fprintf(&b, "\n\nIn that part the user wrote:\n%s", abridge(task, min(maxTask, share(room, 10)), omission))
+		}
+	}
+	return b.String()
+}
