@@ -22,7 +22,7 @@ type dropped struct{ item, reason string }
 // sign gives the reply the signatures that its model's would have.
 func (s *Server) sign(a *answer) {
 	var prefix digest
-	for _, b := range a.request.blocks {
+	for _, b := range a.blocks {
 		prefix = prefix.past(b)
 	}
 	previous, places := a.lastSignature, a.signedBlocks()
