@@ -9,7 +9,7 @@ require (
 	github.com/google/go-cmp v0.7.0
 	github.com/lode-agent/lode v0.0.0-00010101000000-000000000000
 	github.com/openai/openai-go/v3 v3.111.0
-	google.golang.org/genai v1.84.0
+	google.golang.org/genai v1.85.0
 )
 
 require (

@@ -3,6 +3,7 @@ package sdkcheck
 import (
 	"encoding/base64"
 	"encoding/json"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -87,9 +88,13 @@ func readWithLode(t *testing.T, api string, server *wiretest.Server) (r reading)
 	return r
 }
 
-func readMessages(t *testing.T, server *wiretest.Server, streamed bool) (r reading) {
-	client := anthropic.NewMessageService(
+func messagesClient(server *httptest.Server) anthropic.MessageService {
+	return anthropic.NewMessageService(
 		anthropicoption.WithBaseURL(server.URL), anthropicoption.WithAPIKey("key"), anthropicoption.WithHTTPClient(server.Client()))
+}
+
+func readMessages(t *testing.T, server *wiretest.Server, streamed bool) (r reading) {
+	client := messagesClient(server.Server)
 	params, m := anthropic.MessageNewParams{Model: "m", MaxTokens: 1}, new(anthropic.Message)
 	if streamed {
 		stream := client.NewStreaming(t.Context(), params)
@@ -108,15 +113,18 @@ func readMessages(t *testing.T, server *wiretest.Server, streamed bool) (r readi
 			r.call(t, b.ID, b.Name, string(b.Input))
 		}
 	}
-	u := m.Usage
-	r.Usage = provider.Usage{
-		Input: int(u.InputTokens), Output: int(u.OutputTokens),
-		CacheRead: int(u.CacheReadInputTokens), CacheWrite: int(u.CacheCreationInputTokens),
-	}
+	r.Usage = messagesUsage(m.Usage)
 	return r
 }
 
-func openAIOptions(server *wiretest.Server) []option.RequestOption {
+func messagesUsage(u anthropic.Usage) provider.Usage {
+	return provider.Usage{
+		Input: int(u.InputTokens), Output: int(u.OutputTokens),
+		CacheRead: int(u.CacheReadInputTokens), CacheWrite: int(u.CacheCreationInputTokens),
+	}
+}
+
+func openAIOptions(server *httptest.Server) []option.RequestOption {
 	return []option.RequestOption{option.WithBaseURL(server.URL + "/v1"), option.WithAPIKey("key"), option.WithHTTPClient(server.Client())}
 }
 
@@ -125,7 +133,7 @@ func usage[N int32 | int64](prompt, cached, output N) provider.Usage {
 }
 
 func readChat(t *testing.T, server *wiretest.Server, streamed bool) (r reading) {
-	client := openai.NewChatCompletionService(openAIOptions(server)...)
+	client := openai.NewChatCompletionService(openAIOptions(server.Server)...)
 	params := openai.ChatCompletionNewParams{Model: "m"}
 	var all openai.ChatCompletionAccumulator
 	const extension = "reasoning_content" // of other vendors, which the SDK keeps as raw JSON
@@ -155,7 +163,7 @@ func readChat(t *testing.T, server *wiretest.Server, streamed bool) (r reading) 
 }
 
 func readResponses(t *testing.T, server *wiretest.Server, streamed bool) (r reading) {
-	client := responses.NewResponseService(openAIOptions(server)...)
+	client := responses.NewResponseService(openAIOptions(server.Server)...)
 	params, whole := responses.ResponseNewParams{Model: "m"}, new(responses.Response)
 	if streamed {
 		stream := client.NewStreaming(t.Context(), params)
@@ -190,11 +198,16 @@ func readResponses(t *testing.T, server *wiretest.Server, streamed bool) (r read
 	return r
 }
 
-func readGemini(t *testing.T, server *wiretest.Server, streamed bool) (r reading) {
+func geminiClient(t *testing.T, server *httptest.Server) *genai.Client {
 	client, err := genai.NewClient(t.Context(), &genai.ClientConfig{
 		APIKey: "key", Backend: genai.BackendGeminiAPI, HTTPClient: server.Client(), HTTPOptions: genai.HTTPOptions{BaseURL: server.URL, APIVersion: "v1beta"},
 	})
 	ok(t, err)
+	return client
+}
+
+func readGemini(t *testing.T, server *wiretest.Server, streamed bool) (r reading) {
+	client := geminiClient(t, server.Server)
 	add := func(piece *genai.GenerateContentResponse, err error) bool {
 		ok(t, err)
 		for _, p := range piece.Candidates[0].Content.Parts {
