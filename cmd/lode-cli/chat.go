@@ -60,6 +60,7 @@ func chat(ctx context.Context, f *startFlags, args []string) (err error) {
 			printer.Notef("nothing was said, so the session is not kept")
 			return s.discard(ctx, err)
 		}
+		s.sayCost(ctx)
 		s.sayHowToResume(ctx, "chat")
 		return err
 	})

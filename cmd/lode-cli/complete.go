@@ -20,8 +20,9 @@ func completeStartFlags(cmd *cobra.Command) {
 		"config":  cobra.FixedCompletions([]string{"json"}, cobra.ShellCompDirectiveFilterFileExt),
 		"agent":   cobra.FixedCompletions([]string{"build\tcarries the task through", "plan\tchanges nothing"}, noFiles),
 		"approve": completeList(noFiles, "bash", "write", "edit", "check", "publish"),
-		"budget":  completeList(noFiles|cobra.ShellCompDirectiveNoSpace, "tokens=", "credits=", "seconds="),
+		"budget":  completeList(noFiles|cobra.ShellCompDirectiveNoSpace, "usd=", "tokens=", "credits=", "seconds="),
 		"resume":  completeID,
+		"model":   completeModel,
 	} {
 		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, complete))
 	}

@@ -11,14 +11,17 @@ import (
 )
 
 func doctorCommand() *cobra.Command {
-	var report bool
+	var (
+		report bool
+		model  doctor.Model
+	)
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Say what lode needs and lacks here, and how to get it",
 		Args:  arguments(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			out := terminal.Guard(os.Stdout)
-			findings := doctor.Examine(cmd.Context(), os.Environ())
+			findings := doctor.Examine(cmd.Context(), os.Environ(), model)
 			if report {
 				_, err := fmt.Fprint(out, doctor.Card(version(), findings, os.Environ()))
 				return err
@@ -33,5 +36,8 @@ func doctorCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&report, "report", false, "print a card for a bug report, with home paths and secrets removed")
+	cmd.Flags().BoolVar(&model.Call, "call", false, "try the model with one small request, which its provider may bill")
+	cmd.Flags().Var(once{&model.Name, "PROVIDER/NAME"}, "model", "look at this model in place of the default")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("model", completeModel))
 	return cmd
 }

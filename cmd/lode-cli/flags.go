@@ -71,7 +71,7 @@ func (f budgetFlag) Set(value string) error {
 		*f.budget = overlay(*f.budget, given)
 	}
 	if err != nil {
-		return errors.New("give any of tokens=N, credits=N and seconds=N, with commas between them and each N a whole number above 0")
+		return errors.New("give any of usd=N, tokens=N, credits=N and seconds=N, with commas between them and each N a number above 0, whole for tokens and credits")
 	}
 	return nil
 }

@@ -72,6 +72,7 @@ func rootCommand() *cobra.Command {
 		mcpCommand(),
 		leanCommand(),
 		hubcmd.Command(),
+		modelsCommand(),
 		doctorCommand(),
 	)
 	root.Example = `  lode-cli doctor

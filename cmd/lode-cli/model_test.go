@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
@@ -11,8 +10,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-
-	"github.com/lode-agent/lode/lode/terminal"
 )
 
 const key = "sk-planted-7f3a9c1e5b"
@@ -82,17 +79,4 @@ func TestAModelIsChosenByProviderAndName(t *testing.T) {
 	u.serveModel()
 	u.setenv("LODE_MODEL_NAME=")
 	u.lode("run", "--repo", u.origin.Dir, "--model", "openai-compatible/m", "task").exits(0).prints("Done.")
-}
-
-func TestAProvidersServerReplacesTheUsersWithAWarning(t *testing.T) {
-	t.Setenv("LODE_MODEL_BASE_URL", "http://127.0.0.1:1/v1/")
-	t.Setenv("GEMINI_API_KEY", "k")
-	for model, want := range map[string]bool{"gemini/m": true, "openai-compatible/m": false} {
-		var notes strings.Builder
-		flags := startFlags{model: model}
-		_, err := flags.settings(t.Context(), terminal.NewPrinter(io.Discard, &notes, terminal.Progress))
-		if err != nil || strings.Contains(notes.String(), "LODE_MODEL_BASE_URL") != want {
-			t.Errorf("%s: error %v, notes %q", model, err, &notes)
-		}
-	}
 }

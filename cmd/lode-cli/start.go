@@ -35,11 +35,11 @@ func (f *startFlags) register(cmd *cobra.Command) {
 	flags.Var(once{&f.branch, "NAME"}, "branch", "the branch (default: a clone's current one, or the remote's default)")
 	flags.Var(once{&f.path, "DIR"}, "path", "the project's directory, from the repository's root")
 	flags.Var(once{&f.agent, "NAME"}, "agent", "build (default), or plan, which changes nothing")
-	flags.Var(once{&f.model, "PROVIDER/NAME"}, "model", "the model, such as openai/gpt-5, with its key in the vendor's usual variable")
+	flags.Var(once{&f.model, "PROVIDER/NAME"}, "model", "the model, such as openai/gpt-6.1-sol; with --resume, the one to switch to")
 	flags.Var(once{&f.command, "COMMAND"}, "check", "for a language other than Lean, the command that checks the project, such as 'go test ./...'")
 	flags.BoolVar(&f.verify, "verify", false, "finish only if the project passes its check, all is published, and any lun builds it")
 	flags.Var(toolList{&f.approve}, "approve", "ask before each call of these tools, such as bash,publish")
-	flags.Var(budgetFlag{&f.budget}, "budget", "what the session may spend in all, such as tokens=500000,seconds=900")
+	flags.Var(budgetFlag{&f.budget}, "budget", "what the session may spend in all, such as usd=5,tokens=500000,seconds=900")
 	flags.Var(once{&f.config, "FILE"}, "config", "start a session from a JSON request")
 	flags.Var(once{&f.resume, "ID"}, "resume", "go on with a session")
 	completeStartFlags(cmd)
@@ -51,8 +51,6 @@ func (f *startFlags) check() error {
 		return usagef("give exactly one of --repo, --config and --resume")
 	case f.repo == "" && f.branch+f.path+f.agent != "":
 		return usagef("--branch, --path and --agent need --repo")
-	case f.resume != "" && f.model != "":
-		return usagef("a session keeps its model, so --model cannot go with --resume")
 	case f.resume != "" && (f.command != "" || f.approve != nil):
 		return usagef("--check and --approve are for a new session, which then keeps them")
 	case f.verify && (f.resume != "" || f.agent == "plan"):
@@ -124,9 +122,6 @@ func (f *startFlags) settings(ctx context.Context, printer *terminal.Printer) (w
 		if err := settings.UseModel(f.model, os.Environ()); err != nil {
 			return settings, fmt.Errorf("--model: %w", err)
 		}
-		if own := strings.TrimRight(os.Getenv("LODE_MODEL_BASE_URL"), "/\r\n"); own != "" && own != settings.Endpoint.BaseURL {
-			printer.Notef("warning: %s is at %s; to use LODE_MODEL_BASE_URL, set LODE_MODEL_NAME and leave out --model", f.model, settings.Endpoint.BaseURL)
-		}
 	}
 	return settings, err
 }
@@ -142,10 +137,18 @@ func (f *startFlags) spec(ctx context.Context, settings writer.Settings, printer
 	if err == nil && f.verify {
 		err = requireVerification(spec.Fields, settings)
 	}
-	if err != nil {
+	var named lode.Fields
+	_ = spec.Fields.Decode("model", &named) // it may also be a name, which is not empty either
+	switch {
+	case err != nil:
 		return spec, err
-	} else if settings.Endpoint.Name == "" && spec.Fields["model"] == nil {
-		return spec, errors.New("no model is set: add --model PROVIDER/NAME, or set LODE_MODEL_NAME and LODE_MODEL_API_KEY")
+	case settings.Endpoint.Name == "" && spec.Fields["model"] == nil:
+		return spec, errors.New("no model is set: set a provider's key, such as ANTHROPIC_API_KEY, or add --model PROVIDER/NAME, " +
+			"or set LODE_MODEL_NAME and LODE_MODEL_API_KEY")
+	case f.model != "" && spec.Fields["model"] != nil && (named == nil || named["name"] != nil || named["baseUrl"] != nil):
+		return spec, errors.New("it names a model, which would overrule --model: leave one of them out")
+	case spec.Fields["model"] == nil && settings.ModelNote() != "":
+		printer.Notef("%s", settings.ModelNote())
 	}
 	spec.Approve, spec.Budget = append(spec.Approve, f.approve...), overlay(spec.Budget, f.budget)
 	return spec, settings.CheckModel(spec.Fields)
@@ -177,6 +180,7 @@ func requireVerification(fields lode.Fields, settings writer.Settings) (err erro
 func overlay(old, given lode.Budget) lode.Budget {
 	return lode.Budget{
 		Tokens: cmp.Or(given.Tokens, old.Tokens), Credits: cmp.Or(given.Credits, old.Credits), Seconds: cmp.Or(given.Seconds, old.Seconds),
+		USD: cmp.Or(given.USD, old.USD),
 	}
 }
 
@@ -193,10 +197,17 @@ func (f *startFlags) notMade(ctx context.Context, err error) error {
 
 func (f *startFlags) prepare(ctx context.Context, s *started, settings writer.Settings) (err error) {
 	if s.before, err = s.session.Status(ctx); err == nil {
-		err = cmp.Or(settings.CheckModel(s.before.Fields), settings.CheckLake(s.before))
+		err = settings.CheckLake(s.before)
+	}
+	change := lode.Change{Budget: overlay(s.before.Budget, f.budget)}
+	if err == nil && f.resume != "" && f.model != "" {
+		change.Fields = lode.Fields{}
+		change.Fields["model"], err = json.Marshal(settings.Endpoint)
+	} else {
+		err = cmp.Or(settings.CheckModel(s.before.Fields), err)
 	}
 	if err == nil && f.resume != "" { // this also finds out if another process has the session
-		err = s.session.Update(ctx, lode.Change{Budget: overlay(s.before.Budget, f.budget)})
+		err = s.session.Update(ctx, change)
 	}
 	if err != nil {
 		return s.discard(ctx, err)
@@ -207,6 +218,13 @@ func (f *startFlags) prepare(ctx context.Context, s *started, settings writer.Se
 func (s *started) announce() {
 	s.printer.Notef("session %s", s.before.ID)
 	s.printer.Notef("checkout %s", s.before.Dir)
+}
+
+// sayCost tells what has been spent since the session was opened.
+func (s *started) sayCost(ctx context.Context) {
+	if after, err := s.session.Status(ctx); err == nil {
+		s.printer.Cost(s.before, after)
+	}
 }
 
 // discard removes a new session in which nothing has happened, and returns why.
@@ -235,6 +253,9 @@ func doubled(limit, spent lode.Budget) (parts []string) {
 	}
 	if limit.Seconds > 0 && spent.Seconds >= limit.Seconds {
 		parts = append(parts, fmt.Sprintf("seconds=%.0f", 2*spent.Seconds+1))
+	}
+	if limit.USD > 0 && spent.USD >= limit.USD {
+		parts = append(parts, fmt.Sprintf("usd=%.2f", 2*spent.USD+0.01))
 	}
 	if parts == nil && limit.Credits > 0 { // which stop short of their limit
 		parts = append(parts, fmt.Sprintf("credits=%d", 2*limit.Credits))

@@ -30,6 +30,7 @@ func (t *turn) take(interrupt context.Context) error {
 	if err := t.printer.Follow(ctx, t.session, t.before.Entries); err != nil {
 		return err
 	}
+	t.sayCost(ctx)
 	return t.conclude(ctx)
 }
 

@@ -106,6 +106,9 @@ func serve(ctx context.Context, env environment, stdout, stderr io.Writer) (err 
 	for _, warning := range s.warnings {
 		unfiltered.Warn(warning)
 	}
+	if note := s.writer.ModelNote(); note != "" {
+		unfiltered.Info(note)
+	}
 	return s.run(ctx)
 }
 

@@ -31,7 +31,7 @@ func (c *Client) Create(ctx context.Context, spec lode.Spec) (*Session, error) {
 	if spec.Dir != "" || spec.Owner != "" || len(spec.Labels) > 0 {
 		return nil, fmt.Errorf("%w: a request cannot set a directory, an owner or labels", lode.ErrInvalid)
 	}
-	body, err := encode(spec.Message, spec.Fields, wire.Create{
+	body, err := encode(spec.Message, withModel(spec.Fields, spec.Model), wire.Create{
 		Source: wire.Origin(spec.Source), Agent: optional(spec.Agent), Tools: spec.Allow.Names(),
 		Approve: spec.Approve, Budget: wire.Budget(spec.Budget),
 		Message: spec.Message, Background: spec.Background, RequestKey: cmp.Or(spec.Key, rand.Text()),
@@ -87,7 +87,7 @@ func (s *Session) Send(ctx context.Context, msg lode.Message) (queued bool, err 
 }
 
 // Update applies a change without a message. The server takes one only if it
-// narrows the session's tools or execution bounds, or sets its budget.
+// narrows the session's tools or execution bounds, or sets its budget or model.
 func (s *Session) Update(ctx context.Context, change lode.Change) error {
 	_, err := s.post(ctx, change, wire.Message{Text: "(control only)", ControlOnly: true})
 	return err
@@ -95,12 +95,22 @@ func (s *Session) Update(ctx context.Context, change lode.Change) error {
 
 func (s *Session) post(ctx context.Context, change lode.Change, msg wire.Message) (queued bool, err error) {
 	msg.Agent, msg.Tools, msg.Budget = optional(change.Agent), change.Allow.Names(), wire.Budget(change.Budget)
-	body, err := encode(msg.Text, change.Fields, msg)
+	body, err := encode(msg.Text, withModel(change.Fields, change.Model), msg)
 	if err != nil {
 		return false, err
 	}
 	sent, err := call[wire.Sent[lode.Status]](ctx, s.c, request{http.MethodPost, s.path("/messages"), body, true})
 	return sent.Queued, err
+}
+
+func withModel(fields lode.Fields, name string) lode.Fields {
+	if name == "" {
+		return fields
+	}
+	all := lode.Fields{}
+	maps.Copy(all, fields)
+	all["model"], _ = json.Marshal(name)
+	return all
 }
 
 // Refresh hands fresh credentials to the session's toolkits.

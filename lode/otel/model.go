@@ -2,6 +2,7 @@ package otel
 
 import (
 	"context"
+	"errors"
 	"iter"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -29,6 +30,9 @@ func (o observed) Stream(ctx context.Context, req *provider.Request) iter.Seq2[p
 		for delta, err := range o.Model.Stream(ctx, req) {
 			if failure = err; delta.Reply != nil {
 				o.session.count(ctx, delta.Reply, labels)
+				o.session.charge(ctx, info.Price, delta.Reply.Usage.Add(delta.Reply.Overhead), labels)
+			} else if failed, ok := errors.AsType[*provider.Error](err); ok {
+				o.session.charge(ctx, info.Price, failed.Usage, labels)
 			}
 			if !yield(delta, err) {
 				return
@@ -58,4 +62,11 @@ func (s *session) count(ctx context.Context, reply *provider.Reply, labels []att
 		semconv.GenAIResponseFinishReasons(reply.Stop))
 	s.tokens.Record(ctx, int64(input), metric.WithAttributes(labels...), metric.WithAttributes(semconv.GenAITokenTypeInput))
 	s.tokens.Record(ctx, int64(u.Output), metric.WithAttributes(labels...), metric.WithAttributes(semconv.GenAITokenTypeOutput))
+}
+
+func (s *session) charge(ctx context.Context, price *provider.Price, u provider.Usage, labels []attribute.KeyValue) {
+	if price != nil {
+		trace.SpanFromContext(ctx).SetAttributes(attribute.Float64("lode.spent.usd", price.Cost(u)))
+		s.cost.Add(ctx, price.Cost(u), metric.WithAttributes(labels...))
+	}
 }

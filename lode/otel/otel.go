@@ -42,13 +42,15 @@ func Toolkit(opts Options) (lode.Toolkit, error) {
 		tracer:  cmp.Or[trace.TracerProvider](opts.TracerProvider, tracenoop.NewTracerProvider()).Tracer(scope),
 		content: opts.Content,
 	}
-	var errs [3]error
+	var errs [4]error
 	t.duration, errs[0] = meter.Float64Histogram("gen_ai.client.operation.duration", metric.WithUnit("s"),
 		metric.WithDescription("How long runs, model calls and tool calls take."), buckets(0.01, 2, 19))
 	t.tokens, errs[1] = meter.Int64Histogram("gen_ai.client.token.usage", metric.WithUnit("{token}"),
 		metric.WithDescription("The tokens of each model call."), buckets(1, 4, 14))
 	t.active, errs[2] = meter.Int64UpDownCounter("lode.runs.active", metric.WithUnit("{run}"),
 		metric.WithDescription("The runs in progress."))
+	t.cost, errs[3] = meter.Float64Counter("lode.spent.usd", metric.WithUnit("{USD}"),
+		metric.WithDescription("What model calls have cost, where the price is known."))
 	return lode.Toolkit{
 		Name: "otel",
 		Open: func(_ context.Context, env *lode.Env) (*lode.Kit, error) {
@@ -71,6 +73,7 @@ type telemetry struct {
 	content  bool
 	duration metric.Float64Histogram
 	tokens   metric.Int64Histogram
+	cost     metric.Float64Counter
 	active   metric.Int64UpDownCounter
 }
 

@@ -20,6 +20,7 @@ Ctrl-C       aborts the run, or withdraws the question, or clears the input
 Ctrl-Z       suspends; bg lets the run go on, and fg comes back
 Ctrl-D       leaves, as does /exit; the session can be resumed
 /diff        shows the unpublished changes
+/model NAME  switches the model, to provider/name or another on the same server
 /status      shows the session's status`
 
 func (c *chat) press(ctx context.Context, k key) {
@@ -66,6 +67,10 @@ func (c *chat) submit(ctx context.Context) {
 		err = c.showDiff(ctx)
 	case word == "/status":
 		err = c.showStatus(ctx)
+	case word == "/model":
+		err = errors.New("name one, as in /model provider/name; /status shows the current one")
+	case strings.HasPrefix(text, "/model "):
+		err = c.session.Update(ctx, lode.Change{Model: strings.TrimSpace(strings.TrimPrefix(word, "/model"))})
 	case word == "/exit", word == "/quit":
 		c.leaving = true
 	case c.question != nil:

@@ -26,7 +26,7 @@ func (v view) entry(e lode.Entry) string {
 	case lode.EntryUser:
 		return "\n" + v.block(bold, prompt, e.Text) + "\n"
 	case lode.EntryAssistant, lode.EntryResults:
-		return v.calls("", e)
+		return v.block(faint, "", e.Commentary) + v.calls("", e)
 	case lode.EntryCall:
 		return v.calls("  ", e)
 	case lode.EntryTask:

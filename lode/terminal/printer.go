@@ -128,7 +128,7 @@ func (p *Printer) render(e lode.Entry) string {
 			return asLines("[user]", e.Text)
 		}
 	case lode.EntryAssistant, lode.EntryResults, lode.EntryCall:
-		text := asLines(e.Text)
+		text := asLines(e.Commentary, e.Text)
 		if text != "" && p.format == Transcript {
 			text = "[assistant]\n" + text
 		}

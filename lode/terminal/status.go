@@ -3,6 +3,7 @@ package terminal
 import (
 	"fmt"
 	"io"
+	"math"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -51,6 +52,9 @@ func WriteStatus(w io.Writer, s lode.Status) error {
 	add("entries", strconv.Itoa(s.Entries))
 	add("tokens", fmt.Sprintf("%d in, %d out, %d read from cache, %d written to it",
 		s.Usage.Input, s.Usage.Output, s.Usage.CacheRead, s.Usage.CacheWrite))
+	if s.Spent.USD > 0 {
+		add("cost", dollars(s.Spent.USD))
+	}
 	for _, todo := range s.Todos {
 		add("todo", todo.String())
 	}
@@ -73,7 +77,34 @@ func budget(s lode.Status) string {
 	add(float64(s.Spent.Tokens), float64(s.Budget.Tokens), "tokens")
 	add(float64(s.Spent.Credits), float64(s.Budget.Credits), "credits")
 	add(s.Spent.Seconds, s.Budget.Seconds, "seconds")
+	if s.Budget.USD > 0 {
+		parts = append(parts, fmt.Sprintf("%s of %s spent", dollars(s.Spent.USD), dollars(s.Budget.USD)))
+	}
 	return strings.Join(parts, ", ")
+}
+
+// dollars has more places for the small sums that single runs cost.
+func dollars(usd float64) string {
+	switch {
+	case usd >= 1 || usd == math.Round(usd*100)/100:
+		return fmt.Sprintf("$%.2f", usd)
+	case usd >= 0.0001:
+		return fmt.Sprintf("$%.4f", usd)
+	default:
+		return "$" + strconv.FormatFloat(usd, 'f', -1, 64)
+	}
+}
+
+// Cost prints what a session has cost between two of its statuses, and in all.
+// It prints nothing if no price was known.
+func (p *Printer) Cost(before, after lode.Status) {
+	switch spent := math.Round((after.Spent.USD-before.Spent.USD)*1e9) / 1e9; {
+	case spent <= 0:
+	case before.Spent.USD == 0:
+		p.Notef("spent %s", dollars(spent))
+	default:
+		p.Notef("spent %s, and %s in the whole session", dollars(spent), dollars(after.Spent.USD))
+	}
 }
 
 func state(s lode.Status) string {

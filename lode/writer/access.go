@@ -20,8 +20,8 @@ import (
 // access is what a session may reach, as whom, and on what terms. Its parts constrain one
 // another, so they are the state of one toolkit, and are checked together.
 type access struct {
-	// Endpoint is not set if the session uses Settings.Model.
-	Endpoint Endpoint `json:"model,omitzero"`
+	// Model is not set if the session uses Settings.Model.
+	Model storedEndpoint `json:"model,omitzero"`
 	// Identities are fixed by the first credentials of each slot, which is
 	// brokered from then on.
 	Identities map[Slot]liaison.Identity `json:"identities,omitempty"`
@@ -60,6 +60,7 @@ func accessToolkit(s *Settings) lode.Toolkit {
 		Apply: func(state lode.State, req lode.Request) (lode.State, error) {
 			return changeAccess(state, func(a *access) error { return s.apply(a, req) })
 		},
+		Model:  s.modelInfo,
 		Status: s.accessStatus,
 		Remote: s.remote,
 		Open:   s.openAccess,
@@ -71,10 +72,7 @@ func (s *Settings) openAccess(ctx context.Context, env *lode.Env) (*lode.Kit, er
 	if err != nil {
 		return nil, err
 	}
-	kit := new(lode.Kit)
-	if a.Endpoint.isSet() {
-		kit.Model = s.modelOf(env, a.Endpoint)
-	}
+	kit := &lode.Kit{Model: s.modelOf(env)}
 	if env.Workspace == nil {
 		return kit, nil
 	}
@@ -136,12 +134,8 @@ func (s *Settings) apply(a *access, req lode.Request) error {
 	if req.Occasion == lode.OnCreate {
 		a.Command = checkCommand(s.CheckCommand)
 	}
-	// A session with no repository may exist only to have its tools called.
-	modelless := req.Source == lode.Source{} && req.Fields == nil && !s.Endpoint.isSet()
-	if req.Occasion == lode.OnCreate && !modelless {
-		if a.Endpoint, err = s.endpointFor(req.Fields, offered[ModelSlot].Identity().Provider); err != nil {
-			return err
-		}
+	if err := s.applyModel(a, req, cmp.Or(a.Identities[ModelSlot].Provider, offered[ModelSlot].Identity().Provider)); err != nil {
+		return err
 	}
 	for _, slot := range slots() {
 		if creds, ok := offered[slot]; ok {
@@ -151,6 +145,40 @@ func (s *Settings) apply(a *access, req lode.Request) error {
 		}
 	}
 	return s.applyTerms(a, req)
+}
+
+// applyModel gives a new session its model, or switches that of an idle one.
+// Vendor is the provider of the session's model credentials, if it has any.
+func (s *Settings) applyModel(a *access, req lode.Request, vendor string) error {
+	// A session with no repository may exist only to have its tools called.
+	modelless := req.Source == lode.Source{} && req.Fields == nil && !s.Endpoint.isSet()
+	if req.Occasion == lode.OnRetry || req.Occasion == lode.OnRefresh || modelless {
+		return nil
+	}
+	e, err := s.requestedEndpoint(req.Fields)
+	switch {
+	case err != nil:
+		return err
+	case req.Occasion == lode.OnCreate:
+		a.Model.Endpoint, err = s.endpointFor(e, vendor)
+		return err
+	case e.equal(Endpoint{}) && req.Fields["model"] != nil && string(req.Fields["model"]) != "null":
+		return errors.New("the model field names no model and no setting")
+	case e.equal(Endpoint{}):
+		return nil
+	}
+	if e, err = s.switchedEndpoint(e, a.Model.Endpoint, vendor); err != nil || e.equal(a.Model.Endpoint) {
+		return err
+	} else if req.Running {
+		return fmt.Errorf("%w: the model cannot be changed during a run", lode.ErrConflict)
+	}
+	a.Model.Endpoint = e
+	if vendor != "" {
+		if err := a.checkRoute(vendor); err != nil {
+			return err
+		}
+	}
+	return s.checkAccess(e, vendor != "")
 }
 
 // admit replaces the credentials of a slot.
@@ -190,12 +218,16 @@ func (a *access) checkModelWarrant(w liaison.Warrant) error {
 	if w.Action() != liaison.Generate {
 		return fmt.Errorf("the warrant's action must be %s", liaison.Generate)
 	}
-	if !a.Endpoint.isSet() {
+	if !a.Model.isSet() {
 		return errors.New("this session uses the host's own model: name one in the model field of a new session")
 	}
-	route, err := catalog.Lookup(w.Provider(), a.Endpoint.Name)
-	if err == nil && route.API != a.Endpoint.API {
-		return fmt.Errorf("%s serves %s in the API %q, and model.api is %q", w.Provider(), a.Endpoint.Name, route.API, a.Endpoint.API)
+	return a.checkRoute(w.Provider())
+}
+
+func (a *access) checkRoute(vendor string) error {
+	route, err := catalog.Lookup(vendor, a.Model.Name)
+	if err == nil && route.API != a.Model.API {
+		return fmt.Errorf("%s serves %s in the API %q, and model.api is %q", vendor, a.Model.Name, route.API, a.Model.API)
 	}
 	return err
 }
@@ -217,7 +249,7 @@ func (a *access) checkOrganization() error {
 
 func (s *Settings) accessStatus(state lode.State) lode.Fields {
 	a, _ := accessOf(state) // if it is damaged, the next run says so
-	model := Endpoint{API: a.Endpoint.API, Name: a.Endpoint.Name, BaseURL: a.Endpoint.BaseURL}
+	model := Endpoint{Provider: a.Model.Provider, API: a.Model.API, Name: a.Model.Name, BaseURL: a.Model.BaseURL}
 	if !model.isSet() && s.Model != nil {
 		model.API, model.Name = s.Model.Info().API, s.Model.Info().Name
 	}

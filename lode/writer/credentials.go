@@ -1,6 +1,7 @@
 package writer
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 
@@ -69,6 +70,9 @@ func credentialFields(occasion lode.Occasion, request lode.Fields) (bySlot lode.
 	bySlot = lode.Fields{}
 	for slot, name := range map[Slot]string{RepoSlot: "source", ModelSlot: "model", LunSlot: "lun"} {
 		var parent lode.Fields
+		if slot == ModelSlot && bytes.HasPrefix(request[name], []byte(`"`)) { // only a name
+			continue
+		}
 		if err := request.Decode(name, &parent); err != nil {
 			return nil, err
 		}

@@ -24,13 +24,16 @@ type variables struct {
 	AllowLocal string `env:"LODE_ALLOW_LOCAL"`
 	MaxSteps   string `env:"LODE_MAX_STEPS"`
 
-	ModelName    string `env:"LODE_MODEL_NAME"`
-	ModelAPI     string `env:"LODE_MODEL_API"`
-	ModelBaseURL string `env:"LODE_MODEL_BASE_URL"`
-	ModelKey     string `env:"LODE_MODEL_API_KEY"`
-	MaxTokens    string `env:"LODE_MODEL_MAX_TOKENS" validate:"omitempty,number,max=9" want:"a whole number"`
-	Window       string `env:"LODE_MODEL_CONTEXT_WINDOW" validate:"omitempty,number,max=9" want:"a whole number"`
-	Reasoning    string `env:"LODE_MODEL_REASONING" validate:"omitempty,oneof=low medium high" want:"low, medium or high"`
+	ModelProvider string `env:"LODE_MODEL_PROVIDER"`
+	ModelName     string `env:"LODE_MODEL_NAME"`
+	ModelAPI      string `env:"LODE_MODEL_API"`
+	ModelBaseURL  string `env:"LODE_MODEL_BASE_URL"`
+	ModelKey      string `env:"LODE_MODEL_API_KEY"`
+	MaxTokens     string `env:"LODE_MODEL_MAX_TOKENS" validate:"omitempty,number,max=9" want:"a whole number"`
+	Window        string `env:"LODE_MODEL_CONTEXT_WINDOW" validate:"omitempty,number,max=9" want:"a whole number"`
+	Reasoning     string `env:"LODE_MODEL_REASONING" validate:"omitempty,oneof=none minimal low medium high xhigh max" want:"none, minimal, low, medium, high, xhigh or max"`
+	Temperature   string `env:"LODE_MODEL_TEMPERATURE" validate:"omitempty,numeric" want:"a number"`
+	ToolChoice    string `env:"LODE_MODEL_TOOL_CHOICE"`
 
 	AllowModels string `env:"LODE_ALLOW_MODELS"`
 	AllowHosts  string `env:"LODE_ALLOW_HOSTS"`
@@ -44,9 +47,10 @@ type variables struct {
 	LunCallTimeout  string `env:"LODE_LUN_CALL_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
 	LinenRev        string `env:"LODE_LINEN_REV"`
 
-	ModelTimeout string `env:"LODE_MODEL_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
-	GitTimeout   string `env:"LODE_GIT_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
-	CheckTimeout string `env:"LODE_CHECK_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
+	ModelTimeout     string `env:"LODE_MODEL_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
+	ModelCallTimeout string `env:"LODE_MODEL_CALL_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
+	GitTimeout       string `env:"LODE_GIT_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
+	CheckTimeout     string `env:"LODE_CHECK_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
 
 	CheckCommand string `env:"LODE_CHECK_COMMAND"`
 	PackageCache string `env:"LODE_PACKAGE_CACHE"`
@@ -69,16 +73,15 @@ func FromEnv(ctx context.Context, environ []string) (s Settings, warnings []stri
 		return s, nil, err
 	}
 	s = Settings{
-		Key:          lode.NewSecret(v.ModelKey),
-		Local:        v.AllowLocal == "1",
-		CheckCommand: v.CheckCommand,
-		PackageCache: v.PackageCache,
-		Toolchain:    v.Toolchain,
-		Limits:       lode.Limits{Steps: number(v.MaxSteps), Git: seconds(v.GitTimeout)},
-		ModelTimeout: seconds(v.ModelTimeout),
-		CheckTimeout: seconds(v.CheckTimeout),
+		Local:            v.AllowLocal == "1",
+		CheckCommand:     v.CheckCommand,
+		PackageCache:     v.PackageCache,
+		Toolchain:        v.Toolchain,
+		Limits:           lode.Limits{Steps: number(v.MaxSteps), Git: seconds(v.GitTimeout)},
+		ModelTimeout:     seconds(v.ModelTimeout),
+		ModelCallTimeout: seconds(v.ModelCallTimeout),
+		CheckTimeout:     seconds(v.CheckTimeout),
 
-		Keys:            keysByURL(values),
 		Reasoning:       v.Reasoning,
 		AllowModels:     names(v.AllowModels),
 		AllowHosts:      names(v.AllowHosts),
@@ -101,7 +104,10 @@ func FromEnv(ctx context.Context, environ []string) (s Settings, warnings []stri
 	if s.Dir, err = StateDir(environ); err != nil {
 		return s, nil, err
 	}
-	if s.Endpoint, err = v.endpoint(); err != nil {
+	if s.Catalog, err = CatalogFromEnv(environ); err != nil {
+		return s, nil, err
+	}
+	if err := s.readModels(&v, values); err != nil {
 		return s, nil, err
 	}
 
@@ -145,31 +151,11 @@ func readVariables(values map[string]string) (v variables, err error) {
 	for field, value := range reflect.ValueOf(&v).Elem().Fields() {
 		value.SetString(values[field.Tag.Get("env")])
 	}
-	if v.ModelName == "" { // there is no default model for these to describe
-		v.MaxTokens, v.Window = "", ""
-	}
 	if broken, ok := errors.AsType[validator.ValidationErrors](validator.New().Struct(v)); ok {
 		field, _ := reflect.TypeFor[variables]().FieldByName(broken[0].StructField())
 		return v, fmt.Errorf("%s is %q, and must be %s", field.Tag.Get("env"), broken[0].Value(), field.Tag.Get("want"))
 	}
 	return v, nil
-}
-
-func (v *variables) endpoint() (Endpoint, error) {
-	if v.ModelName == "" {
-		return Endpoint{}, nil
-	}
-	e, err := Endpoint{
-		API: cmp.Or(v.ModelAPI, "anthropic"), Name: v.ModelName, BaseURL: strings.TrimSuffix(v.ModelBaseURL, "/"),
-		MaxTokens: tokens(v.MaxTokens), ContextWindow: tokens(v.Window),
-	}.resolve(Endpoint{}, true)
-	if err != nil {
-		return e, errors.New(strings.NewReplacer(
-			"model.api", "LODE_MODEL_API", "model.name", "LODE_MODEL_NAME", "model.baseUrl", "LODE_MODEL_BASE_URL",
-			"model.maxTokens", "LODE_MODEL_MAX_TOKENS", "model.contextWindow", "LODE_MODEL_CONTEXT_WINDOW",
-		).Replace(err.Error()))
-	}
-	return e, nil
 }
 
 // number returns 0, which means the default, for anything but a positive number.

@@ -23,6 +23,7 @@ type createFields struct {
 }
 
 type messageFields struct {
+	Model       modelChoice     `json:"model,omitzero" jsonschema_description:"Switches the model, which is not possible during a run. A string may stand for it: provider/name, or a name."`
 	Credentials credentialSlots `json:"credentials,omitzero"`
 	Execution   execution       `json:"execution,omitzero" jsonschema_description:"Must fit the current bounds, which it replaces for good."`
 }
@@ -56,13 +57,21 @@ type operationWarrant struct {
 }
 
 type modelRequest struct {
+	modelChoice
+	credentialed
+}
+
+type modelChoice struct {
+	Provider      string            `json:"provider,omitzero" jsonschema_description:"A name in the catalog, which gives the defaults of api, name and baseUrl."`
 	API           string            `json:"api,omitzero"`
 	Name          string            `json:"name,omitzero"`
 	BaseURL       string            `json:"baseUrl,omitzero"`
 	MaxTokens     int               `json:"maxTokens,omitzero"`
 	ContextWindow int               `json:"contextWindow,omitzero"`
+	Reasoning     string            `json:"reasoning,omitzero"`
+	Temperature   float64           `json:"temperature,omitzero"`
+	ToolChoice    string            `json:"toolChoice,omitzero" jsonschema_description:"auto, required, none or tool:NAME."`
 	Script        []json.RawMessage `json:"script,omitzero" jsonschema_description:"The scripted model's replies: {text, calls: [{name, arguments}]}."`
-	credentialed
 }
 
 type execution struct {

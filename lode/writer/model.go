@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/lode-agent/lode/lode"
@@ -13,87 +12,145 @@ import (
 	"github.com/lode-agent/lode/provider/scripted"
 )
 
+// A Cloud connects to a model with a cloud's own credentials, as the Connect of
+// packages azure, bedrock and vertex does.
+type Cloud func(ctx context.Context, name string, opts provider.Options) (provider.Model, error)
+
 // modelOf chooses between the broker and the operator's key at each call, so
 // missing credentials fail a run, and not the calls that need no model.
-func (s *Settings) modelOf(env *lode.Env, e Endpoint) func(context.Context) (provider.Model, error) {
+func (s *Settings) modelOf(env *lode.Env) func(context.Context) (provider.Model, error) {
 	b := &bearer{settings: s, env: env, slot: ModelSlot}
-	direct := sync.OnceValues(func() (provider.Model, error) { return s.connect(e) })
-	brokered := sync.OnceValues(func() (provider.Model, error) { return s.connectBroker(e, b) })
+	var (
+		model    provider.Model // only one run at a time asks for it
+		of       Endpoint
+		brokered bool
+	)
 	return func(ctx context.Context) (provider.Model, error) {
-		if e.API == scriptedAPI {
-			return direct()
-		}
-		switch viaBroker, err := b.brokered(ctx); {
-		case err != nil:
+		a, err := accessOf(env.State())
+		e, viaBroker := a.Model.Endpoint, false
+		if err != nil || !e.isSet() {
 			return nil, err
-		case viaBroker:
-			return brokered()
-		default:
-			return direct()
 		}
+		if e.API != scriptedAPI {
+			if viaBroker, err = b.brokered(ctx); err != nil {
+				return nil, err
+			}
+		}
+		if model != nil && of.equal(e) && brokered == viaBroker {
+			return model, nil
+		}
+		if of, brokered = e, viaBroker; viaBroker {
+			model, err = s.connectBroker(e, b)
+		} else {
+			model, err = s.connect(ctx, e)
+		}
+		if err != nil {
+			model = nil
+		}
+		return model, err
 	}
 }
 
-// endpointFor returns the endpoint of a new session, which is not set if the
-// session is to use s.Model. Vendor is the provider of its model credentials.
-func (s *Settings) endpointFor(request lode.Fields, vendor string) (Endpoint, error) {
-	e, err := requestedEndpoint(request)
-	switch {
-	case err != nil:
-		return e, err
-	case vendor != "":
-		route, err := catalog.Lookup(vendor, cmp.Or(e.Name, s.Endpoint.Name))
-		if err != nil {
-			return e, fmt.Errorf("model credentials: %w", err)
-		}
-		e.API, e.BaseURL = cmp.Or(e.API, route.API), cmp.Or(e.BaseURL, route.BaseURL)
-	case !e.isSet() && s.Model != nil:
-		return Endpoint{}, nil
-	}
-	return e.resolve(s.Endpoint, s.Local)
+// modelInfo describes a session's model as far as a budget and a switch need.
+func (s *Settings) modelInfo(state lode.State) (provider.Info, bool) {
+	a, _ := accessOf(state) // if it is damaged, the next run says so
+	e := a.Model.Endpoint
+	return provider.Info{API: e.API, Name: e.Name, Price: s.Catalog.Model(s.providerOf(e), e.Name).Price}, e.isSet()
 }
 
 // CheckModel reports whether a session created with these request fields,
 // which may be nil, would have a model and credentials for it. It sends nothing.
-func (s Settings) CheckModel(request lode.Fields) (err error) {
-	if s.Endpoint.isSet() {
-		if s.Endpoint, err = s.Endpoint.resolve(Endpoint{}, true); err != nil {
-			return err
-		}
+func (s Settings) CheckModel(request lode.Fields) error {
+	if err := s.resolveDefault(); err != nil {
+		return err
 	}
 	offered, err := offeredCredentials(lode.OnCreate, request)
 	if err != nil {
 		return err
 	}
 	vendor := offered[ModelSlot].Identity().Provider
-	switch e, err := s.endpointFor(request, vendor); {
-	case err != nil || !e.isSet():
-		return err
-	case vendor != "" || s.Credentials != nil && s.LiaisonURL != "":
-		_, err = s.connectBroker(e, &bearer{settings: &s, slot: ModelSlot})
-		return err
-	default:
-		_, err = s.connect(e)
+	e, err := s.requestedEndpoint(request)
+	if err == nil {
+		e, err = s.endpointFor(e, vendor)
+	}
+	if err != nil || !e.isSet() {
 		return err
 	}
+	return s.checkAccess(e, vendor != "")
+}
+
+// checkAccess reports whether e could be called, as far as that can be told without I/O.
+func (s *Settings) checkAccess(e Endpoint, hasWarrant bool) (err error) {
+	switch {
+	case e.API == scriptedAPI:
+	case hasWarrant || s.Credentials != nil && s.LiaisonURL != "":
+		_, err = s.connectBroker(e, &bearer{settings: s, slot: ModelSlot})
+	case s.isCloud(e):
+		_, err = s.keyFor(e)
+	default:
+		_, err = s.connect(context.Background(), e)
+	}
+	return err
+}
+
+// checkSettings refuses the settings that e's model or format cannot take.
+func (s *Settings) checkSettings(e Endpoint) error {
+	if e.API == scriptedAPI || !e.isSet() {
+		return nil
+	}
+	opts := s.modelOptions(e)
+	opts.Key = lode.NewSecret("unsent")
+	_, err := catalog.New(e.API, e.Name, opts)
+	return err
+}
+
+func (s *Settings) checkCloud(e Endpoint) error {
+	if s.isCloud(e) && s.Clouds[e.Provider] == nil {
+		return fmt.Errorf("this program cannot reach %[1]s: put %[1]s.Connect in Settings.Clouds", e.Provider)
+	}
+	return nil
+}
+
+// DefaultModel returns the model of the sessions that name none, with the
+// operator's own credentials.
+func (s Settings) DefaultModel(ctx context.Context) (provider.Model, error) {
+	if s.Model != nil {
+		return s.Model, nil
+	}
+	if err := s.resolveDefault(); err != nil {
+		return nil, err
+	} else if !s.Endpoint.isSet() {
+		return nil, errNoModel
+	}
+	return s.connect(ctx, s.Endpoint)
+}
+
+func (s *Settings) isCloud(e Endpoint) bool {
+	route, _ := s.Catalog.Lookup(e.Provider, e.Name)
+	return route.Cloud
 }
 
 // modelOptions give the model no logger, since the engine logs its retries.
 func (s *Settings) modelOptions(e Endpoint) provider.Options {
+	listedBy := s.providerOf(e)
 	return provider.Options{
-		MaxTokens: e.MaxTokens, ContextWindow: e.ContextWindow, Reasoning: s.Reasoning,
-		HTTPClient: s.HTTPClient, Timeout: cmp.Or(s.ModelTimeout, 10*time.Minute),
+		BaseURL: e.BaseURL, Provider: listedBy, Profile: s.Catalog.Profile(listedBy, e.Name),
+		MaxTokens: e.MaxTokens, ContextWindow: e.ContextWindow,
+		Reasoning: cmp.Or(e.Reasoning, s.Reasoning), Temperature: e.Temperature, ToolChoice: e.ToolChoice,
+		HTTPClient: s.HTTPClient, Timeout: cmp.Or(s.ModelTimeout, 10*time.Minute), CallTimeout: s.ModelCallTimeout,
 	}
 }
 
-func (s *Settings) connect(e Endpoint) (_ provider.Model, err error) {
+func (s *Settings) connect(ctx context.Context, e Endpoint) (_ provider.Model, err error) {
 	if e.API == scriptedAPI {
-		return described{scripted.New(e.Script...), e}, nil
+		return described{scripted.New(e.Script...), e, s.Catalog.Model("", e.Name).Price}, nil
 	}
 	opts := s.modelOptions(e)
-	opts.BaseURL = e.BaseURL
 	if opts.Key, err = s.keyFor(e); err != nil {
 		return nil, err
+	}
+	if s.isCloud(e) {
+		return s.Clouds[e.Provider](ctx, e.Name, opts)
 	}
 	return catalog.New(e.API, e.Name, opts)
 }
@@ -104,6 +161,9 @@ func (s *Settings) connectBroker(e Endpoint, b *bearer) (_ provider.Model, err e
 		return nil, err
 	}
 	opts.Timeout += s.CredentialsWait // which is silent, and within an attempt
+	if e.API == "pi" {                // the broker takes no level for it, and the operator's is only a default
+		opts.Reasoning = e.Reasoning
+	}
 	return catalog.New(e.API, e.Name, opts)
 }
 
@@ -111,9 +171,11 @@ func (s *Settings) connectBroker(e Endpoint, b *bearer) (_ provider.Model, err e
 type described struct {
 	provider.Model
 	endpoint Endpoint
+	price    *provider.Price
 }
 
 func (d described) Info() provider.Info {
 	e := d.endpoint
-	return provider.Info{API: e.API, Name: e.Name, MaxTokens: e.MaxTokens, ContextWindow: e.ContextWindow}
+	maxTokens, window := generalLimits(e.API)
+	return provider.Info{API: e.API, Name: e.Name, MaxTokens: cmp.Or(e.MaxTokens, maxTokens), ContextWindow: cmp.Or(e.ContextWindow, window), Price: d.price}
 }

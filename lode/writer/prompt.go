@@ -3,7 +3,6 @@ package writer
 import (
 	"cmp"
 	"fmt"
-	"time"
 
 	"github.com/lode-agent/lode/lode"
 )
@@ -40,10 +39,8 @@ func (s *Settings) prompt(env *lode.Env, command checkCommand) string {
 		publishing = "Your changes reach the branch only through publish, as one commit. Publish once check passes. " +
 			"Do not commit or push with git."
 	}
-	today := time.Now().UTC().Format(time.DateOnly)
 	if command != "" {
-		return fmt.Sprintf("%s\n\n%s Today is %s.", generalInstructions, publishing, today)
+		return generalInstructions + "\n\n" + publishing
 	}
-	return fmt.Sprintf("%s\n\n%s Keep the project's lean-toolchain; a new project uses %s. Today is %s.",
-		leanInstructions, publishing, s.toolchain(), today)
+	return fmt.Sprintf("%s\n\n%s Keep the project's lean-toolchain; a new project uses %s.", leanInstructions, publishing, s.toolchain())
 }

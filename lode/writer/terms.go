@@ -76,12 +76,12 @@ func (a *access) adopt(old lode.Fields) error {
 		identities      map[Slot]*liaison.Identity
 		launch, current *lunclient.Bounds
 	)
-	err := cmp.Or(old.Decode("model", &a.Endpoint), old.Decode("credentialBindings", &identities),
+	err := cmp.Or(old.Decode("model", &a.Model), old.Decode("credentialBindings", &identities),
 		old.Decode("executionCeiling", &launch), old.Decode("executionBounds", &current),
 		old.Decode("buildContracts", &a.Contracts), old.Decode("lastBuild", &a.Builds.Last.ID))
 	a.Builds.Ready = a.Builds.Last // if it failed, lun says so
-	if a.Endpoint.API != scriptedAPI {
-		a.Endpoint.Script = nil
+	if a.Model.API != scriptedAPI {
+		a.Model.Script = nil
 	}
 	for slot, identity := range identities {
 		if identity != nil {

@@ -12,6 +12,7 @@
 package writer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -23,6 +24,7 @@ import (
 	"github.com/lode-agent/lode/lunclient"
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/provider/catalog"
 	"github.com/lode-agent/lode/repo"
 )
 
@@ -44,9 +46,14 @@ type Settings struct {
 	AllowModels []string
 	// Keys are for other servers, by base URL, and are used in local mode only.
 	Keys map[string]lode.Secret
-	// Reasoning is how hard models think: "low", "medium" or "high". Empty
-	// leaves that to their servers.
+	// Reasoning is how hard models think, unless an endpoint says otherwise: one
+	// of [provider.ReasoningLevels]. Empty leaves that to their servers.
 	Reasoning string
+	// Catalog has providers' servers, and models' limits and prices.
+	Catalog catalog.Catalog
+	// Clouds reach the providers "azure", "bedrock" and "vertex", by those names.
+	// They are given here so that a program links only those that it wants.
+	Clouds map[string]Cloud
 
 	// LiaisonURL is the broker, for the sessions that have credentials.
 	LiaisonURL string
@@ -88,6 +95,8 @@ type Settings struct {
 	// ModelTimeout is the silence that ends an attempt at a model call.
 	// The default is ten minutes.
 	ModelTimeout time.Duration
+	// ModelCallTimeout bounds a whole reply. The default is six times ModelTimeout.
+	ModelCallTimeout time.Duration
 	// CheckTimeout bounds one build. The default is thirty minutes.
 	CheckTimeout time.Duration
 
@@ -96,6 +105,11 @@ type Settings struct {
 	HTTPClient *http.Client
 	// Logger receives diagnostics. Nil discards them.
 	Logger *slog.Logger
+
+	// stated is what the environment says of every model, whichever is chosen.
+	stated Endpoint
+	// chosenBy names the key variable that selected Endpoint, if one did.
+	chosenBy string
 }
 
 // Config returns the engine's configuration, with the agents "build" and "plan".
@@ -107,11 +121,9 @@ func Config(s Settings) (lode.Config, error) {
 		return lode.Config{}, errors.New("set Settings.Model or Settings.Endpoint, not both")
 	case s.CheckCommand != "" && strings.TrimSpace(s.CheckCommand) == "":
 		return lode.Config{}, errors.New("the check command is blank, so it would always pass")
-	case s.Endpoint.isSet():
-		var err error
-		if s.Endpoint, err = s.Endpoint.resolve(Endpoint{}, true); err != nil {
-			return lode.Config{}, fmt.Errorf("the default model: %w", err)
-		}
+	}
+	if err := cmp.Or(s.resolveDefault(), s.checkSettings(s.Endpoint), s.checkCloud(s.Endpoint)); err != nil {
+		return lode.Config{}, fmt.Errorf("the default model: %w", err)
 	}
 	if err := s.checkBroker(); err != nil {
 		return lode.Config{}, fmt.Errorf("Settings.LiaisonURL: %w", err)

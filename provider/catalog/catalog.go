@@ -48,10 +48,10 @@ type Route struct {
 
 // A Provider serves models.
 type Provider struct {
-	Name        string
-	BaseURL     string // empty if each user has their own
-	KeyVariable string
-	Default     string // the model that its key alone selects, if any
+	Name        string `json:"name"`
+	BaseURL     string `json:"baseUrl"` // empty if each user has their own
+	KeyVariable string `json:"keyVariable"`
+	Default     string `json:"default"` // the model that its key alone selects, if any
 }
 
 // A Model is what is known of one of a provider's models.

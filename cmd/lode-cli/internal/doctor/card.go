@@ -37,7 +37,7 @@ const card = "## What happened\n\n(The command, what you expected, and what you 
 const removed = "[removed]"
 
 var (
-	harmless = regexp.MustCompile(`^LODE_(SANDBOX(_NETWORK)?|TOOLCHAIN|MODEL_(API|NAME|REASONING|CONTEXT_WINDOW)|MAX_[A-Z]+|[A-Z_]+_TIMEOUT)$`)
+	harmless = regexp.MustCompile(`^LODE_(SANDBOX(_NETWORK)?|TOOLCHAIN|MODEL_(PROVIDER|API|NAME|REASONING|CONTEXT_WINDOW)|MAX_[A-Z]+|[A-Z_]+_TIMEOUT)$`)
 	secret   = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(_|$)`)
 	// A URL can have a secret in its user, path or query, so only its host is kept.
 	address = regexp.MustCompile(`(\w+://)(?:\S*@)?([^\s/?#"]*)[^\s"]*`)

@@ -43,10 +43,10 @@ const (
 )
 
 // Examine reports on git, the sandbox, Lake, the model's settings and the state
-// directory. It makes no state directory, and calls no model.
-func Examine(ctx context.Context, environ []string) []Finding {
+// directory. It makes no state directory, and calls no model unless asked to.
+func Examine(ctx context.Context, environ []string, model Model) []Finding {
 	// Each part sees the other's variables as unset, so that one fault hides no other.
-	machine, warnings, err := writer.FromEnv(ctx, append(slices.Clip(environ), "LODE_MODEL_NAME="))
+	machine, warnings, err := writer.FromEnv(ctx, slices.DeleteFunc(slices.Clone(environ), aboutModels))
 	findings := []Finding{judge("git")(git(ctx))}
 	if err != nil {
 		return append(findings, Finding{Missing, "settings", err.Error()})
@@ -60,7 +60,7 @@ func Examine(ctx context.Context, environ []string) []Finding {
 		builder = Finding{Note, "lake", "it does not run here, and is not needed while LODE_CHECK_COMMAND is set"}
 	}
 	return append(findings, builder,
-		judge("model")(model(ctx, append(slices.Clip(environ), "LODE_SANDBOX=none"))),
+		judge("model")(model.examine(ctx, append(slices.Clip(environ), "LODE_SANDBOX=none"))),
 		judge("state")(stateDir(machine.Dir)))
 }
 
@@ -127,29 +127,6 @@ func lake(ctx context.Context, runner *sandbox.Runner) (string, error) {
 			"otherwise add Lean's directory to LODE_SANDBOX_READ", oneLine(out.String()))
 	}
 	return oneLine(out.String()), nil
-}
-
-func model(ctx context.Context, environ []string) (string, error) {
-	settings, _, err := writer.FromEnv(ctx, environ)
-	if err != nil {
-		return "", err
-	}
-	settings.Local = true
-	if settings.Endpoint.Name == "" {
-		for _, key := range settings.Keys {
-			if !key.IsZero() {
-				return "there is a key and no default model: give --model PROVIDER/NAME, or set LODE_MODEL_NAME", nil
-			}
-		}
-	}
-	if err := settings.CheckModel(nil); err != nil {
-		return "", err
-	}
-	e, key := settings.Endpoint, "a key, not tried"
-	if settings.Key.IsZero() && settings.Keys[e.BaseURL].IsZero() {
-		key = "no key"
-	}
-	return fmt.Sprintf("%s (%s) at %s, with %s", e.Name, e.API, e.BaseURL, key), nil
 }
 
 // stateDir writes in dir or, if that is yet to be made, in the directory that would hold it.

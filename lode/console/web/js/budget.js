@@ -2,11 +2,11 @@
 
 import { el } from "./dom.js";
 
-export const budgetParts = { tokens: "Tokens", credits: "Credits", seconds: "Seconds" };
+export const budgetParts = { tokens: "Tokens", credits: "Credits", seconds: "Seconds", usd: "US dollars" };
 
 export const budgetFields = () =>
   Object.entries(budgetParts).map(([name, label]) =>
-    el("label", {}, label, el("input", { name, type: "number", min: 1, step: name === "seconds" && "any", placeholder: "No limit" })),
+    el("label", {}, label, el("input", { name, type: "number", min: name === "usd" ? 0.01 : 1, step: (name === "seconds" || name === "usd") && "any", placeholder: "No limit" })),
   );
 
 export function readBudget(form) {

@@ -2,7 +2,7 @@
 
 import { budgetParts } from "./budget.js";
 import { el } from "./dom.js";
-import { count } from "./format.js";
+import { count, dollars } from "./format.js";
 
 export const facts = (status) => [
   status.error && section("Error", el("p", { class: "bad failure" }, status.error)),
@@ -40,8 +40,9 @@ const usage = ({ input, output, cacheRead, cacheWrite }) =>
 function budget({ budget, spent }) {
   const part = ([name, label]) => {
     const [used, limit] = [spent[name] ?? 0, budget[name]];
-    if (!limit) return used > 0 && table({ [label]: count(used) });
-    return [table({ [label]: `${count(used)} of ${count(limit)}` }), el("progress", { "aria-label": label, value: used, max: limit })];
+    const show = name === "usd" ? dollars : count;
+    if (!limit) return used > 0 && table({ [label]: show(used) });
+    return [table({ [label]: `${show(used)} of ${show(limit)}` }), el("progress", { "aria-label": label, value: used, max: limit })];
   };
   return section(["Budget", Object.keys(budget).length === 0 && el("span", {}, "No limit")], Object.entries(budgetParts).map(part));
 }

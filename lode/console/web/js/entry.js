@@ -34,7 +34,7 @@ function content(entry) {
     case "user":
       return [el("span", { class: "offscreen" }, "You: "), el("p", { class: "said" }, entry.text)];
     case "assistant":
-      return entry.text && [el("span", { class: "offscreen" }, "Agent: "), prose(entry.text)];
+      return (entry.text || entry.commentary) && [el("span", { class: "offscreen" }, "Agent: "), prose(entry.text || entry.commentary)];
     case "task":
       return entry.text && [el("span", { class: "speaker" }, "Sub-agent"), prose(entry.text)];
     case "call":

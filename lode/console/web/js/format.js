@@ -36,3 +36,6 @@ export function parse(text) {
     return undefined;
   }
 }
+
+/** @type {(usd: number) => string} */
+export const dollars = (usd) => usd.toLocaleString("en-US", { style: "currency", currency: "USD", maximumFractionDigits: usd < 1 ? 4 : 2 });

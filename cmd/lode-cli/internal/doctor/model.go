@@ -1,0 +1,81 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/lode-agent/lode/lode/writer"
+	"github.com/lode-agent/lode/provider"
+)
+
+// Model says how to examine the model.
+type Model struct {
+	Name string // as provider/name; empty for the default
+	Call bool   // whether to send it a request
+}
+
+func aboutModels(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return strings.HasPrefix(name, "LODE_MODEL") || strings.HasSuffix(name, "_BASE_URL")
+}
+
+func (m Model) examine(ctx context.Context, environ []string) (string, error) {
+	settings, _, err := writer.FromEnv(ctx, environ)
+	if settings.Local = true; err == nil && m.Name != "" {
+		err = settings.UseModel(m.Name, environ)
+	}
+	if err != nil {
+		return "", err
+	}
+	e := settings.Endpoint
+	if e.Name == "" && !m.Call {
+		for _, key := range settings.Keys {
+			if !key.IsZero() {
+				return "there is a key and no default model: give --model PROVIDER/NAME, or set LODE_MODEL_NAME", nil
+			}
+		}
+	}
+	if err := settings.CheckModel(nil); err != nil {
+		return "", err
+	}
+	detail := fmt.Sprintf("%s (%s) at %s, with a key", e.Name, e.API, cmp.Or(e.BaseURL, e.Provider))
+	if settings.Key.IsZero() && settings.Keys[e.BaseURL].IsZero() {
+		detail = strings.TrimSuffix(detail, "a key") + "no key"
+	}
+	outcome := "not tried (--call does)"
+	if m.Call {
+		if outcome, err = call(ctx, settings); err != nil {
+			return "", fmt.Errorf("%s: %w", detail, err)
+		}
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%s, %s; %s", detail, outcome, settings.ModelNote()), "; "), nil
+}
+
+// call sends one request. Any reply will do, even one that is cut off while reasoning.
+func call(ctx context.Context, settings writer.Settings) (string, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, 2*time.Minute, errors.New("no reply came in two minutes"))
+	defer cancel()
+	model, err := settings.DefaultModel(ctx)
+	if err != nil {
+		return "", err
+	}
+	if discoverer, ok := model.(provider.Discoverer); ok {
+		discoverer.Discover(ctx)
+	}
+	ask := &provider.Request{MaxTokens: 256, Messages: []*provider.Message{{Role: provider.RoleUser, Text: "Reply with the word: ready"}}}
+	for delta, err := range model.Stream(ctx, ask) {
+		switch info := model.Info(); {
+		case err != nil:
+			return "", cmp.Or(context.Cause(ctx), err)
+		case delta.Retry != nil:
+			return "", delta.Retry.Cause
+		case delta.Reply != nil:
+			return fmt.Sprintf("answered, using %d tokens; its window is %d", delta.Reply.Usage.Total(), info.ContextWindow), nil
+		}
+	}
+	return "", errors.New("the model gave no reply")
+}
