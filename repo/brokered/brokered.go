@@ -25,7 +25,8 @@ type Options struct {
 	Cache string
 	// CacheBytes bounds Cache; the files used longest ago go first. Zero means 256 MiB.
 	CacheBytes int64
-	// Parallel is how many files are read at once. Zero means 16.
+	// Parallel is how many files are read at once, until the host limits the
+	// rate. Zero means 16.
 	Parallel int
 	// FetchBytes bounds the files that one fetch brings in. Zero means 64 MiB.
 	FetchBytes int64
@@ -33,7 +34,13 @@ type Options struct {
 	// Zero means [liaison.UsualPayloadLimit].
 	PlanBytes int
 	// Retry applies to reads, never to a commit. A zero Wait means half a second.
+	// A read that meets a rate limit is repeated regardless of Attempts, unless
+	// that is 1, and MaxWait bounds its pauses only if it is set. When GitHub
+	// does not say how long its limit lasts, the first pause is 120 times Wait.
 	Retry retry.Policy
+	// RateLimitWait bounds the time that one fetch spends paused for the host's
+	// rate limits. Zero means 15 minutes.
+	RateLimitWait time.Duration
 }
 
 // New returns the remote that reads and writes through route.
@@ -43,6 +50,7 @@ func New(route *liaison.Route, opts Options) repo.Remote {
 	opts.FetchBytes = cmp.Or(opts.FetchBytes, 64<<20)
 	opts.PlanBytes = cmp.Or(opts.PlanBytes, liaison.UsualPayloadLimit)
 	opts.Retry.Wait = cmp.Or(opts.Retry.Wait, 500*time.Millisecond)
+	opts.RateLimitWait = cmp.Or(opts.RateLimitWait, 15*time.Minute)
 	return &remote{route, opts}
 }
 

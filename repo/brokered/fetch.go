@@ -17,12 +17,12 @@ func (r *remote) Fetch(ctx context.Context, m *repo.Mirror, known repo.Head) (re
 	if err != nil {
 		return repo.Head{}, err
 	}
-	head := repo.Head{Branch: m.Source().Branch}
-	if head.Branch == "" {
-		if head.Branch, err = h.defaultBranch(ctx); err != nil {
+	if h.branch == "" {
+		if h.branch, err = h.defaultBranch(ctx); err != nil {
 			return repo.Head{}, err
 		}
 	}
+	head := repo.Head{Branch: h.branch}
 	if head.Commit, _, err = h.head(ctx, head.Branch); err != nil {
 		return repo.Head{}, err
 	} else if head.Commit == known.Commit {
@@ -83,8 +83,7 @@ func (r *remote) Find(ctx context.Context, m *repo.Mirror, onto, commit string) 
 	if err != nil {
 		return "", err
 	}
-	branch := m.Source().Branch
-	head, parents, err := h.head(ctx, branch)
+	head, parents, err := h.head(ctx, h.branch)
 	if err != nil || head == onto || len(parents) != 1 || parents[0] == onto {
 		return "", err
 	}
@@ -95,7 +94,7 @@ func (r *remote) Find(ctx context.Context, m *repo.Mirror, onto, commit string) 
 	theirs, err := h.tree(ctx, parents[0])
 	if err == nil && maps.Equal(ours, theirs) {
 		// On a rewound branch, these files could be those of an older commit.
-		if err = h.read(ctx, "", view{Name: "ancestry", Ref: onto, Branch: branch}, new(struct{})); err == nil {
+		if err = h.read(ctx, "", view{Name: "ancestry", Ref: onto, Branch: h.branch}, new(struct{})); err == nil {
 			return parents[0], nil
 		}
 	}

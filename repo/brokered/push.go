@@ -57,7 +57,7 @@ func (p *plan) explain(err error) error {
 		return fmt.Errorf("%w. The warrant must be bound to the branch %s and to this project directory", err, p.Branch)
 	case refused(err, "resource_denied"):
 		return fmt.Errorf("%w. The branch may be protected, the connection may lack write access, "+
-			"or the URL may spell the repository in another letter case than its host", err)
+			"the URL may spell the repository in another letter case than its host, or the host may be limiting requests, in which case publish again later", err)
 	}
 	return err
 }

@@ -21,6 +21,8 @@ type hosted struct {
 	*remote
 	identity liaison.Identity
 	selector []string // its owner and name
+	branch   string
+	throttle *throttle
 }
 
 func (r *remote) open(ctx context.Context, m *repo.Mirror) (*hosted, error) {
@@ -29,7 +31,7 @@ func (r *remote) open(ctx context.Context, m *repo.Mirror) (*hosted, error) {
 		return nil, err
 	}
 	selector, err := locate(m.Source(), identity)
-	return &hosted{r, identity, selector}, err
+	return &hosted{r, identity, selector, m.Source().Branch, newThrottle(r.opts)}, err
 }
 
 func (h *hosted) String() string { return strings.Join(h.selector, "/") }
@@ -71,14 +73,25 @@ func (h *hosted) call(ctx context.Context, call liaison.Call, out any) error {
 	return nil
 }
 
-// read asks for a view until it comes, or cannot be expected to.
-func (h *hosted) read(ctx context.Context, path string, v view, out any) error {
+// view makes one request for a view.
+func (h *hosted) view(ctx context.Context, path string, v view, out any) error {
 	payload, err := json.Marshal(v)
 	if err != nil {
 		return err
 	}
+	return h.call(ctx, liaison.Call{Operation: liaison.Read, Selector: h.at(path), Payload: payload}, out)
+}
+
+// read asks for a view until it comes, or cannot be expected to.
+func (h *hosted) read(ctx context.Context, path string, v view, out any) error {
 	for attempt := 1; ; attempt++ {
-		err := h.call(ctx, liaison.Call{Operation: liaison.Read, Selector: h.at(path), Payload: payload}, out)
+		limited, err := h.attempt(ctx, path, v, out)
+		for limited {
+			limited, err = h.attempt(ctx, path, v, out)
+		}
+		if errors.Is(err, errGaveUp) {
+			return err
+		}
 		asked, transient := mayPass(err, attempt)
 		wait, again := h.opts.Retry.Next(attempt, asked)
 		if !transient || !again {
@@ -155,7 +168,7 @@ func (h *hosted) tree(ctx context.Context, commit string) (tree, error) {
 	switch err := h.read(ctx, "", view{Name: "tree", Ref: commit}, &answer); {
 	case refused(err, "resource_denied"):
 		return nil, fmt.Errorf("list the files of %v: %w. It refuses any repository with a symbolic link, a submodule, a .lake directory, "+
-			`%% or \ in a name, names that differ only in case, or over %d entries`, h, err, maxEntries)
+			`%% or \ in a name, names that differ only in case, or over %d entries. Otherwise the host is failing, or limiting requests`, h, err, maxEntries)
 	case refused(err, "capability_denied"):
 		return nil, fmt.Errorf("list the files of %v: %w. The grant must cover reading the whole repository", h, err)
 	case err != nil:

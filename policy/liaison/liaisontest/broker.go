@@ -59,6 +59,7 @@ type Broker struct {
 	projections  map[projectionKey]projection
 	credits      map[string]int // an absent organization never runs out
 	faults       []*Fault
+	limiter      limiter
 	calls        []Call
 	minted       int
 	inFlight     int

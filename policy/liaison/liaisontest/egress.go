@@ -102,6 +102,11 @@ func (b *Broker) forward(e *envelope, fault Fault) (*answer, *refusal) {
 	if r != nil {
 		return nil, r
 	}
+	if isHost(e.provider) {
+		if refusal, over := b.limited(e.provider); over {
+			fault = refusal
+		}
+	}
 	relayed, r := x.attempt(b.life, fault)
 	switch {
 	case r != nil:
