@@ -95,6 +95,11 @@ func TestTheToolsOfMCPServersAreOffered(t *testing.T) {
 	id := u.lode("run", "--config", config, "--approve", "sky__forecast", "Go.").exits(1).after("session")
 	u.lode("run", "--resume", id, "--answer", "yes").exits(0).says("sleet")
 
+	waiting := u.lode("run", "--config", config, "--approve", "sky__forecast", "Go.").exits(1).after("session")
+	u.setenv("LODE_MCP_CONFIG=" + u.write(`{"mcpServers": {"sky": {"command": "no-such-program"}}}`))
+	u.lode("run", "--resume", waiting, "--answer", "yes").exits(0).says(`warning: MCP server "sky": left out`, "no-such-program", "not available")
+	u.lode("run", "--config", config, "--approve", "sky__forecast", "Go.").exits(1).says(`"sky": left out`, `there is no tool "sky__forecast"`)
+
 	u.setenv("LODE_MCP_CONFIG=" + u.write("{}"))
 	u.lode("run", "--config", config, "Go.").exits(1).says("LODE_MCP_CONFIG", "mcpServers")
 	u.lode("session", "show", id).exits(0)

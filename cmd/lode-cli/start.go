@@ -94,6 +94,9 @@ func (f *startFlags) start(ctx context.Context, printer *terminal.Printer, use f
 		return err
 	}
 	defer servers.Close()
+	for _, warning := range servers.Warnings() {
+		printer.Notef("warning: %s", warning)
+	}
 	engine, err := openEngine(ctx, settings, servers.Tools()...)
 	if err != nil {
 		return err

@@ -12,6 +12,9 @@ func (s *service) connectMCP(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	for _, warning := range client.Warnings() {
+		s.warnings = append(s.warnings, warning.String())
+	}
 	s.config.Tools = append(s.config.Tools, client.Tools()...)
 	s.closers = append(s.closers, client.Close)
 	return nil

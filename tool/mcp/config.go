@@ -7,7 +7,9 @@ import (
 	"io"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -25,6 +27,12 @@ type Server struct {
 	// URL is a streamable HTTP endpoint.
 	URL     string
 	Headers map[string]policy.Secret
+
+	// StartTimeout replaces [Options.Timeout] for connecting and listing the tools.
+	StartTimeout time.Duration
+
+	unusable error           // why a well-formed entry of the file cannot be used
+	expanded []policy.Secret // what its strings took from the environment
 }
 
 const maxConfigBytes = 1 << 20
@@ -32,6 +40,9 @@ const maxConfigBytes = 1 << 20
 // ReadConfig reads the usual JSON file, with its servers under "mcpServers".
 // In their strings, ${NAME} and ${NAME:-default} take their values from environ.
 // Servers marked "disabled" are left out.
+//
+// A malformed file is an error. A server that needs an unset variable or an
+// unsupported transport is not: [Connect] leaves it out, with a warning.
 func ReadConfig(file io.Reader, environ []string) (map[string]Server, error) {
 	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxConfigBytes+1))
 	if err != nil {
@@ -60,25 +71,31 @@ func ReadConfig(file io.Reader, environ []string) (map[string]Server, error) {
 }
 
 type entry struct {
-	Type     string            `json:"type"`
-	Command  string            `json:"command"`
-	Args     []string          `json:"args"`
-	Env      map[string]string `json:"env"`
-	URL      string            `json:"url"`
-	Headers  map[string]string `json:"headers"`
-	Disabled bool              `json:"disabled"`
+	Type         string            `json:"type"`
+	Command      string            `json:"command"`
+	Args         []string          `json:"args"`
+	Env          map[string]string `json:"env"`
+	URL          string            `json:"url"`
+	Headers      map[string]string `json:"headers"`
+	StartTimeout int32             `json:"startTimeout"` // seconds
+	Disabled     bool              `json:"disabled"`
 }
 
 func (e entry) server(x *expander) (Server, error) {
-	s := Server{Command: x.text(e.Command), Env: x.secrets(e.Env), URL: x.text(e.URL), Headers: x.secrets(e.Headers)}
+	s := Server{
+		Command: x.text(e.Command), Env: x.secrets(e.Env), URL: x.text(e.URL), Headers: x.secrets(e.Headers),
+		StartTimeout: time.Duration(e.StartTimeout) * time.Second,
+	}
 	for _, arg := range e.Args {
 		s.Args = append(s.Args, x.text(arg))
 	}
+	s.expanded = x.values
 	switch {
-	case x.unset != "":
-		return s, fmt.Errorf("uses the variable %s, which is not set", x.unset)
+	case len(x.unset) > 0:
+		s.unusable = fmt.Errorf("it uses the variable %s, which is not set", slices.Min(x.unset))
+		return s, nil
 	case e.Type == "sse":
-		return s, fmt.Errorf("has the retired type %q: give its streamable HTTP endpoint", e.Type)
+		s.unusable = fmt.Errorf("it has the retired type %q: give its streamable HTTP endpoint", e.Type)
 	}
 	return s, s.check()
 }
@@ -90,12 +107,16 @@ func (s Server) check() error {
 	if u, err := url.Parse(s.URL); s.URL != "" && (err != nil || u.Scheme != "http" && u.Scheme != "https") {
 		return fmt.Errorf("needs a %q that starts with http:// or https://", "url")
 	}
+	if s.StartTimeout < 0 {
+		return fmt.Errorf("has a negative %q", "startTimeout")
+	}
 	return nil
 }
 
 type expander struct {
 	environ []string
-	unset   string
+	unset   []string
+	values  []policy.Secret
 }
 
 var reference = regexp.MustCompile(`\$\{\w+(:-[^}]*)?\}`)
@@ -105,8 +126,9 @@ func (x *expander) text(s string) string {
 		name, fallback, optional := strings.Cut(ref[2:len(ref)-1], ":-")
 		value := lookup(x.environ, name)
 		if value == "" && !optional {
-			x.unset = name
+			x.unset = append(x.unset, name)
 		}
+		x.values = append(x.values, policy.NewSecret(value))
 		return cmp.Or(value, fallback)
 	})
 }

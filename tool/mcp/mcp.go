@@ -6,21 +6,15 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"hash/crc32"
 	"maps"
 	"net/http"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
-
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/lode-agent/lode/tool"
 )
@@ -32,32 +26,77 @@ type Options struct {
 	Environ []string
 	// HTTPClient reaches the servers that have a URL. It follows no redirect.
 	HTTPClient *http.Client
-	// Timeout bounds the connection to a server, and each call. The default is two minutes.
+	// Timeout bounds the connection to a server, and each call. The defaults
+	// are 30 seconds and two minutes.
 	Timeout time.Duration
 }
 
-// maxTools bounds the tools of one server.
-const maxTools = 500
-
 // A Client is connected to some servers. It is safe for concurrent use.
 type Client struct {
-	links []*link
-	tools []tool.Tool
+	links    []*link
+	tools    []tool.Tool
+	warnings []Warning
 }
 
-// Connect starts or reaches every server, and lists its tools.
-// The caller must close the client.
+// A Warning says what [Connect] left out: a server, a tool, or stray output.
+type Warning struct {
+	Server string
+	// Tool is the server's own name for the tool. It is empty if the warning
+	// is not about one tool, or the tool has no name.
+	Tool string
+	// Text says, in one line and without the server's keys, what was left out and why.
+	Text string
+}
+
+// String is the warning as a user should read it.
+func (w Warning) String() string { return fmt.Sprintf("MCP server %q: %s", w.Server, w.Text) }
+
+// Connect starts or reaches all the servers at once, and lists their tools.
+// A server or tool that cannot be used is left out: see [Client.Warnings].
+// Connect fails only if ctx ends. The caller must close the client.
 func Connect(ctx context.Context, servers map[string]Server, opts Options) (*Client, error) {
-	opts.Timeout = cmp.Or(opts.Timeout, 2*time.Minute)
 	c := new(Client)
-	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		l := &link{Server: servers[name], opts: opts}
+	listings := make([]listing, len(servers))
+	var starting sync.WaitGroup
+	for i, name := range slices.Sorted(maps.Keys(servers)) {
+		l := newLink(name, servers[name], opts)
 		c.links = append(c.links, l)
-		if err := c.addTools(ctx, name, l); err != nil {
-			return nil, errors.Join(fmt.Errorf("the MCP server %q: %s", name, l.redact(err.Error())), c.Close())
-		}
+		starting.Go(func() { listings[i] = l.start(ctx) })
+	}
+	starting.Wait()
+	if ctx.Err() != nil {
+		_ = c.Close() // it never fails
+		return nil, context.Cause(ctx)
+	}
+	for i, l := range c.links {
+		c.add(l, listings[i])
 	}
 	return c, nil
+}
+
+// add takes in a server's tools. Of two with one name, the first stays.
+func (c *Client) add(l *link, found listing) {
+	warn := func(name, format string, args ...any) {
+		c.warnings = append(c.warnings, Warning{l.name, l.redact(name), l.explain(fmt.Sprintf(format, args...))})
+	}
+	if found.err != nil {
+		warn("", "left out: %v", found.err)
+		return
+	}
+	if found.stray != "" {
+		warn("", "ignoring what it prints that is not MCP, such as: %s", found.stray)
+	}
+	for _, d := range found.tools {
+		t, err := l.tool(d)
+		if err == nil && slices.ContainsFunc(c.tools, func(other tool.Tool) bool { return other.Name() == t.Name() }) {
+			err = fmt.Errorf("another tool is already named %s", t.Name())
+		}
+		if err != nil {
+			warn(d.name, "the tool %.100q is left out: %v", d.name, err)
+			continue
+		}
+		c.tools = append(c.tools, t)
+	}
 }
 
 func open(ctx context.Context, path string, opts Options) (*Client, error) {
@@ -88,94 +127,20 @@ func FromEnv(ctx context.Context, environ []string) (*Client, error) {
 	return client, nil
 }
 
-// Tools returns the servers' tools, each named {server}__{tool}. None counts
-// as read-only: a server's word for that is only a hint.
+// Tools returns the servers' tools, each named {server}__{tool}, sorted by
+// server and then by tool. None counts as read-only: a server's word for that
+// is only a hint.
 func (c *Client) Tools() []tool.Tool { return slices.Clone(c.tools) }
 
-// Close ends the connections, and the commands.
+// Warnings returns what was left out at the start, for the host to show.
+func (c *Client) Warnings() []Warning { return slices.Clone(c.warnings) }
+
+// Close ends the calls in progress, the connections, and the commands.
 func (c *Client) Close() error {
+	var closing sync.WaitGroup
 	for _, l := range c.links {
-		l.close()
+		closing.Go(l.close)
 	}
+	closing.Wait()
 	return nil
-}
-
-func (c *Client) addTools(ctx context.Context, server string, l *link) error {
-	ctx, cancel := context.WithTimeout(ctx, l.opts.Timeout)
-	defer cancel()
-	session, err := l.open(ctx)
-	if err != nil {
-		return err
-	}
-	before := len(c.tools)
-	for t, err := range session.Tools(ctx, nil) {
-		if err != nil {
-			return err
-		} else if len(c.tools)-before == maxTools {
-			return fmt.Errorf("it has more than %d tools", maxTools)
-		}
-		schema, err := json.Marshal(t.InputSchema)
-		if err != nil {
-			return err
-		}
-		c.tools = append(c.tools, tool.Raw(localName(server, t.Name), cmp.Or(t.Description, t.Name), schema,
-			func(ctx context.Context, arguments json.RawMessage) (tool.Result, error) {
-				return l.call(ctx, t.Name, arguments), nil
-			}))
-	}
-	_, err = tool.NewSet(c.tools...)
-	return err
-}
-
-var unusable = regexp.MustCompile(`[^A-Za-z0-9_-]`)
-
-// localName is a name that every model API takes. One that had to be altered
-// ends in a checksum, so that it stays distinct.
-func localName(server, name string) string {
-	const limit, suffix = 64, 9
-	full := server + "__" + name
-	if len(full) <= limit && !unusable.MatchString(full) {
-		return full
-	}
-	plain := unusable.ReplaceAllString(full, "_")
-	return fmt.Sprintf("%.*s_%08x", limit-suffix, plain, crc32.ChecksumIEEE([]byte(full)))
-}
-
-// call is never repeated, since it may have had its effect.
-func (l *link) call(ctx context.Context, name string, arguments json.RawMessage) tool.Result {
-	ctx, cancel := context.WithTimeout(ctx, l.opts.Timeout)
-	defer cancel()
-	session, err := l.open(ctx)
-	if err != nil {
-		return tool.Errorf("the MCP server cannot be reached: %s", l.redact(err.Error()))
-	}
-	reply, err := session.CallTool(ctx, &sdk.CallToolParams{Name: name, Arguments: arguments})
-	if err != nil {
-		l.dropIfBroken(ctx, session)
-		return tool.Errorf("the call failed, and may or may not have had its effect: %s", l.redact(err.Error()))
-	}
-
-	var parts []string
-	for _, content := range reply.Content {
-		parts = append(parts, textOf(content))
-	}
-	if len(parts) == 0 && reply.StructuredContent != nil {
-		data, _ := json.Marshal(reply.StructuredContent) // it has just been decoded
-		parts = append(parts, string(data))
-	}
-	return tool.Result{Content: l.redact(strings.Join(parts, "\n")), IsError: reply.IsError}
-}
-
-func textOf(content sdk.Content) string {
-	switch c := content.(type) {
-	case *sdk.TextContent:
-		return c.Text
-	case *sdk.ResourceLink:
-		return c.URI
-	case *sdk.EmbeddedResource:
-		if c.Resource != nil && c.Resource.Text != "" {
-			return c.Resource.Text
-		}
-	}
-	return "(content that is not text was left out)"
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.uber.org/goleak"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/policy"
@@ -25,7 +26,11 @@ func TestMain(m *testing.M) {
 		_ = server().Run(context.Background(), &sdk.StdioTransport{})
 		return
 	}
-	m.Run()
+	if script := os.Getenv("PLAY"); script != "" {
+		play(script)
+		return
+	}
+	goleak.VerifyTestMain(m)
 }
 
 func server() *sdk.Server {
@@ -73,15 +78,11 @@ func TestBadConfigsAreExplained(t *testing.T) {
 		`{`:                         "not a valid",
 		`{"servers": {}}`:           "mcpServers",
 		`{"mcpServers": {"a": {}}}`: `"a" needs either`,
-		`{"mcpServers": {"a": {"url": "ftp://x"}}}`:                 "http://",
-		`{"mcpServers": {"a": {"command": "${GONE}"}}}`:             "GONE",
-		`{"mcpServers": {"a": {"type": "sse", "url": "http://x"}}}`: "streamable",
-		`{"mcpServers": {"a": {"command": "no-such-program"}}}`:     "no-such-program",
+		`{"mcpServers": {"a": {"url": "ftp://x"}}}`:                   "http://",
+		`{"mcpServers": {"a": {"command": "a", "args": "b"}}}`:        "not a valid",
+		`{"mcpServers": {"a": {"command": "a", "startTimeout": -1}}}`: "startTimeout",
 	} {
-		servers, err := mcp.ReadConfig(strings.NewReader(file), nil)
-		if err == nil {
-			_, err = mcp.Connect(t.Context(), servers, mcp.Options{})
-		}
+		_, err := mcp.ReadConfig(strings.NewReader(file), nil)
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", file, err, want)
 		}
@@ -108,6 +109,9 @@ func Example() {
 		return
 	}
 	defer client.Close()
+	for _, warning := range client.Warnings() {
+		log.Print(warning)
+	}
 
 	model := scripted.New(scripted.Use("weather__forecast", nil), scripted.Use("weather__crash", nil))
 	engine, _ := lode.Open(ctx, lode.Config{Model: model, Tools: client.Tools()})

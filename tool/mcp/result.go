@@ -1,0 +1,95 @@
+package mcp
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/lode-agent/lode/tool"
+)
+
+var errUnreadable = errors.New("its answer cannot be read")
+
+// A content is one part of a result, of any type.
+type content struct {
+	Type, Text                       string
+	URI, Name, Description, MIMEType string
+	Resource                         struct {
+		URI, MIMEType string
+		Text          *string
+	}
+}
+
+// readResult returns what the model reads of a call's result, if raw is one.
+func readResult(raw json.RawMessage, redact func(string) string) (_ tool.Result, ok bool) {
+	var reply struct {
+		Content           []json.RawMessage
+		StructuredContent json.RawMessage
+		IsError           bool
+		ResultType        string
+	}
+	if json.Unmarshal(raw, &reply) != nil || reply.ResultType == "input_required" {
+		return tool.Result{}, false
+	}
+	var parts []string
+	for _, raw := range reply.Content {
+		var c content
+		_ = json.Unmarshal(raw, &c) // a field of the wrong type stays empty
+		parts = append(parts, c.text())
+	}
+	result := tool.Result{IsError: reply.IsError}
+	if value := decodeExact(reply.StructuredContent); value != nil {
+		data := encode(value)
+		if !repeats(parts, data) {
+			parts = append(parts, string(data))
+		}
+		if data = []byte(redact(string(data))); json.Valid(data) {
+			result.Structured = data
+		}
+	}
+	result.Content = redact(strings.Join(parts, "\n"))
+	return result, true
+}
+
+func (c content) text() string {
+	switch {
+	case c.Type == "text":
+		return c.Text
+	case c.Type == "resource_link":
+		return fmt.Sprintf("(link: %s)", listed(c.URI, c.Name, c.MIMEType, c.Description))
+	case c.Type == "resource" && c.Resource.Text != nil:
+		return fmt.Sprintf("(resource: %s)\n%s", c.Resource.URI, *c.Resource.Text)
+	}
+	return fmt.Sprintf("(left out, as it is not text: %s)", listed(cmp.Or(c.Type, "content of no type"), c.Resource.URI, c.Resource.MIMEType, c.MIMEType))
+}
+
+func listed(facts ...string) string {
+	return strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), ", ")
+}
+
+// repeats reports whether the parts already hold the structured data: as JSON
+// in any layout or, as Python's servers send it, without a wrapping "result".
+func repeats(parts []string, data json.RawMessage) bool {
+	var value any
+	if json.Unmarshal(data, &value) != nil {
+		return false
+	}
+	inner := value
+	if wrapper, _ := value.(object); len(wrapper) == 1 && wrapper["result"] != nil {
+		inner = wrapper["result"]
+	}
+	if items, ok := inner.([]any); ok && len(items) > 0 && slices.EqualFunc(parts, items, says) {
+		return true
+	}
+	return slices.ContainsFunc(parts, func(part string) bool { return says(part, value) || says(part, inner) })
+}
+
+// says reports whether text is the value, or its JSON.
+func says(text string, value any) bool {
+	var decoded any
+	return value == text || json.Unmarshal([]byte(text), &decoded) == nil && reflect.DeepEqual(decoded, value)
+}
