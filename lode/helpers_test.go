@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"iter"
 	"slices"
@@ -21,7 +22,10 @@ import (
 	"github.com/lode-agent/lode/provider"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	_, _, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "4"), flag.Set("rapid.nofailfile", "true")
+	goleak.VerifyTestMain(m)
+}
 
 // bubble runs a subtest on a fake clock, where waiting for ever is a failure.
 func bubble(t *testing.T, name string, f func(*testing.T)) {

@@ -42,7 +42,8 @@ type history struct {
 type span struct {
 	index   int
 	bytes   int
-	updates []promptPart // the changes to the system prompt that the message tells of
+	notice  bool         // the message is lode's own
+	updates []promptPart // the changes to the system prompt that it tells of
 }
 
 func (h *history) catchUp(log []Entry, briefings []briefing) {
@@ -88,22 +89,16 @@ func (h *history) add(m *provider.Message) {
 	h.bytes += size
 }
 
-// tell adds lode's own words at the end. They go ahead of the user's in a message
-// that awaits its reply, since some servers refuse two from the user in a row.
+// tell adds lode's own words at the end, but leaves the user the last word.
 func (h *history) tell(text string, updates []promptPart) {
-	text = "<notice from=\"lode\">\n" + text + "\n</notice>"
-	last := len(h.messages) - 1
-	if last >= 0 && h.messages[last].Role == provider.RoleUser {
-		both := &provider.Message{Role: provider.RoleUser, Text: text + "\n\n" + h.messages[last].Text}
-		h.messages = append(h.messages[:last:last], both) // a request that failed may still have the old list
-		h.spans[last].bytes += len(text)
-		h.bytes += len(text)
-	} else {
-		h.add(&provider.Message{Role: provider.RoleUser, Text: text})
-		last++
-		h.spans[last].index-- // it belongs with what came before, if there is a cut at the next entry
+	notice := &provider.Message{Role: provider.RoleUser, Text: "<notice from=\"lode\">\n" + text + "\n</notice>"}
+	at, index := len(h.messages), h.next-1 // it goes with what came before, if there is a cut at the next entry
+	if at >= h.firstCut() && h.messages[at-1].Role == provider.RoleUser && !h.spans[at-1].notice {
+		at, index = at-1, h.spans[at-1].index
 	}
-	h.spans[last].updates = append(h.spans[last].updates, updates...)
+	h.messages = slices.Insert(slices.Clip(h.messages), at, notice) // a request that failed may still have the old list
+	h.spans = slices.Insert(h.spans, at, span{index: index, bytes: sizeOf(notice), notice: true, updates: updates})
+	h.bytes += sizeOf(notice)
 }
 
 // tellNews passes on an event, once no call awaits its result.

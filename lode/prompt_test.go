@@ -1,10 +1,12 @@
 package lode_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -52,4 +54,45 @@ func TestInstructionFiles(t *testing.T) {
 	ok(t, os.Remove(path))
 	ok(t, os.Symlink(outside, path))
 	lacks(t, promptWith("Written through the link."), "through the link")
+}
+
+func TestWhatChangesArrivesAsAMessage(t *testing.T) {
+	bubble(t, "in place", func(t *testing.T) {
+		dir, model := t.TempDir(), plays()
+		rules := filepath.Join(dir, "AGENTS.md")
+		ok(t, os.WriteFile(rules, []byte("Use tabs."), 0o600))
+		s := create(t, open(t, lode.Config{Model: model}), lode.Spec{Dir: dir})
+		run(t, s, "one")
+		run(t, s, "two")
+		same(t, len(model.last().Messages), 3) // nothing has changed
+
+		time.Sleep(24 * time.Hour)
+		ok(t, os.Remove(rules))
+		run(t, s, "three")
+		last := model.last()
+		same(t, last.System, model.seen()[0].System)
+		has(t, last.Messages[4].Text, "Today is 2000-01-02.", "[instructions of ./]\nThese no longer apply.")
+		same(t, last.Messages[5].Text, "three")
+	})
+}
+
+func TestAForkStartsWithItsParentsRequest(t *testing.T) {
+	model, instructions := plays(), "Be brief."
+	kit := lode.Toolkit{Name: "house", Open: func(context.Context, *lode.Env) (*lode.Kit, error) {
+		return &lode.Kit{Prompt: func(context.Context) (string, error) { return instructions, nil }}, nil
+	}}
+	s := newSession(t, lode.Config{Model: model, Toolkits: []lode.Toolkit{kit}})
+	run(t, s, "one")
+	instructions = "Be thorough."
+	run(t, s, "two")
+	fork, err := s.Fork(t.Context(), len(logOf(t, s))-1)
+	ok(t, err)
+	run(t, fork, "three")
+
+	var texts []string
+	for _, m := range model.last().Messages {
+		texts = append(texts, m.Text)
+	}
+	same(t, model.last().System, "Be brief.")
+	eachHas(t, texts, "one", "done", "Be thorough.", "two", "done", "three")
 }

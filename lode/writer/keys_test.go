@@ -60,7 +60,7 @@ func TestAKeyGoesOnlyToItsOwnServerAndIsFoundAgain(t *testing.T) {
 
 func TestUseModelNamesWhatIsMissing(t *testing.T) {
 	for name, want := range map[string]string{
-		"gpt-5": "provider/name", "nobody/m": "nobody", "gemini/g": "GEMINI_API_KEY", "groq/m": "LODE_MODEL_BASE_URL",
+		"gpt-5": "provider/name", "nobody/m": "nobody", "gemini/g": "GEMINI_API_KEY", "groq/m": "GROQ_API_KEY", "ant-ling/m": "LODE_MODEL_BASE_URL",
 	} {
 		s, err := fromEnv(t, vendorKeys)
 		must(t, err)

@@ -22,7 +22,7 @@ func TestFromEnvReadsValuesAndFillsInDefaults(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := writer.Endpoint{API: "anthropic", Name: "m", BaseURL: "https://api.anthropic.com/v1", MaxTokens: 8192, ContextWindow: 200_000}
+	want := writer.Endpoint{API: "anthropic", Name: "m", BaseURL: "https://api.anthropic.com/v1"}
 	if diff := cmp.Diff(want, s.Endpoint) + cmp.Diff(lode.Limits{Steps: 7, Git: 5 * time.Second}, s.Limits) +
 		cmp.Diff("/home/u/.local/state/lode", s.Dir); diff != "" {
 		t.Error(diff)

@@ -32,6 +32,7 @@ type exchange struct {
 
 	codec     Codec
 	body      body
+	joined    bool // the body has no two messages of the user in a row
 	maxTokens int
 	attempts  int
 	doubted   bool           // an attempt has had a doubtful answer
@@ -47,6 +48,10 @@ type exchange struct {
 // more without any, and the reply records that for the requests that follow.
 func (x *exchange) run(ctx context.Context) error {
 	err := x.post(ctx, false)
+	if errors.Is(err, errRolesAlternate) && !x.joined {
+		x.model.joinsUsers.Store(true)
+		err = x.post(ctx, false)
+	}
 	reset := errors.Is(err, ErrReasoningRefused) && x.body.hasReasoning
 	if reset {
 		if err = x.announceRetry(ctx, 0, err); err == nil {
@@ -104,7 +109,11 @@ func (x *exchange) encode(ctx context.Context, reset bool) error {
 	encoder := x.model.encoderFor(target)
 	prompt := x.model.prompt(x.req)
 	x.codec, x.maxTokens = encoder.codec, prompt.MaxTokens
-	x.body, err = encoder.body(prompt, x.req.Messages, reset)
+	messages := x.req.Messages
+	if x.joined = x.model.joinsUsers.Load(); x.joined {
+		messages = joinUsers(messages)
+	}
+	x.body, err = encoder.body(prompt, messages, reset)
 	if _, classified := errors.AsType[*provider.Error](err); err != nil && !classified {
 		err = fmt.Errorf("encode the request: %w", err)
 	}

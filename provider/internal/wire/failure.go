@@ -74,6 +74,9 @@ func Classify(status int, body []byte) *provider.Error {
 	if (status == 0 || e.Kind == provider.BadRequest) && refusedReasoning.MatchString(words) {
 		e.Kind, e.Err = provider.BadRequest, ErrReasoningRefused
 	}
+	if rolesAlternate.MatchString(words) { // whatever the status, which is 500 from llama.cpp
+		e.Kind, e.Err = provider.BadRequest, errRolesAlternate
+	}
 	for _, detail := range report.Details {
 		// Gemini words a limit per minute as a spent quota, but says when it ends.
 		if wait, err := time.ParseDuration(detail.RetryDelay); err == nil && e.Kind != provider.Unavailable {

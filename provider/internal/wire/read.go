@@ -179,7 +179,7 @@ func refusal(resp *http.Response) *failure {
 	if location := resp.Header.Get("Location"); location != "" {
 		cause.Message = "not following a redirect to " + location
 	}
-	hopeless := cause.Kind == provider.QuotaSpent || cause.Kind == provider.ContextFull || errors.Is(cause, ErrReasoningRefused)
+	hopeless := cause.Kind == provider.QuotaSpent || cause.Kind == provider.ContextFull || cause.Err != nil // a refusal with its own cure
 	return &failure{cause, !hopeless && retry.Status(resp.StatusCode, resp.Header)}
 }
 

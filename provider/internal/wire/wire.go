@@ -123,8 +123,9 @@ type Model struct {
 	transport Transport
 	logger    *slog.Logger
 
-	info      atomic.Pointer[provider.Info]
-	discovery discovery
+	info       atomic.Pointer[provider.Info]
+	discovery  discovery
+	joinsUsers atomic.Bool // the server has refused two messages of the user in a row
 
 	mu       sync.Mutex
 	encoders map[Target]*encoder
