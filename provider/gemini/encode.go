@@ -73,7 +73,7 @@ type functionCall struct {
 }
 
 type functionResponse struct {
-	ID       string  `json:"id"`
+	ID       string  `json:"id,omitempty"`
 	Name     string  `json:"name"`
 	Response outcome `json:"response"`
 }
@@ -99,6 +99,15 @@ func newCodec(target wire.Target) wire.Codec {
 }
 
 func (codec) CallID(id string) string { return wire.PlainID(id) }
+
+// sentID is empty for Vertex AI, which has refused ids as an unknown field, and
+// matches results to calls by their order.
+func (c codec) sentID(id string) string {
+	if c.Provider == "vertex" {
+		return ""
+	}
+	return id
+}
 
 func (c codec) Head(p wire.Prompt) ([]byte, error) {
 	req := request{Config: config{MaxOutputTokens: p.MaxTokens, Temperature: p.Temperature}, Contents: []content{}}
@@ -153,7 +162,7 @@ func (c codec) Turn(t wire.Turn) ([]byte, error) {
 	}
 	var parts []part
 	for _, r := range t.Results {
-		parts = append(parts, part{Response: &functionResponse{r.ID, r.Name, outcome{r.Content, r.IsError}}})
+		parts = append(parts, part{Response: &functionResponse{c.sentID(r.ID), r.Name, outcome{r.Content, r.IsError}}})
 	}
 	if text := t.Prose(); text != "" {
 		parts = append(parts, part{Text: &text})
@@ -169,7 +178,7 @@ func (c codec) modelParts(t wire.Turn) []part {
 		spoken := !p.Thought && strings.TrimSpace(p.text()) != ""
 		switch {
 		case p.isCall() && len(t.Calls) > 0 && t.Calls[0].Name == p.Call.Name:
-			parts, t.Calls = append(parts, callPart(t.Calls[0], p.Signature)), t.Calls[1:]
+			parts, t.Calls = append(parts, c.callPart(t.Calls[0], p.Signature)), t.Calls[1:]
 		case !p.isCall() && (spoken || p.Signature != ""):
 			parts = append(parts, part{Text: new(p.text()), Thought: p.Thought, Signature: p.Signature})
 			if spoken {
@@ -178,7 +187,7 @@ func (c codec) modelParts(t wire.Turn) []part {
 		}
 	}
 	for _, call := range t.Calls {
-		parts = append(parts, callPart(call, ""))
+		parts = append(parts, c.callPart(call, ""))
 	}
 	firstCall := slices.IndexFunc(parts, part.isCall)
 	if firstCall < 0 {
@@ -192,9 +201,9 @@ func (c codec) modelParts(t wire.Turn) []part {
 	return parts
 }
 
-func callPart(call provider.Call, signature string) part {
+func (c codec) callPart(call provider.Call, signature string) part {
 	return part{
-		Call:      &functionCall{call.ID, call.Name, json.RawMessage(call.Arguments)},
+		Call:      &functionCall{c.sentID(call.ID), call.Name, json.RawMessage(call.Arguments)},
 		Signature: cmp.Or(signature, *cmp.Or(call.Signature, new(""))),
 	}
 }

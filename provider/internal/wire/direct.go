@@ -38,6 +38,7 @@ type direct struct {
 	target   Target
 	key      policy.Secret
 	client   http.Client
+	cloud    Cloud // the client's transport, if it is one
 }
 
 // newDirect returns the route to the format's vendor, or to opts.BaseURL.
@@ -60,6 +61,9 @@ func newDirect(format Format, model string, opts provider.Options) (*direct, err
 		url:      base.JoinPath(endpoint.Path),
 		key:      policy.NewSecret(strings.TrimSpace(opts.Key.Reveal())),
 		client:   *cmp.Or(opts.HTTPClient, &http.Client{}),
+	}
+	if d.cloud, _ = d.client.Transport.(Cloud); d.cloud != nil {
+		d.target.Provider = d.cloud.Dialect()
 	}
 	d.client.Timeout = 0
 	d.client.CheckRedirect = sameOrigin(d.client.CheckRedirect)
@@ -115,10 +119,18 @@ func (d *direct) do(req *http.Request) (*http.Response, error) {
 }
 
 // Redact implements [Transport].
-func (d *direct) Redact(text string) string { return d.key.Redact(text) }
+func (d *direct) Redact(text string) string {
+	if d.cloud != nil {
+		text = d.cloud.Redact(text)
+	}
+	return d.key.Redact(text)
+}
 
 // Fix implements [Transport].
 func (d *direct) Fix(e *provider.Error) string {
+	if d.cloud != nil {
+		return d.cloud.Fix(e)
+	}
 	network, _ := errors.AsType[*net.OpError](e.Err)
 	switch {
 	case e.Kind == provider.Unauthorized && d.key.IsZero():
