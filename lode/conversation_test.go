@@ -167,7 +167,9 @@ func (l *life) events() map[string]func(*rapid.T) {
 	task := func(t *rapid.T) { l.run(t, steps.Draw(t, "steps")) }
 	return map[string]func(*rapid.T){
 		"task": task, "another task": task, "a third task": task,
-		"cut-off": func(t *rapid.T) { l.run(t, []providertest.Reply{{ThinkingTokens: 1 << 20}, callsDump(10)}) },
+		"cut-off": func(t *rapid.T) {
+			l.run(t, []providertest.Reply{{ThinkingTokens: 1 << 20, Text: "Too late."}, callsDump(10)})
+		},
 		"restart": func(*rapid.T) { l.restart() },
 		"agent": func(t *rapid.T) {
 			l.change(lode.Change{Agent: rapid.SampledFrom([]string{"build", "plan"}).Draw(t, "agent")})

@@ -23,7 +23,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	_, _, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "4"), flag.Set("rapid.nofailfile", "true")
+	_, _, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "8"), flag.Set("rapid.nofailfile", "true")
 	goleak.VerifyTestMain(m)
 }
 

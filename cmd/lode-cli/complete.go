@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lode-agent/lode/cmd/lode-cli/internal/doctor"
 	"github.com/lode-agent/lode/lode/terminal"
 	"github.com/lode-agent/lode/lode/writer"
 )
@@ -42,7 +43,7 @@ func completeList(directive cobra.ShellCompDirective, items ...string) cobra.Com
 // no command and calls no model, so it does not wait for their settings to be tried.
 func completeID(cmd *cobra.Command, _ []string, typed string) (ids []string, _ cobra.ShellCompDirective) {
 	ctx := cmd.Context()
-	settings, _, err := writer.FromEnv(ctx, append(os.Environ(), "LODE_SANDBOX=none", "LODE_MODEL_NAME="))
+	settings, _, err := writer.FromEnv(ctx, append(doctor.WithoutModels(os.Environ()), "LODE_SANDBOX=none"))
 	if err != nil {
 		return nil, noFiles
 	}

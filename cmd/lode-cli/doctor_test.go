@@ -13,7 +13,7 @@ func TestDoctorSeesAVendorsKey(t *testing.T) {
 	u.setenv("LODE_MODEL_NAME=m", "ANTHROPIC_API_KEY=k")
 	u.lode("doctor").exits(1).prints("with a key")
 	u.setenv("LODE_MODEL_NAME=", "LODE_CHECK_COMMAND=true")
-	u.lode("doctor").exits(0).prints("give --model")
+	u.lode("doctor").exits(0).prints("claude-sonnet-5-5", "because ANTHROPIC_API_KEY is set", "not tried")
 }
 
 func TestDoctorWantsNoLakeWithACheckCommand(t *testing.T) {

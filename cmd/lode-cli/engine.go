@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/lode-agent/lode/cmd/internal/clouds"
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/terminal"
 	"github.com/lode-agent/lode/lode/writer"
@@ -19,7 +20,7 @@ func userSettings(ctx context.Context, printer *terminal.Printer) (writer.Settin
 	for _, warning := range warnings {
 		printer.Notef("warning: %s", warning)
 	}
-	settings.Local = true
+	settings.Local, settings.Clouds = true, clouds.All()
 	settings.Git.Environ = os.Environ()
 	settings.Logger = printer.Logger()
 	return settings, err

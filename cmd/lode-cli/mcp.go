@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
+	"github.com/lode-agent/lode/cmd/lode-cli/internal/doctor"
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/mcpserver/leanhost"
 	"github.com/lode-agent/lode/lode/terminal"
@@ -108,7 +109,7 @@ func projectRoot(given, around string) (string, error) {
 
 func openHost(ctx context.Context, allow lode.Allowlist) (*leanhost.Host, []string, error) {
 	// No model or service is used, so a fault in their settings must not matter.
-	environ := append(os.Environ(), "LODE_MODEL_NAME=", "LODE_MODEL_REASONING=", "LODE_LIAISON_URL=", "LODE_LUN_URL=")
+	environ := append(doctor.WithoutModels(os.Environ()), "LODE_LIAISON_URL=", "LODE_LUN_URL=")
 	settings, warnings, err := writer.FromEnv(ctx, environ)
 	if err != nil {
 		return nil, nil, err

@@ -17,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/cobra"
 
+	"github.com/lode-agent/lode/cmd/internal/clouds"
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/httpapi"
 	"github.com/lode-agent/lode/lode/hub"
@@ -72,7 +73,7 @@ func serve(ctx context.Context, env environment, stdout, stderr io.Writer) (err 
 		return err
 	}
 	s.log = slog.New(slog.NewJSONHandler(stderr, &slog.HandlerOptions{Level: s.logLevel}))
-	s.writer.Logger, s.writer.HTTPClient = s.log, busyClient()
+	s.writer.Logger, s.writer.HTTPClient, s.writer.Clouds = s.log, busyClient(), clouds.All()
 	if env.get("GOGC") == "" {
 		paceCollector()
 	}

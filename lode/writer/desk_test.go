@@ -23,7 +23,7 @@ import (
 type desk struct {
 	*host
 	replies []scripted.Reply
-	system  string // the last prompt
+	system  string // the last prompt, and what lode had just said beside it
 }
 
 // withoutLSP is a field that saves a test the start of a Lean server at each write.
@@ -63,6 +63,9 @@ func (*desk) Info() provider.Info { return scripted.New().Info() }
 func (d *desk) Stream(ctx context.Context, req *provider.Request) iter.Seq2[provider.Delta, error] {
 	script := make([]scripted.Reply, req.Turn+1)
 	script[req.Turn], d.system = scripted.Say("done"), req.System
+	if n := len(req.Messages); n > 1 && strings.HasPrefix(req.Messages[n-2].Text, "<notice") {
+		d.system += req.Messages[n-2].Text
+	}
 	if len(d.replies) > 0 {
 		script[req.Turn], d.replies = d.replies[0], d.replies[1:]
 	}

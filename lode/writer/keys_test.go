@@ -21,27 +21,27 @@ func TestAKeyGoesOnlyToItsOwnServerAndIsFoundAgain(t *testing.T) {
 		s, err := fromEnv(t, variables+" LODE_WORKDIR="+h.settings.Dir)
 		must(t, err)
 		s.HTTPClient = &http.Client{Transport: transport(func(req *http.Request) (int, string) {
+			if req.Method == http.MethodGet { // a question about its limits
+				return http.StatusNotFound, "{}"
+			}
 			sent = append(sent, req.URL.Host+req.URL.Path+" "+req.Header.Get("Authorization")+req.Header.Get("X-Api-Key"))
 			return http.StatusUnauthorized, "{}"
 		})}
 		h.settings = s
 	}
-	h := newHost(t, func(h *host) {
-		load(h)
-		must(t, h.settings.UseModel("openai/gpt-5", strings.Fields(variables)))
-	})
+	h := newHost(t, load)
 	for _, request := range []string{
 		`{"model":{"baseUrl":"https://other.example/v1"}}`,
 		`{"model":{"api":"openai","baseUrl":"https://own.example/v1"}}`,
 		`{"model":{"api":"anthropic","baseUrl":"https://api.anthropic.com/v1"}}`,
-		`{}`,
+		`{"model":{"api":"responses","baseUrl":"https://api.openai.com/v1"}}`,
 	} {
 		var err error
 		h.session, err = h.create(request)
 		must(t, err)
 		h.run("hello")
 	}
-	load(h) // without UseModel
+	load(h)
 	h.restart()
 	must(t, h.settings.CheckModel(h.status().Fields))
 	h.run("hello")
@@ -60,7 +60,7 @@ func TestAKeyGoesOnlyToItsOwnServerAndIsFoundAgain(t *testing.T) {
 
 func TestUseModelNamesWhatIsMissing(t *testing.T) {
 	for name, want := range map[string]string{
-		"gpt-5": "provider/name", "nobody/m": "nobody", "gemini/g": "GEMINI_API_KEY", "groq/m": "GROQ_API_KEY", "ant-ling/m": "LODE_MODEL_BASE_URL",
+		"gpt-6.1-sol": "provider/name", "nobody/m": "nobody", "gemini/g": "GEMINI_API_KEY", "groq/m": "GROQ_API_KEY", "ant-ling/m": "LODE_MODEL_BASE_URL",
 	} {
 		s, err := fromEnv(t, vendorKeys)
 		must(t, err)

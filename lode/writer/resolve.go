@@ -139,7 +139,9 @@ func (s *Settings) besideBase(e, base Endpoint) (Endpoint, error) {
 	}
 	if e.BaseURL == "" && base.Provider != "" && cmp.Or(e.API, base.API) == base.API {
 		e.Provider, e.BaseURL = base.Provider, base.BaseURL
-		if base.BaseURL == own.BaseURL {
+		if e.Name == base.Name {
+			e.API = base.API
+		} else if base.BaseURL == own.BaseURL {
 			e.API = cmp.Or(e.API, own.API)
 		}
 		return s.atProvider(e)

@@ -138,8 +138,9 @@ func TestNativeItemsAreFittedToTheServer(t *testing.T) {
 			{"role":"tool","tool_call_id":"c","content":"out"}]`},
 	} {
 		onBothRoutes(t, formatOf(tc.api), func(s *stage) {
-			m := s.serve(s.says("ok"))
-			reply := &provider.Reply{Calls: []provider.Call{{ID: "c", Name: "ls"}}, Replay: &provider.Replay{API: s.api, Items: tc.items}}
+			m := s.serve(s.fixture())
+			replay := &provider.Replay{API: s.api, Items: tc.items, Prefix: wiretest.Complete(s, m, ask()).Replay.Prefix}
+			reply := &provider.Reply{Calls: []provider.Call{{ID: "c", Name: "ls"}}, Replay: replay}
 			wiretest.SameJSON(s, tc.want, s.turns(s.sent(m, ask(s.answered(s.model, reply)...))))
 
 			reply.Calls = nil // as if it had ended after its reasoning

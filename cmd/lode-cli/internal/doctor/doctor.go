@@ -46,7 +46,7 @@ const (
 // directory. It makes no state directory, and calls no model unless asked to.
 func Examine(ctx context.Context, environ []string, model Model) []Finding {
 	// Each part sees the other's variables as unset, so that one fault hides no other.
-	machine, warnings, err := writer.FromEnv(ctx, slices.DeleteFunc(slices.Clone(environ), aboutModels))
+	machine, warnings, err := writer.FromEnv(ctx, WithoutModels(environ))
 	findings := []Finding{judge("git")(git(ctx))}
 	if err != nil {
 		return append(findings, Finding{Missing, "settings", err.Error()})

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/lode-agent/lode/cmd/internal/clouds"
 	"github.com/lode-agent/lode/lode/writer"
 	"github.com/lode-agent/lode/provider"
 )
@@ -18,14 +20,17 @@ type Model struct {
 	Call bool   // whether to send it a request
 }
 
-func aboutModels(variable string) bool {
-	name, _, _ := strings.Cut(variable, "=")
-	return strings.HasPrefix(name, "LODE_MODEL") || strings.HasSuffix(name, "_BASE_URL")
+// WithoutModels returns environ for work that calls no model, and that a fault in a model's settings must not stop.
+func WithoutModels(environ []string) []string {
+	return slices.DeleteFunc(slices.Clone(environ), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return strings.HasPrefix(name, "LODE_MODEL") || strings.HasSuffix(name, "_BASE_URL") || strings.HasSuffix(name, "_API_KEY")
+	})
 }
 
 func (m Model) examine(ctx context.Context, environ []string) (string, error) {
 	settings, _, err := writer.FromEnv(ctx, environ)
-	if settings.Local = true; err == nil && m.Name != "" {
+	if settings.Local, settings.Clouds = true, clouds.All(); err == nil && m.Name != "" {
 		err = settings.UseModel(m.Name, environ)
 	}
 	if err != nil {
@@ -42,10 +47,13 @@ func (m Model) examine(ctx context.Context, environ []string) (string, error) {
 	if err := settings.CheckModel(nil); err != nil {
 		return "", err
 	}
-	detail := fmt.Sprintf("%s (%s) at %s, with a key", e.Name, e.API, cmp.Or(e.BaseURL, e.Provider))
-	if settings.Key.IsZero() && settings.Keys[e.BaseURL].IsZero() {
-		detail = strings.TrimSuffix(detail, "a key") + "no key"
+	credentials := "no key"
+	if !settings.Key.IsZero() || !settings.Keys[e.BaseURL].IsZero() {
+		credentials = "a key"
+	} else if settings.Clouds[e.Provider] != nil {
+		credentials = "the cloud's credentials"
 	}
+	detail := fmt.Sprintf("%s (%s) at %s, with %s", e.Name, e.API, cmp.Or(e.BaseURL, e.Provider), credentials)
 	outcome := "not tried (--call does)"
 	if m.Call {
 		if outcome, err = call(ctx, settings); err != nil {
