@@ -105,6 +105,7 @@ func TestFailuresAreClassified(t *testing.T) {
 		{400, `{"error":{"message":"Too big.","code":"context_length_exceeded"}}`, provider.ContextFull, 0, "Too big."},
 		{400, `{"error":{"message":"Your input exceeds the context window of this model."}}`, provider.ContextFull, 0, "window"},
 		{400, `{"error":{"code":400,"message":"request (9000 tokens) exceeds the available context size"}}`, provider.ContextFull, 0, "9000"},
+		{400, `{"error":"The model is loaded with context length of only 4096 tokens"}`, provider.ContextFull, 0, "4096"},
 		{400, `{"message":"This model's maximum context length is 8192 tokens"}`, provider.ContextFull, 0, "8192"},
 		{400, `{"error":"This model's maximum prompt length is 131072"}`, provider.ContextFull, 0, "): This model"},
 		{400, `[{"error":{"message":"The input token count (9) exceeds the maximum"}}]`, provider.ContextFull, 0, "(9)"},

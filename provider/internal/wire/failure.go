@@ -58,7 +58,7 @@ var (
 		`quota (is |has been )?(spent|exhausted)|credit balance|billing_error`)
 	overflowWords = regexp.MustCompile(`(?i)(prompt|input) is too long|context[_ ]length[_ ]exceeded|` +
 		`exceeds? (the )?(available )?context (window|size|limit)|maximum (context|prompt) length|` +
-		`input token count.*exceeds the maximum|reduce the length of the messages`)
+		`input token count.*exceeds the maximum|reduce the length of the messages|loaded with context length of only`)
 )
 
 // Classify returns the failure that a server describes in body. Status is zero
