@@ -24,6 +24,7 @@ type head struct {
 	seed    maphash.Seed
 	digest  uint64 // of the prompt
 	data    []byte
+	member  string   // to add to the body, for a server that takes a setting in its own way
 	offered []string // the tools' names
 	prefix  prefix   // of the system prompt and the tools
 
@@ -94,6 +95,9 @@ func (e *encoder) body(prompt Prompt, messages []*provider.Message, reset bool) 
 	cut, tail := e.codec.Tail()
 	*last = (*last)[:len(*last)-cut]
 	b.pieces = append(b.pieces, tail)
+	if h.member != "" {
+		b.pieces = b.with([]byte(h.member))
+	}
 	if e.target.Brokered {
 		return b, cmp.Or(checkSize(b.pieces, items), checkCalls(messages, h.offered))
 	}
@@ -140,16 +144,17 @@ func (e *encoder) head(prompt Prompt) (*head, error) {
 		return h, nil
 	}
 
-	data, err := e.encodeHead(prompt)
+	data, member, err := e.encodeHead(prompt)
 	if err != nil {
 		return nil, err
 	}
-	signed, err := e.encodeHead(Prompt{System: prompt.System, Tools: prompt.Tools}) // the parameters may change freely
+	signed, _, err := e.encodeHead(Prompt{System: prompt.System, Tools: prompt.Tools}) // the parameters may change freely
 	if err != nil {
 		return nil, err
 	}
 	seed := maphash.MakeSeed()
 	h = &head{seed: seed, digest: prompt.digest(seed), prefix: prefixOf(signed), data: bytes.Clone(data)} // without its buffer's spare room
+	h.member = member
 	for _, tool := range prompt.Tools {
 		h.offered = append(h.offered, tool.Name)
 	}
@@ -159,16 +164,20 @@ func (e *encoder) head(prompt Prompt) (*head, error) {
 	return h, nil
 }
 
-func (e *encoder) encodeHead(prompt Prompt) (data []byte, err error) {
+func (e *encoder) encodeHead(prompt Prompt) (data []byte, member string, err error) {
 	if err := prompt.checkToolChoice(e.target); err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	if e.target.Brokered {
 		if prompt.Tools, err = brokerTools(prompt.Tools); err != nil {
-			return nil, err
+			return nil, "", err
 		}
 	}
-	return e.codec.Head(prompt)
+	if prompt, member, err = e.target.server.adapt(e.api, prompt); err != nil {
+		return nil, "", err
+	}
+	data, err = e.codec.Head(prompt)
+	return data, member, err
 }
 
 func (e *encoder) keep(session string, h *head) {

@@ -65,6 +65,9 @@ func (x *exchange) readReply(resp *http.Response, decoder Decoder) (err error) {
 	if x.reply, err = decoder.Reply(); err != nil {
 		return x.broken(what, err)
 	}
+	if err := x.model.discovery.server().checkWhole(x.reply.Usage, x.model.Info().ContextWindow); err != nil {
+		return err
+	}
 	if unseen := x.tags.finish(x.reply); unseen != "" {
 		if err := x.emit(provider.Delta{Text: unseen}); err != nil {
 			return err

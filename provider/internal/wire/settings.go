@@ -51,7 +51,7 @@ func (m *Model) checkSettings(target Target) error {
 		return fmt.Errorf("%s has no level of reasoning %q: use one of %s", m.name, level, strings.Join(levels, ", "))
 	}
 	tools := []provider.Tool{{Name: cmp.Or(m.opts.ToolChoice.Tool(), "tool")}}
-	_, err := m.encoderFor(target).encodeHead(m.prompt(&provider.Request{Tools: tools}))
+	_, _, err := m.encoderFor(target).encodeHead(m.prompt(&provider.Request{Tools: tools}))
 	return err
 }
 
@@ -108,6 +108,8 @@ func (m *Model) leastReasoning() string {
 	switch levels := m.profile.Reasoning; {
 	case m.opts.Reasoning == "none" || m.opts.Reasoning == "minimal":
 		return m.opts.Reasoning
+	case m.discovery.server().noReasoning:
+		return ""
 	case levels == nil || slices.Contains(levels, "low"):
 		return "low"
 	case len(levels) == 0:

@@ -34,6 +34,7 @@ type Target struct {
 	Model    string
 	Provider string // who serves the model, in the catalog's words, if that is known
 	Brokered bool   // the request may hold only the keys that the broker allows
+	server   server
 }
 
 // Family returns what the model's name says of it.
@@ -167,6 +168,7 @@ func (m *Model) setUp() (err error) {
 	m.profile = *cmp.Or(m.opts.Profile, &listed.Profile)
 	m.binds = bindsReasoning(m.family, known)
 	m.info.Store(m.describe(m.profile))
+	m.setUpDiscovery()
 	return m.checkSettings(target)
 }
 
