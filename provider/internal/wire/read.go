@@ -100,7 +100,8 @@ func (x *exchange) readResponse(resp *http.Response, decoder Decoder) error {
 // stream. Either can also be a model's habit, so the second is taken as its answer.
 func (x *exchange) retryDoubtful() error {
 	r, doubt := x.reply, ""
-	if r.Stop == "" && r.Usage.Output >= x.maxTokens {
+	// In the Responses API, llama.cpp and Ollama call a reply that they cut off "completed".
+	if (r.Stop == "" || r.Stop == "completed") && r.Usage.Output >= x.maxTokens {
 		r.Stop = "length"
 	}
 	switch {

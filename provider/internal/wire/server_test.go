@@ -95,3 +95,12 @@ func TestPromptThatOllamaCutIsAFullContext(t *testing.T) {
 		_ = ask(t.Context(), m).wantError(t, provider.ContextFull, 0, "4096", "OLLAMA_CONTEXT_LENGTH")
 	}
 }
+
+func TestCompletedReplyAtItsLimitIsCutOff(t *testing.T) {
+	for output, want := range map[int]bool{39: false, 40: true} {
+		m := modelAt(t, answering().replying(10, output), "responses", "m", provider.Options{MaxTokens: 40})
+		if got := wiretest.Complete(t, m, wiretest.Ask()).CutOff(); got != want {
+			t.Errorf("after %d tokens of 40, CutOff is %t", output, got)
+		}
+	}
+}
