@@ -13,12 +13,26 @@ import (
 	"github.com/lode-agent/lode/provider/catalog"
 )
 
-func TestRealModel(t *testing.T) {
-	url := startServer(t)
-	for _, api := range []string{"openai", "responses", "anthropic"} {
-		model := must(catalog.New(api, "smollm2", provider.Options{BaseURL: url + "/v1", MaxTokens: 256}))(t)
-		t.Run(api+"/conversation", func(t *testing.T) { converse(t, model) })
-		t.Run(api+"/tool call", func(t *testing.T) { callTool(t, model) })
+func TestLlamaCpp(t *testing.T) { testServer(t, startLlamaCpp(t)) }
+
+func TestOllama(t *testing.T) { testServer(t, startOllama(t)) }
+
+func testServer(t *testing.T, s server) {
+	t.Run("publish", func(t *testing.T) { publish(t, s) }) // first, while Ollama has yet to load the model
+	for _, api := range []string{"anthropic", "openai", "responses"} {
+		t.Run(api, func(t *testing.T) {
+			// In two of the APIs, Ollama puts 1 in place of the model's own temperature.
+			model := must(catalog.New(api, modelName, provider.Options{BaseURL: s.baseURL, Temperature: new(0.0)}))(t)
+			model.(provider.Discoverer).Discover(t.Context())
+			if got := model.Info().ContextWindow; got != s.window {
+				t.Errorf("the window is %d, want %d", got, s.window)
+			}
+			t.Run("conversation", func(t *testing.T) { converse(t, model) })
+			t.Run("tool call", func(t *testing.T) { callTool(t, model) })
+			t.Run("tool choice", func(t *testing.T) { chooseTool(t, model, s) })
+			t.Run("cut off", func(t *testing.T) { cutOff(t, model) })
+			t.Run("full context", func(t *testing.T) { overflow(t, api, s) })
+		})
 	}
 }
 

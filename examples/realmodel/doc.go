@@ -1,3 +1,4 @@
-// Package realmodel tests lode against llama.cpp's server and a small real
-// chat model. Its tests have the build tag realmodel: run "make test-model".
+// Package realmodel tests lode against llama.cpp's server and Ollama, with a
+// small real model that was trained to call tools. Its tests have the build tag
+// realmodel: run "make test-model".
 package realmodel

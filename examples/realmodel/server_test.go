@@ -14,46 +14,93 @@ import (
 )
 
 var (
-	serverPath  = flag.String("server", "llama-server", "llama.cpp's server")
+	llamaPath   = flag.String("llama-server", "llama-server", "llama.cpp's server")
+	ollamaPath  = flag.String("ollama", "ollama", "Ollama's program")
 	weightsPath = flag.String("weights", "", "the model, as a GGUF file")
 )
 
-// startServer starts llama-server on loopback, and returns its URL once the model is loaded.
-func startServer(t *testing.T) string {
+const modelName = "granite"
+
+// A server is running on loopback. It has one thread, and a temperature of 0.
+type server struct {
+	baseURL     string
+	window      int    // which is neither the model's own 32,768 nor a default of lode's
+	forcesTools bool   // whether it can make the model call one
+	smallModel  string // one to overflow, since Ollama reads a whole window's worth before it answers
+}
+
+// startLlamaCpp has two slots, each of which gets half of the context.
+func startLlamaCpp(t *testing.T) server {
 	t.Helper()
-	log := must(os.Create(filepath.Join(t.TempDir(), "log")))(t)
 	port := freePort(t)
-	cmd := exec.CommandContext(t.Context(), *serverPath, "--model", *weightsPath,
-		"--host", "127.0.0.1", "--port", port, "--threads", "1", "--parallel", "1", "--ctx-size", "2048",
-		"--temp", "0", "--jinja", "--chat-template-file", "testdata/chat.jinja")
+	url := "http://127.0.0.1:" + port
+	serve(t, url+"/health", exec.CommandContext(t.Context(), *llamaPath, "--model", *weightsPath, "--host", "127.0.0.1", "--port", port,
+		"--threads", "1", "--temp", "0", "--parallel", "2", "--ctx-size", "10240"))
+	return server{baseURL: url + "/v1", window: 5120, forcesTools: true, smallModel: modelName}
+}
+
+// startOllama leaves the model unloaded, with the window that Ollama gives it by default.
+func startOllama(t *testing.T) server {
+	t.Helper()
+	home, host := t.TempDir(), "127.0.0.1:"+freePort(t)
+	ollama := func(args ...string) *exec.Cmd {
+		cmd := exec.CommandContext(t.Context(), *ollamaPath, args...)
+		cmd.Env = []string{"HOME=" + home, "OLLAMA_HOST=" + host, "OLLAMA_NO_CLOUD=1"}
+		return cmd
+	}
+	serve(t, "http://"+host, ollama("serve"))
+
+	modelfile := filepath.Join(home, "Modelfile")
+	template := string(must(os.ReadFile("testdata/Modelfile"))(t))
+	for name, more := range map[string]string{modelName: "", "small:v1": "PARAMETER num_ctx 256\n"} {
+		write(t, modelfile, "FROM "+*weightsPath+"\n"+more+template)
+		if out, err := ollama("create", name, "--file", modelfile).CombinedOutput(); err != nil {
+			t.Fatalf("ollama create: %v: %s", err, out)
+		}
+	}
+	return server{baseURL: "http://" + host + "/v1", window: 4096, smallModel: "small:v1"}
+}
+
+// serve runs a server until the test ends, and returns once healthURL answers.
+func serve(t *testing.T, healthURL string, cmd *exec.Cmd) {
+	t.Helper()
+	name := filepath.Base(cmd.Path)
+	log := must(os.Create(filepath.Join(t.TempDir(), "log")))(t)
 	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // so that Ollama ends its child too
+	cmd.WaitDelay = 30 * time.Second
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
 	exited := make(chan struct{})
 	go func() {
-		_ = cmd.Wait() // killed when the test ends
+		_ = cmd.Wait() // interrupted when the test ends
 		close(exited)
 	}()
 	t.Cleanup(func() {
 		<-exited
 		_ = log.Close()
-		if t.Failed() {
-			t.Logf("llama-server:\n%s", must(os.ReadFile(log.Name()))(t))
+		if text := must(os.ReadFile(log.Name()))(t); t.Failed() {
+			t.Logf("the end of %s's log:\n%s", name, text[max(len(text)-3000, 0):])
 		}
 	})
 
-	url := "http://127.0.0.1:" + port
-	for deadline := time.After(3 * time.Minute); !healthy(t, url); {
+	for deadline := time.After(3 * time.Minute); !healthy(t, healthURL); {
 		select {
 		case <-exited:
-			t.Fatal("llama-server exited")
+			t.Fatalf("%s exited", name)
 		case <-deadline:
-			t.Fatal("llama-server did not load the model")
+			t.Fatalf("%s did not start", name)
 		case <-time.After(100 * time.Millisecond):
 		}
 	}
-	return url
+}
+
+func write(t *testing.T, path, content string) {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+		t.Fatal(err)
+	}
 }
 
 func freePort(t *testing.T) string {
@@ -66,7 +113,7 @@ func freePort(t *testing.T) string {
 
 func healthy(t *testing.T, url string) bool {
 	t.Helper()
-	response, err := http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, url+"/health", nil))(t))
+	response, err := http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil))(t))
 	if err != nil {
 		return false
 	}
