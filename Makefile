@@ -1,4 +1,4 @@
-.PHONY: build dist test test-model test-sdk catalog fuzz lint demo bench
+.PHONY: build dist test test-formats test-model test-sdk catalog fuzz lint demo bench
 
 # The programs under cmd/, static, into bin/.
 build:
@@ -13,7 +13,11 @@ dist:
 test:
 	@.ci/with-lean .ci/test $(if $(filter 1,$(RACE)),-race)
 
-# A real model on llama.cpp, both installed on first use. Not part of CI.
+# The demo's story on a strict double of each wire format. CI plays only one.
+test-formats:
+	@.ci/with-lean go test -count=1 -v ./examples/demo -formats all
+
+# A real model on llama.cpp and on Ollama, all installed on first use. Not part of CI.
 test-model:
 	@.ci/test-model
 

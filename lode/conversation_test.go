@@ -57,7 +57,7 @@ func (r route) serve(t *testing.T, double *providertest.Server, opts provider.Op
 		ok(t, err)
 		opts.Broker = client.Route(func(ctx context.Context) (creds liaison.Credentials, err error) {
 			origin := tool.OriginOf(ctx)
-			grant := liaisontest.Grant{Provider: r.provider, Cost: 1, Session: origin.Session, Tools: []string{"dump", "spare", "other", "todo", "task", "ask_user"}}
+			grant := liaisontest.Grant{Provider: r.provider, Cost: 1, Session: origin.Session, Tools: []string{"dump", "spare", "other", "todo", "ask_user", "task", "imagined"}}
 			return creds, json.Unmarshal(broker.Credentials(grant), &creds)
 		})
 	} else {

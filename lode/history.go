@@ -219,7 +219,9 @@ func (h *history) bytesFrom(message int) (size int) {
 }
 
 // estimate returns about how many tokens a request with the conversation takes.
-func (h *history) estimate(w window) int { return cmp.Or(h.tokens, w.prompt) + h.bytes/bytesPerToken }
+func (h *history) estimate(w window) int {
+	return cmp.Or(h.tokens, w.prompt) + h.bytes/bytesPerCodeToken
+}
 
 // sizeOf returns about how many bytes of a request m takes. Reasoning with
 // nothing beside it is not sent.

@@ -28,8 +28,8 @@ func (r *run) summarize(ctx context.Context, w window, transcript string) (Entry
 	if w.model.MaxTokens > 0 {
 		words = min(words, w.model.MaxTokens*bytesPerToken/bytesPerWord/2)
 	}
-	if size := w.model.ContextWindow; size > 0 { // about half of it, at three bytes to a token of code
-		transcript = abridge(transcript, size*3/2, omission)
+	if size := w.model.ContextWindow; size > 0 { // the other half is for the reply
+		transcript = abridge(transcript, size/2*bytesPerCodeToken, omission)
 	}
 	var pace pace
 	for attempt := 1; ; attempt++ {
@@ -41,7 +41,7 @@ func (r *run) summarize(ctx context.Context, w window, transcript string) (Entry
 			System: fmt.Sprintf(summaryPrompt, words), Messages: []*provider.Message{{Role: provider.RoleUser, Text: transcript}},
 			Session: r.id, Turn: r.history.turns, Summary: true,
 		}
-		pace.fit(req, w, (len(req.System)+len(transcript))/(bytesPerToken-1))
+		pace.fit(req, w, (len(req.System)+len(transcript))/bytesPerCodeToken)
 		reply, err := provider.Complete(ctx, model, req, nil)
 		switch price := model.Info().Price; {
 		case pace.yields(err):

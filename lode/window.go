@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	bytesPerToken = 4
+	// A token of prose has about four bytes. What a session adds is mostly code, whose tokens are shorter.
+	bytesPerToken, bytesPerCodeToken = 4, 3
 	// assumedReply stands in for the bound of a model that states none.
 	assumedReply = 8192
 	// minFree is the least that is worth trying with, for a conversation and its reply.

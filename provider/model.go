@@ -46,8 +46,8 @@ type Info struct {
 // A Discoverer is a [Model] that can learn its limits from its server, as
 // those that people run themselves differ from one machine to the next.
 type Discoverer interface {
-	// Discover asks the server, unless the limits are known, and Info then has
-	// the answer. If there is none, Info stays as it is.
+	// Discover asks the server, once, unless the model is a known one. Info then
+	// has the answer. If there is none, Info stays as it is.
 	Discover(ctx context.Context)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"net/http/httptest"
 	"strings"
@@ -14,10 +15,12 @@ import (
 	"github.com/lode-agent/lode/lode/writer"
 	"github.com/lode-agent/lode/lunclient/luntest"
 	"github.com/lode-agent/lode/policy/sandbox/landlock"
+	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 	"github.com/lode-agent/lode/provider/providertest"
 	"github.com/lode-agent/lode/provider/scripted"
-	"github.com/lode-agent/lode/tool/lean/leantest"
 )
+
+var formats = flag.String("formats", "anthropic", "the formats to play the story in; each takes half a minute")
 
 func TestMain(m *testing.M) {
 	landlock.Init()
@@ -54,16 +57,19 @@ func (a *actor) answer(c providertest.Conversation) providertest.Reply {
 }
 
 // The story, a second task that outgrows the window, a restart and a third task.
-func TestTheStoryOnAStrictDoubleOfEachFormat(t *testing.T) {
-	leantest.Require(t)
+func TestTheStoryOnAStrictDouble(t *testing.T) {
+	sandboxtest.Need(t, "git", "lake")
 	token := rand.Text()
 	lun := luntest.New(t, luntest.Options{Token: token})
 	for api, model := range map[string]string{
 		"anthropic": "claude-opus-5-5", "openai": "anthropic/claude-sonnet-5.5", "responses": "gpt-6.1-sol", "gemini": "gemini-4-argon", "pi": "auto",
 	} {
+		if *formats != "all" && *formats != api {
+			continue
+		}
 		t.Run(api, func(t *testing.T) {
 			t.Parallel()
-			const window = 32_000
+			const window = 64_000
 			var a actor
 			double := providertest.New(api, providertest.Options{Answer: a.answer, ContextWindow: window})
 			server := httptest.NewServer(double)
@@ -86,10 +92,8 @@ func TestTheStoryOnAStrictDoubleOfEachFormat(t *testing.T) {
 			finished(t, "verified")(session.Wait(t.Context()))
 
 			var notes []scripted.Reply
-			for i := range 24 {
-				notes = append(notes, scripted.Use("bash", map[string]string{"command": fmt.Sprintf("seq %d000 %d999", i+1, i+1)}))
-			}
-			for i := range notes {
+			for i := range 50 { // 4 KB each
+				notes = append(notes, scripted.Use("bash", map[string]string{"command": fmt.Sprintf("seq %d000 %[1]d699", i+10)}))
 				notes[i].Text = "Counting."
 			}
 			a.learn(notes...)

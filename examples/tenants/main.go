@@ -45,7 +45,7 @@ var tenants = map[string]tenant{
 // after a restart, and no key is ever stored.
 func equip(_ context.Context, env *lode.Env) (*lode.Kit, error) {
 	t := tenants[env.Owner]
-	model, err := anthropic.New("claude-sonnet-4-5", anthropic.Options{Key: t.key, BaseURL: os.Getenv("LODE_MODEL_BASE_URL")})
+	model, err := anthropic.New("claude-sonnet-5-5", anthropic.Options{Key: t.key, BaseURL: os.Getenv("LODE_MODEL_BASE_URL")})
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ func main() {
 	rate := lode.NewTool("rate", "Price a currency in USD.", func(_ context.Context, in rateArgs) (float64, error) {
 		return map[string]float64{"EUR": 1.08, "GBP": 1.27}[in.Currency], nil
 	})
-	model := must(anthropic.New("claude-sonnet-4-5", anthropic.Options{
+	model := must(anthropic.New("claude-sonnet-5-5", anthropic.Options{
 		Key: lode.NewSecret(os.Getenv("ANTHROPIC_API_KEY")), BaseURL: os.Getenv("LODE_MODEL_BASE_URL"),
 	}))
 	engine := must(lode.Open(ctx, lode.Config{Model: model, Tools: []lode.Tool{rate}}))

@@ -110,7 +110,7 @@ func (c codec) setThinking(req *request, p wire.Prompt) error {
 		req.Thinking, req.OutputConfig.Effort = thinking{Type: "adaptive", Display: "summarized"}, p.Reasoning
 	case p.MaxTokens > minBudget:
 		req.Thinking = thinking{Type: "enabled", Budget: max(p.Budget(), minBudget)}
-	case !p.Lowered:
+	case !p.Lowered && !p.Shortened:
 		return wire.Unusable("a reply of at most %d tokens has no room for reasoning: allow more than %d", p.MaxTokens, minBudget)
 	}
 	return nil

@@ -20,6 +20,7 @@ import (
 // geminiRequest is made of the SDK's types; the SDK has none for a whole body.
 type geminiRequest struct {
 	Config   *genai.GenerationConfig `json:"generationConfig"`
+	Choice   *genai.ToolConfig       `json:"toolConfig"`
 	Tools    []*genai.Tool           `json:"tools"`
 	System   *genai.Content          `json:"systemInstruction"`
 	Contents []*genai.Content        `json:"contents"`
@@ -33,13 +34,13 @@ func TestSDKsReadOurRequests(t *testing.T) {
 		// What the SDK's types have no field for.
 		lacks []string
 	}{
-		{"anthropic", "claude-sonnet-4-5", reread[anthropic.MessageNewParams], []string{`"stream":true,`}},
-		{"anthropic", "claude-opus-4-6", reread[anthropic.MessageNewParams], []string{`"stream":true,`}},
-		{"openai", "gpt-4.1", reread[openai.ChatCompletionNewParams], []string{`"stream":true,`, `"reasoning_content":"Two folders.",`}},
-		{"openai", "gpt-5", reread[openai.ChatCompletionNewParams], []string{`"stream":true,`, `"reasoning_content":"Two folders.",`}},
-		{"responses", "gpt-5", reread[responses.ResponseNewParams], []string{`"stream":true,`}},
+		{"anthropic", "claude-haiku-4-5", reread[anthropic.MessageNewParams], []string{`"stream":true,`}},
+		{"anthropic", "claude-opus-5-5", reread[anthropic.MessageNewParams], []string{`"stream":true,`}},
+		{"openai", "gpt-oss-120b", reread[openai.ChatCompletionNewParams], []string{`"stream":true,`, `"reasoning_content":"Two folders.",`}},
+		{"openai", "gpt-6.1-sol", reread[openai.ChatCompletionNewParams], []string{`"stream":true,`, `"reasoning_content":"Two folders.",`}},
+		{"responses", "gpt-6.1-sol", reread[responses.ResponseNewParams], []string{`"stream":true,`}},
 		{"gemini", "gemini-2.5-pro", reread[geminiRequest], nil},
-		{"gemini", "gemini-3-pro", reread[geminiRequest], nil},
+		{"gemini", "gemini-4-argon", reread[geminiRequest], nil},
 	} {
 		t.Run(tc.api+"/"+tc.model, func(t *testing.T) {
 			body := secondRequest(t, tc.api, tc.model)
@@ -84,7 +85,9 @@ func reread[Params any](t *testing.T, body string) string {
 // secondRequest returns the body that answers the calls of an API's fixture.
 func secondRequest(t *testing.T, api, model string) string {
 	server := wiretest.Serve(t, wiretest.Stream(wiretest.Fixture(api+".sse")))
-	m, err := catalog.New(api, model, provider.Options{Key: policy.NewSecret("key"), HTTPClient: server.StandIn(), Reasoning: "high"})
+	m, err := catalog.New(api, model, provider.Options{
+		Key: policy.NewSecret("key"), HTTPClient: server.StandIn(), Reasoning: "high", Temperature: new(1.0), ToolChoice: provider.MustCall("ls"),
+	})
 	ok(t, err)
 	req := wiretest.Ask()
 	req.System, req.Session = "Be brief.", "s1"

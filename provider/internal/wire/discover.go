@@ -45,11 +45,12 @@ type findings struct {
 	server         server
 }
 
-// setUpDiscovery decides whether the server is to be asked.
-func (m *Model) setUpDiscovery() {
+// setUpDiscovery decides whether the server is to be asked. It is even if the user
+// has given a window, since Ollama silently cuts a prompt to a smaller one.
+func (m *Model) setUpDiscovery(listed bool) {
 	d, ok := m.transport.(*direct)
 	listsModels := slices.Contains([]string{routing.Anthropic, routing.OpenAI, routing.Responses}, m.format.API)
-	if ok && listsModels && d.target.Provider == "" && m.opts.ContextWindow == 0 && m.profile.ContextWindow == 0 {
+	if ok && listsModels && d.target.Provider == "" && (!listed || m.family.Maker == "") {
 		m.discovery.route, m.discovery.asking = d, make(chan struct{}, 1)
 	}
 }
@@ -77,8 +78,12 @@ func (m *Model) Discover(ctx context.Context) {
 		return
 	}
 	profile := m.profile
-	profile.ContextWindow, profile.OutputLimit = found.window, cmp.Or(profile.OutputLimit, found.output)
-	m.info.Store(m.describe(profile))
+	profile.ContextWindow, profile.OutputLimit = cmp.Or(profile.ContextWindow, found.window), cmp.Or(profile.OutputLimit, found.output)
+	info := m.describe(profile)
+	if found.server.program != 0 && found.window > 0 { // it has no more, whatever anyone says
+		info.ContextWindow = min(info.ContextWindow, found.window)
+	}
+	m.info.Store(info)
 	d.found.Store(&found)
 }
 
@@ -137,8 +142,14 @@ func (l modelList) ownedBy(owner string) bool { return len(l.Data) > 0 && l.Data
 
 func (q inquiry) run(ctx context.Context) (findings, error) {
 	var list modelList
-	if _, err := q.get(ctx, q.route.base.JoinPath("models"), &list); err != nil {
+	status, err := q.get(ctx, q.route.base.JoinPath("models"), &list)
+	if err != nil {
 		return findings{}, err
+	} else if status == http.StatusNotFound { // as behind a proxy that passes on only some routes
+		if found, err := q.askLlamaCpp(ctx, listing{}); err != nil || found.window > 0 {
+			return found, err
+		}
+		return q.askOllama(ctx)
 	}
 	model := list.find(q.model)
 	if list.ownedBy("llamacpp") {

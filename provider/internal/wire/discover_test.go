@@ -137,7 +137,8 @@ func TestDiscoverAsksOnce(t *testing.T) {
 		"LM Studio": {answering("GET /v1/models", `{"data":[{"id":"m","owned_by":"organization_owner"}],"object":"list"}`,
 			"GET /api/v0/models", `{"data":[{"id":"m","max_context_length":32768,"loaded_context_length":4096}]}`), "m", result{4096, 4096, 2}},
 
-		"no list":               {answering(), "m", unknown(1)},
+		"no list":               {answering(), "m", unknown(3)},
+		"no list, but /props":   {answering("GET /props?model=m", llamaProps), "m", result{512, 512, 2}},
 		"no limits":             {listing(`"object":"model"`), "m", unknown(2)},
 		"a reply at every path": {everywhere(formats[0].whole), "m", unknown(1)},
 		"a page at every path":  {everywhere("<html>"), "m", unknown(1)},
@@ -167,14 +168,21 @@ func TestDiscoverAsksOnce(t *testing.T) {
 
 func TestDiscoverAsksNothingThatIsKnown(t *testing.T) {
 	for name, opts := range map[string]provider.Options{
-		"window":            {ContextWindow: 9000},
-		"profile":           {Profile: &provider.Profile{ContextWindow: 9000}},
 		"provider":          {BaseURL: "https://api.openai.com/v1", Key: key},
 		"claude-sonnet-4-6": {},
 	} {
 		h := answering()
 		if modelAt(t, h, "openai", name, opts).Discover(t.Context()); len(h.asked) > 0 {
 			t.Errorf("%s: asked %q", name, h.asked)
+		}
+	}
+}
+
+func TestAWindowThatIsSetCannotExceedTheServers(t *testing.T) {
+	for set, want := range map[int]int{3000: 3000, 32_000: 4096} {
+		m := modelAt(t, ollama(ollamaPlain, running("m:latest", 4096)), "openai", "m", provider.Options{ContextWindow: set})
+		if m.Discover(t.Context()); m.Info().ContextWindow != want {
+			t.Errorf("%d was set, and the window is %d", set, m.Info().ContextWindow)
 		}
 	}
 }

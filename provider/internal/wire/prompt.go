@@ -16,7 +16,8 @@ type Prompt struct {
 	Tools       []provider.Tool
 	MaxTokens   int
 	Reasoning   string // empty, or one of [provider.ReasoningLevels]
-	Lowered     bool   // this request has less than the user's settings, so Reasoning may be passed over
+	Lowered     bool   // Reasoning is not the user's setting, so it may be passed over
+	Shortened   bool   // nor is MaxTokens
 	Temperature *float64
 	ToolChoice  provider.ToolChoice // empty for the model's own
 }

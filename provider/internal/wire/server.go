@@ -63,6 +63,8 @@ func adaptToOllama(api string, p Prompt, noReasoning bool) (_ Prompt, member str
 	}
 	switch level := p.Reasoning; {
 	case level == "" || level == "none":
+	case noReasoning && p.Lowered:
+		p.Reasoning = ""
 	case noReasoning:
 		err = Unusable("Ollama says that this model does not reason: leave that setting out")
 	case level == "minimal" || level == "xhigh":

@@ -90,7 +90,7 @@ func (m *Model) prompt(req *provider.Request) Prompt {
 		MaxTokens: min(cmp.Or(req.MaxTokens, info.MaxTokens), info.OutputLimit),
 		Reasoning: m.opts.Reasoning, Temperature: m.opts.Temperature,
 	}
-	p.Lowered = p.MaxTokens < info.MaxTokens
+	p.Shortened = p.MaxTokens < info.MaxTokens
 	if choice := cmp.Or(req.ToolChoice, m.opts.ToolChoice); len(req.Tools) > 0 && choice != provider.ToolsAuto {
 		p.ToolChoice = choice
 	}

@@ -168,7 +168,7 @@ func (m *Model) setUp() (err error) {
 	m.profile = *cmp.Or(m.opts.Profile, &listed.Profile)
 	m.binds = bindsReasoning(m.family, known)
 	m.info.Store(m.describe(m.profile))
-	m.setUpDiscovery()
+	m.setUpDiscovery(known)
 	return m.checkSettings(target)
 }
 
