@@ -71,6 +71,7 @@ type Checkout struct {
 
 	publishing sync.Mutex // held by whatever may change the state
 	reported   *conflict  // the conflict that Publish last returned; guarded by publishing
+	gate       Gate       // guarded by publishing
 
 	updating sync.RWMutex // keeps a diff from seeing a half-updated working tree
 

@@ -31,7 +31,7 @@ type Publication struct {
 // If the branch has moved, its changes are merged into the working tree. If
 // they conflict, Publish returns a [*ConflictError], and succeeds once the files
 // are resolved. With no changes it returns [ErrNothingToPublish], or the
-// publication that an interrupted call did not get to return.
+// publication that an interrupted call did not get to return. See also [Checkout.Guard].
 func (c *Checkout) Publish(ctx context.Context, message string) (Publication, error) {
 	if strings.TrimSpace(message) == "" || strings.ContainsRune(message, 0) {
 		return Publication{}, errors.New("the commit message is blank or has a NUL: say what changed")
@@ -63,6 +63,7 @@ func (c *Checkout) Publish(ctx context.Context, message string) (Publication, er
 type work struct {
 	tree    string
 	changed bool
+	merged  bool   // with commits that reached the branch during this publish
 	note    string // names the rest
 }
 
@@ -125,6 +126,9 @@ func (c *Checkout) deliver(ctx context.Context, w work, message string) error {
 	for range maxAttempts {
 		p, err := c.prepare(ctx, w, head, message)
 		if err != nil || p == nil {
+			return err
+		}
+		if err := c.pass(ctx, &w, p, head); err != nil {
 			return err
 		}
 		s := c.State()

@@ -71,7 +71,7 @@ func (v *verifier) copy(ctx context.Context, tree string) (*freshCopy, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = export(ctx, v.mirror, tree, p.root); err == nil {
+	if err = v.mirror.Export(ctx, tree, p.root, buildOutput.MatchString); err == nil {
 		err = p.removePackages()
 	}
 	if err != nil {
