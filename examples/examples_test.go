@@ -152,7 +152,11 @@ func TestDemoHoldsARealModelToTheSameChecks(t *testing.T) {
 	sandboxtest.Need(t, "git", "lake")
 	cmd := exec.CommandContext(t.Context(), "go", "run", "./demo", "--real-model", "--quiet")
 	var calls atomic.Int32
-	idler := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	idler := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodPost {
+			http.NotFound(w, r)
+			return
+		}
 		calls.Add(1)
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprint(w, `{"content": [{"type": "text", "text": "All done."}], "stop_reason": "end_turn"}`)

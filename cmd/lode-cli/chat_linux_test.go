@@ -76,7 +76,7 @@ const atRest = `Enter sends.*\n›$`
 // pieces that it is given. An empty one ends a reply.
 func (u *user) streamModel() (pieces chan<- string, heard <-chan string) {
 	in, out := make(chan string, 16), make(chan string, 16)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := httptest.NewServer(postsOnly(func(w http.ResponseWriter, r *http.Request) {
 		var req struct{ Messages []struct{ Content string } }
 		if err := json.NewDecoder(r.Body).Decode(&req); err != nil {
 			u.Error(err)

@@ -16,11 +16,18 @@ import (
 
 const key = "sk-planted-7f3a9c1e5b"
 
+// postsOnly is a server that answers no question about its models.
+func postsOnly(handler http.HandlerFunc) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("POST /", handler)
+	return mux
+}
+
 // serveModel starts a double of an OpenAI-style server. It is busy at first,
 // then calls bash, then finishes. It echoes a wrong key, as some servers do.
 func (u *user) serveModel() {
 	var calls atomic.Int32
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := httptest.NewServer(postsOnly(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		if got := r.Header.Get("Authorization"); got != "Bearer "+key {
 			http.Error(w, `{"error":{"message":"wrong: `+got+`"}}`, http.StatusUnauthorized)

@@ -51,6 +51,10 @@ func newModel(t *testing.T, handlers ...http.HandlerFunc) *model {
 	t.Helper()
 	m := new(model)
 	m.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodPost { // it does not say how large its window is
+			http.NotFound(w, r)
+			return
+		}
 		body, err := io.ReadAll(r.Body)
 		req := modelRequest{body: string(body), authorization: r.Header.Get("Authorization"), at: time.Now()}
 		if err == nil {
@@ -165,10 +169,14 @@ func TestAbortDoesNotWaitForTheModel(t *testing.T) {
 	}
 }
 
+// lengthyLook is a step that fills a window of 8,000 tokens.
+func lengthyLook() http.HandlerFunc {
+	return reply(with(use(readFile("Shop.lean")), object{"text": strings.Repeat("word ", 3000)}))
+}
+
 func TestCompaction(t *testing.T) {
 	t.Parallel()
-	look := reply(use(call("read", object{"path": "Shop.lean"})))
-	model := newModel(t, look, reply(say("The story so far.")), reply(say("Done.")))
+	model := newModel(t, lengthyLook(), reply(say("The story so far.")), reply(say("Done.")))
 	sess := start(t, append(model.env, "LODE_MODEL_CONTEXT_WINDOW=8000")...).create(spec(shop(t)))
 	log := sess.run("Look.")
 	equal(t, "log", outline(log), []string{"run_started", "user: Look.", "assistant", "tool_results", "compaction", "assistant", "run_finished"})
@@ -301,7 +309,7 @@ func everyFile(t *testing.T, dir string) string {
 
 func TestTheBrokerLearnsThatASummaryIsTheAgents(t *testing.T) {
 	t.Parallel()
-	b := newBroker(t, newModel(t, reply(use(readFile("Shop.lean"))), reply(say("The story so far.")), reply(say("Done."))))
+	b := newBroker(t, newModel(t, lengthyLook(), reply(say("The story so far.")), reply(say("Done."))))
 	sess := start(t, "LODE_LIAISON_URL="+b.URL, "LODE_MODEL_NAME=any", "LODE_MODEL_CONTEXT_WINDOW=8000").create(b.launch())
 	sess.message(object{"text": "Look.", "credentials": b.fresh(sess)})
 	contains(t, strings.Join(outline(sess.settle()), " "), "compaction assistant run_finished")

@@ -91,8 +91,7 @@ func TestWithoutATokenOnlyThisMachineIsServed(t *testing.T) {
 
 func TestLogLevelHidesNoStartupWarning(t *testing.T) {
 	t.Parallel()
-	// With no default model, its other variables are not even read.
-	s := start(t, "LODE_LOG_LEVEL=error", "LODE_MODEL_API=nonsense", "LODE_MODEL_MAX_TOKENS=lots")
+	s := start(t, "LODE_LOG_LEVEL=error")
 	s.stop(syscall.SIGINT)
 	equal(t, "info", s.logged("INFO"), "")
 	contains(t, s.logged("WARN"), "local mode")

@@ -84,13 +84,13 @@ func approval() story {
 func compaction() story {
 	return story{func(t *testing.T, w *world) *lode.Session {
 		s := w.create(t, specOf(t, object{"message": "Tidy up.", "model": object{"contextWindow": 8000}},
-			use(call("todo", object{"todos": []object{}})), say("Done."), say("Again.")))
+			use(call("todo", object{"todos": []object{}, "padding": strings.Repeat("word ", 4000)})), say("Done."), say("Again.")))
 		wait(t, s)
 		return s
 	}, func(t *testing.T, w *world, s *lode.Session) {
 		same(t, "the reply", run(t, s).Text, "Again.")
 		contains(t, w.seenOf(s), "(scripted summary)")
-		same(t, "the model saw what was summarized", strings.Contains(w.seenOf(s), `{"thought":0}`), false)
+		same(t, "the model saw what was summarized", strings.Contains(w.seenOf(s), "Tidy up."), false)
 	}}
 }
 
