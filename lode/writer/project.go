@@ -45,7 +45,9 @@ func (s *Settings) openProject(ctx context.Context, env *lode.Env) (*lode.Kit, e
 		return nil, err
 	}
 	if command == "" {
-		if err := lean.Seed(ctx, ws, s.leanOptions(env)); err != nil { // Lake will build what is missing
+		opts := s.leanOptions(env)
+		opts.Sandbox = nil // preparing runs code, so it waits for a tool that may
+		if err := lean.Seed(ctx, ws, opts); err != nil { // Lake will build what is missing
 			env.Logger.Warn("dependencies could not be seeded", "error", err)
 		}
 	}
@@ -63,7 +65,10 @@ func (s *Settings) openProject(ctx context.Context, env *lode.Env) (*lode.Kit, e
 }
 
 func (s *Settings) leanOptions(env *lode.Env) lean.Options {
-	opts := lean.Options{Timeout: s.CheckTimeout, Cache: filepath.Join(env.CacheDir, "lake"), PackageCache: s.PackageCache}
+	opts := lean.Options{
+		Timeout: s.CheckTimeout, PackageCache: s.PackageCache,
+		Cache: filepath.Join(env.CacheDir, "lake"), Sandbox: s.Sandbox.Hiding(s.Dir, env.CacheDir),
+	}
 	if dir, ok := env.Source.LocalDir(); ok {
 		opts.Seed = filepath.Join(dir, filepath.FromSlash(env.Source.Path))
 	}

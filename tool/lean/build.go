@@ -28,8 +28,7 @@ func validateTargets(targets []string) error {
 }
 
 // Build runs `lake build` on the targets, or the default ones, in the
-// workspace's project directory. It seeds missing dependencies before, and
-// offers them to opts.Cache after.
+// workspace's project directory. It first calls [Seed].
 //
 // A build that fails, times out or is aborted is a [Report] like any other.
 // An error means that Lake could not be run.
@@ -88,8 +87,8 @@ func (p *project) build(ctx context.Context, opts Options, targets []string) (*R
 		report.Notes = append(report.Notes, fmt.Sprintf("the dependency %.80s has not been fetched. Commands have no git credentials and see few of the host's files, "+
 			"so if it is private or at a local path, the user must provide it: built in their working clone, or in the package cache.", name))
 	}
-	if err := errors.Join(seedErr, p.fill(ctx, opts.cache())); err != nil {
-		report.Notes = append(report.Notes, fmt.Sprintf("built dependencies could not be shared between sessions: %.500s", err))
+	if seedErr != nil {
+		report.Notes = append(report.Notes, fmt.Sprintf("the dependencies could not be prepared for all sessions, so they were left to Lake in this one: %.1000s", seedErr))
 	}
 	return report, nil
 }

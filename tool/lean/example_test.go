@@ -27,7 +27,7 @@ func ExampleBuild() {
 		Box:  runner.Box(sandbox.Mounts{Dir: "/srv/proofs", Scratch: "/srv/scratch"}),
 	}
 
-	report, err := lean.Build(ctx, ws, lean.Options{Cache: "/srv/cache"})
+	report, err := lean.Build(ctx, ws, lean.Options{Cache: "/srv/cache", Sandbox: runner})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -1,19 +1,21 @@
 // Package lean builds a Lean 4 project with Lake, inside a workspace's sandbox.
 //
 // [Check] is the tool that a model calls. [Build] is the same work for Go
-// code, with a typed [Report]. [Seed] gives a fresh checkout the dependencies
-// that were already built elsewhere.
+// code, with a typed [Report]. [Seed] gives a fresh checkout its dependencies,
+// which are built once, where no session can touch them.
 package lean
 
 import (
 	"cmp"
 	"context"
 	"time"
+
+	"github.com/lode-agent/lode/policy/sandbox"
 )
 
 // Options configures [Check], [Build] and [Seed].
 type Options struct {
-	// Timeout bounds one build. Zero means 30 minutes.
+	// Timeout bounds one build, or one call of Seed. Zero means 30 minutes.
 	Timeout time.Duration
 
 	// Changed lists the files with unpublished changes, as slash paths from
@@ -21,10 +23,15 @@ type Options struct {
 	// among them is incomplete. Nil means that none is known.
 	Changed func(context.Context) ([]string, error)
 
-	// Cache is a directory that keeps built dependencies from one session for
-	// the next. Repository code produced what is in it, so it must belong to
-	// one owner. Empty means no cache.
+	// Cache is a directory that keeps the dependencies that the host has fetched
+	// and built. Nothing that a session wrote enters it, and sessions get
+	// copies. Commands must not be able to write there. Empty means none.
 	Cache string
+
+	// Sandbox runs the preparation of dependencies that Cache lacks, which runs
+	// their code. It must show no more of the host than the workspace's box
+	// does. With nil nothing is prepared, and Cache gives only what it has.
+	Sandbox *sandbox.Runner
 
 	// CacheBytes bounds the size of Cache. Zero means 20 GiB.
 	CacheBytes int64
@@ -40,4 +47,4 @@ type Options struct {
 
 func (o Options) timeout() time.Duration { return cmp.Or(o.Timeout, 30*time.Minute) }
 
-func (o Options) cache() cache { return cache{dir: o.Cache, limit: cmp.Or(o.CacheBytes, 20<<30)} }
+func (o Options) store() store { return store{dir: o.Cache, limit: cmp.Or(o.CacheBytes, 20<<30)} }

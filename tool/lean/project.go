@@ -66,12 +66,36 @@ func (p *project) pinnedToolchain() string {
 type manifest struct {
 	packagesDir string // from the project directory
 	pins        []pin
+	entries     []manifestEntry
 }
 
 type pin struct {
 	name string // of its directory under packagesDir
 	rev  string
 }
+
+type manifestJSON struct {
+	Version     json.RawMessage `json:"version"` // a string, or in old files a number
+	Name        string          `json:"name"`
+	LakeDir     string          `json:"lakeDir"`
+	PackagesDir string          `json:"packagesDir"`
+	Packages    []manifestEntry `json:"packages"`
+}
+
+// A manifestEntry locks one package, of the type "git" or "path".
+type manifestEntry struct {
+	Type       string `json:"type"`
+	Name       string `json:"name"`
+	Scope      string `json:"scope,omitempty"`
+	Inherited  bool   `json:"inherited"`
+	ConfigFile string `json:"configFile,omitempty"`
+	URL        string `json:"url,omitempty"`
+	Rev        string `json:"rev,omitempty"`
+	SubDir     string `json:"subDir,omitempty"`
+	Dir        string `json:"dir,omitempty"`
+}
+
+func (e manifestEntry) pin() pin { return pin{name: unquoteName.Replace(e.Name), rev: e.Rev} }
 
 var (
 	commitID      = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
@@ -89,21 +113,17 @@ func readManifest(root *os.Root, dir string) (manifest, error) {
 	if err != nil {
 		return manifest{}, err
 	}
-	file := struct {
-		PackagesDir string
-		Packages    []struct{ Type, Name, Rev string }
-	}{PackagesDir: ".lake/packages"}
+	file := manifestJSON{PackagesDir: defaultPackagesDir}
 	if err := json.Unmarshal(text, &file); err != nil {
 		return manifest{}, fmt.Errorf("%s is not a manifest (%w): `lake update` writes a new one", manifestFile, err)
 	}
 	if !filepath.IsLocal(file.PackagesDir) {
 		return manifest{}, nil
 	}
-	m := manifest{packagesDir: path.Clean(file.PackagesDir)}
+	m := manifest{packagesDir: path.Clean(file.PackagesDir), entries: file.Packages}
 	for _, entry := range file.Packages {
-		name := unquoteName.Replace(entry.Name)
-		if entry.Type == "git" && directoryName.MatchString(name) && commitID.MatchString(entry.Rev) {
-			m.pins = append(m.pins, pin{name: name, rev: entry.Rev})
+		if pin := entry.pin(); entry.Type == "git" && directoryName.MatchString(pin.name) && commitID.MatchString(pin.rev) {
+			m.pins = append(m.pins, pin)
 		}
 	}
 	return m, nil

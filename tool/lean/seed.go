@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
 	"path"
 	"path/filepath"
@@ -18,19 +17,27 @@ import (
 	"github.com/lode-agent/lode/repo"
 )
 
+// stagingDir is where a package lies until its copy is whole.
+const stagingDir = ".incoming"
+
 // Seed copies into the workspace each git dependency that the project's
-// manifest locks and the checkout lacks, with its build outputs. It takes the
-// first it finds in opts.Cache, opts.PackageCache and opts.Seed.
+// manifest locks and the checkout lacks, with its build outputs. It takes them
+// from opts.PackageCache or opts.Seed, and the rest from opts.Cache.
 //
-// Call it when a session opens; [Build] calls it too. With nothing to copy it
-// starts no process. A package appears whole or not at all, so an error costs
-// only time: Lake fetches and builds whatever is missing.
+// What opts.Cache lacks is first fetched and built there, if opts.Sandbox is
+// set. That runs the dependencies' code and can take long, so leave it nil for
+// a session that may run nothing. [Build] calls Seed.
+//
+// With nothing to copy it starts no process. A package appears whole or not at
+// all, so an error costs only time: Lake fetches and builds whatever is missing.
 func Seed(ctx context.Context, ws *repo.Workspace, opts Options) error {
 	p, err := openProject(ws)
 	if err != nil {
 		return err
 	}
 	defer p.close()
+	ctx, cancel := context.WithTimeout(ctx, opts.timeout())
+	defer cancel()
 	return p.seed(ctx, opts)
 }
 
@@ -42,16 +49,69 @@ func (p *project) seed(ctx context.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
-	var errs []error
+	errs := []error{opts.store().discardUntrusted()}
+	lacks := func(pin pin) bool { return !p.has(path.Join(m.packagesDir, pin.name)) }
+	if !slices.ContainsFunc(m.pins, lacks) {
+		return errors.Join(errs...)
+	}
+
+	// The others may need the operator's packages to be built. The working
+	// clone's stay out of the store, which is for more than this repository.
+	var stored []pin
+	var provided []string
 	for _, pin := range m.pins {
-		if p.has(path.Join(m.packagesDir, pin.name)) {
+		install := func(from *os.Root) error { return p.install(ctx, m.packagesDir, pin.name, from) }
+		err := lendFromOperator(opts.PackageCache, pin, install)
+		if err == nil {
+			stored, provided = append(stored, pin), append(provided, pin.name)
 			continue
 		}
-		if err := p.seedPackage(ctx, opts, m, pin); err != nil {
-			errs = append(errs, fmt.Errorf("seed package %s: %w", pin.name, err))
+		if errors.Is(err, fs.ErrNotExist) {
+			err = lendFromClone(ctx, p.ws.Box, opts.Seed, pin, install)
+		}
+		if err != nil {
+			stored = append(stored, pin)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			errs = append(errs, fmt.Errorf("copy package %s: %w", pin.name, err))
 		}
 	}
+	if opts.Cache != "" && slices.ContainsFunc(m.pins, lacks) {
+		errs = append(errs, p.seedFromStore(ctx, opts, m, stored, provided))
+	}
 	return errors.Join(errs...)
+}
+
+func (p *project) seedFromStore(ctx context.Context, opts Options, m manifest, pins []pin, provided []string) error {
+	prep, err := p.newPreparation(m, pins, provided)
+	if err != nil {
+		return err
+	}
+	var prepare func(entry string) error
+	if opts.Sandbox != nil {
+		prepare = func(entry string) error {
+			return prep.run(ctx, opts.Sandbox.Hiding(p.ws.Root, filepath.Dir(entry)), entry, opts.PackageCache)
+		}
+	}
+	err = opts.store().lend(ctx, prep.key(), prepare, func(work *os.Root) error {
+		for _, pin := range pins {
+			if slices.Contains(provided, pin.name) {
+				continue
+			}
+			pkg, err := openDir(work, path.Join(defaultPackagesDir, pin.name), false)
+			if err == nil {
+				err = errors.Join(p.install(ctx, m.packagesDir, pin.name, pkg), pkg.Close())
+			}
+			if err != nil {
+				return fmt.Errorf("copy package %s: %w", pin.name, err)
+			}
+		}
+		return nil
+	})
+	if prepare == nil && errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }
 
 // unfetched names the first locked package that the checkout lacks, or is "".
@@ -63,26 +123,6 @@ func (p *project) unfetched() string {
 		}
 	}
 	return ""
-}
-
-func (p *project) seedPackage(ctx context.Context, opts Options, m manifest, pin pin) error {
-	install := func(from *os.Root) error { return p.install(ctx, m.packagesDir, pin.name, from) }
-	sources := []func() error{
-		func() error { return opts.cache().lend(ctx, cacheKey(p.pinnedToolchain(), m, pin.name), install) },
-		func() error { return lendFromOperator(opts.PackageCache, pin, install) },
-		func() error { return lendFromClone(ctx, p.ws.Box, opts.Seed, pin, install) },
-	}
-	var failure error
-	for _, source := range sources {
-		err := source()
-		if err == nil {
-			return nil
-		}
-		if !errors.Is(err, fs.ErrNotExist) {
-			failure = err
-		}
-	}
-	return failure
 }
 
 func lendFromOperator(dir string, pin pin, use func(*os.Root) error) error {
@@ -101,11 +141,8 @@ func lendFromClone(ctx context.Context, box *sandbox.Box, dir string, pin pin, u
 	if dir == "" {
 		return fs.ErrNotExist
 	}
-	dir, err := filepath.Abs(dir)
+	dir, err := realDir(dir)
 	if err != nil {
-		return err
-	}
-	if dir, err = filepath.EvalSymlinks(dir); err != nil {
 		return err
 	}
 	clone, err := os.OpenRoot(dir)
@@ -151,46 +188,10 @@ func (p *project) install(ctx context.Context, packagesDir, name string, from *o
 	if err := packages.RemoveAll(stagingDir); err != nil {
 		return err
 	}
-	if err := copyTree(ctx, packages, stagingDir, from, math.MaxInt64); err != nil {
+	if err := copyTree(ctx, packages, stagingDir, from); err != nil {
 		return errors.Join(err, packages.RemoveAll(stagingDir))
 	}
 	return packages.Rename(stagingDir, name)
-}
-
-// fill offers the checkout's dependencies to the cache.
-func (p *project) fill(ctx context.Context, c cache) error {
-	if c.dir == "" {
-		return nil
-	}
-	m, err := readManifest(p.root, p.path())
-	if err != nil {
-		return err
-	}
-	var errs []error
-	for _, pin := range m.pins {
-		if err := p.fillPackage(ctx, c, m, pin); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			errs = append(errs, fmt.Errorf("cache package %s: %w", pin.name, err))
-		}
-	}
-	return errors.Join(errs...)
-}
-
-func (p *project) fillPackage(ctx context.Context, c cache, m manifest, pin pin) error {
-	name := p.path(m.packagesDir, pin.name)
-	pkg, err := openDir(p.root, name, false)
-	if err != nil {
-		return err
-	}
-	defer pkg.Close()
-	have, err := measure(ctx, pkg)
-	if err != nil {
-		return err
-	}
-	key := cacheKey(p.pinnedToolchain(), m, pin.name)
-	if !c.wants(key, have) || !pristine(ctx, p.ws.Box, filepath.Join(p.ws.Root, name), pin.rev) {
-		return nil
-	}
-	return c.store(ctx, key, pkg, have)
 }
 
 // pristine reports whether git finds the clone in dir at rev, with nothing

@@ -11,7 +11,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 	"github.com/lode-agent/lode/repo"
 )
@@ -38,9 +37,14 @@ func commitDep(t *testing.T, dir string) string {
 		"lakefile.toml": "name = \"my-dep\"\n[[lean_lib]]\nname = \"Dep\"\n",
 		"Dep.lean":      "def answer := 42\n",
 	})
+	return commitAll(t, dir)
+}
+
+func commitAll(t *testing.T, dir string) string {
+	t.Helper()
 	git(t, dir, "init", "--quiet")
 	git(t, dir, "add", ".")
-	git(t, dir, "commit", "--quiet", "--message=Add Dep")
+	git(t, dir, "commit", "--quiet", "--message=Add the package")
 	return git(t, dir, "rev-parse", "HEAD")
 }
 
@@ -55,12 +59,6 @@ func withDep(t *testing.T) (_ *repo.Workspace, rev string) {
 	rev = commitDep(t, filepath.Join(ws.ProjectDir(), depDir))
 	writeFiles(t, ws.ProjectDir(), locking(rev))
 	return ws, rev
-}
-
-func fill(t *testing.T, ws *repo.Workspace, opts Options) error {
-	p := must(openProject(ws))
-	defer p.close()
-	return p.fill(t.Context(), opts.cache())
 }
 
 // seeded seeds a new workspace of these files, and returns where the dependency belongs.
@@ -79,53 +77,6 @@ func wantNoHardLinks(t *testing.T, dir string) {
 		}
 		return err
 	}))
-}
-
-func TestASecondSessionBuildsNoDependency(t *testing.T) {
-	sandboxtest.Need(t, "lake")
-	origin := must(filepath.EvalSymlinks(t.TempDir()))
-	rev := commitDep(t, origin)
-	files := map[string]string{
-		"lakefile.toml": lakefile + fmt.Sprintf("[[require]]\nname = \"my-dep\"\ngit = \"file://%s\"\n", origin),
-		"P.lean":        "import Dep\nexample : answer = 42 := rfl\n",
-	}
-	cached := Options{Cache: filepath.Join(t.TempDir(), "cache")}
-	first := newWorkspace(t, files)
-	first.Box = first.Box.Reading(origin)
-	if report := must(Build(t.Context(), first, cached)); !report.Clean() || report.Notes != nil {
-		t.Fatal(report)
-	}
-	files[manifestFile] = string(must(os.ReadFile(filepath.Join(first.ProjectDir(), manifestFile))))
-	noError(t, os.RemoveAll(origin))
-	operator := t.TempDir()
-	noError(t, os.CopyFS(filepath.Join(operator, "my-dep", rev), os.DirFS(filepath.Join(first.ProjectDir(), depDir))))
-
-	for name, opts := range map[string]Options{"cache": cached, "clone": {Seed: first.ProjectDir()}, "operator": {PackageCache: operator}} {
-		t.Run(name, func(t *testing.T) {
-			ws := newWorkspace(t, files)
-			noError(t, Seed(t.Context(), ws, opts))
-			wantNoHardLinks(t, ws.Root)
-			var log strings.Builder
-			exit := must(ws.Box.Run(t.Context(), sandbox.Command{
-				Args: []string{"lake", "build", "--no-build", "--verbose", "Dep"}, Dir: ws.ProjectDir(), Stdout: &log,
-			}))
-			if exit.Code != 0 || !strings.Contains(log.String(), "Replayed Dep") {
-				t.Errorf("Lake does not find the dependency up to date (%+v):\n%s", exit, &log)
-			}
-		})
-	}
-	t.Run("a build seeds, and leaves the cache as it is", func(t *testing.T) {
-		entry := must(filepath.Glob(filepath.Join(cached.Cache, "*"+keySuffix)))[0]
-		before := must(os.Open(entry)) // while it is open, its inode is not reused
-		defer before.Close()
-		if report := must(Build(t.Context(), newWorkspace(t, files), cached)); report.String() != "Build succeeded, no warnings." {
-			t.Error(report)
-		}
-		if !os.SameFile(must(before.Stat()), must(os.Stat(entry))) {
-			t.Error("the entry was written again")
-		}
-		wantNoHardLinks(t, cached.Cache)
-	})
 }
 
 func TestOnlyAnUntouchedPackageIsPassedOn(t *testing.T) {
@@ -148,36 +99,10 @@ func TestOnlyAnUntouchedPackageIsPassedOn(t *testing.T) {
 			if tt.commit {
 				git(t, dep, "commit", "--all", "--message=Change Dep")
 			}
-			cached := Options{Cache: t.TempDir()}
-			noError(t, fill(t, ws, cached))
-			for _, opts := range []Options{cached, {Seed: ws.ProjectDir()}} {
-				if got := exists(seeded(t, locking(rev), opts)); got != tt.want {
-					t.Errorf("seeded = %t with %+v", got, opts)
-				}
+			if got := exists(seeded(t, locking(rev), Options{Seed: ws.ProjectDir()})); got != tt.want {
+				t.Errorf("seeded = %t", got)
 			}
 		})
-	}
-}
-
-func TestTheCacheIsKeyedByPinsAndToolchain(t *testing.T) {
-	ws, rev := withDep(t)
-	writeFiles(t, ws.ProjectDir(), map[string]string{"lean-toolchain": "leanprover/lean4:v4.33.0\n"})
-	opts := Options{Cache: t.TempDir()}
-	noError(t, fill(t, ws, opts))
-
-	windows := func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }
-	same, other := locking(rev)[manifestFile], locking(strings.Repeat("a", 40))[manifestFile]
-	for _, tt := range []struct {
-		manifest, toolchain string
-		want                bool
-	}{
-		{windows(same), windows("leanprover/lean4:v4.33.0\n"), true},
-		{same, "leanprover/lean4:v4.20.0\n", false},
-		{other, "leanprover/lean4:v4.33.0\n", false},
-	} {
-		if got := exists(seeded(t, map[string]string{manifestFile: tt.manifest, "lean-toolchain": tt.toolchain}, opts)); got != tt.want {
-			t.Errorf("seeded = %t for %+v", got, tt)
-		}
 	}
 }
 
@@ -215,8 +140,7 @@ func TestLinksInACheckoutAreNotFollowed(t *testing.T) {
 	noError(t, os.Mkdir(filepath.Join(dep, ".lake"), 0o755))
 	noError(t, os.Symlink(outside, filepath.Join(dep, ".lake/link")))
 	noError(t, syscall.Mkfifo(filepath.Join(dep, ".lake/pipe"), 0o600))
-	opts := Options{Cache: t.TempDir()}
-	noError(t, fill(t, source, opts))
+	opts := Options{Seed: source.ProjectDir()}
 
 	t.Run("inside a package", func(t *testing.T) {
 		got := seeded(t, locking(rev), opts)
@@ -231,14 +155,6 @@ func TestLinksInACheckoutAreNotFollowed(t *testing.T) {
 			if err := Seed(t.Context(), ws, opts); err == nil || exists(ws.ProjectDir(), ".lake/packages") {
 				t.Errorf("seeded through a link to %s: %v", target, err)
 			}
-		}
-	})
-	t.Run("on the way out", func(t *testing.T) {
-		ws, empty := newWorkspace(t, locking(rev)), Options{Cache: t.TempDir()}
-		ws.Box = ws.Box.Reading(source.Root)
-		noError(t, os.Symlink(filepath.Join(source.ProjectDir(), ".lake"), filepath.Join(ws.ProjectDir(), ".lake")))
-		if err := fill(t, ws, empty); err == nil || len(must(os.ReadDir(empty.Cache))) > 0 {
-			t.Errorf("cached through a link: %v", err)
 		}
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -17,7 +18,27 @@ import (
 // bounds the number of files too.
 const blockBytes = 4 << 10
 
-var errTooLarge = errors.New("too large for the cache")
+func realDir(dir string) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+// removeTree removes dir, even if a build left parts of it read-only.
+func removeTree(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(name, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}
 
 // openDir opens the directory name below root, and refuses a link at any step.
 // With create, it makes the steps that are missing.
@@ -97,19 +118,16 @@ func walk(ctx context.Context, root *os.Root, visit func(name string, info fs.Fi
 	})
 }
 
-// copyTree copies from to the directory name in parent, or fails with
-// errTooLarge after limit bytes. The copy shares no inode with the original.
-// Links are copied as links; pipes and sockets are left out.
-func copyTree(ctx context.Context, parent *os.Root, name string, from *os.Root, limit int64) error {
+// copyTree copies from to the directory name in parent. The copy shares no
+// inode with the original. Links are copied as links; pipes and sockets are
+// left out.
+func copyTree(ctx context.Context, parent *os.Root, name string, from *os.Root) error {
 	to, err := openDir(parent, name, true)
 	if err != nil {
 		return err
 	}
 	defer to.Close()
 	return walk(ctx, from, func(name string, info fs.FileInfo) error {
-		if limit -= footprint(info); limit < 0 {
-			return errTooLarge
-		}
 		switch info.Mode().Type() {
 		case fs.ModeDir:
 			return to.MkdirAll(name, 0o755)
@@ -127,11 +145,13 @@ func copyTree(ctx context.Context, parent *os.Root, name string, from *os.Root, 
 	})
 }
 
-func footprint(info fs.FileInfo) int64 {
-	if !info.Mode().IsRegular() {
-		return blockBytes
-	}
-	return max(info.Size(), blockBytes)
+// measure returns the bytes that a tree counts for.
+func measure(ctx context.Context, root *os.Root) (bytes int64, _ error) {
+	err := walk(ctx, root, func(_ string, info fs.FileInfo) error {
+		bytes += max(info.Size(), blockBytes)
+		return nil
+	})
+	return bytes, err
 }
 
 func copyFile(to, from *os.Root, name string, info fs.FileInfo) error {
