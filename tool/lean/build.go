@@ -1,9 +1,12 @@
 package lean
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"path"
 	"regexp"
 	"slices"
 
@@ -13,7 +16,9 @@ import (
 
 const maxTargets = 256
 
-var targetSyntax = regexp.MustCompile(`^[A-Za-z0-9_.:+/][A-Za-z0-9_.:+/-]{0,255}$`)
+// targetSyntax has room for all that Lean allows in a name. No shell sees a
+// target, so the one danger is a leading dash, which would make it an option.
+var targetSyntax = regexp.MustCompile(`^[^-\pC\pZ][^\pC]{0,255}$`)
 
 func badTarget(target string) bool { return !targetSyntax.MatchString(target) }
 
@@ -22,13 +27,16 @@ func validateTargets(targets []string) error {
 		return fmt.Errorf("targets: at most %d are allowed", maxTargets)
 	}
 	if i := slices.IndexFunc(targets, badTarget); i >= 0 {
-		return fmt.Errorf("targets: %.80q is not a target: use 1 to 256 of A-Z a-z 0-9 _ . : + / - and do not start with -", targets[i])
+		return fmt.Errorf("targets: %.80q is not a target: use 1 to 256 printable characters, and do not start with - or a space", targets[i])
 	}
 	return nil
 }
 
 // Build runs `lake build` on the targets, or the default ones, in the
 // workspace's project directory. It first calls [Seed].
+//
+// A file is built by its own package: see [PackageOf]. Without targets, so are
+// the other packages that have changed files which the project does not reach.
 //
 // A build that fails, times out or is aborted is a [Report] like any other.
 // An error means that Lake could not be run.
@@ -44,7 +52,7 @@ func Build(ctx context.Context, ws *repo.Workspace, opts Options, targets ...str
 
 	bounded, cancel := context.WithTimeout(ctx, opts.timeout())
 	defer cancel()
-	report, err := p.build(bounded, opts, targets)
+	report, err := (&builder{project: p, opts: opts}).run(bounded, targets)
 	if bounded.Err() != nil && (err != nil || report.Outcome == Aborted || report.Outcome == TimedOut) {
 		if err != nil {
 			report = &Report{}
@@ -58,66 +66,172 @@ func Build(ctx context.Context, ws *repo.Workspace, opts Options, targets ...str
 	return report, err
 }
 
-func (p *project) build(ctx context.Context, opts Options, targets []string) (*Report, error) {
-	if !p.has("lakefile.toml") && !p.has("lakefile.lean") {
-		return nil, fmt.Errorf("no lakefile.toml or lakefile.lean in the project directory %q: write one, or start the session in the directory that has it", p.path())
-	}
-	lean, err := p.prepareToolchain(ctx)
-	if err != nil {
-		return nil, err
-	}
+// A builder makes one report from the builds of one or more packages.
+type builder struct {
+	*project // the workspace's own, from which files are named
+	opts     Options
+
+	changed *coverage
+	earlier map[string]bool // the sources that the packages before this one reached
+	logs    []*logParser
+	exit    sandbox.Exit // of the latest command
+	notes   []string
+}
+
+// A step is one `lake build`.
+type step struct {
+	pkg     *project
+	targets []string
+	// forChanged makes the step depend on a changed file that is still unbuilt.
+	forChanged bool
+}
+
+func (b *builder) run(ctx context.Context, targets []string) (*Report, error) {
 	var changed []string
-	if opts.Changed != nil {
-		if changed, err = opts.Changed(ctx); err != nil {
+	if b.opts.Changed != nil {
+		var err error
+		if changed, err = b.opts.Changed(ctx); err != nil {
 			return nil, fmt.Errorf("list the changed files: %w", err)
 		}
 	}
-	seedErr := p.seed(ctx, opts)
-	report, err := p.runLake(ctx, lean, targets, newCoverage(p, changed))
-	if err != nil {
-		return nil, err
+	b.changed, b.earlier = newCoverage(b.project, changed), map[string]bool{}
+	steps := b.targetSteps(targets)
+	if len(targets) == 0 {
+		steps = b.defaultSteps(changed)
 	}
-	if lean.note != "" {
-		report.Notes = append(report.Notes, lean.note)
+	for _, step := range steps {
+		owned := func(file string) bool {
+			owner := b.owner(b.path(file))
+			return owner != nil && owner.path() == step.pkg.path()
+		}
+		if step.forChanged && !slices.ContainsFunc(b.changed.unbuilt(), owned) {
+			continue
+		}
+		if err := b.buildPackage(ctx, step.pkg, step.targets); err != nil {
+			return nil, err
+		}
+		if outcomeOf(b.exit) != Succeeded {
+			break
+		}
 	}
-	if ctx.Err() != nil {
-		return report, nil
+	report := newReport(b.exit, b.logs...)
+	if unbuilt := b.changed.unbuilt(); report.Outcome == Succeeded && len(unbuilt) > 0 {
+		report.Outcome, report.Unbuilt = Incomplete, unbuilt
 	}
-	if name := p.unfetched(); report.Outcome == Failed && report.Tail != "" && name != "" {
-		report.Notes = append(report.Notes, fmt.Sprintf("the dependency %.80s has not been fetched. Commands have no git credentials and see few of the host's files, "+
-			"so if it is private or at a local path, the user must provide it: built in their working clone, or in the package cache.", name))
-	}
-	if seedErr != nil {
-		report.Notes = append(report.Notes, fmt.Sprintf("the dependencies could not be prepared for all sessions, so they were left to Lake in this one: %.1000s", seedErr))
-	}
+	report.Notes = b.notes
 	return report, nil
 }
 
-// runLake builds the targets, and accounts for every changed file.
-func (p *project) runLake(ctx context.Context, lean toolchain, targets []string, changed *coverage) (*Report, error) {
-	// Only the verbose log names the modules that were already up to date.
-	logs := []*logParser{newLogParser(changed.reach), newLogParser(nil)}
-	exit, err := p.lake(ctx, lean, logs[0], logs[1], append([]string{"build", "--no-ansi", "--verbose"}, targets...))
+// targetSteps gives each file to its package, and all other targets to the project.
+func (b *builder) targetSteps(targets []string) (steps []step) {
+	for _, target := range targets {
+		pkg := b.project
+		if file := b.path(target); path.Ext(target) == ".lean" && !path.IsAbs(target) {
+			if pkg = cmp.Or(b.owner(file), pkg); pkg != b.project {
+				target = "./" + pkg.relative(file)
+			}
+		}
+		i := slices.IndexFunc(steps, func(s step) bool { return s.pkg.path() == pkg.path() })
+		if i < 0 {
+			i, steps = len(steps), append(steps, step{pkg: pkg})
+		}
+		steps[i].targets = append(steps[i].targets, target)
+	}
+	return steps
+}
 
-	for _, file := range changed.restored {
-		if err != nil || outcomeOf(exit) != Succeeded {
+// defaultSteps lists the project, and then each package with a changed module or lakefile.
+func (b *builder) defaultSteps(changed []string) []step {
+	steps := []step{{pkg: b.project}}
+	for _, file := range slices.Sorted(slices.Values(changed)) {
+		module := b.changed.pending[b.relative(file)]
+		if name := path.Base(file); !module && name != "lakefile.toml" && name != "lakefile.lean" {
+			continue
+		}
+		pkg := cmp.Or(b.owner(file), b.project)
+		if i := slices.IndexFunc(steps, func(s step) bool { return s.pkg.path() == pkg.path() }); i < 0 {
+			steps = append(steps, step{pkg: pkg, forChanged: module})
+		} else if !module {
+			steps[i].forChanged = false
+		}
+	}
+	if len(steps) > 1 && !b.hasLakefile() {
+		return steps[1:]
+	}
+	return steps
+}
+
+func (b *builder) buildPackage(ctx context.Context, pkg *project, targets []string) error {
+	if !pkg.hasLakefile() {
+		return fmt.Errorf("no lakefile.toml or lakefile.lean in the project directory %q: write one, or start the session in the directory that has it", pkg.path())
+	}
+	lean, err := pkg.prepareToolchain(ctx)
+	if err != nil {
+		return err
+	}
+	seedErr := pkg.seed(ctx, b.opts)
+	if err := b.runLake(ctx, pkg, lean, targets); err != nil {
+		return err
+	}
+	if lean.note != "" && !slices.Contains(b.notes, lean.note) {
+		b.notes = append(b.notes, lean.note)
+	}
+	if ctx.Err() != nil {
+		return nil
+	}
+	failed := outcomeOf(b.exit) == Failed
+	if failed && pkg != b.project {
+		b.notes = append(b.notes, fmt.Sprintf("the build that failed is that of the package in %s, which has its own lakefile.", b.relative(pkg.path())))
+	}
+	if name := pkg.unfetched(); failed && name != "" && newReport(b.exit, b.logs...).Tail != "" {
+		b.notes = append(b.notes, fmt.Sprintf("the dependency %.80s has not been fetched. Commands have no git credentials and see few of the host's files, "+
+			"so if it is private or at a local path, the user must provide it: built in their working clone, or in the package cache.", name))
+	}
+	if seedErr != nil {
+		b.notes = append(b.notes, fmt.Sprintf("the dependencies could not be prepared for all sessions, so they were left to Lake in this one: %.1000s", seedErr))
+	}
+	return nil
+}
+
+// runLake builds the targets of a package, and accounts for the changed files that they reach.
+func (b *builder) runLake(ctx context.Context, pkg *project, lean toolchain, targets []string) (err error) {
+	b.changed.building, b.changed.restored = b.relative(pkg.path()), nil
+	reached := map[string]bool{}
+	defer func() { maps.Copy(b.earlier, reached) }()
+	stdout, stderr := newLogParser(func(j job) {
+		b.changed.reach(j)
+		reached[b.changed.source(j.command)] = true
+	}), newLogParser(nil)
+	stdout.amend, stderr.amend = b.place, b.place
+	b.logs = append(b.logs, stdout, stderr)
+	// Only the verbose log names the modules that were already up to date.
+	b.exit, err = pkg.lake(ctx, lean, stdout, stderr, append([]string{"build", "--no-ansi", "--verbose"}, targets...))
+
+	for _, file := range b.changed.restored {
+		if err != nil || outcomeOf(b.exit) != Succeeded {
 			break
 		}
 		// Lake's own stream would only repeat the warnings of the file's imports.
 		messages := newLogParser(nil)
-		messages.leanDir = p.ws.ProjectDir()
-		logs = append(logs, messages)
-		exit, err = p.lake(ctx, lean, messages, newLogParser(nil), []string{"lean", "./" + file})
+		messages.leanDir, messages.amend = pkg.ws.ProjectDir(), b.place
+		b.logs = append(b.logs, messages)
+		b.exit, err = pkg.lake(ctx, lean, messages, newLogParser(nil), []string{"lean", "./" + pkg.relative(b.path(file))})
 	}
-	if err != nil {
-		return nil, err
-	}
+	return err
+}
 
-	report := newReport(exit, logs...)
-	if unbuilt := changed.unbuilt(); report.Outcome == Succeeded && len(unbuilt) > 0 {
-		report.Outcome, report.Unbuilt = Incomplete, unbuilt
+// place names a diagnostic's file from the project directory, where Lake names
+// it from its package's. It drops what an earlier package's build has said.
+func (b *builder) place(j job, d *Diagnostic) (keep bool) {
+	source := b.changed.source(j.command)
+	switch {
+	case d.File == "" || path.IsAbs(d.File):
+	case path.Base(source) == path.Base(d.File):
+		d.File = source
+	case b.has(path.Join(b.changed.building, d.File)):
+		d.File = path.Join(b.changed.building, d.File)
 	}
-	return report, nil
+	return source == "" || d.Severity == Error || !b.earlier[source]
 }
 
 func (p *project) lake(ctx context.Context, lean toolchain, stdout, stderr *logParser, args []string) (sandbox.Exit, error) {

@@ -112,6 +112,41 @@ func TestCheckNamesChangedModulesThatNoTargetReaches(t *testing.T) {
 	}
 }
 
+func TestEachFileIsCheckedByItsOwnPackage(t *testing.T) {
+	t.Parallel()
+	sandboxtest.Need(t, "lake")
+	ws := newWorkspace(t, map[string]string{
+		"lakefile.toml": lakefile, "P.lean": "def n : Nat := sorry\n",
+		"extra/lakefile.toml": "name = \"extra\"\ndefaultTargets = [\"E\"]\n[[lean_lib]]\nname = \"E\"\n[[require]]\nname = \"p\"\npath = \"..\"\n",
+		"extra/E.lean":        "import P\ndef m : Nat := n + sorry\n", "extra/E/Gödel's.lean": "def g := nope\n",
+	})
+	changed := []string{"my proj/extra/E.lean"}
+	opts := Options{Changed: func(context.Context) ([]string, error) { return changed, nil }}
+	const want = "Build succeeded with 2 warning(s):\n\nP.lean:1:4: warning: declaration uses `sorry`\n\nextra/E.lean:2:4: warning: declaration uses `sorry`"
+	if diff := cmp.Diff(want, must(Build(t.Context(), ws, opts)).String()); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+
+	changed = append(changed, "my proj/extra/E/Gödel's.lean")
+	const advice = `{"targets":["extra/E/Gödel's.lean"]}`
+	wantResult(t, tooltest.Call(t, Check(ws, opts), `{}`), true, "do not reach 1 changed file(s)", advice)
+	wantResult(t, tooltest.Call(t, Check(ws, opts), advice), true, "\nextra/E/Gödel's.lean:1:9: error: Unknown identifier", "package in extra,")
+}
+
+func TestAFilesPackageHasTheNearestLakefile(t *testing.T) {
+	ws := newWorkspace(t, map[string]string{
+		"lakefile.toml": "", "extra/lakefile.lean": "", "extra/.lake/packages/dep/lakefile.toml": "", "../beside/lakefile.toml": "",
+	})
+	for file, want := range map[string]string{
+		"my proj/A/B.lean": "my proj", "my proj/extra/A/B.lean": "my proj/extra", "my proj/extra/.lake/packages/dep/D.lean": "my proj/extra",
+		"beside/A.lean": "beside", "Stray.lean": "my proj", "../A.lean": "my proj",
+	} {
+		if got := PackageOf(ws, file).Project; got != want {
+			t.Errorf("%s belongs to %q", file, got)
+		}
+	}
+}
+
 func TestASorryOutOfLakesArtifactCacheIsShown(t *testing.T) {
 	sandboxtest.Need(t, "lake")
 	ws := newWorkspace(t, map[string]string{"lakefile.toml": "enableArtifactCache = true\n" + lakefile})
@@ -178,7 +213,7 @@ func TestBuildRefusesToGuessWhatChanged(t *testing.T) {
 }
 
 func TestTargetsAreNeverOptions(t *testing.T) {
-	for _, target := range []string{"", "--wfail", "a b", "a;b", "a\n", strings.Repeat("a", 257)} {
+	for _, target := range []string{"", "--wfail", " a", "a\x00", "a\n", strings.Repeat("a", 257)} {
 		if _, err := Build(t.Context(), nil, Options{}, "P", target); err == nil || !strings.Contains(err.Error(), "is not a target") {
 			t.Errorf("%q: err = %v", target, err)
 		}

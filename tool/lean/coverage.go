@@ -3,6 +3,7 @@ package lean
 import (
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -10,20 +11,22 @@ import (
 // coverage strikes changed files off a list as a build reaches them. Only the
 // log can tell: an up-to-date .olean may be left from a build of other targets.
 type coverage struct {
-	dir     string          // the project's, absolute
-	pending map[string]bool // from dir
+	dir      string          // the project's, absolute
+	root     string          // the workspace's
+	pending  map[string]bool // from dir
+	building string          // the package whose log is being read, from dir
 	// restored holds the files whose outputs came from Lake's artifact cache,
 	// which does not keep their warnings.
 	restored []string
 }
 
-// newCoverage starts with the modules of p among changed, which holds paths
-// from the workspace's root.
+// newCoverage starts with the modules among changed, which holds paths from the
+// workspace's root. Outside the project only those of a package count.
 func newCoverage(p *project, changed []string) *coverage {
-	c := &coverage{dir: p.ws.ProjectDir(), pending: map[string]bool{}}
-	for _, file := range changed {
-		file, inside := strings.CutPrefix("/"+path.Clean(file), strings.TrimSuffix(path.Join("/", p.ws.Project), "/")+"/")
-		if inside && isModule(file) && p.has(file) {
+	c := &coverage{dir: p.ws.ProjectDir(), root: p.ws.Root, pending: map[string]bool{}}
+	for _, name := range changed {
+		file := p.relative(name)
+		if isModule(file) && p.has(file) && (filepath.IsLocal(file) || p.owner(name) != nil) {
 			c.pending[file] = true
 		}
 	}
@@ -59,12 +62,14 @@ func (c *coverage) source(command string) string {
 	if !ok {
 		return ""
 	}
+	if _, file, ok := strings.Cut(before, " "+c.root+"/"); ok {
+		file, _ = filepath.Rel(c.dir, filepath.Join(c.root, file+".lean")) // both are absolute
+		return file
+	}
 	// A replayed command names the place where it ran, and the checkout may have moved since.
 	formerDir, _, _ := strings.Cut(output, "/.lake/")
-	for _, dir := range []string{c.dir, formerDir} {
-		if _, file, ok := strings.Cut(before, " "+dir+"/"); ok {
-			return path.Clean(file + ".lean")
-		}
+	if _, file, ok := strings.Cut(before, " "+formerDir+"/"); ok {
+		return path.Join(c.building, file+".lean")
 	}
 	return ""
 }

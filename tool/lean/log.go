@@ -49,6 +49,8 @@ type logParser struct {
 	findings
 	tail  *sandbox.Tail
 	onJob func(job) // may be nil
+	// amend, if not nil, may change or drop each diagnostic.
+	amend func(job, *Diagnostic) (keep bool)
 	// leanDir is the project directory if the stream is that of lean itself,
 	// which puts an absolute position before the severity.
 	leanDir string
@@ -149,8 +151,10 @@ func (p *logParser) endMessage() {
 	}
 	p.message = nil
 
-	switch d := parseDiagnostic(p.severity, text); {
-	case p.optional || p.repeatsFailure(d):
+	d := parseDiagnostic(p.severity, text)
+	keep := p.amend == nil || p.amend(p.job, &d)
+	switch {
+	case !keep || p.optional || p.repeatsFailure(d):
 	case d.Severity == Error:
 		p.failed = true
 		p.errors.add(d)

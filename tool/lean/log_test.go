@@ -119,7 +119,7 @@ func TestCoverage(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			c := coverage{dir: "/my work", pending: map[string]bool{"A.lean": true, "src/A.lean": true, "B/c d.lean": true}}
+			c := coverage{dir: "/my work", root: "/my work", pending: map[string]bool{"A.lean": true, "src/A.lean": true, "B/c d.lean": true}}
 			c.reach(tt.job)
 			if diff := cmp.Diff(tt.want, c.unbuilt()); diff != "" {
 				t.Errorf("unbuilt (-want +got):\n%s", diff)

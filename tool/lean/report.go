@@ -37,8 +37,8 @@ const (
 // A Diagnostic is one message from Lean or Lake.
 type Diagnostic struct {
 	Severity Severity
-	// File is as Lake prints it: relative to the package that was being
-	// built. It is empty if the message has no position.
+	// File is from the project directory; a fetched dependency's may be from
+	// its own. It is empty if the message has no position.
 	File string
 	// Line counts from 1 and Column from 0.
 	Line, Column int
