@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/lode-agent/lode/tool/lean/live/internal/lsp"
 )
 
 // A trace is Lake's record of a module's build. The plugin adds its outputs.
@@ -46,7 +48,7 @@ func (r *revision) checkpoint(ctx context.Context, module string, verdict SyncRe
 		return errors.New("the plugin is not in use")
 	}
 	for _, name := range []string{"lakefile.toml", "lakefile.lean"} {
-		lakefile, _ := s.readFile(s.absolute(name)) // one of them is missing
+		lakefile, _ := s.readFile(p.absolute(name)) // one of them is missing
 		if m := divergent.FindStringSubmatch(string(lakefile.text)); m != nil {
 			return fmt.Errorf("the lakefile sets %s", m[1])
 		}
@@ -54,8 +56,8 @@ func (r *revision) checkpoint(ctx context.Context, module string, verdict SyncRe
 	stem := strings.TrimSuffix(moduleFile(module), ".lean")
 	params := checkpointParams{
 		TextDocument: documentID{URI: r.uri, Version: r.version},
-		Olean:        s.absolute(filepath.Join(".lake/build/lib/lean", stem+".olean")),
-		C:            s.absolute(filepath.Join(".lake/build/ir", stem+".c")),
+		Olean:        p.absolute(filepath.Join(".lake/build/lib/lean", stem+".olean")),
+		C:            p.absolute(filepath.Join(".lake/build/ir", stem+".c")),
 	}
 	var err error
 	if params.Trace, err = p.expectedTrace(ctx, module, strings.TrimSuffix(params.Olean, ".olean")+".trace"); err != nil {
@@ -74,7 +76,11 @@ func (r *revision) checkpoint(ctx context.Context, module string, verdict SyncRe
 		return errSuperseded
 	}
 	var written bool
-	if err = r.call(ctx, "$/lode/save", params, &written); err == nil && !written {
+	err = r.call(ctx, "$/lode/save", params, &written)
+	if refusal, ok := errors.AsType[*lsp.Error](err); ok && refusal.Code == lsp.MethodNotFound {
+		return errors.New("the plugin cannot save with this version of Lean")
+	}
+	if err == nil && !written {
 		err = errors.New("the server's state is not that of a finished build")
 	}
 	return err
@@ -121,13 +127,14 @@ func (r *revision) buildLog(verdict SyncResult) ([]logEntry, error) {
 		return nil, errors.New("the file has too many messages")
 	}
 	log := []logEntry{}
+	path, _ := filepath.Rel(r.proc.ws.ProjectDir(), r.file) // both are absolute
 	for _, d := range verdict.Diagnostics {
 		level := "info"
 		if d.Severity == Warning {
 			level = "warning"
 		}
 		before, _ := r.text.lineAround(d.Range.Start)
-		log = append(log, logEntry{level, fmt.Sprintf("%s:%d:%d: %s", r.path, d.Range.Start.Line+1, utf8.RuneCountInString(before), d.Message)})
+		log = append(log, logEntry{level, fmt.Sprintf("%s:%d:%d: %s", path, d.Range.Start.Line+1, utf8.RuneCountInString(before), d.Message)})
 	}
 	return log, nil
 }

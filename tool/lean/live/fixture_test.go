@@ -14,6 +14,7 @@ import (
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 	"github.com/lode-agent/lode/repo"
+	"github.com/lode-agent/lode/tool/lean"
 )
 
 const demoLakefile = "name = \"demo\"\n[[lean_lib]]\nname = \"Demo\"\nleanOptions = { autoImplicit = false }\n" +
@@ -62,7 +63,9 @@ func warmProject(t testing.TB) project {
 	if warm.server == nil {
 		warm.users = map[string]testing.TB{}
 		warm.dir = get(os.MkdirTemp("", "lode-live-"))(t)
-		p := projectIn(t, warm.dir, sandboxtest.Runner(t), Options{Plugins: filepath.Join(warm.dir, "plugins"), MaxFiles: 32})
+		p := projectIn(t, warm.dir, sandboxtest.Runner(t), Options{
+			Plugins: filepath.Join(warm.dir, "plugins"), MaxFiles: 32, Lean: lean.Options{Sandbox: sandboxtest.Runner(t)},
+		})
 		warm.server = p.Server
 		opened := get(p.Update(t.Context(), p.write("First.lean", "")))(t)
 		warm.first = get(p.RunAt(t.Context(), At{Path: opened.Path, Version: opened.Version}, Probe{Text: "#eval 1"}))(t)

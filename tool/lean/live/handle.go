@@ -28,10 +28,11 @@ func (s *Server) findHandle(path, handle string, take bool) (*revision, *trial) 
 	file, err := s.resolve(path)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err != nil || !s.proc.alive() || s.proc.docs[file] == nil {
+	doc := s.document(file)
+	if err != nil || doc == nil {
 		return nil, nil
 	}
-	r := s.proc.docs[file].rev
+	r := doc.rev
 	i := slices.IndexFunc(r.handles, func(t *trial) bool { return t.id == handle })
 	if i < 0 || !r.current() {
 		return nil, nil

@@ -21,7 +21,10 @@ import (
 )
 
 //go:embed plugin/LodeProbe.lean
-var pluginSource string
+var probeSource string
+
+//go:embed plugin/Save.lean
+var saveSource string
 
 // pluginRecipe turns the source on its input into a library that Lean has
 // loaded once, on its output. So the cache need not be writable in the sandbox.
@@ -32,11 +35,17 @@ trap 'rm -r "$dir"' EXIT
 cd "$dir"
 cat > LodeProbe.lean
 {
-	"$bin/lean" -c LodeProbe.c LodeProbe.lean
+	"$bin/lean" -c LodeProbe.c LodeProbe.lean || exit $(($? == 1 ? 65 : 1))
 	"$bin/leanc" -shared -fPIC -DLEAN_EXPORTING -o LodeProbe.so LodeProbe.c
 	"$bin/lean" --plugin="$dir/LodeProbe.so" --stdin < /dev/null
 } >&2
 cat LodeProbe.so`
+
+// rejectedCode is the recipe's exit code for errors in the source. Any other
+// failure may pass, and must not leave a plugin that cannot save in the cache.
+const rejectedCode = 65
+
+var errRejected = errors.New("this version of Lean does not accept it")
 
 const pluginBuildTimeout = 10 * time.Minute
 
@@ -60,7 +69,7 @@ func (p *process) findPlugin(env map[string]string) {
 	if s.opts.Plugins == "" || p.plugin.sysroot == "" {
 		return
 	}
-	key := sha256.Sum256(fmt.Appendf(nil, "%q", []string{env["LEAN_GITHASH"], p.plugin.sysroot, runtime.GOOS, runtime.GOARCH, pluginSource, pluginRecipe}))
+	key := sha256.Sum256(fmt.Appendf(nil, "%q", []string{env["LEAN_GITHASH"], p.plugin.sysroot, runtime.GOOS, runtime.GOARCH, probeSource, saveSource, pluginRecipe}))
 	file, err := filepath.Abs(filepath.Join(s.opts.Plugins, fmt.Sprintf("%x", key[:16]), "LodeProbe.so"))
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -112,21 +121,46 @@ func (p *process) buildPlugin() error {
 	if statOf(file) != (fileStat{}) { // another host had the lock
 		return nil
 	}
-	library, err := renameio.NewPendingFile(file, renameio.WithTempDir(filepath.Dir(file)), renameio.WithPermissions(0o700))
+	box := p.box
+	if runner := p.server.opts.Lean.Sandbox; runner != nil { // other sessions will load it, so this one must have no hand in it
+		dir, err := os.MkdirTemp(filepath.Dir(file), "build")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+		box = runner.Hiding(p.ws.Root).Box(sandbox.Mounts{Dir: dir, Scratch: dir})
+	}
+	return p.plugin.compile(ctx, box, probeSource+saveSource, probeSource)
+}
+
+// compile caches the first of the sources that Lean accepts.
+func (pl *plugin) compile(ctx context.Context, box *sandbox.Box, sources ...string) (err error) {
+	for _, source := range sources {
+		if err = pl.compileOne(ctx, box, source); !errors.Is(err, errRejected) {
+			break
+		}
+	}
+	return err
+}
+
+func (pl *plugin) compileOne(ctx context.Context, box *sandbox.Box, source string) error {
+	library, err := renameio.NewPendingFile(pl.file, renameio.WithTempDir(filepath.Dir(pl.file)), renameio.WithPermissions(0o700))
 	if err != nil {
 		return err
 	}
 	defer func() { _ = library.Cleanup() }()
 	log := sandbox.NewTail(2 << 10)
-	exit, err := p.box.Run(ctx, sandbox.Command{
-		Args:  []string{"sh", "-ec", pluginRecipe, "sh", p.plugin.sysroot},
-		Stdin: strings.NewReader(pluginSource), Stdout: library, Stderr: log,
+	exit, err := box.Run(ctx, sandbox.Command{
+		Args:  []string{"sh", "-ec", pluginRecipe, "sh", pl.sysroot},
+		Stdin: strings.NewReader(source), Stdout: library, Stderr: log,
 	})
-	if err == nil && exit.Code != 0 {
-		err = errors.New("it does not build: " + strings.TrimSpace(log.String()))
-	}
-	if err != nil {
+	switch said := strings.TrimSpace(log.String()); {
+	case err != nil:
 		return err
+	case exit.Code == rejectedCode:
+		return fmt.Errorf("%w: %s", errRejected, said)
+	case exit.Code != 0:
+		return errors.New("it does not build: " + said)
 	}
 	return library.CloseAtomicallyReplace()
 }

@@ -22,7 +22,7 @@ func NewPool(maxServers int) *Pool { return &Pool{limit: max(maxServers, 1)} }
 func (pool *Pool) admit(p *process) error {
 	pool.mu.Lock()
 	defer pool.mu.Unlock()
-	for len(pool.running) >= pool.limit {
+	for pool.full(p.server) {
 		pool.evict()
 		if err := pool.changed.wait(p.ctx, &pool.mu); err != nil {
 			return err
@@ -32,16 +32,26 @@ func (pool *Pool) admit(p *process) error {
 	return nil
 }
 
-// evict stops an idle process, unless one is on its way out already.
+// full reports whether s has to wait. A server counts once for all its
+// packages, or a call that needs two of them could wait for itself.
+func (pool *Pool) full(s *Server) bool {
+	servers := map[*Server]bool{}
+	for _, p := range pool.running {
+		servers[p.server] = true
+	}
+	return !servers[s] && len(servers) >= pool.limit
+}
+
+// evict stops an idle server, unless a process is on its way out already.
 func (pool *Pool) evict() {
-	var oldest *process
+	var oldest *Server
 	var oldestUse time.Time
 	for _, p := range pool.running {
 		if !p.alive() {
 			return
 		}
-		if used, idle := p.idleSince(); idle && (oldest == nil || used.Before(oldestUse)) {
-			oldest, oldestUse = p, used
+		if used, idle := p.server.idleSince(); idle && (oldest == nil || used.Before(oldestUse)) {
+			oldest, oldestUse = p.server, used
 		}
 	}
 	if oldest != nil {

@@ -45,10 +45,14 @@ type ProbeResult struct {
 	// Success means that the text ran without an error, which is less than a proof.
 	Success bool `json:"success"`
 	// Sorry means that the text, or one that led to its handle, uses sorry.
-	// With [Probe].Verify it covers the whole declaration.
+	// With [Probe].Verify it covers the whole declaration, and all that it cites.
 	Sorry bool `json:"sorry"`
-	// Verified means that [Probe].Verify found neither an error nor a sorry.
+	// Verified means that [Probe].Verify found no error, and that the declaration
+	// rests on no sorry and no axiom but propext, Classical.choice and Quot.sound.
 	Verified bool `json:"verified"`
+	// RestsOn names the other axioms that [Probe].Verify found, and the open
+	// declarations that are cited. The axiom of a sorry is sorryAx.
+	RestsOn []string `json:"restsOn,omitempty"`
 	// InProof reports that the text was taken for tactics.
 	InProof  bool      `json:"inProof"`
 	Messages []Message `json:"messages"`
@@ -172,7 +176,9 @@ func (r *revision) probe(ctx context.Context, t *trial, p Probe, engines ...engi
 		if result.InProof { // a command is a whole declaration already
 			err = r.doc.shadow.verify(ctx, r, t, &result)
 		}
-		result.Verified = result.Success && !result.Sorry
+		if err == nil && result.Success && !result.Sorry {
+			err = r.doc.shadow.audit(ctx, r, t, &result)
+		}
 	}
 	if err != nil || !result.Success {
 		result.Goals = nil

@@ -231,10 +231,54 @@ func TestVerifyChecksTheWholeDeclaration(t *testing.T) {
 		{"recursive", "exact Nat.le_succ_of_le (down k)", "ok; verified."},
 		{"recursive", "exact down (k + 1)", "failed; omega could not prove"},
 		{"empty", "skip\ntrivial", "ok; verified."},
+		{"less", "set_option warn.sorry false in cheat", "ok; sorry"},
 		{"between", "theorem loop : False := loop", "failed; 0:8 fail to show termination"},
 	} {
 		if got := summary(get(p.RunAt(t.Context(), at[c.at], Probe{Text: c.text, Verify: true}))(t)) + "."; !strings.HasPrefix(got, c.want) {
 			t.Errorf("%q: got %q", c, got)
+		}
+	}
+}
+
+func TestVerifiedMeansNothingIsAssumed(t *testing.T) {
+	p := warmProject(t)
+	at := p.marked("Demo/Assumed.lean", `theorem same : 1 = 1 := rfl
+namespace A.B
+set_option warn.sorry false in
+theorem unproved : 1 = 1 := sorry
+axiom assumed : 1 = 1
+section
+protected theorem same.{u} (_ : Sort u) : 1 = 1 := by ‹protected›rfl
+end
+@[simp] private theorem «my own» : 1 = 1 := by ‹private›rfl
+example : 1 = 1 := by ‹example›rfl
+instance (priority := low) : Inhabited (1 = 1) := ⟨by ‹instance›rfl⟩
+mutual
+theorem one : 1 = 1 := by rfl
+theorem two : 1 = 1 := by ‹mutual›rfl
+end
+macro "claim" : command => `+"`(example := assumed)"+`
+‹commands›`)
+	for _, c := range []struct{ at, text, want string }{
+		{"protected", "exact Classical.byContradiction (by simp)", "true []"},
+		{"protected", "exact unproved", "false [A.B.unproved sorryAx]"},
+		{"private", "exact assumed", "false [A.B.assumed]"},
+		{"example", "rfl", "true []"},
+		{"example", "native_decide", "false [A.B.example._native.native_decide.ax_1"},
+		{"instance", "rfl", "true []"},
+		{"instance", "exact assumed", "false [A.B.assumed]"},
+		{"mutual", "exact unproved.symm", "false [A.B.unproved sorryAx]"},
+		{"commands", "namespace C\nstructure S where\n  n : Nat\nderiving instance Repr for S\ntheorem t : 1 = 1 := rfl\nend C", "true []"},
+		{"commands", "example := assumed\ntheorem t : 1 = 1 := rfl", "false [A.B.assumed]"},
+		{"commands", "axiom mine : False", "false [A.B.mine]"},
+		{"commands", "axiom propext : False\nexample := propext", "false [A.B.propext]"},
+		{"commands", "claim", "false []"},
+	} {
+		probe := Probe{Text: c.text, Verify: true}
+		for _, result := range []ProbeResult{p.run(at[c.at], probe), p.byShadow(at[c.at], probe)} {
+			if got := fmt.Sprint(result.Verified, result.RestsOn); !result.Success || !strings.HasPrefix(got, c.want) {
+				t.Errorf("%s, %q, %s: got %s: %s", c.at, c.text, result.Engine, got, summary(result))
+			}
 		}
 	}
 }

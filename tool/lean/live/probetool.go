@@ -44,7 +44,8 @@ func ProbeTool(s *Server) tool.Tool {
 	const description = "Try tactics inside a proof, or commands such as #check and #eval elsewhere, without changing the file. " +
 		"A success returns the goals that are left and a handle, from which any number of later probes can go on; " +
 		"editing the file ends its handles. Success only means that the text ran: look at sorry, " +
-		"and use verify to see that the declaration would be accepted (verified). Positions count from 0."
+		"and use verify to see that the declaration would be accepted (verified): it must rest on no sorry, open lemma, " +
+		"native_decide or added axiom (restsOn). Positions count from 0."
 	return tool.New("lean_probe", description, func(ctx context.Context, in probeArgs) (tool.Result, error) {
 		return s.answer("lean_probe", in.Path, func() (any, error) { return s.probeFor(ctx, in) }), nil
 	}).Strict()

@@ -14,15 +14,21 @@ import (
 	"time"
 
 	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool/lean"
 	"github.com/lode-agent/lode/tool/lean/live/internal/lsp"
 )
 
-const manifestFile = "lake-manifest.json"
+const (
+	manifestFile = "lake-manifest.json"
+	// maxPackages is how many packages keep their process when no call needs it.
+	maxPackages = 3
+)
 
-// A process is one run of `lake serve`.
+// A process is one run of `lake serve`, for one package.
 type process struct {
 	server *Server
+	ws     *repo.Workspace // with the package as its project
 	ctx    context.Context // ends when the process is to stop
 	stop   context.CancelCauseFunc
 	ready  chan struct{}  // closed once it has started
@@ -36,6 +42,7 @@ type process struct {
 	sources []string // the directories in which imports can change
 	plugin  plugin
 
+	lastUsed  time.Time
 	config    watch
 	docs      map[string]*document // by real path
 	inherited map[string]*document // those of the process that built the plugin
@@ -43,47 +50,53 @@ type process struct {
 
 func (p *process) alive() bool { return p != nil && p.ctx.Err() == nil }
 
-func (p *process) idleSince() (time.Time, bool) {
-	p.server.mu.Lock()
-	defer p.server.mu.Unlock()
-	return p.server.lastUsed, p.server.calls == 0
-}
-
-func (p *process) stopIfIdle() {
-	p.server.mu.Lock()
-	defer p.server.mu.Unlock()
-	if p.server.calls == 0 {
-		p.stop(errors.New("idle"))
+// absolute names a path from the package's directory.
+func (p *process) absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
 	}
+	return filepath.Join(p.ws.ProjectDir(), path)
 }
 
 // process returns a started process that has today's configuration. The start
 // outlives ctx, so that callers with little time still make progress.
-func (s *Server) process(ctx context.Context) (*process, error) {
+func (s *Server) process(ctx context.Context, pkg *repo.Workspace) (*process, error) {
 	s.mu.Lock()
 	if s.life.Err() != nil {
 		s.mu.Unlock()
 		return nil, ErrClosed
 	}
-	if p := s.proc; p.alive() && p.config.edited() {
+	p := s.procs[pkg.ProjectDir()]
+	if p.alive() && p.config.edited() {
 		p.stop(errSuperseded)
 	}
-	if !s.proc.alive() {
-		p := &process{server: s, ready: make(chan struct{}), done: make(chan struct{}), docs: map[string]*document{}}
+	if previous := p; !previous.alive() {
+		s.makeRoom()
+		p = &process{server: s, ws: pkg, ready: make(chan struct{}), done: make(chan struct{}), docs: map[string]*document{}}
 		p.ctx, p.stop = context.WithCancelCause(s.life)
-		previous := s.proc
 		if previous != nil && errors.Is(context.Cause(previous.ctx), errPluginBuilt) {
 			p.inherited = maps.Clone(previous.docs)
 		}
-		s.proc = p
+		s.procs[pkg.ProjectDir()] = p
 		s.tasks.Go(func() { p.run(previous) })
 	}
-	p := s.proc
+	p.lastUsed = time.Now()
 	s.mu.Unlock()
 
 	ctx, release := either(ctx, p.ctx)
 	defer release()
 	return p, await(ctx, p.ready)
+}
+
+// makeRoom stops the processes that were used longest ago, but none with a file in use.
+func (s *Server) makeRoom() {
+	running := s.running()
+	slices.SortFunc(running, func(a, b *process) int { return b.lastUsed.Compare(a.lastUsed) })
+	for _, p := range running[min(len(running), maxPackages-1):] {
+		if !slices.ContainsFunc(slices.Collect(maps.Values(p.docs)), func(doc *document) bool { return doc.users > 0 }) {
+			p.stop(errSuperseded)
+		}
+	}
 }
 
 func (p *process) run(previous *process) {
@@ -158,7 +171,7 @@ func (p *process) serve(ctx context.Context) (err error) {
 	if p.conn, err = lsp.Start(box, p.lake(args...), p.notified); err != nil {
 		return err
 	}
-	if err := p.conn.Call(ctx, "initialize", initializeParams{RootURI: fileURI(p.server.ws.ProjectDir())}, nil); err != nil {
+	if err := p.conn.Call(ctx, "initialize", initializeParams{RootURI: fileURI(p.ws.ProjectDir())}, nil); err != nil {
 		return err
 	}
 	return p.conn.Notify("initialized", struct{}{})
@@ -172,7 +185,7 @@ func (p *process) leanFlags() []string {
 
 // lake returns a command for p.box.
 func (p *process) lake(args ...string) sandbox.Command {
-	return sandbox.Command{Args: append([]string{"lake"}, args...), Dir: p.server.ws.ProjectDir(), Env: p.env}
+	return sandbox.Command{Args: append([]string{"lake"}, args...), Dir: p.ws.ProjectDir(), Env: p.env}
 }
 
 type lakeOutput struct {
@@ -198,22 +211,22 @@ func (p *process) runLake(ctx context.Context, args ...string) (lakeOutput, erro
 // configure readies the toolchain and the dependencies, and notes what they came from.
 func (p *process) configure(ctx context.Context) error {
 	s := p.server
-	p.box = s.ws.Box
+	p.box = p.ws.Box
 	var config watch
-	config.addLakefiles(s.ws.ProjectDir())
-	s.watchToolchain(&config)
-	lake, err := lean.Lake(ctx, s.ws)
+	config.addLakefiles(p.ws.ProjectDir())
+	p.watchToolchain(&config)
+	lake, err := lean.Lake(ctx, p.ws)
 	if err != nil {
 		return err
 	}
 	p.env = lake.Env
-	if err := lean.Seed(ctx, s.ws, s.opts.Lean); err != nil { // Lake will build what is missing
+	if err := lean.Seed(ctx, p.ws, s.opts.Lean); err != nil { // Lake will build what is missing
 		s.opts.Logger.Warn("dependencies could not be seeded", "error", err)
 	}
 	if err := p.askLake(ctx); err != nil {
 		return err
 	}
-	config.add(filepath.Join(s.ws.ProjectDir(), manifestFile)) // Lake may just have written it
+	config.add(filepath.Join(p.ws.ProjectDir(), manifestFile)) // Lake may just have written it
 	for _, dir := range p.sources {
 		config.addLakefiles(dir)
 	}
@@ -224,9 +237,9 @@ func (p *process) configure(ctx context.Context) error {
 }
 
 // watchToolchain watches the nearest lean-toolchain file, and the places for a nearer one.
-func (s *Server) watchToolchain(config *watch) {
-	for dir := s.ws.ProjectDir(); ; dir = filepath.Dir(dir) {
-		if config.add(filepath.Join(dir, "lean-toolchain")) != nil || len(dir) <= len(s.ws.Root) {
+func (p *process) watchToolchain(config *watch) {
+	for dir := p.ws.ProjectDir(); ; dir = filepath.Dir(dir) {
+		if config.add(filepath.Join(dir, "lean-toolchain")) != nil || len(dir) <= len(p.ws.Root) {
 			return
 		}
 	}
@@ -247,7 +260,7 @@ func (p *process) askLake(ctx context.Context) error {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
 		env[name] = value
 	}
-	p.sources = []string{p.server.ws.ProjectDir()}
+	p.sources = []string{p.ws.ProjectDir()}
 	for _, dir := range filepath.SplitList(env["LEAN_SRC_PATH"]) {
 		p.addSource(dir)
 	}
@@ -259,11 +272,11 @@ func (p *process) askLake(ctx context.Context) error {
 // and they have too many files to look at on every call.
 func (p *process) addSource(dir string) {
 	const maxSources = 256
-	dir = p.server.absolute(dir)
+	dir = p.absolute(dir)
 	if target, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = target
 	}
-	fetched := strings.HasPrefix(dir, p.server.absolute(".lake/packages")+"/")
+	fetched := strings.HasPrefix(dir, p.absolute(".lake/packages")+"/")
 	if !fetched && !slices.Contains(p.sources, dir) && len(p.sources) < maxSources {
 		p.sources = append(p.sources, dir)
 	}

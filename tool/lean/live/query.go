@@ -170,7 +170,7 @@ func (s *Server) WorkspaceSymbols(ctx context.Context, query string) (SymbolsRes
 }
 
 func (s *Server) search(ctx context.Context, query string) (answer []wireSymbol, _ error) {
-	p, err := s.process(ctx)
+	p, err := s.process(ctx, s.ws)
 	if err != nil {
 		return nil, err
 	}

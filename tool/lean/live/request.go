@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/lode-agent/lode/tool/lean"
 	"github.com/lode-agent/lode/tool/lean/live/internal/lsp"
 )
 
@@ -65,7 +66,8 @@ func (s *Server) attempt(ctx context.Context, t target, work func(context.Contex
 	if badPosition != nil && t.Version == 0 { // otherwise an old version is the likelier fault
 		return badPosition
 	}
-	p, err := s.process(ctx)
+	name, _ := s.inRoot(src.file)
+	p, err := s.process(ctx, lean.PackageOf(s.ws, name))
 	if err == nil && t.plugin {
 		err = p.needPlugin(ctx)
 	}

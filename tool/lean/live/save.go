@@ -125,7 +125,7 @@ func (p *process) artifacts(ctx context.Context, module string) (paths []string,
 		return nil, fmt.Errorf("lake cannot find the artifacts of %s: %s", module, out.stderr)
 	}
 	for name := range strings.SplitSeq(strings.TrimSpace(out.stdout), "\n") {
-		paths = append(paths, p.server.inProject(p.server.absolute(name)))
+		paths = append(paths, p.server.inProject(p.absolute(name)))
 	}
 	return paths, nil
 }

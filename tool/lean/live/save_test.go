@@ -18,7 +18,7 @@ import (
 // lake returns the log of a lake command that succeeds.
 func (p project) lake(args ...string) string {
 	p.t.Helper()
-	out := get(get(p.process(p.t.Context()))(p.t).runLake(p.t.Context(), args...))(p.t)
+	out := get(get(p.process(p.t.Context(), p.ws))(p.t).runLake(p.t.Context(), args...))(p.t)
 	if out.code != 0 {
 		p.t.Fatalf("lake %v: %+v", args, out)
 	}
@@ -97,6 +97,30 @@ func TestSettingsThatRuleOutACheckpoint(t *testing.T) {
 	}
 }
 
+func TestAFileInAnotherPackageIsServedByIt(t *testing.T) {
+	p := warmProject(t)
+	p.write("extra/lakefile.toml", "name = \"extra\"\n[[lean_lib]]\nname = \"Extra\"\n")
+	p.write("extra/Extra/Base.lean", "def extra := 7\n")
+	kept := p.run(spot("First.lean", 0, 0), Probe{Text: "def kept := 1", Keep: true}).Handle
+	path := p.write("extra/Extra.lean", "import Extra.Base\n")
+	same(t, summary(p.run(spot(path, 1, 0), Probe{Text: "example : extra = 7 := rfl", Verify: true})), "ok; verified")
+	mentions(t, get(p.Save(t.Context(), path))(t), "Method:checkpoint", "extra/.lake/build/lib/lean/Extra.olean")
+	same(t, summary(get(p.RunWith(t.Context(), "First.lean", kept, Probe{Text: "#eval kept"}))(t)), "ok; 0:0 1")
+}
+
+// The double of an older Lean is a source that names a function that this one lacks.
+func TestProbesKeepThePluginWhereSavingDoesNotCompile(t *testing.T) {
+	t.Parallel()
+	sandboxtest.Need(t, "lake")
+	p := newProject(t, sandboxtest.Runner(t), Options{Plugins: t.TempDir()})
+	proc := get(p.process(t.Context(), p.ws))(t)
+	succeed(t, os.MkdirAll(filepath.Dir(proc.plugin.file), 0o700))
+	succeed(t, proc.plugin.compile(t.Context(), proc.box, "#check Lean.Linter.absent", probeSource))
+	at := spot(p.write("Demo/A.lean", "example : True := by trivial\n"), 0, 21)
+	mentions(t, p.run(at, Probe{Text: "trivial"}), "Success:true", "Engine:plugin")
+	same(t, p.save(at.Path), "true build no checkpoint: the plugin cannot save with this version of Lean")
+}
+
 func TestWithoutThePlugin(t *testing.T) {
 	t.Parallel()
 	sandboxtest.Need(t, "lake")
@@ -115,7 +139,7 @@ func TestWithoutThePlugin(t *testing.T) {
 	same(t, []int{strings.Count(log.String(), "it does not build: disk full"), p.counters().Starts}, []int{1, 1})
 
 	// A cached library that Lean cannot load is thrown away.
-	library := get(p.process(t.Context()))(t).plugin.file
+	library := get(p.process(t.Context(), p.ws))(t).plugin.file
 	succeed(t, p.Close())
 	succeed(t, os.WriteFile(library, []byte("damaged"), 0o600))
 	p.Server = New(p.ws, opts)

@@ -7,6 +7,7 @@
 // same afterwards. That Lean rejects a text is a result; that it could not
 // finish is an error.
 //
+// A file is checked by its own Lake package, that of the nearest lakefile.
 // Paths are relative to the project directory. [LSP], [ProbeTool] and [SaveTool]
 // offer the operations to a model.
 package live
@@ -17,6 +18,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -39,7 +41,7 @@ var (
 type Options struct {
 	// Pool caps the servers that run at once. Nil means that this one counts alone.
 	Pool *Pool
-	// MaxFiles caps the open files, each of which is a process. Zero means 4.
+	// MaxFiles caps the open files of one Lake package, each of which is a process. Zero means 4.
 	MaxFiles int
 	// Idle is how long Lean stays running without a call. Zero means 10 minutes.
 	Idle time.Duration
@@ -69,10 +71,10 @@ type Server struct {
 
 	saving chan struct{} // holds a token during a save
 
-	mu        sync.Mutex // also guards the processes, documents and revisions
-	proc      *process   // the latest, which may have stopped
-	calls     int        // in flight
-	left      signal     // a call has ended
+	mu        sync.Mutex          // also guards the processes, documents and revisions
+	procs     map[string]*process // the latest of each package, by its directory; it may have stopped
+	calls     int                 // in flight
+	left      signal              // a call has ended
 	lastUsed  time.Time
 	idle      *time.Timer
 	version   int // the last given to any file, so that none is given twice
@@ -88,7 +90,7 @@ func New(ws *repo.Workspace, opts Options) *Server {
 	opts.Timeout = cmp.Or(opts.Timeout, 5*time.Minute)
 	opts.MemoryMiB = cmp.Or(max(opts.MemoryMiB, 0), 16<<10)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	s := &Server{ws: ws, opts: opts, saving: make(chan struct{}, 1)}
+	s := &Server{ws: ws, opts: opts, saving: make(chan struct{}, 1), procs: map[string]*process{}}
 	s.life, s.end = context.WithCancelCause(context.Background())
 	return s
 }
@@ -118,8 +120,39 @@ func (s *Server) leave() {
 	if s.idle != nil {
 		s.idle.Stop()
 	}
-	if p := s.proc; s.calls == 0 && p.alive() {
-		s.idle = time.AfterFunc(s.opts.Idle, func() { p.stopIfIdle() })
+	if s.calls == 0 && len(s.running()) > 0 {
+		s.idle = time.AfterFunc(s.opts.Idle, s.stopIfIdle)
+	}
+}
+
+// running lists the processes that are alive. The caller holds the lock.
+func (s *Server) running() []*process {
+	return slices.DeleteFunc(slices.Collect(maps.Values(s.procs)), func(p *process) bool { return !p.alive() })
+}
+
+// document returns an open file, or nil. The caller holds the lock.
+func (s *Server) document(file string) *document {
+	for _, p := range s.running() {
+		if doc := p.docs[file]; doc != nil {
+			return doc
+		}
+	}
+	return nil
+}
+
+func (s *Server) idleSince() (time.Time, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.lastUsed, s.calls == 0
+}
+
+func (s *Server) stopIfIdle() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range s.procs {
+		if s.calls == 0 {
+			p.stop(errors.New("idle"))
+		}
 	}
 }
 
@@ -133,13 +166,12 @@ func (s *Server) Drop(ctx context.Context) (bool, error) {
 			return false, err
 		}
 	}
-	p := s.proc
-	running := p.alive()
-	if running {
+	running, procs := len(s.running()) > 0, maps.Clone(s.procs)
+	for _, p := range procs {
 		p.stop(errSuperseded)
 	}
 	s.mu.Unlock()
-	if p != nil {
+	for _, p := range procs {
 		<-p.done
 	}
 	return running, nil
@@ -162,8 +194,9 @@ func (s *Server) Stats(context.Context) (Stats, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	stats := s.stats
-	if stats.Running = s.proc.alive(); stats.Running {
-		stats.OpenFiles = len(s.proc.docs)
+	for _, p := range s.running() {
+		stats.Running = true
+		stats.OpenFiles += len(p.docs)
 	}
 	return stats, nil
 }
@@ -173,11 +206,10 @@ func (s *Server) OpenFiles(context.Context) ([]OpenFile, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	files := []OpenFile{}
-	if !s.proc.alive() {
-		return files, nil
-	}
-	for _, doc := range s.proc.docs {
-		files = append(files, OpenFile{Path: doc.rev.path, Version: doc.rev.version, Current: doc.rev.current(), Checked: doc.rev.checked})
+	for _, p := range s.running() {
+		for _, doc := range p.docs {
+			files = append(files, OpenFile{Path: doc.rev.path, Version: doc.rev.version, Current: doc.rev.current(), Checked: doc.rev.checked})
+		}
 	}
 	slices.SortFunc(files, func(a, b OpenFile) int { return cmp.Compare(a.Path, b.Path) })
 	return files, nil

@@ -116,13 +116,19 @@ func (w *worker) runTactics(ctx context.Context, file text, t *trial, want []Goa
 
 var errSite = errors.New("a probe cannot run at this position: give the first character of a tactic or command that Lean reaches, outside try and first")
 
-func (w *worker) runCommands(ctx context.Context, file text, t *trial, result *ProbeResult) error {
-	var d draft
+// asCommands cuts the file at the site, and adds the steps as commands.
+func (t *trial) asCommands(file text) *draft {
+	d := new(draft)
 	d.WriteString(string(file[:t.site.command]))
 	for _, step := range t.steps() {
 		d.WriteString("\n-- " + step.id + "\n" + separator)
 		d.writeProbe(string(step.text))
 	}
+	return d
+}
+
+func (w *worker) runCommands(ctx context.Context, file text, t *trial, result *ProbeResult) error {
+	d := t.asCommands(file)
 	diagnostics, err := w.check(ctx, d.String())
 	if err != nil {
 		return err
@@ -140,14 +146,13 @@ func (w *worker) runCommands(ctx context.Context, file text, t *trial, result *P
 	return nil
 }
 
-// verify checks the declaration as it would be with t's steps written into it,
-// and amends the result of running them.
-func (sh *shadow) verify(ctx context.Context, r *revision, t *trial, result *ProbeResult) error {
-	start, end := r.text.commandAround(t.site.tactic)
-	rest, _ := r.text.blockEnd(t.site)
+// asProof cuts the file after the declaration, and writes the steps into that.
+func (t *trial) asProof(file text) *draft {
+	_, end := file.commandAround(t.site.tactic)
+	rest, _ := file.blockEnd(t.site)
 	newline := "\n" + strings.Repeat(" ", t.site.column)
-	var d draft
-	d.WriteString(string(r.text[:t.site.tactic]) + t.site.lead)
+	d := new(draft)
+	d.WriteString(string(file[:t.site.tactic]) + t.site.lead)
 	for _, step := range t.steps() {
 		margin := len(step.text.margin())
 		d.indent = t.site.column - margin
@@ -156,7 +161,15 @@ func (sh *shadow) verify(ctx context.Context, r *revision, t *trial, result *Pro
 		d.start.Character -= margin
 		d.WriteString(newline)
 	}
-	d.WriteString(string(r.text[rest:end]))
+	d.WriteString(string(file[rest:end]))
+	return d
+}
+
+// verify checks the declaration as it would be with t's steps written into it,
+// and amends the result of running them.
+func (sh *shadow) verify(ctx context.Context, r *revision, t *trial, result *ProbeResult) error {
+	start, _ := r.text.commandAround(t.site.tactic)
+	d := t.asProof(r.text)
 	result.Sorry = result.Sorry || spellsSorry(d.String()[start:])
 	d.WriteString("\n")
 	last := d.here()

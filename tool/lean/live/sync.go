@@ -81,12 +81,12 @@ func (s *Server) CloseFile(_ context.Context, path string) (bool, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.proc.alive() || s.proc.docs[file] == nil {
+	doc := s.document(file)
+	if doc == nil {
 		return false, nil
 	}
-	doc := s.proc.docs[file]
 	doc.rev.end(errors.New("the file was closed during the call"))
-	s.proc.close(doc)
+	doc.rev.proc.close(doc)
 	s.left.broadcast()
 	return true, nil
 }

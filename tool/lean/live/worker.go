@@ -98,7 +98,7 @@ func (p *process) startWorker(uri string, header text) (*worker, error) {
 		w.conn.Close()
 	})
 	// A worker does not answer this. A failure to send shows in the next call.
-	_ = w.conn.Post("initialize", initializeParams{RootURI: fileURI(p.server.ws.ProjectDir())})
+	_ = w.conn.Post("initialize", initializeParams{RootURI: fileURI(p.ws.ProjectDir())})
 	return w, nil
 }
 

@@ -1,0 +1,153 @@
+package live
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	sorryAxiom = "sorryAx"
+	// maxCited stays below the number of errors at which Lean gives up on a file.
+	maxCited = 64
+)
+
+var (
+	standardAxioms = []string{"propext", "Classical.choice", "Quot.sound"}
+	axiomsAnswer   = regexp.MustCompile(`(?s)^'(.*)' (?:does not depend on any axioms|depends on axioms: \[(.*)\])`)
+)
+
+// audit decides whether a probe that Lean accepts is verified. It asks with
+// `#print axioms`, which needs no import and so works without the plugin.
+func (sh *shadow) audit(ctx context.Context, r *revision, t *trial, result *ProbeResult) error {
+	var source text
+	var start int
+	if result.InProof {
+		source = text(t.asProof(r.text).String())
+		start, _ = r.text.commandAround(t.site.tactic)
+	} else {
+		source = text(t.asCommands(r.text).String())
+		start = len(source) - len(t.text)
+	}
+	q, names := askAboutDeclarations(source, start)
+	refuse := func(why string) {
+		result.Messages = append(result.Messages, Message{Severity: Warning, Text: "not verified: " + why})
+	}
+	if len(names) == 0 {
+		refuse("no theorem, def, instance or example is spelled out here, so there is nothing whose axioms can be listed")
+		return nil
+	}
+	return sh.use(ctx, r, func(w *worker) error {
+		answers, err := q.ask(ctx, w)
+		if err != nil {
+			return err
+		}
+		for i, name := range names {
+			if len(answers[i]) == 0 {
+				refuse(fmt.Sprintf("Lean did not list the axioms of %s", asWritten(name)))
+				return nil
+			}
+		}
+		audited := slices.Concat(answers...)
+		for _, a := range audited {
+			result.RestsOn = append(result.RestsOn, a.axioms...)
+		}
+		if result.Sorry = slices.Contains(result.RestsOn, sorryAxiom); result.Sorry {
+			open, err := q.openAmong(ctx, w, string(t.text+"\n"+source[start:]), audited)
+			if err != nil {
+				return err
+			}
+			result.RestsOn = append(result.RestsOn, open...)
+		}
+		slices.Sort(result.RestsOn)
+		result.RestsOn = slices.Compact(result.RestsOn)
+		if result.Verified = len(result.RestsOn) == 0; !result.Verified {
+			refuse("it rests on " + strings.Join(result.RestsOn, ", "))
+		}
+		return nil
+	})
+}
+
+// An axiomQuery is a draft with `#print axioms` commands in it.
+type axiomQuery struct {
+	draft
+	lines []int // of those commands
+}
+
+// A dependence is what one declaration rests on, beyond the standard axioms.
+type dependence struct {
+	name   string
+	axioms []string
+}
+
+func (q *axiomQuery) add(name string) {
+	q.WriteString("\n")
+	q.lines = append(q.lines, q.here().Line)
+	// A short name could pass for a standard axiom's.
+	q.WriteString("set_option pp.fullNames true in #print axioms " + name + "\n")
+}
+
+// askAboutDeclarations follows each command from start on with a question for
+// each of its declarations. There the name still means what it did.
+func askAboutDeclarations(source text, start int) (q *axiomQuery, names []string) {
+	q = new(axiomQuery)
+	q.WriteString(string(source[:start]))
+	for at := start; at < len(source); {
+		_, end := source.commandAround(at)
+		command, declared := nameDeclarations(source, at, end)
+		q.WriteString(command)
+		for _, name := range declared {
+			q.add(name)
+		}
+		names, at = append(names, declared...), end
+	}
+	return q, names
+}
+
+// ask returns the answers to each question: none for an unknown name, several for an ambiguous one.
+func (q *axiomQuery) ask(ctx context.Context, w *worker) ([][]dependence, error) {
+	diagnostics, err := w.check(ctx, q.String())
+	answers := make([][]dependence, len(q.lines))
+	for _, d := range diagnostics {
+		i, m := slices.Index(q.lines, d.Range.Start.Line), axiomsAnswer.FindStringSubmatch(d.Message)
+		if i < 0 || m == nil || d.Severity != Information {
+			continue
+		}
+		answer := dependence{name: asWritten(m[1])}
+		for axiom := range strings.SplitSeq(m[2], ",") {
+			if axiom = strings.TrimPrefix(strings.TrimSpace(axiom), "_root_."); axiom != "" && !slices.Contains(standardAxioms, axiom) {
+				answer.axioms = append(answer.axioms, asWritten(axiom))
+			}
+		}
+		answers[i] = append(answers[i], answer)
+	}
+	return answers, err
+}
+
+// openAmong returns the declarations that src names and that rest on a sorry,
+// other than those audited. Lean itself says only that there is one somewhere.
+func (q *axiomQuery) openAmong(ctx context.Context, w *worker, src string, audited []dependence) (open []string, _ error) {
+	var cited []string
+	for _, word := range words(src) {
+		name := ""
+		for _, m := range nameComponent.FindAllStringSubmatch(word, -1) { // lemma.symm cites lemma
+			// The quotes keep a keyword from starting a command.
+			if name += ".«" + m[1] + m[2] + "»"; !slices.Contains(cited, name[1:]) {
+				cited = append(cited, name[1:])
+			}
+		}
+	}
+	q.lines = nil
+	for _, name := range first(cited, maxCited) {
+		q.add(name)
+	}
+	answers, err := q.ask(ctx, w)
+	for _, a := range slices.Concat(answers...) {
+		if slices.Contains(a.axioms, sorryAxiom) && !slices.ContainsFunc(audited, func(own dependence) bool { return own.name == a.name }) {
+			open = append(open, a.name)
+		}
+	}
+	return open, err
+}

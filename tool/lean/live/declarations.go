@@ -1,0 +1,87 @@
+package live
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	namingWords = []string{"theorem", "lemma", "def", "abbrev", "opaque", "axiom", "instance", "inductive", "structure", "class"}
+	priority    = regexp.MustCompile(`^\(\s*priority\s*:=[^)]*\)`)
+	lentName    = regexp.MustCompile(`(example|instance)_audited_\d+`)
+)
+
+// asWritten takes out of a name what nameDeclarations put in.
+func asWritten(name string) string { return lentName.ReplaceAllString(name, "$1") }
+
+// nameDeclarations returns the command from start to end, in which each example
+// and instance has been given a name, and the names that it declares.
+func nameDeclarations(t text, start, end int) (command string, names []string) {
+	var out strings.Builder
+	copied, depth, previous := start, 0, ""
+	for i := t.nextCode(start); i < end; {
+		token := string(t[i : i+tokenLength(string(t[i:]))])
+		after := i + len(token)
+		next := t.nextCode(after)
+		lent := fmt.Sprintf("%s_audited_%d", token, i)
+		if token == "instance" {
+			after = max(after, next+len(priority.FindString(string(t[next:]))))
+			next = t.nextCode(after)
+		}
+		name := strings.TrimSuffix(string(t[next:next+wordLength(string(t[next:]))]), ".") // as in name.{u}
+
+		switch {
+		case slices.Contains([]string{"(", "[", "{"}, token):
+			depth++
+		case slices.Contains([]string{")", "]", "}"}, token):
+			depth--
+		case depth > 0 || previous == "deriving" && token == "instance" || previous == "." || previous == "`":
+		case token == "example":
+			out.WriteString(string(t[copied:i]) + "def " + lent)
+			copied, names = after, append(names, lent)
+		case token == "instance" && name == "":
+			out.WriteString(string(t[copied:after]) + " " + lent + " ")
+			copied, names = after, append(names, lent)
+		case slices.Contains(namingWords, token) && name != "" && !slices.Contains(namingWords, name):
+			if isProtected(t[start:i]) && !strings.HasPrefix(name, "_root_.") {
+				name = t.namespaceAt(start) + name
+			}
+			names = append(names, name)
+		}
+		previous, i = token, next
+	}
+	return out.String() + string(t[copied:end]), names
+}
+
+var protectedModifier = regexp.MustCompile(`\bprotected\s+(?:(?:meta|noncomputable|unsafe|partial|nonrec|scoped|local|class)\s+)*$`)
+
+func isProtected(before text) bool { return protectedModifier.MatchString(string(before)) }
+
+// namespaceAt returns the namespace that is open at offset, with a final dot, or "".
+func (t text) namespaceAt(offset int) string {
+	var scopes []string // one for each component of a name, as Lean keeps them
+	src := string(t[:offset])
+	for i, word := range words(src) {
+		if word != "namespace" && word != "section" && word != "mutual" && word != "end" {
+			continue
+		}
+		rest := strings.TrimLeft(src[i+len(word):], " ")
+		components := []string{""}
+		if name := rest[:wordLength(rest)]; name != "" && word != "mutual" {
+			components = nameComponent.FindAllString(name, -1)
+		}
+		for _, component := range components {
+			switch word {
+			case "namespace":
+				scopes = append(scopes, component+".")
+			case "end":
+				scopes = scopes[:max(len(scopes)-1, 0)]
+			default:
+				scopes = append(scopes, "")
+			}
+		}
+	}
+	return strings.Join(scopes, "")
+}
