@@ -72,7 +72,8 @@ type builder struct {
 	opts     Options
 
 	changed *coverage
-	earlier map[string]bool // the sources that the packages before this one reached
+	earlier map[string]bool  // the sources that the packages before this one reached
+	warned  map[string][]int // by file, the lines at which Lean warned of a sorry
 	logs    []*logParser
 	exit    sandbox.Exit // of the latest command
 	notes   []string
@@ -94,7 +95,7 @@ func (b *builder) run(ctx context.Context, targets []string) (*Report, error) {
 			return nil, fmt.Errorf("list the changed files: %w", err)
 		}
 	}
-	b.changed, b.earlier = newCoverage(b.project, changed), map[string]bool{}
+	b.changed, b.earlier, b.warned = newCoverage(b.project, changed), map[string]bool{}, map[string][]int{}
 	steps := b.targetSteps(targets)
 	if len(targets) == 0 {
 		steps = b.defaultSteps(changed)
@@ -196,11 +197,15 @@ func (b *builder) buildPackage(ctx context.Context, pkg *project, targets []stri
 // runLake builds the targets of a package, and accounts for the changed files that they reach.
 func (b *builder) runLake(ctx context.Context, pkg *project, lean toolchain, targets []string) (err error) {
 	b.changed.building, b.changed.restored = b.relative(pkg.path()), nil
-	reached := map[string]bool{}
-	defer func() { maps.Copy(b.earlier, reached) }()
+	// Otherwise a module out of Lake's artifact cache stays there, where the host cannot read it.
+	lean.env = append(lean.env, "LAKE_RESTORE_ARTIFACTS=true")
+	m, _ := readManifest(pkg.root, pkg.path()) // Lake reports a bad one
+	reached := map[string]builtModule{}
 	stdout, stderr := newLogParser(func(j job) {
 		b.changed.reach(j)
-		reached[b.changed.source(j.command)] = true
+		if module, ok := b.locate(j, m); ok && !b.earlier[module.source] {
+			reached[module.source] = module
+		}
 	}), newLogParser(nil)
 	stdout.amend, stderr.amend = b.place, b.place
 	b.logs = append(b.logs, stdout, stderr)
@@ -217,6 +222,13 @@ func (b *builder) runLake(ctx context.Context, pkg *project, lean toolchain, tar
 		b.logs = append(b.logs, messages)
 		b.exit, err = pkg.lake(ctx, lean, messages, newLogParser(nil), []string{"lean", "./" + pkg.relative(b.path(file))})
 	}
+	var modules []builtModule
+	for _, source := range slices.Sorted(maps.Keys(reached)) {
+		modules, b.earlier[source] = append(modules, reached[source]), true
+	}
+	if err == nil && outcomeOf(b.exit) == Succeeded {
+		b.examine(ctx, modules)
+	}
 	return err
 }
 
@@ -231,7 +243,10 @@ func (b *builder) place(j job, d *Diagnostic) (keep bool) {
 	case b.has(path.Join(b.changed.building, d.File)):
 		d.File = path.Join(b.changed.building, d.File)
 	}
-	return source == "" || d.Severity == Error || !b.earlier[source]
+	if d.IsSorry() {
+		b.warned[d.File] = append(b.warned[d.File], d.Line)
+	}
+	return d.Severity == Error || !b.earlier[source]
 }
 
 func (p *project) lake(ctx context.Context, lean toolchain, stdout, stderr *logParser, args []string) (sandbox.Exit, error) {

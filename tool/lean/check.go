@@ -23,7 +23,7 @@ func Check(ws *repo.Workspace, opts Options) tool.Tool {
 // result that Check would show, and returns the result to show.
 func CheckThen(ws *repo.Workspace, opts Options, then func(context.Context, *Report, tool.Result) tool.Result) tool.Tool {
 	const description = "Build the Lean project with `lake build` and list its errors and warnings, " +
-		"every `sorry` included. Names changed files that the build did not reach. Run it before you publish."
+		"every `sorry` and axiom included. Names changed files that the build did not reach. Run it before you publish."
 	return tool.New("check", description, func(ctx context.Context, in checkArgs) (tool.Result, error) {
 		report, err := Build(ctx, ws, opts, in.Targets...)
 		if err != nil {

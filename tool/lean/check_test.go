@@ -160,6 +160,44 @@ func TestASorryOutOfLakesArtifactCacheIsShown(t *testing.T) {
 	}
 }
 
+func TestCheckNamesWhatLeanDoesNotWarnOf(t *testing.T) {
+	t.Parallel()
+	sandboxtest.Need(t, "lake")
+	ws := newWorkspace(t, map[string]string{
+		"lakefile.toml": "enableArtifactCache = true\n" + lakefile,
+		"P/Module.lean": "module\nset_option warn.sorry false\npublic theorem hidden : False := sorry\n",
+		"P.lean": `import P.Module
+axiom cheat : False
+theorem fast : 10 * 10 = 100 := by native_decide
+def loud : Fin 2 := ⟨1, by sorry⟩
+set_option warn.sorry false
+private def quiet (n : Nat) : Nat := go n where
+  go (_ : Nat) : Nat := sorry
+`,
+	})
+	want := []string{
+		"P.lean:4:4: warning: declaration uses `sorry`",
+		"P.lean:6:12: warning: declaration uses `sorry`: `quiet`",
+		"P/Module.lean:3:15: warning: declaration uses `sorry`: `hidden`",
+		"P.lean:2:6: warning: `cheat` is an axiom",
+		"P.lean:3:8: warning: `fast` rests on an axiom that trusts compiled code, as native_decide and bv_decide do",
+	}
+	check := func(when string) {
+		report := must(Build(t.Context(), ws, Options{}))
+		if diff := cmp.Diff("Build succeeded with 5 warning(s):\n\n"+strings.Join(want, "\n\n"), report.String()); diff != "" || report.Axioms != 2 {
+			t.Errorf("%s, %d axioms (-want +got):\n%s", when, report.Axioms, diff)
+		}
+	}
+	check("built")
+	check("up to date")
+
+	noError(t, os.RemoveAll(filepath.Join(ws.ProjectDir(), ".lake/build")))
+	must(ws.Box.Run(t.Context(), sandbox.Command{Args: []string{"lake", "build"}, Dir: ws.ProjectDir()}))
+	want[0] += ": `loud`" // the cache has not kept Lean's own warning
+	check("restored by a command")
+	check("restored earlier")
+}
+
 func TestAStoppedBuildIsNoSuccess(t *testing.T) {
 	sandboxtest.Need(t, "lake")
 	ws := newWorkspace(t, map[string]string{

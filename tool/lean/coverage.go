@@ -46,9 +46,8 @@ func (c *coverage) reach(j job) {
 		return
 	}
 	// A module out of Lake's artifact cache comes with its name alone.
-	suffix := "/" + unquoteName.Replace(strings.ReplaceAll(j.name, ".", "/")) + ".lean"
 	for file := range c.pending {
-		if strings.HasSuffix("/"+file, suffix) {
+		if j.couldCompile(file) {
 			delete(c.pending, file)
 			c.restored = append(c.restored, file)
 		}
@@ -72,6 +71,18 @@ func (c *coverage) source(command string) string {
 		return path.Join(c.building, file+".lean")
 	}
 	return ""
+}
+
+// output returns the .olean file of a command that has a source, from the project directory.
+func (c *coverage) output(command string) string {
+	_, output, _ := strings.Cut(command, ".lean -o ")
+	output, _, _ = strings.Cut(output, ".olean -")
+	if strings.HasPrefix(output, c.root+"/") {
+		file, _ := filepath.Rel(c.dir, output+".olean") // both are absolute
+		return file
+	}
+	_, output, _ = strings.Cut(output, "/.lake/")
+	return path.Join(c.building, ".lake", output+".olean")
 }
 
 func (c *coverage) unbuilt() []string { return slices.Sorted(maps.Keys(c.pending)) }

@@ -25,7 +25,7 @@ var (
 
 // findings keeps the first diagnostics of each rank and counts them all, so
 // that a flood of warnings can push out neither an error nor a sorry.
-type findings struct{ errors, sorries, warnings sample }
+type findings struct{ errors, sorries, axioms, warnings sample }
 
 type sample struct {
 	first []Diagnostic
@@ -68,6 +68,11 @@ type job struct {
 	name    string // the module, if it compiles one
 	command string // the first that it ran or replayed, if any
 }
+
+// stem is the path of the job's module, without an extension.
+func (j job) stem() string { return unquoteName.Replace(strings.ReplaceAll(j.name, ".", "/")) }
+
+func (j job) couldCompile(file string) bool { return strings.HasSuffix("/"+file, "/"+j.stem()+".lean") }
 
 func newLogParser(onJob func(job)) *logParser {
 	return &logParser{tail: sandbox.NewTail(maxTailBytes), onJob: onJob}
@@ -192,6 +197,7 @@ func newReport(exit sandbox.Exit, streams ...*logParser) *Report {
 	for _, p := range streams {
 		all.errors.merge(p.errors)
 		all.sorries.merge(p.sorries)
+		all.axioms.merge(p.axioms)
 		all.warnings.merge(p.warnings)
 		tail.WriteString(p.tail.String())
 	}
@@ -202,8 +208,9 @@ func newReport(exit sandbox.Exit, streams ...*logParser) *Report {
 	} else if !slices.ContainsFunc(all.errors.first, func(d Diagnostic) bool { return d.File != "" }) {
 		r.Tail = strings.TrimSpace(tail.String())
 	}
-	r.Errors, r.Sorries, r.Warnings = all.errors.count, all.sorries.count, all.sorries.count+all.warnings.count
-	r.Diagnostics = slices.Concat(all.errors.first, all.sorries.first, all.warnings.first)
+	r.Errors, r.Sorries, r.Axioms = all.errors.count, all.sorries.count, all.axioms.count
+	r.Warnings = r.Sorries + r.Axioms + all.warnings.count
+	r.Diagnostics = slices.Concat(all.errors.first, all.sorries.first, all.axioms.first, all.warnings.first)
 	r.Diagnostics = r.Diagnostics[:min(len(r.Diagnostics), maxDiagnostics)]
 	return r
 }

@@ -63,10 +63,13 @@ func (d Diagnostic) IsSorry() bool {
 // A Report is the result of a build.
 type Report struct {
 	Outcome Outcome
-	// Diagnostics holds at most 60: errors, then uses of sorry, then other warnings.
+	// Diagnostics holds at most 60: errors, then uses of sorry, then axioms, then other warnings.
 	Diagnostics []Diagnostic
 	// Errors, Warnings and Sorries count all there were. A sorry is also a warning.
 	Errors, Warnings, Sorries int
+	// Axioms counts those that the repository's modules declare, and their uses
+	// of native_decide. Each is also a warning.
+	Axioms int
 	// Unbuilt lists, from the project directory, the changed Lean files that
 	// made the build [Incomplete].
 	Unbuilt []string
@@ -77,8 +80,8 @@ type Report struct {
 	Notes []string
 }
 
-// Clean reports whether the build succeeded and no declaration uses sorry.
-func (r *Report) Clean() bool { return r.Outcome == Succeeded && r.Sorries == 0 }
+// Clean reports whether the build succeeded with no sorry and no axiom.
+func (r *Report) Clean() bool { return r.Outcome == Succeeded && r.Sorries == 0 && r.Axioms == 0 }
 
 // String is the report as a model reads it.
 func (r *Report) String() string {
