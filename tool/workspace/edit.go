@@ -90,6 +90,8 @@ func substitute(content, from, to string, all bool) (string, int, error) {
 		return "", 0, errors.New("old was not found; read the file and copy the text exactly")
 	case n > 1 && !all:
 		return "", 0, fmt.Errorf("old occurs %d times; include more of the text around it, or set all to true", n)
+	case !all && strings.Index(view, from) != strings.LastIndex(view, from):
+		return "", 0, errors.New("old occurs more than once, in places that overlap; include more of the text around it")
 	}
 
 	toCRLF := strings.ReplaceAll(to, "\n", "\r\n")

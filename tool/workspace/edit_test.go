@@ -49,6 +49,8 @@ func TestRefusedEditChangesNothing(t *testing.T) {
 		"no Unicode folding": {"h₁", args{"old": "h1", "new": "x"}, "not found"},
 		"not UTF-8":          {"a -- caf\xe9", args{"old": "a ", "new": "b "}, "not UTF-8"},
 		"ambiguous":          {"a a", args{"old": "a", "new": "b"}, "2 times"},
+		"overlapping":        {"x\nx\nx\n", args{"old": "x\nx\n", "new": "y\n"}, "overlap"},
+		"overlapping, CRLF":  {"x\r\nx\nx\r\n", args{"old": "x\nx", "new": "y"}, "overlap"},
 		"empty old":          {"a", args{"old": "", "new": "b"}, "old must not be empty"},
 		"absent new":         {"a", args{"old": "a"}, "new"},
 		"null new":           {"a", args{"old": "a", "new": nil}, "new"},
