@@ -70,7 +70,13 @@ func (w workingClone) waiting(ctx context.Context, head Head) (Head, error) {
 	if merged, err := w.mirror.contains(ctx, head.Local, fallback.Local); merged || err != nil {
 		return head, err
 	}
-	return w.leftWaiting(fallback.Commit, "it could not be fast-forwarded"), nil
+	why := "it could not be fast-forwarded"
+	if current, err := w.mirror.contains(ctx, fallback.Local, head.Local); err != nil {
+		return Head{}, err
+	} else if !current {
+		why = "its branch has new commits, which the session will not see until the two are merged"
+	}
+	return w.leftWaiting(fallback.Commit, why), nil
 }
 
 func (w workingClone) push(ctx context.Context, onto Head, commit string) (Head, error) {
@@ -107,11 +113,6 @@ func (w workingClone) fastForward(ctx context.Context, onto Head, commit, hooks 
 	} else if current != w.mirror.source.Branch {
 		return errors.New("it is not on " + w.mirror.source.Branch)
 	}
-	if dirty, err := w.dirty(ctx); err != nil {
-		return err
-	} else if dirty {
-		return errors.New("it has uncommitted changes")
-	}
 	// Gaining any commit but this session's would undo a rewind.
 	gained, err := w.git(ctx, "rev-list", "--no-commit-header", "--format=%ce", "HEAD.."+commit+"^", "--")
 	if err != nil {
@@ -120,7 +121,17 @@ func (w workingClone) fastForward(ctx context.Context, onto Head, commit, hooks 
 	if gained != "" && (onto.Branch != w.mirror.fallback || strings.TrimSpace(strings.ReplaceAll(gained, authorEmail, "")) != "") {
 		return errors.New("its branch has moved")
 	}
-	if changed, err := w.changesHooks(ctx, commit, hooks); err != nil {
+	names, err := w.git(ctx, "diff-tree", "-r", "-z", "--name-only", "HEAD", commit)
+	if err != nil {
+		return err
+	}
+	paths := splitNUL(names)
+	if busy, err := w.uncommittedAmong(ctx, paths); err != nil {
+		return err
+	} else if len(busy) > 0 {
+		return fmt.Errorf("it has uncommitted changes in %s, which you must commit or move first", list(busy))
+	}
+	if changed, err := w.changesHooks(paths, hooks); err != nil {
 		return err
 	} else if changed {
 		return errors.New("the commit changes git hooks, which would run outside the sandbox")
@@ -129,19 +140,46 @@ func (w workingClone) fastForward(ctx context.Context, onto Head, commit, hooks 
 	return err
 }
 
+// uncommittedAmong returns the uncommitted files that writing paths would disturb.
+// Git's merge refuses most of them itself, but would bring back a deleted one.
+func (w workingClone) uncommittedAmong(ctx context.Context, paths []string) ([]string, error) {
+	status, err := w.unhooked(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+	if err != nil {
+		return nil, err
+	}
+	written, parents := map[string]bool{}, map[string]bool{}
+	for _, name := range paths {
+		written[name] = true
+		for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
+			parents[dir] = true
+		}
+	}
+	var busy []string
+	for _, record := range splitNUL(status) {
+		name := record[len("XY "):]
+		related := parents[name]
+		for at := name; at != "." && !related; at = filepath.Dir(at) {
+			related = written[at]
+		}
+		if related {
+			busy = append(busy, name)
+		}
+	}
+	return union(busy, nil), nil
+}
+
 // changesHooks looks for changes to hooks that are kept in the working tree,
 // which the user's next git command would run unread.
-func (w workingClone) changesHooks(ctx context.Context, commit, hooks string) (bool, error) {
+func (w workingClone) changesHooks(paths []string, hooks string) (bool, error) {
 	root, err := realPath(w.dir)
 	if err != nil {
 		return false, err
 	}
-	names, err := w.git(ctx, "diff-tree", "-r", "-z", "--name-only", "HEAD", commit)
-	return slices.ContainsFunc(splitNUL(names), func(name string) bool {
+	return slices.ContainsFunc(paths, func(name string) bool {
 		path := filepath.Join(root, name) + "/"
 		return strings.HasPrefix(path, hooks+"/") || strings.HasPrefix(hooks, path) ||
 			hasComponent(name, "post-merge", "post-index-change", "reference-transaction")
-	}), err
+	}), nil
 }
 
 func (w workingClone) leftWaiting(commit, why string) Head {

@@ -44,7 +44,7 @@ func TestCleanCloneIsFastForwarded(t *testing.T) {
 func TestBusyCloneIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	user := userClone(t)
-	writeAll(t, user.Dir, files{"staged": "s\n", "untracked": "u\n"})
+	writeAll(t, user.Dir, files{"a": "mine\n", "staged": "s\n", "untracked": "u\n"})
 	user.Git(t, "add", "staged")
 	before, gitBefore := readAll(t, user.Dir), readAll(t, filepath.Join(user.Dir, ".git"))
 	src, warning, err := repo.Locate(t.Context(), user.Dir)
@@ -67,7 +67,9 @@ func TestBusyCloneIsLeftAlone(t *testing.T) {
 	equal(t, gitBefore["index"], readAll(t, filepath.Join(user.Dir, ".git"))["index"])
 
 	// The user commits, then does as the note says.
+	user.Git(t, "restore", "a")
 	user.Commit(t, "Theirs", files{"untracked": "u\n"})
+	contains(t, s.sync().Note, "new commits", "git merge --no-overwrite-ignore lode/s1")
 	s.write(files{"a": "third\n"})
 	equal(t, "lode/s1", s.publish().Branch)
 	user.Git(t, "merge", "--no-edit", "lode/s1")
@@ -76,6 +78,49 @@ func TestBusyCloneIsLeftAlone(t *testing.T) {
 	before["a"] = "fourth\n"
 	equal(t, before, readAll(t, user.Dir))
 	equal(t, before, s.files())
+}
+
+func TestUnrelatedWorkInTheCloneStaysThroughAFastForward(t *testing.T) {
+	t.Parallel()
+	user := userClone(t)
+	s := start(t, user.Source(), nil)
+	writeAll(t, user.Dir, files{"mes preuves/b": "mine\n", "staged": "s\n", "new/notes": "n\n"})
+	user.Git(t, "add", "staged")
+	status, want := user.Git(t, "status", "--porcelain", "-uall"), readAll(t, user.Dir)
+	s.write(files{"a": "ours\n", "new/file": "f\n"})
+
+	got := s.publish()
+	equal(t, "main", got.Branch)
+	equal(t, got.Commit, user.Git(t, "rev-parse", "HEAD"))
+	want["a"], want["new/file"] = "ours\n", "f\n"
+	equal(t, want, readAll(t, user.Dir))
+	equal(t, status, user.Git(t, "status", "--porcelain", "-uall"))
+}
+
+func TestRelatedWorkInTheCloneIsNeverOverwritten(t *testing.T) {
+	t.Parallel()
+	for name, mine := range map[string]files{
+		"new/file":       {"new/file": "untracked\n"},
+		"new":            {"new": "a file where a folder goes\n"},
+		"new/file/below": {"new/file/below": "a folder where a file goes\n"},
+		"ignored":        {"ignored": "mine\n", ".gitignore": "ignored\n"},
+		"a":              nil, // deleted
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			user := userClone(t)
+			s := start(t, user.Source(), nil)
+			if writeAll(t, user.Dir, mine); mine == nil {
+				must(t, os.Remove(filepath.Join(user.Dir, name)))
+			}
+			before := readAll(t, user.Dir)
+			s.write(files{"a": "ours\n", "new/file": "f\n", "ignored": "ours\n"})
+			got := s.publish()
+			equal(t, "lode/s1", got.Branch)
+			contains(t, got.Note, " "+name, "The commit is on lode/s1")
+			equal(t, before, readAll(t, user.Dir))
+		})
+	}
 }
 
 func TestWaitingCommitsFollowOnceTheCloneIsReady(t *testing.T) {
