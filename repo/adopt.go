@@ -5,8 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"github.com/google/renameio/v2"
 )
 
 // Adopt makes a checkout of an ordinary clone in cfg.Dir/checkout, such as lode
@@ -76,7 +80,26 @@ func (r copier) Fetch(ctx context.Context, m *Mirror, _ Head) (Head, error) {
 			return Head{}, err
 		}
 	}
-	return r.head, m.takePack(ctx, func(pack io.Writer) error { return r.from.pack(ctx, pack, r.objects) })
+	tags := r.from.tags()
+	objects := slices.AppendSeq(slices.Clone(r.objects), maps.Values(tags))
+	if err := m.takePack(ctx, func(pack io.Writer) error { return r.from.pack(ctx, pack, objects) }); err != nil {
+		return Head{}, err
+	}
+	if err := renameio.WriteFile(filepath.Join(m.dir, packedRefs), []byte(formatRefs(tags)), 0o644); err != nil {
+		return Head{}, err
+	}
+	for _, f := range userFiles {
+		content, err := r.from.readUserFile(f)
+		if err := errors.Join(err, m.writeUserFile(f, content)); err != nil {
+			return Head{}, err
+		}
+	}
+	return r.head, r.from.submodulesOf(ctx, r.head.Local, func(s pin) error {
+		if !s.fetched {
+			return nil
+		}
+		return m.takeCommit(ctx, r.from, s.commit)
+	})
 }
 
 // takePack stores the pack that write produces.

@@ -72,6 +72,7 @@ func (m *Mirror) pack(ctx context.Context, w io.Writer, revisions []string) erro
 
 // Rebuild makes cfg.Dir the checkout that the last of the bundles describes.
 // Of a checkout that is already there, only the ignored files are kept.
+// Bundles hold no submodules: those are fetched, if the remote can be reached.
 func Rebuild(ctx context.Context, cfg Config, bundles []*Bundle) (*Checkout, error) {
 	if len(bundles) == 0 {
 		return nil, errors.New("rebuild a checkout: there is no bundle")
@@ -97,6 +98,9 @@ func Rebuild(ctx context.Context, cfg Config, bundles []*Bundle) (*Checkout, err
 	if err == nil {
 		c.resetGitDir(ctx)
 		err = c.Restore(ctx, last.Tree)
+	}
+	if err == nil && c.lacksSubmodules() {
+		_, _ = c.fetch(ctx) // without the remote they stay missing, and say so
 	}
 	if err != nil {
 		return nil, fmt.Errorf("rebuild the checkout: %w", err)

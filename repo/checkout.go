@@ -55,6 +55,8 @@ type Workspace struct {
 	Project string
 	// Box runs commands there.
 	Box *sandbox.Box
+
+	mirror *Mirror // nil unless it is a checkout's
 }
 
 // ProjectDir returns the absolute path of the project directory.
@@ -115,6 +117,8 @@ func newCheckout(cfg Config) (*Checkout, error) {
 			source:   source,
 			fallback: "lode/" + cmp.Or(cfg.ID, filepath.Base(dir)),
 			timeout:  cmp.Or(cfg.Timeout, defaultTimeout),
+
+			unfetched: map[string]string{},
 		},
 		remote:    cfg.Remote,
 		saveState: cfg.Save,
@@ -127,6 +131,7 @@ func newCheckout(cfg Config) (*Checkout, error) {
 	if box == nil {
 		box = (*sandbox.Runner)(nil).Box(sandbox.Mounts{Dir: c.workspace.Root})
 	}
+	c.workspace.mirror = c.mirror
 	c.workspace.Box = box.Reading(c.mirror.objects())
 	return c, nil
 }

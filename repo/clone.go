@@ -52,11 +52,12 @@ func Clone(ctx context.Context, cfg Config) (_ *Checkout, err error) {
 	if c.mirror.precedent, err = precedentFile(cfg.Shared, c.mirror.source); err != nil {
 		return nil, err
 	}
+	c.mirror.cloning = true
 	if err := c.populate(ctx); err != nil {
 		return nil, err
 	}
-	c.mirror.precedent = ""
-	return c, nil
+	c.mirror.cloning, c.mirror.precedent = false, ""
+	return c, c.mirror.syncFetchedRef()
 }
 
 func (c *Checkout) populate(ctx context.Context) error {
@@ -89,7 +90,19 @@ func (c *Checkout) populate(ctx context.Context) error {
 	if err := checkout.Run(ctx, nil); err != nil {
 		return err
 	}
-	return c.makeProjectDir(root)
+	if err := c.makeProjectDir(root); err != nil {
+		return err
+	}
+	return c.checkOutSubmodules(ctx)
+}
+
+// syncFetchedRef makes up for the first fetch, which syncs no ref.
+func (m *Mirror) syncFetchedRef() error {
+	f, err := os.Open(filepath.Join(m.dir, fetchedRef))
+	if err != nil {
+		return nil //nolint:nilerr // a remote need not write one
+	}
+	return errors.Join(f.Sync(), f.Close())
 }
 
 // makeProjectDir refuses a path whose files git would not track.
@@ -118,20 +131,35 @@ func (c *Checkout) makeProjectDir(root *os.Root) error {
 	return nil
 }
 
+// Files of the working tree's repository, and of its submodules'.
+const (
+	checkoutConfig     = "[core]\n\trepositoryformatversion = 0\n\tquotePath = false\n[submodule]\n\tactive = .\n" + identityConfig
+	checkoutExcludes   = ".lake/\n"
+	checkoutAttributes = "* -text -filter -ident !eol !working-tree-encoding\n"
+	checkoutAlternates = "../../../" + mirrorName + "/objects\n"
+)
+
 // writeGitDir gives the working tree a repository at s, for the model's own use
 // of git. It borrows the mirror's objects and has no remote. Its attributes make
 // every file hold exactly the bytes of its blob.
 func (c *Checkout) writeGitDir(root *os.Root, s State) error {
+	excludes, err := c.mirror.readUserFile(userExcludes)
+	if err != nil {
+		return err
+	}
 	files := map[string]string{
 		".git/HEAD":                    "ref: refs/heads/" + s.Branch + "\n",
 		".git/refs/heads/" + s.Branch:  s.LocalBase + "\n",
-		".git/config":                  "[core]\n\trepositoryformatversion = 0\n\tquotePath = false\n" + identityConfig,
-		".git/info/exclude":            ".lake/\n",
-		".git/info/attributes":         "* -text -filter -ident !eol !working-tree-encoding\n",
-		".git/objects/info/alternates": "../../../" + mirrorName + "/objects\n",
+		".git/config":                  checkoutConfig,
+		".git/info/exclude":            string(excludes) + checkoutExcludes,
+		".git/info/attributes":         checkoutAttributes,
+		".git/objects/info/alternates": checkoutAlternates,
 	}
 	if shallow, err := os.ReadFile(filepath.Join(c.mirror.dir, "shallow")); err == nil {
 		files[".git/shallow"] = string(shallow)
+	}
+	if tags := c.mirror.tags(); len(tags) > 0 {
+		files[".git/"+packedRefs] = withOwnRefs(root, tags)
 	}
 	return writeFiles(root, files)
 }

@@ -14,6 +14,7 @@ var (
 	ErrNoBranch         = errors.New("no such branch")
 	ErrAccessDenied     = errors.New("access denied")
 	ErrNothingToPublish = errors.New("nothing to publish")
+	ErrFiltered         = errors.New("git would not store these changes as they are")
 	ErrUnconfirmed      = errors.New("the commit was not confirmed")
 )
 

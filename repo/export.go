@@ -7,31 +7,98 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 )
 
-// Export writes the files of a tree or commit into an empty directory. It
-// leaves out those for whose path, from the repository's root, skip reports
-// true. Skip may be nil.
+// Export writes the files of a tree or commit into an empty directory, with
+// the pinned files of those submodules that were fetched. It leaves out the
+// files for whose path, from the repository's root, skip reports true. Skip may be nil.
 func (m *Mirror) Export(ctx context.Context, tree string, to *os.Root, skip func(path string) bool) error {
+	if skip == nil {
+		skip = func(string) bool { return false }
+	}
 	// Not git archive, from which a tree's own attributes can hide files.
-	listing, err := m.output(ctx, "ls-tree", "-r", "-z", "--end-of-options", tree)
+	files, err := m.listTree(ctx, tree)
 	if err != nil {
 		return err
 	}
-	var files []treeFile
-	var ids []string
-	for _, record := range splitNUL(listing) {
-		about, name, _ := strings.Cut(record, "\t")
-		if f := strings.Fields(about); len(f) == 3 && f[1] == "blob" && (skip == nil || !skip(name)) {
-			files = append(files, treeFile{f[0], name})
-			ids = append(ids, f[2])
-		}
+	if err := m.writeNew(ctx, to, files, skip); err != nil {
+		return err
 	}
-	return m.ReadBlobs(ctx, ids, func(i int, content io.Reader) error { return files[i].write(to, content) })
+	return m.walkSubmodules(ctx, files, nil, func(s pin) error {
+		if skip(s.path) {
+			return nil
+		}
+		dir, err := makeRoot(to, s.path)
+		if err != nil {
+			return err
+		}
+		defer dir.Close()
+		return m.writeNew(ctx, dir, s.files, func(name string) bool { return skip(s.path + "/" + name) })
+	})
 }
 
-type treeFile struct{ mode, name string }
+// writeNew creates files below to, apart from what skip names. A submodule is an empty directory.
+func (m *Mirror) writeNew(ctx context.Context, to *os.Root, files []treeFile, skip func(path string) bool) error {
+	var blobs []treeFile
+	for _, f := range files {
+		switch {
+		case skip(f.name):
+		case f.mode != modeGitlink:
+			blobs = append(blobs, f)
+		default:
+			if err := to.MkdirAll(f.name, 0o755); err != nil {
+				return err
+			}
+		}
+	}
+	return m.readFiles(ctx, blobs, func(f treeFile, content io.Reader) error { return f.write(to, content) })
+}
+
+func makeRoot(root *os.Root, dir string) (*os.Root, error) {
+	if err := root.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	return root.OpenRoot(dir)
+}
+
+// A treeFile is a file, a symbolic link or a submodule in a tree.
+type treeFile struct {
+	entry
+	name string
+}
+
+func (f treeFile) isRegular() bool { return strings.HasPrefix(f.mode, "100") }
+
+// listTree returns what git would check out of a tree or commit.
+func (m *Mirror) listTree(ctx context.Context, tree string) ([]treeFile, error) {
+	listing, err := m.output(ctx, "ls-tree", "-r", "-z", "--end-of-options", tree)
+	var files []treeFile
+	for _, record := range splitNUL(listing) {
+		about, name, _ := strings.Cut(record, "\t")
+		if f := strings.Fields(about); len(f) == 3 && mayCheckOut(name) {
+			files = append(files, treeFile{entry{f[0], f[2]}, name})
+		}
+	}
+	return files, err
+}
+
+func mayCheckOut(name string) bool {
+	return filepath.IsLocal(name) && !hasComponent(name, ".", "..", ".git")
+}
+
+// readFiles is [Mirror.ReadBlobs] for files. With none, it starts no process.
+func (m *Mirror) readFiles(ctx context.Context, files []treeFile, use func(treeFile, io.Reader) error) error {
+	if len(files) == 0 {
+		return nil
+	}
+	ids := make([]string, len(files))
+	for i, f := range files {
+		ids[i] = f.id
+	}
+	return m.ReadBlobs(ctx, ids, func(i int, content io.Reader) error { return use(files[i], content) })
+}
 
 func (f treeFile) write(to *os.Root, content io.Reader) error {
 	if err := to.MkdirAll(path.Dir(f.name), 0o755); err != nil {

@@ -48,7 +48,12 @@ type Mirror struct {
 	fallback string // the branch for commits that a working clone cannot take
 	timeout  time.Duration
 
+	cloning   bool   // a crash now would discard the mirror
 	precedent string // the file of the branch's precedent, during a clone that shares one
+
+	// unfetched says why a submodule could not be fetched, by its commit and
+	// path. It is guarded as the checkout's state is.
+	unfetched map[string]string
 }
 
 // Source returns what is mirrored, in canonical form. Its Branch is empty only
@@ -113,6 +118,20 @@ func (m *Mirror) create() error {
 		"objects/": "",
 		"refs/":    "",
 	})
+}
+
+// scratch returns an empty repository for one job.
+func (m *Mirror) scratch() (_ *Mirror, remove func(), err error) {
+	dir, err := os.MkdirTemp(m.dir, "scratch-")
+	if err != nil {
+		return nil, nil, err
+	}
+	scratch, remove := &Mirror{dir: dir, timeout: m.timeout}, func() { _ = os.RemoveAll(dir) }
+	if err := scratch.create(); err != nil {
+		remove()
+		return nil, nil, err
+	}
+	return scratch, remove, nil
 }
 
 // removeLocks clears up after a git that was killed. The caller is the only

@@ -53,8 +53,10 @@ func (g gitRemote) fetchAfterPrecedent(ctx context.Context, m *Mirror, branch st
 			return head, nil
 		}
 	}
-	if err := errors.Join(os.RemoveAll(packDir(m.dir)), os.RemoveAll(filepath.Join(m.dir, fetchedRef))); err != nil {
-		return Head{}, err
+	for _, name := range []string{"objects/pack", fetchedRef, packedRefs} {
+		if err := os.RemoveAll(filepath.Join(m.dir, name)); err != nil {
+			return Head{}, err
+		}
 	}
 	return g.fetchBranch(ctx, m, branch)
 }

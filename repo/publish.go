@@ -68,14 +68,23 @@ type work struct {
 }
 
 func (c *Checkout) collect(ctx context.Context) (work, error) {
+	// The user's ignore rules may have changed since the last fetch.
+	if g, ok := c.remote.(gitRemote); ok {
+		if err := g.copyUserSettings(ctx, c.mirror); err != nil {
+			return work{}, err
+		}
+	}
 	snap, err := c.unpublished(ctx)
 	if err != nil {
 		return work{}, err
 	}
 	inside, outside := partition(snap.edits, c.mayPublish)
 	w := work{tree: snap.tree, changed: len(inside) > 0}
+	if w.note, err = c.submoduleNote(ctx, snap.base); err != nil {
+		return work{}, err
+	}
 	if len(snap.nested) > 0 {
-		w.note = fmt.Sprintf("Left out, as repositories of their own: %s.", list(snap.nested))
+		w.note = sentences(w.note, fmt.Sprintf("Left out, as repositories of their own: %s.", list(snap.nested)))
 	}
 	if len(outside) > 0 {
 		w.note = sentences(w.note, fmt.Sprintf("Left out, as outside the project directory %s: %s.", c.workspace.Project, list(pathsOf(outside))))
@@ -192,6 +201,9 @@ func (c *Checkout) prepare(ctx context.Context, w work, head Head, message strin
 	if conflicts = union(conflicts, pathsOf(forbidden)); len(conflicts) > 0 || len(edits) == 0 {
 		return nil, c.rebase(ctx, head, update{From: w.tree, To: tree}, conflicts)
 	}
+	if err := c.mirror.checkFilters(ctx, head.Local, tree, edits); err != nil {
+		return nil, err
+	}
 	p.Commit, err = c.mirror.commit(ctx, tree, message, head.Local)
 	return p, err
 }
@@ -214,7 +226,11 @@ func (c *Checkout) rebase(ctx context.Context, head Head, owed update, conflicts
 
 func (c *Checkout) fetch(ctx context.Context) (Head, error) {
 	s := c.State()
-	return c.remote.Fetch(ctx, c.mirror, Head{Branch: s.Branch, Commit: s.RemoteHead, Local: s.LocalBase})
+	head, err := c.remote.Fetch(ctx, c.mirror, Head{Branch: s.Branch, Commit: s.RemoteHead, Local: s.LocalBase})
+	if err == nil && c.lacksSubmodules() {
+		err = c.checkOutSubmodules(ctx)
+	}
+	return head, err
 }
 
 // report returns the publication that the caller has not heard of yet.

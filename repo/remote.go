@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/lode-agent/lode/policy"
@@ -61,7 +62,8 @@ type GitOptions struct {
 	CAFile string
 	// Environ, if not nil, is a user's environment, as from [os.Environ]. Fetch
 	// and push then use that user's git configuration, credential helpers,
-	// proxies and ssh agent. The working tree never does.
+	// proxies and ssh agent, and submodules may be on any server. Of that
+	// configuration, the working tree follows only the ignore rules and attributes.
 	Environ []string
 }
 
@@ -74,6 +76,23 @@ const fetchedRef = "refs/fetched"
 type gitRemote struct{ opts GitOptions }
 
 func (g gitRemote) Fetch(ctx context.Context, m *Mirror, known Head) (Head, error) {
+	head, err := g.fetchHead(ctx, m, known)
+	if err != nil {
+		return Head{}, err
+	}
+	if err := g.copyUserSettings(ctx, m); err != nil {
+		return Head{}, err
+	}
+	// A checkout that was rebuilt, or made before submodules were fetched, lacks those of its base.
+	if known.Local != "" && known.Local != head.Local {
+		if err := g.fetchSubmodules(ctx, m, known.Local); err != nil {
+			return Head{}, err
+		}
+	}
+	return head, g.fetchSubmodules(ctx, m, head.Local)
+}
+
+func (g gitRemote) fetchHead(ctx context.Context, m *Mirror, known Head) (Head, error) {
 	if m.source.URL == Hosted {
 		return Head{}, fmt.Errorf("%s: %w: this program runs no hub", Hosted, ErrNotRepository)
 	}
@@ -127,12 +146,21 @@ func (g gitRemote) push(ctx context.Context, m *Mirror, commit, branch, expected
 	}
 }
 
+// fetchBranch also brings the tags that point into the branch's history.
 func (g gitRemote) fetchBranch(ctx context.Context, m *Mirror, branch string) (Head, error) {
-	_, err := g.connect(ctx, m, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-auto-maintenance", "--update-shallow",
-		"--", address(m.source), "+refs/heads/"+branch+":"+fetchedRef)
+	args := []string{"fetch", "--quiet", "--no-prune", "--no-recurse-submodules", "--no-auto-maintenance", "--update-shallow",
+		"--", address(m.source), "+refs/heads/" + branch + ":" + fetchedRef}
+	_, err := g.connect(ctx, m, args...)
+	if failure, ok := errors.AsType[*git.Error](err); ok && strings.Contains(failure.Stderr, "refs/tags/") {
+		// A tag that cannot be stored, as v1/x beside an earlier v1, must not hold up the branch.
+		_, err = g.connect(ctx, m, slices.Insert(args, 1, "--no-tags")...)
+	}
 	if failure, ok := errors.AsType[*git.Error](err); ok && strings.Contains(failure.Stderr, "couldn't find remote ref") {
 		return Head{}, g.missingBranch(ctx, m, branch)
 	} else if err != nil {
+		return Head{}, err
+	}
+	if err := m.packTags(ctx); err != nil {
 		return Head{}, err
 	}
 	fetched, err := os.ReadFile(filepath.Join(m.dir, "FETCH_HEAD"))
@@ -182,6 +210,9 @@ func (g gitRemote) connect(ctx context.Context, m *Mirror, args ...string) (stri
 	cmd := m.command(args...)
 	cmd.Env = append(git.Env(g.opts.Environ), "GIT_DIR=.")
 	cmd.Config = []string{"core.hooksPath=/dev/null"}
+	if m.cloning {
+		cmd.Config = append(cmd.Config, "core.fsync=loose-object") // not refs, or every tag would wait for the disk
+	}
 	if g.opts.CAFile != "" {
 		file, err := filepath.Abs(g.opts.CAFile)
 		if err != nil {

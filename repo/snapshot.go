@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"strings"
 	"syscall"
 
 	"github.com/lode-agent/lode/policy/sandbox"
@@ -52,7 +53,10 @@ func (c *Checkout) Restore(ctx context.Context, tree string) error {
 	if err != nil {
 		return err
 	}
-	return c.rewrite(ctx, snap.tree, tree)
+	if err := c.rewrite(ctx, snap.tree, tree); err != nil {
+		return err
+	}
+	return c.checkOutSubmodules(ctx)
 }
 
 func (c *Checkout) unpublished(ctx context.Context) (snapshot, error) {
@@ -89,8 +93,12 @@ func (c *Checkout) importTree(ctx context.Context, base string) (snapshot, error
 	defer cancel()
 	r, w := io.Pipe()
 	ran := make(chan error, 1)
+	var hasSubmodules string
+	if len(c.mirror.checkedOut()) > 0 {
+		hasSubmodules = "yes"
+	}
 	go func() {
-		ran <- c.runConfined(ctx, w, "sh", "-c", snapshotScript, "sh", c.mirror.objects(), base, c.workspace.Project)
+		ran <- c.runConfined(ctx, w, "sh", "-c", snapshotScript, "sh", c.mirror.objects(), base, c.workspace.Project, hasSubmodules)
 		w.Close()
 	}()
 
@@ -166,20 +174,26 @@ func (c *Checkout) runConfined(ctx context.Context, stdout io.Writer, args ...st
 // untouched reports whether the file still has the bytes that were checked out.
 // Git calls it modified all the same if it has CRLF and is marked as text.
 func untouched(root *os.Root, e edit) bool {
-	if e.old.mode != e.new.mode || e.old.mode == modeSymlink {
-		return false
+	return e.old.mode == e.new.mode && holds(root, e.path, e.old)
+}
+
+// holds reports whether the file or link at name has the bytes of stored.
+func holds(root *os.Root, name string, stored entry) bool {
+	if target, err := root.Readlink(name); err == nil {
+		return stored.mode == modeSymlink && hashesTo(strings.NewReader(target), int64(len(target)), stored.id)
 	}
-	f, err := root.OpenFile(e.path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return false
 	}
 	defer f.Close()
 	info, err := f.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return false
-	}
+	return err == nil && info.Mode().IsRegular() && hashesTo(f, info.Size(), stored.id)
+}
+
+func hashesTo(content io.Reader, size int64, blob string) bool {
 	hash := sha1.New()
-	fmt.Fprintf(hash, "blob %d\x00", info.Size())
-	_, err = io.CopyN(hash, f, info.Size())
-	return err == nil && hex.EncodeToString(hash.Sum(nil)) == e.old.id
+	fmt.Fprintf(hash, "blob %d\x00", size)
+	_, err := io.CopyN(hash, content, size)
+	return err == nil && hex.EncodeToString(hash.Sum(nil)) == blob
 }

@@ -28,7 +28,7 @@ func (c *Checkout) advance(ctx context.Context, s State) error {
 		}
 	}
 	c.resetGitDir(ctx)
-	return nil
+	return c.checkOutSubmodules(ctx)
 }
 
 // finishUpdate merges the update into the working tree as it is now, so it can
@@ -94,6 +94,11 @@ func (c *Checkout) rewrite(ctx context.Context, from, to string) error {
 	}
 	defer root.Close()
 
+	for _, e := range edits { // first, since files of the branch's own may take their place
+		if e.old.mode == modeGitlink && e.new.mode != modeGitlink {
+			c.removeSubmodules(ctx, func(path string) bool { return within(path, e.path) })
+		}
+	}
 	removals, writes := partition(edits, func(e edit) bool { return e.new.mode == modeAbsent })
 	for _, e := range removals {
 		if err := c.remove(root, e); err != nil {
@@ -124,11 +129,15 @@ func (c *Checkout) remove(root *os.Root, e edit) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && e.old.mode != modeGitlink {
 		return err
 	}
-	dir := filepath.Dir(e.path)
-	for dir != "." && dir != c.workspace.Project && root.Remove(dir) == nil {
-		dir = filepath.Dir(dir)
-	}
+	removeEmpty(root, filepath.Dir(e.path), c.workspace.Project)
 	return nil
+}
+
+// removeEmpty removes a file or an empty directory, and the directories that this empties, short of keep.
+func removeEmpty(root *os.Root, name, keep string) {
+	for name != "." && name != keep && root.Remove(name) == nil {
+		name = filepath.Dir(name)
+	}
 }
 
 func replace(root *os.Root, e edit, content io.Reader) error {

@@ -136,6 +136,9 @@ func (w workingClone) fastForward(ctx context.Context, onto Head, commit, hooks 
 	} else if changed {
 		return errors.New("the commit changes git hooks, which would run outside the sandbox")
 	}
+	if err := w.checkFilterScripts(ctx, commit); err != nil {
+		return err
+	}
 	_, err = w.unhooked(ctx, "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", commit)
 	return err
 }

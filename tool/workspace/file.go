@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/google/renameio/v2"
@@ -48,6 +49,12 @@ func (p place) checkWritable() error {
 		return errRoot
 	case reserved(p.name), reserved(p.real):
 		return errReserved
+	}
+	for _, s := range p.ws.Submodules() {
+		if strings.HasPrefix(p.real, s.Path+"/") {
+			return problem("may not be written: it is in the submodule " + show(p.ws, s.Path) +
+				", another repository, which publish cannot change. Make the change outside it, or tell the user what it needs")
+		}
 	}
 	if info, err := p.root.Lstat(p.real); err == nil {
 		return checkRegular(info)

@@ -42,6 +42,27 @@ func TestPublish(t *testing.T) {
 	}
 }
 
+func TestASubmoduleIsReadButNotWritten(t *testing.T) {
+	t.Parallel()
+	lib := repotest.Bare(t, files{"f": "a"})
+	user := repotest.Bare(t, files{"README": "r"}).Clone(t)
+	user.Git(t, "-c", "protocol.file.allow=always", "submodule", "add", "--quiet", lib.Dir, "vendor/lib")
+	user.Commit(t, "Add lib", nil)
+	dir := plain(t, nil).Root
+	checkout, err := repo.Clone(t.Context(), repo.Config{Dir: dir, Source: user.Source(), Box: sandboxtest.Box(t, filepath.Join(dir, "checkout"))})
+	must(t, err)
+	ws := checkout.Workspace()
+
+	wantText(t, call(t, workspace.Read(ws), anyTool("vendor/lib/f")), "1\ta")
+	wantText(t, call(t, workspace.Grep(ws), anyTool("vendor/lib")), "vendor/lib/f:1:a")
+	link(t, ws, "alias", "vendor/lib")
+	for _, path := range []string{"vendor/lib/f", "vendor/lib/fix.sh", "alias/f"} {
+		wantError(t, call(t, workspace.Write(ws), anyTool(path)), "may not be written", "submodule vendor/lib")
+		wantError(t, call(t, workspace.Edit(ws), anyTool(path)), "may not be written", "submodule vendor/lib")
+	}
+	wantText(t, call(t, workspace.Write(ws), anyTool("vendor/lib2")), "Wrote 1 bytes to vendor/lib2.")
+}
+
 func TestPublishOnMovedBranch(t *testing.T) {
 	t.Parallel()
 	remote, ws, publish := cloned(t, files{"p/f": "a\n"})
