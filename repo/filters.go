@@ -4,16 +4,52 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
 )
 
 const emptyBlob = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+
+// CheckFilters applies the rule of [Checkout.Publish] about filters to a commit
+// that was made elsewhere on top of base, and returns an error that wraps
+// [ErrFiltered] if it is broken. ObjectDirs are the absolute paths of the git
+// object directories that hold both commits.
+func CheckFilters(ctx context.Context, base, commit string, objectDirs ...string) error {
+	if !objectID.MatchString(base) || !objectID.MatchString(commit) {
+		return errors.New("check filters: name both commits by their full ids")
+	}
+	m, remove, err := (&Mirror{dir: os.TempDir(), timeout: defaultTimeout}).scratch()
+	if err != nil {
+		return err
+	}
+	defer remove()
+	info := filepath.Join(m.objects(), "info")
+	if err := errors.Join(os.Mkdir(info, 0o700), os.WriteFile(filepath.Join(info, "alternates"), []byte(strings.Join(objectDirs, "\n")), 0o600)); err != nil {
+		return err
+	}
+	edits, err := m.edits(ctx, base, commit)
+	if err != nil {
+		return err
+	}
+	return m.checkFilters(ctx, base, commit, edits)
+}
+
+// withFilterAdvice tells the model what it can do about a refusal.
+func withFilterAdvice(err error) error {
+	if !errors.Is(err, ErrFiltered) {
+		return err
+	}
+	return fmt.Errorf("%w Nothing was published, and your files are as you left them. To publish the rest, move what you wrote there into .lake/, "+
+		"restore tracked files with `git checkout HEAD -- path`, and tell the user what is left for them to commit", err)
+}
 
 // checkFilters refuses edits, which turn base into tree, if the user's git
 // would have stored something else. lode runs no filter: its command is the
@@ -43,8 +79,7 @@ func (m *Mirror) checkFilters(ctx context.Context, base, tree string, edits []ed
 	if len(problems) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%w. %s Nothing was published, and your files are as you left them. To publish the rest, move what you wrote into .lake/, "+
-		"restore tracked files with `git checkout HEAD -- path`, and tell the user what is left for them to commit", ErrFiltered, strings.Join(problems, " "))
+	return fmt.Errorf("%w. %s", ErrFiltered, strings.Join(problems, " "))
 }
 
 // An attributeChange is the attribute files around one publish.
@@ -142,7 +177,7 @@ func (m *Mirror) unstorable(ctx context.Context, base, tree string, stored, writ
 	err = m.readFiles(ctx, encoded, func(f treeFile, content io.Reader) error {
 		text, err := io.ReadAll(content)
 		if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 { // UTF-16 can pass for UTF-8 with NULs
-			refuse(f, "must be UTF-8 here, which git turns into %q for the user; convert with iconv and publish again.", after[f.name].encoding)
+			refuse(f, "must be UTF-8 here, which git turns into %q for the user; convert it with iconv.", after[f.name].encoding)
 		}
 		return err
 	})

@@ -32,6 +32,9 @@ type Publication struct {
 // they conflict, Publish returns a [*ConflictError], and succeeds once the files
 // are resolved. With no changes it returns [ErrNothingToPublish], or the
 // publication that an interrupted call did not get to return. See also [Checkout.Guard].
+//
+// Publish runs no git filter, such as git-crypt or LFS. It returns [ErrFiltered]
+// for a change that needs one, or that alters which files do.
 func (c *Checkout) Publish(ctx context.Context, message string) (Publication, error) {
 	if strings.TrimSpace(message) == "" || strings.ContainsRune(message, 0) {
 		return Publication{}, errors.New("the commit message is blank or has a NUL: say what changed")
@@ -202,7 +205,7 @@ func (c *Checkout) prepare(ctx context.Context, w work, head Head, message strin
 		return nil, c.rebase(ctx, head, update{From: w.tree, To: tree}, conflicts)
 	}
 	if err := c.mirror.checkFilters(ctx, head.Local, tree, edits); err != nil {
-		return nil, err
+		return nil, withFilterAdvice(err)
 	}
 	p.Commit, err = c.mirror.commit(ctx, tree, message, head.Local)
 	return p, err

@@ -20,7 +20,8 @@
 //
 // So is one that is too large as sent, unpacked or checked out, whose objects
 // are incomplete or fail git's checks, or whose paths are too long (2048 bytes,
-// 255 a part, 32 MiB in all).
+// 255 a part, 32 MiB in all). A push through a [Link] must also pass
+// [repo.CheckFilters], since git in a sandbox runs no filter.
 //
 // The host never merges. The rules are Go code in the host's process rather than
 // hooks, so no change to a file's mode turns them off.

@@ -173,6 +173,8 @@ type Client struct {
 	// Git sends none if the branch is up to date, or if it can see for itself
 	// that the push is no fast-forward.
 	OnPush func(Push)
+
+	linked bool // its git runs in a sandbox, which has no filters
 }
 
 func checkBranch(name string) error {

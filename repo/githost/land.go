@@ -31,6 +31,8 @@ func refuse(format string, args ...any) error { return refusal(fmt.Sprintf(forma
 const errMainMoved = refusal("main has moved, and your branch does not contain it: " +
 	"run `git fetch origin && git merge origin/main`, resolve any conflicts, and push again")
 
+const errNoMain = refusal("the repository has no main branch: ask its operator to restore it")
+
 // An update is a pusher's request to change one ref.
 type update struct{ ref, from, to string }
 
@@ -104,7 +106,7 @@ func checkHistory(ctx context.Context, r repository, p *Push) (isNew bool, err e
 		return false, refuse("this push would drop commits from %s: run `git fetch origin && git merge origin/%[1]s`, and push again without --force", p.Branch)
 	}
 	if main == "" {
-		return false, refuse("the repository has no main branch: ask its operator to restore it")
+		return false, errNoMain
 	}
 	if ahead, err := r.contains(ctx, p.After, main); ahead || err != nil {
 		return p.After != main, err

@@ -48,6 +48,7 @@ func (l *Link) Close() error {
 
 // Attach makes a link for c. The program must have called [Init].
 func (h *Host) Attach(c Client) (*Link, error) {
+	c.linked = true
 	if !initialized.Load() {
 		return nil, errors.New("git's remote helper is not set up: call githost.Init first in main")
 	}

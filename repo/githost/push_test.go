@@ -23,6 +23,15 @@ func eachWay(t *testing.T, ways []string, test func(t *testing.T, via string)) {
 	}
 }
 
+func TestASandboxCannotPushWhatAFilterShouldHandle(t *testing.T) {
+	t.Parallel()
+	h := open(t, githost.Options{})
+	h.session(t, viaHTTP, "session/user").run(t, "echo '*.key filter=crypt' >.gitattributes; git add .gitattributes; add old.key; git push")
+	s := h.session(t, viaSocket, "session/a")
+	s.refused(t, "add new.key; git rm -q new.key; git commit -qm Undo; git push", "new.key", `"crypt"`)
+	s.run(t, "git reset --soft origin/main; git mv old.key moved.key; add plain; git push")
+}
+
 func TestPushRules(t *testing.T) {
 	eachWay(t, []string{viaBwrap, viaLandlock, viaHTTP}, func(t *testing.T, via string) {
 		h := open(t, githost.Options{})

@@ -59,7 +59,7 @@ func (h *Host) receive(ctx context.Context, c Client, r io.Reader, w io.Writer) 
 	u, err := req.target(c.Branch)
 	p := Push{Branch: strings.TrimPrefix(u.ref, heads), Before: u.from, After: u.to}
 	if err == nil {
-		err = h.accept(ctx, &p, func(pack io.Writer) error {
+		err = h.accept(ctx, &p, c.linked, func(pack io.Writer) error {
 			_, err := io.Copy(pack, r)
 			return err
 		})

@@ -47,7 +47,7 @@ func (r remote) Push(ctx context.Context, m *repo.Mirror, onto repo.Head, commit
 	}
 	defer end()
 	p := Push{Branch: mainBranch, Before: onto.Commit, After: commit}
-	err = r.host.accept(ctx, &p, func(pack io.Writer) error {
+	err = r.host.accept(ctx, &p, false, func(pack io.Writer) error {
 		return m.Git(ctx, strings.NewReader(commit+"\n^"+onto.Local+"\n"), pack, "pack-objects", "--quiet", "--revs", "--stdout")
 	})
 	r.host.conclude(ctx, &p, err)

@@ -14,7 +14,8 @@ import (
 
 // accept takes the pack that write produces into a quarantine, checks it, and
 // lands p. The repository gains no object from a push that is refused.
-func (h *Host) accept(ctx context.Context, p *Push, write func(io.Writer) error) error {
+// Unfiltered says that neither a git filter nor a check for one has seen its files.
+func (h *Host) accept(ctx context.Context, p *Push, unfiltered bool, write func(io.Writer) error) error {
 	dir, err := os.MkdirTemp(h.scratch.dir, "upload")
 	if err != nil {
 		return err
@@ -42,6 +43,11 @@ func (h *Host) accept(ctx context.Context, p *Push, write func(io.Writer) error)
 		return refuse("git's checks of the objects failed (%s): run `git fsck`, redo the commits that it names, and push again", said)
 	} else if err != nil {
 		return err
+	}
+	if unfiltered {
+		if err := upload.checkFilters(ctx, p.After); err != nil {
+			return err
+		}
 	}
 	return h.land(ctx, upload, p)
 }
