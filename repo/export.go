@@ -84,6 +84,24 @@ func (m *Mirror) listTree(ctx context.Context, tree string) ([]treeFile, error) 
 	return files, err
 }
 
+// specialFiles returns a commit's submodules, .gitmodules and .gitattributes.
+// A publish asks three times, so the last answer is kept.
+func (m *Mirror) specialFiles(ctx context.Context, commit string) ([]treeFile, error) {
+	if m.special.commit != commit {
+		files, err := m.listTree(ctx, commit)
+		if err != nil {
+			return nil, err
+		}
+		m.special.commit, m.special.files = commit, nil
+		for _, f := range files {
+			if f.mode == modeGitlink || f.name == ".gitmodules" || path.Base(f.name) == ".gitattributes" {
+				m.special.files = append(m.special.files, f)
+			}
+		}
+	}
+	return m.special.files, nil
+}
+
 func mayCheckOut(name string) bool {
 	return filepath.IsLocal(name) && !hasComponent(name, ".", "..", ".git")
 }

@@ -55,7 +55,7 @@ func withFilterAdvice(err error) error {
 // would have stored something else. lode runs no filter: its command is the
 // user's own, may need their keys, and may call a script that the model wrote.
 func (m *Mirror) checkFilters(ctx context.Context, base, tree string, edits []edit) error {
-	stored, err := m.listTree(ctx, base)
+	special, err := m.specialFiles(ctx, base)
 	if err != nil {
 		return err
 	}
@@ -65,11 +65,11 @@ func (m *Mirror) checkFilters(ctx context.Context, base, tree string, edits []ed
 			written = append(written, f)
 		}
 	}
-	texts, err := m.compareAttributes(ctx, stored, written)
+	texts, err := m.compareAttributes(ctx, special, written)
 	if err != nil || !texts.mention("filter") && !texts.mention("working-tree-encoding") {
 		return err
 	}
-	problems, err := m.unstorable(ctx, base, tree, stored, written)
+	problems, err := m.unstorable(ctx, base, tree, written)
 	if err != nil {
 		return err
 	}
@@ -135,7 +135,11 @@ func (c attributeChange) changedRules(edits []edit) (paths []string) {
 // unstorable returns a sentence for each reason why some of written cannot be
 // stored as they are. What a filter has already produced may be moved or copied,
 // as long as it stays under that filter.
-func (m *Mirror) unstorable(ctx context.Context, base, tree string, stored, written []treeFile) ([]string, error) {
+func (m *Mirror) unstorable(ctx context.Context, base, tree string, written []treeFile) ([]string, error) {
+	stored, err := m.listTree(ctx, base)
+	if err != nil {
+		return nil, err
+	}
 	var paths []string
 	origins := map[string][]string{} // by blob, where base has it
 	for _, f := range written {

@@ -51,9 +51,12 @@ type Mirror struct {
 	cloning   bool   // a crash now would discard the mirror
 	precedent string // the file of the branch's precedent, during a clone that shares one
 
-	// unfetched says why a submodule could not be fetched, by its commit and
-	// path. It is guarded as the checkout's state is.
-	unfetched map[string]string
+	// Guarded by the checkout's publishing lock.
+	unfetched map[string]string // why a submodule could not be fetched, by its commit and path
+	special   struct {          // the last answer of specialFiles
+		commit string
+		files  []treeFile
+	}
 }
 
 // Source returns what is mirrored, in canonical form. Its Branch is empty only

@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -76,11 +77,10 @@ const fetchedRef = "refs/fetched"
 type gitRemote struct{ opts GitOptions }
 
 func (g gitRemote) Fetch(ctx context.Context, m *Mirror, known Head) (Head, error) {
+	copied := make(chan error)
+	go func() { copied <- g.copyUserSettings(ctx, m) }()
 	head, err := g.fetchHead(ctx, m, known)
-	if err != nil {
-		return Head{}, err
-	}
-	if err := g.copyUserSettings(ctx, m); err != nil {
+	if err := cmp.Or(err, <-copied); err != nil {
 		return Head{}, err
 	}
 	// A checkout that was rebuilt, or made before submodules were fetched, lacks those of its base.

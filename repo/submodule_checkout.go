@@ -176,7 +176,7 @@ func (m *Mirror) indexOf(ctx context.Context, commit string) (string, error) {
 // submoduleNote names what a publish on base leaves out because it is in a
 // submodule, and the submodules that the work was done without.
 func (c *Checkout) submoduleNote(ctx context.Context, base string) (string, error) {
-	files, err := c.mirror.listTree(ctx, base)
+	files, err := c.mirror.specialFiles(ctx, base)
 	if err != nil {
 		return "", err
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/lode-agent/lode/repo/internal/git"
@@ -55,14 +56,11 @@ type superproject struct {
 // to. A session is of use without them, so one that cannot be had is only noted
 // in m.unfetched, and not tried again until the checkout is reopened.
 func (g gitRemote) fetchSubmodules(ctx context.Context, m *Mirror, commit string) error {
-	top := &superproject{commit: commit, declared: m.declarations(ctx, commit), url: m.source.URL}
-	if len(top.declared) == 0 {
-		return ctx.Err()
-	}
-	files, err := m.listTree(ctx, commit)
-	if err != nil {
+	files, err := m.specialFiles(ctx, commit)
+	if err != nil || !slices.ContainsFunc(files, func(f treeFile) bool { return f.name == ".gitmodules" }) {
 		return err
 	}
+	top := &superproject{commit: commit, url: m.source.URL}
 	var workTree string
 	if clone, ok := g.workingClone(m); ok {
 		workTree = clone.dir
