@@ -46,8 +46,8 @@ func (r *run) runCall(ctx context.Context, i int) error {
 		b.started[i] = err == nil
 		return err
 	})
-	if errors.Is(err, errNeedsApproval) {
-		r.asked = approvalQuestion(call)
+	if waits, ok := errors.AsType[*needsApproval](err); ok {
+		r.asked = approvalQuestion(call, waits.review)
 		return nil
 	}
 	b.results[i] = new(resultOf(call, result))

@@ -18,6 +18,7 @@ type door struct {
 	policy  *policy.Policy // the session's, within the agent's list
 	approve []string
 	verdict *verdict
+	aside   bool // its caller has no run to pause with a question
 }
 
 func (r *resident) door(ctx context.Context) (*door, error) {
@@ -38,7 +39,7 @@ func (r *resident) door(ctx context.Context) (*door, error) {
 // without returns a narrower door, for a caller other than the session's model.
 func (d *door) without(tools ...string) *door {
 	rest := slices.DeleteFunc(d.session.engine.tools.Names(), func(name string) bool { return slices.Contains(tools, name) })
-	return &door{session: d.session, kit: d.kit, agent: d.agent, policy: d.policy.Child(Allow(rest...)), approve: d.approve}
+	return &door{session: d.session, kit: d.kit, agent: d.agent, policy: d.policy.Child(Allow(rest...)), approve: d.approve, aside: true}
 }
 
 // onlyReads reports whether a call of the tool can run beside others.
@@ -64,14 +65,18 @@ func (d *door) call(ctx context.Context, call provider.Call, start func() error)
 	} else if err != nil {
 		return tool.Errorf("%v", err), nil
 	}
-	if err := d.approval(call); errors.Is(err, errNeedsApproval) {
+	ctx = tool.WithOrigin(ctx, tool.Origin{Session: d.session.id, Call: call.ID})
+	yes, err := d.approval(ctx, call, prepared.Tool().IsReadOnly())
+	if _, waits := errors.AsType[*needsApproval](err); waits {
 		return tool.Errorf("denied: %v", err), err
+	} else if halt, ok := errors.AsType[*Halt](err); ok {
+		return tool.Errorf("denied: %v", err).Bounded(), halt
 	} else if err != nil {
-		return tool.Errorf("denied: %v", err), nil
+		return tool.Errorf("denied: %v", err).Bounded(), nil
 	}
 
 	p := passage{door: d, call: call, prepared: prepared, start: start}
-	result := p.through(tool.WithOrigin(ctx, tool.Origin{Session: d.session.id, Call: call.ID}), d.kit.hooks)
+	result := p.through(context.WithValue(ctx, approvedKey{}, yes), d.kit.hooks)
 	return result, p.stop
 }
 

@@ -187,6 +187,7 @@ func (r *resident) equip(ctx context.Context, q *equipment) (err error) {
 			return fmt.Errorf("the %s toolkit offers %v; name them all in its Tools field", toolkit.Name, offered)
 		}
 	}
+	q.guardCheckout()
 	lacks, order := withheld(cfg.Toolkits, &m), r.engine.tools.Names()
 	tools = slices.DeleteFunc(tools, func(t Tool) bool { return slices.Contains(lacks, t.Name()) })
 	slices.SortStableFunc(tools, func(a, b Tool) int { return slices.Index(order, a.Name()) - slices.Index(order, b.Name()) })

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lode-agent/lode/provider"
 )
@@ -75,8 +76,8 @@ func (h *history) catchUp(log []Entry, briefings []briefing) {
 			h.fold(log, e)
 		case EntryEvent:
 			h.expectsTask = h.expectsTask || e.Kind == EventRunStarted
-			if e.Kind == EventPublishRecovered {
-				h.news = e.Detail
+			if e.Kind == EventPublishRecovered || e.Kind == EventBranchMoved || e.Kind == EventBranchUnreachable {
+				h.news = strings.TrimSpace(h.news + "\n" + e.Detail)
 				h.tellNews()
 			}
 		}

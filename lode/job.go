@@ -57,7 +57,7 @@ func (r *resident) commitAndWork(ctx context.Context, t *transaction) error {
 	if !opening {
 		close(j.opened)
 	}
-	next := &run{resident: r, batch: r.paused, verdict: t.verdict, accept: t.accept}
+	next := &run{resident: r, batch: r.paused, verdict: t.verdict, accept: t.accept, keepsBase: opening || r.paused != nil || t.takesOver}
 	r.paused = nil
 	go func() {
 		defer r.release()

@@ -82,7 +82,7 @@ func TestOldSessionGoesOn(t *testing.T) {
 	has(t, diff.String(), "+def new := 1")
 
 	remote.Commit(t, "Theirs", map[string]string{"B.lean": "3\n"})
-	published := run(t, s, "publish").Entries[3].Results[0].Content
+	published := run(t, s, "publish").Entries[4].Results[0].Content
 	has(t, published, "Published")
 	lacks(t, published, "rewritten")
 	same(t, remote.Git(t, "log", "-3", "--format=%s", "main"), "Add New\nTheirs\nSecond")

@@ -121,6 +121,7 @@ func (r *resident) recover(left leftovers) error {
 		t.endRun(EventInterrupted, interruptedDetail, left.batch)
 		if roaming {
 			t.startRun("Carrying on after the interruption.")
+			t.takesOver = true
 		}
 	}
 	if t.meta.Checkout == CheckoutOpening && !roaming {

@@ -42,6 +42,8 @@ type meta struct {
 	Todos    []Todo    `json:"todos"`
 	Error    string    `json:"error,omitzero"`
 	Ending   ending    `json:"ending,omitzero"`
+	// Unpublished are the files that the latest run left so.
+	Unpublished []string `json:"unpublished,omitempty"`
 
 	// A step does not rewrite the head, so a reader brings these up to date by
 	// counting the entries that follow.

@@ -23,6 +23,8 @@ type Question struct {
 	// Call is the call to approve, if that is the question. The answer "yes"
 	// runs it once, and "no" gives the model a denial.
 	Call *provider.Call `json:"call,omitzero"`
+	// Review is what [Hooks.Review] said of Call. Text ends with it.
+	Review string `json:"review,omitzero"`
 }
 
 const (

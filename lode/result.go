@@ -19,6 +19,8 @@ type Result struct {
 
 	Text     string    // of the model's last reply
 	Question *Question // to answer, if Reason is EventQuestion
+	// Unpublished has the first 100 files whose changes are not on the branch. Detail mentions them too.
+	Unpublished []string
 
 	Entries []Entry // the run's part of the log, with every call and result
 	Steps   int
@@ -30,7 +32,7 @@ type Result struct {
 func (r *resident) result() Result {
 	end := r.meta.Ending
 	result := Result{
-		Reason: end.Reason, Detail: end.Detail, Question: r.meta.Question.clone(),
+		Reason: end.Reason, Detail: end.Detail, Question: r.meta.Question.clone(), Unpublished: slices.Clone(r.meta.Unpublished),
 		Entries: slices.Clone(r.entries[end.From:end.To]),
 	}
 	for _, e := range result.Entries {

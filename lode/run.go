@@ -17,6 +17,10 @@ type run struct {
 	halted  error     // by a hook, in a sub-agent
 	steps   int
 
+	// keepsBase means that the branch is not fetched first: it has just been
+	// cloned, or the run goes on with work that an approval or a crash stopped.
+	keepsBase bool
+
 	system  briefing     // the session's system prompt
 	current []promptPart // what it would say if it were written for this run
 	prompt  prompt
@@ -94,24 +98,10 @@ func (r *run) prepare(ctx context.Context) (err error) {
 	if err := r.recoverPublication(ctx); err != nil {
 		return err
 	}
+	if err := r.syncBranch(ctx); err != nil {
+		return err
+	}
 	return r.fixPrompt(ctx)
-}
-
-// recoverPublication settles a push that a crash cut off. The model is told of the event.
-func (r *run) recoverPublication(ctx context.Context) error {
-	checkout := r.door.kit.checkout
-	if checkout == nil {
-		return nil
-	}
-	published, err := checkout.Recover(ctx)
-	if err != nil { // the next publication tries again, and reports it
-		r.logger.Warn("an interrupted publication could not be settled", "error", err)
-	}
-	if published == nil {
-		return nil
-	}
-	news := fmt.Sprintf("An interrupted publication did land, as %s on %s.", published.Commit, published.Branch)
-	return r.record(event(EventPublishRecovered, news), false)
 }
 
 // takeSteering moves the messages that arrived during the last step into the log.

@@ -11,6 +11,7 @@ import (
 // miss either: an abort overrides any other reason, and a run that would
 // finish goes on if a message waits.
 func (r *run) end(ctx context.Context, err error) (ended bool) {
+	left := r.unpublished(ctx)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if ctx.Err() != nil {
@@ -27,6 +28,9 @@ func (r *run) end(ctx context.Context, err error) (ended bool) {
 
 	t := r.begin()
 	reason, detail := r.explain(t, err)
+	if reason != EventQuestion && len(left) > 0 {
+		t.meta.Unpublished, detail = left[:min(len(left), maxUnpublished)], withUnpublished(detail, left)
+	}
 	t.meta.Spent.Seconds += time.Since(r.entries[t.meta.Ending.From].Time).Seconds()
 	if reason == EventQuestion && r.asked.Call != nil {
 		t.pause(r.asked, r.batch)

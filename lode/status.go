@@ -34,7 +34,9 @@ type Status struct {
 	Source     Source
 	Checkout   CheckoutState
 	RemoteHead string // the commit that the checkout was opened at or last published
-	Dir        string // where the session's files are, if it has any
+	// Unpublished has the first 100 files that the latest run left unpublished.
+	Unpublished []string
+	Dir         string // where the session's files are, if it has any
 
 	Agent   string
 	Tools   []string // the session's allowlist, whatever its agent, less what toolkits withhold
@@ -131,7 +133,8 @@ func (e *Engine) describe(m *meta, live map[string]any) Status {
 		State: m.state(), Queued: m.Queued, Entries: m.Entries, Error: m.Error,
 		Question: m.Question.clone(), Todos: slices.Clone(m.Todos), Usage: m.Usage,
 		Source: m.Source, Checkout: m.Checkout, RemoteHead: m.Workspace.RemoteHead, Dir: m.Dir,
-		Agent: m.Agent, Tools: m.Tools.Intersect(e.Tools()).Names(),
+		Unpublished: slices.Clone(m.Unpublished),
+		Agent:       m.Agent, Tools: m.Tools.Intersect(e.Tools()).Names(),
 		Approve: slices.Clone(m.Approve), Budget: m.Budget, Spent: m.Spent,
 		Fields: Fields{},
 	}

@@ -15,7 +15,7 @@ func (s Status) MarshalJSON() ([]byte, error) {
 		ID: s.ID, Created: s.Created.UnixMilli(), Owner: orNull(s.Owner), Labels: s.Labels, RequestKey: orNull(s.Key),
 		State: string(s.State), Queued: s.Queued, Entries: s.Entries, Error: orNull(s.Error), Todos: []wire.Todo{}, Usage: s.Usage,
 		Source: s.Source, Checkout: string(s.Checkout), BackgroundCheckout: true,
-		Agent: s.Agent, Tools: orEmpty(s.Tools), Sandbox: s.Sandbox,
+		Unpublished: s.Unpublished, Agent: s.Agent, Tools: orEmpty(s.Tools), Sandbox: s.Sandbox,
 		Approve: orEmpty(s.Approve), Budget: wire.Budget(s.Budget), Spent: wire.Budget(s.Spent),
 	}
 	j.Workspace.RemoteHead = s.RemoteHead
@@ -23,7 +23,7 @@ func (s Status) MarshalJSON() ([]byte, error) {
 		j.Steps = &s.Steps
 	}
 	if q := s.Question; q != nil {
-		j.Question = &wire.Pending{ID: q.ID, Question: wire.Question{Text: q.Text, Options: orEmpty(q.Options), FreeText: q.FreeText, Call: q.Call}}
+		j.Question = &wire.Pending{ID: q.ID, Question: wire.Question{Text: q.Text, Options: orEmpty(q.Options), FreeText: q.FreeText, Call: q.Call, Review: q.Review}}
 	}
 	for _, todo := range s.Todos {
 		j.Todos = append(j.Todos, wire.Todo{Content: todo.Content, Status: string(todo.Status)})
@@ -48,11 +48,11 @@ func (s *Status) UnmarshalJSON(data []byte) error {
 		ID: j.ID, Created: time.UnixMilli(j.Created), Owner: orZero(j.Owner), Labels: j.Labels, Key: orZero(j.RequestKey),
 		State: SessionState(j.State), Steps: orZero(j.Steps), Queued: j.Queued, Entries: j.Entries, Error: orZero(j.Error), Todos: []Todo{}, Usage: j.Usage,
 		Source: j.Source, Checkout: CheckoutState(j.Checkout), RemoteHead: j.Workspace.RemoteHead,
-		Agent: j.Agent, Tools: j.Tools, Sandbox: j.Sandbox,
+		Unpublished: j.Unpublished, Agent: j.Agent, Tools: j.Tools, Sandbox: j.Sandbox,
 		Approve: j.Approve, Budget: Budget(j.Budget), Spent: Budget(j.Spent),
 	}
 	if q := j.Question; q != nil {
-		s.Question = &Question{q.ID, q.Question.Text, q.Question.Options, q.Question.FreeText, q.Question.Call}
+		s.Question = &Question{q.ID, q.Question.Text, q.Question.Options, q.Question.FreeText, q.Question.Call, q.Question.Review}
 	}
 	for _, todo := range j.Todos {
 		s.Todos = append(s.Todos, Todo{todo.Content, TodoStatus(todo.Status)})

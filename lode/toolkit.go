@@ -99,6 +99,10 @@ type Kit struct {
 	// first is kept for the session, and any that differs goes to the model as a message.
 	Prompt func(context.Context) (string, error)
 
+	// Gate is asked before each push of the session's checkout, after the gates
+	// of earlier toolkits have accepted it. See [repo.Checkout.Guard].
+	Gate repo.Gate
+
 	// Close is called when the session leaves memory.
 	Close func() error
 }
@@ -119,6 +123,13 @@ type Hooks struct {
 	// It calls next, at most once, to run the tool. To deny the call it returns
 	// an error, which the model reads. Calls that only read may come in parallel.
 	Tool func(ctx context.Context, call provider.Call, next func(context.Context) ToolResult) (ToolResult, error)
+
+	// Review sees a call of the session's model before Tool does, and before the
+	// user is asked about it, which listed says will happen in any case. To deny
+	// the call, it returns an error. If the user says yes, the call goes on to
+	// Tool with no second review, and [Approved] is true there. Calls that only
+	// read are reviewed only if listed.
+	Review func(ctx context.Context, call provider.Call, listed bool) (Review, error)
 
 	// Finish is asked when the model stops. Feedback goes to the model as a
 	// message, and the run goes on. An error ends the run.

@@ -17,8 +17,9 @@ type transaction struct {
 	notes   []note
 
 	// For the run that the transaction starts.
-	verdict *verdict
-	accept  func(ctx context.Context, reply string) (feedback string, err error)
+	verdict   *verdict
+	takesOver bool // the run that it starts carries on after another engine
+	accept    func(ctx context.Context, reply string) (feedback string, err error)
 
 	keepHead bool // only entries and notes are added
 	lazy     bool
@@ -51,7 +52,7 @@ func (t *transaction) deliver() {
 // startRun delivers the queue too, unless an approved call must finish first.
 func (t *transaction) startRun(detail string) {
 	t.meta.Running, t.meta.Steps, t.meta.Error = true, 0, ""
-	t.meta.Ending = ending{From: t.meta.Entries}
+	t.meta.Ending, t.meta.Unpublished = ending{From: t.meta.Entries}, nil
 	t.add(event(EventRunStarted, detail))
 	if t.verdict == nil {
 		t.deliver()

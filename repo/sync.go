@@ -18,6 +18,8 @@ type Synced struct {
 	Conflicts []string `json:"conflicts,omitempty"`
 	// Note tells the user what was dropped from the branch, or was not merged.
 	Note string `json:"note,omitempty"`
+	// Before is the [Mirror]'s tree with the work as it was before the merge.
+	Before string `json:"before,omitempty"`
 }
 
 // Sync merges the branch's new commits into the working tree, and keeps the
@@ -60,7 +62,7 @@ func (c *Checkout) Sync(ctx context.Context) (Synced, error) {
 	if err != nil {
 		return Synced{}, err
 	}
-	synced.To, synced.Changes = head.Commit, changesOf(edits)
+	synced.To, synced.Changes, synced.Before = head.Commit, changesOf(edits), w.tree
 	if advanced, err := c.mirror.contains(ctx, head.Local, s.LocalBase); err != nil {
 		return Synced{}, err
 	} else if !advanced {

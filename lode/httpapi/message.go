@@ -57,7 +57,7 @@ func checkMessage(req wire.Message, fields lode.Fields) error {
 	switch {
 	case namesTools && req.Tools == nil: // null could mean every tool, or none
 		return invalidf("tools must be an array of tool names")
-	case req.ControlOnly && !namesTools && !given(fields, "execution") && !given(fields, "budget") && !given(fields, "model"):
+	case req.ControlOnly && !namesTools && !given(fields, "execution") && !given(fields, "budget") && !given(fields, "model") && !given(fields, "attended"):
 		return invalidf("controlOnly needs tools, execution, budget or model")
 	case req.ControlOnly && (strings.TrimSpace(req.Text) == "" || len(req.Text) > lode.MaxMessageBytes):
 		return invalidf("text must not be blank or over %d bytes, even with controlOnly", lode.MaxMessageBytes)

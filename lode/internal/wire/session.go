@@ -33,6 +33,7 @@ type Status struct {
 	Source             repo.Source `json:"source"`
 	Checkout           string      `json:"checkout" jsonschema:"enum=opening,enum=ready,enum=failed"`
 	Workspace          Workspace   `json:"workspace"`
+	Unpublished        []string    `json:"unpublished,omitempty" jsonschema_description:"The first 100 files that the latest run left unpublished."`
 	BackgroundCheckout bool        `json:"backgroundCheckout" jsonschema_description:"Always true: it advertises the feature."`
 
 	Agent   string        `json:"agent"`
@@ -61,6 +62,7 @@ type Question struct {
 	Options  []string       `json:"options"`
 	FreeText bool           `json:"freeText" jsonschema_description:"Whether the answer may be other than one of the options."`
 	Call     *provider.Call `json:"call,omitzero" jsonschema_description:"The call to approve with yes or decline with no, if that is the question."`
+	Review   string         `json:"review,omitzero" jsonschema_description:"What to know before approving the call, such as a publish's ledger and files. The text ends with it."`
 }
 
 // Todo is an item of the model's task list.

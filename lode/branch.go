@@ -1,0 +1,131 @@
+package lode
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lode-agent/lode/repo"
+)
+
+// The events of a run that starts from a branch that others work on too. The model is told of both.
+const (
+	EventBranchMoved       EventKind = "branch_moved"       // its new commits are now in the working tree
+	EventBranchUnreachable EventKind = "branch_unreachable" // the run goes on with the files that it has
+)
+
+const (
+	maxUnpublished = 100
+	// syncTimeout keeps a remote that does not answer from holding up the start of a run.
+	syncTimeout = 2 * time.Minute
+	// listTimeout keeps a slow working tree from holding up the end of a run.
+	listTimeout = 30 * time.Second
+)
+
+// guardCheckout puts the kits' gates before the checkout's pushes.
+func (q *equipment) guardCheckout() {
+	gated := slices.DeleteFunc(slices.Clone(q.kits), func(kit *Kit) bool { return kit.Gate == nil })
+	if q.checkout == nil || len(gated) == 0 {
+		return
+	}
+	q.checkout.Guard(func(ctx context.Context, candidate repo.Candidate) error {
+		for _, kit := range gated {
+			if err := kit.Gate(ctx, candidate); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// recoverPublication settles a push that a crash cut off. The model is told of the event.
+func (r *run) recoverPublication(ctx context.Context) error {
+	checkout := r.door.kit.checkout
+	if checkout == nil {
+		return nil
+	}
+	published, err := checkout.Recover(ctx)
+	if err != nil { // the next publication tries again, and reports it
+		r.logger.Warn("an interrupted publication could not be settled", "error", err)
+	}
+	if published == nil {
+		return nil
+	}
+	news := fmt.Sprintf("An interrupted publication did land, as %s on %s.", published.Commit, published.Branch)
+	return r.record(event(EventPublishRecovered, news), false)
+}
+
+// syncBranch merges what others have put on the branch since the last run.
+func (r *run) syncBranch(ctx context.Context) error {
+	checkout := r.door.kit.checkout
+	if checkout == nil || r.keepsBase {
+		return nil
+	}
+	before := checkout.State()
+	bounded, cancel := context.WithTimeout(ctx, syncTimeout)
+	defer cancel()
+	synced, err := checkout.Sync(bounded)
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil:
+		return r.record(event(EventBranchUnreachable, fmt.Sprintf("The branch could not be fetched, so the files may be out of date: %.500s", err)), false)
+	case synced.From == synced.To:
+		return nil
+	}
+	return r.keepWork(ctx, checkout, func(t *transaction) {
+		t.notes = append(t.notes, note{Files: &checkpoint{Entries: t.meta.Entries, Tree: synced.Before, Workspace: before}})
+		t.add(event(EventBranchMoved, describeSync(synced)))
+	}, synced.Before)
+}
+
+func describeSync(s repo.Synced) string {
+	const most = 30
+	text := fmt.Sprintf("The branch has moved from %s to %s, and its new commits are merged into the working tree.", s.From, s.To)
+	if len(s.Changes) > 0 {
+		text += " They change " + somePaths(pathsOf(s.Changes), most) + "."
+	}
+	if len(s.Conflicts) > 0 {
+		text += " They conflict with the unpublished work in " + somePaths(s.Conflicts, most) + ": settle the parts between <<<<<<< and >>>>>>> before publishing."
+	}
+	return strings.TrimSpace(text + " " + s.Note)
+}
+
+// unpublished lists the files whose changes an ending run leaves off the branch.
+func (r *run) unpublished(ctx context.Context) []string {
+	r.mu.Lock()
+	touched := len(r.checkpoints) > 0 // one is taken before the first call that can change a file
+	r.mu.Unlock()
+	if !touched || r.asked != nil || r.door == nil || r.door.kit.checkout == nil || errors.Is(context.Cause(ctx), ErrClosed) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), listTimeout)
+	defer cancel()
+	changes, err := r.door.kit.checkout.Changes(ctx)
+	if err != nil {
+		r.logger.Warn("the unpublished changes could not be listed", "error", err)
+	}
+	return pathsOf(changes)
+}
+
+func pathsOf(changes []repo.Change) (paths []string) {
+	for _, change := range changes {
+		paths = append(paths, change.Path)
+	}
+	return paths
+}
+
+// withUnpublished adds the files that are left to the words that end a run.
+func withUnpublished(detail string, paths []string) string {
+	return fmt.Sprintf("%s; %d file(s) unpublished: %s", strings.TrimSuffix(detail, "."), len(paths), somePaths(paths, 5))
+}
+
+func somePaths(paths []string, most int) string {
+	if len(paths) <= most {
+		return strings.Join(paths, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
+}
