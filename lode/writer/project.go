@@ -45,8 +45,9 @@ func (s *Settings) openProject(ctx context.Context, env *lode.Env) (*lode.Kit, e
 		return nil, err
 	}
 	if command == "" {
+		// Preparing dependencies runs their code, so it waits for a tool that may.
 		opts := s.leanOptions(env)
-		opts.Sandbox = nil // preparing runs code, so it waits for a tool that may
+		opts.Sandbox = nil
 		if err := lean.Seed(ctx, ws, opts); err != nil { // Lake will build what is missing
 			env.Logger.Warn("dependencies could not be seeded", "error", err)
 		}

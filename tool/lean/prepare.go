@@ -141,10 +141,10 @@ test "$(git rev-parse HEAD)" = "$3"`
 
 func (prep preparation) writeProject(root *os.Root) error {
 	const name = "lode_dependencies"
-	lakefile := "name = " + tomlString(name) + "\n"
+	lakefile := fmt.Appendf(nil, "name = %s\n", tomlString(name))
 	for _, entry := range prep.Packages {
 		if entry.Type == "git" {
-			lakefile += fmt.Sprintf("[[require]]\nname = %s\ngit = %s\nrev = %s\n", tomlString(entry.Name), tomlString(entry.URL), tomlString(entry.Rev))
+			lakefile = fmt.Appendf(lakefile, "[[require]]\nname = %s\ngit = %s\nrev = %s\n", tomlString(entry.Name), tomlString(entry.URL), tomlString(entry.Rev))
 		}
 	}
 	manifest, err := json.Marshal(manifestJSON{Version: json.RawMessage(`"1.1.0"`), Name: name, LakeDir: ".lake", PackagesDir: defaultPackagesDir, Packages: prep.Packages})
@@ -152,7 +152,7 @@ func (prep preparation) writeProject(root *os.Root) error {
 		err = root.WriteFile("lean-toolchain", []byte(prep.Toolchain+"\n"), 0o600)
 	}
 	if err == nil {
-		err = root.WriteFile("lakefile.toml", []byte(lakefile), 0o600)
+		err = root.WriteFile("lakefile.toml", lakefile, 0o600)
 	}
 	if err != nil {
 		return err
@@ -173,7 +173,7 @@ func (prep preparation) build(ctx context.Context, p *project) error {
 		return err
 	}
 	// With Lake's artifact cache on, outputs could end up outside the packages.
-	env := append(lean.env, "LAKE_CACHE_DIR=")
+	env := append([]string{"LAKE_CACHE_DIR="}, lean.env...)
 	var targets []string
 	var cacheErrs []error
 	for _, entry := range prep.Packages {

@@ -131,16 +131,16 @@ func (q *axiomQuery) ask(ctx context.Context, w *worker) ([][]dependence, error)
 func (q *axiomQuery) openAmong(ctx context.Context, w *worker, src string, audited []dependence) (open []string, _ error) {
 	var cited []string
 	for _, word := range words(src) {
-		name := ""
-		for _, m := range nameComponent.FindAllStringSubmatch(word, -1) { // lemma.symm cites lemma
-			// The quotes keep a keyword from starting a command.
-			if name += ".«" + m[1] + m[2] + "»"; !slices.Contains(cited, name[1:]) {
-				cited = append(cited, name[1:])
+		var parts []string
+		for _, m := range nameComponent.FindAllStringSubmatch(word, maxCited) { // lemma.symm cites lemma
+			parts = append(parts, "«"+m[1]+m[2]+"»") // the quotes keep a keyword from starting a command
+			if name := strings.Join(parts, "."); len(cited) < maxCited && !slices.Contains(cited, name) {
+				cited = append(cited, name)
 			}
 		}
 	}
 	q.lines = nil
-	for _, name := range first(cited, maxCited) {
+	for _, name := range cited {
 		q.add(name)
 	}
 	answers, err := q.ask(ctx, w)
