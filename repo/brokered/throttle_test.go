@@ -90,10 +90,15 @@ func TestReadsShareEachPause(t *testing.T) {
 				ctx, cancel := context.WithTimeout(t.Context(), tt.abort)
 				defer cancel()
 				errs := make([]error, 4)
-				var reads sync.WaitGroup
+				var (
+					reads    sync.WaitGroup
+					failure  sync.Once
+					failedAt int
+				)
 				for i := range errs {
 					reads.Go(func() {
 						if errs[i] = h.read(ctx, "file", view{Ref: "main"}, new(struct{})); errs[i] != nil {
+							failure.Do(func() { failedAt = int(time.Since(host.start).Seconds()) })
 							cancel()
 						}
 					})
@@ -101,6 +106,9 @@ func TestReadsShareEachPause(t *testing.T) {
 				reads.Wait()
 				if err := errors.Join(errs...); (err == nil) != (tt.err == "") || !strings.Contains(fmt.Sprint(err), tt.err) {
 					t.Errorf("got %v, want %q", err, tt.err)
+				}
+				if tt.err != "" { // a read may start between another's failure and the cancellation
+					delete(host.arrivals, failedAt)
 				}
 				if diff := cmp.Diff(tt.arrivals, host.arrivals); diff != "" {
 					t.Errorf("requests by second (-want +got):\n%s", diff)
