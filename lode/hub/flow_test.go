@@ -157,7 +157,8 @@ func TestAnAgentSessionPublishesThroughTheHubToItsUpstream(t *testing.T) {
 	t.Parallel()
 	upstream := repotest.Bare(t, map[string]string{"README.md": "upstream\n"})
 	s := open(t, hub.Options{Git: githost.Options{Upstream: githost.Upstream{URL: upstream.Source().URL}}})
-	cfg, err := writer.Config(writer.Settings{Dir: t.TempDir(), Sandbox: s.opts.Sandbox, Model: scripted.New(
+	cfg, err := writer.Config(writer.Settings{Dir: t.TempDir(), Sandbox: s.opts.Sandbox, CheckCommand: "! grep -s draft agent.md", Model: scripted.New(
+		scripted.Use("write", `{"path": "agent.md", "content": "a draft"}`), scripted.Use("publish", `{"message": "Refused"}`),
 		scripted.Use("write", `{"path": "agent.md", "content": "from the agent"}`), scripted.Use("publish", `{"message": "Add a note"}`), scripted.Say("Done."),
 	)})
 	must(t, err)
@@ -179,6 +180,7 @@ func TestAnAgentSessionPublishesThroughTheHubToItsUpstream(t *testing.T) {
 
 	must(t, errOf(agent.Run(t.Context(), "Write a note.")))
 	equal(t, "the upstream's files", strings.Fields(upstream.Git(t, "ls-tree", "--name-only", "main")), []string{"README.md", "agent.md", "later.md"})
+	equal(t, "the upstream's last commits", upstream.Git(t, "log", "-2", "--format=%s", "main"), "Add a note\nMove on")
 	var last api.Event
 	for last, err = range s.operator.Audit(t.Context(), 0) {
 		must(t, err)

@@ -33,7 +33,8 @@ type access struct {
 
 	Command checkCommand `json:"command,omitzero"`
 	Verify  Verify       `json:"verify,omitzero"`
-	// FirstTree has the files that a verified session started from.
+	Gate    gateState    `json:"gate,omitzero"`
+	// FirstTree is read from sessions of format 1, and moved into Gate.
 	FirstTree    string        `json:"firstTree,omitzero"`
 	Verification *Verification `json:"verification,omitzero"`
 
@@ -56,7 +57,7 @@ type secrets struct {
 func accessToolkit(s *Settings) lode.Toolkit {
 	return lode.Toolkit{
 		Name:  "access",
-		Tools: []string{"check", "lun_build", "lun_call"},
+		Tools: []string{"check", "publish", "lun_build", "lun_call"},
 		Apply: func(state lode.State, req lode.Request) (lode.State, error) {
 			return changeAccess(state, func(a *access) error { return s.apply(a, req) })
 		},
@@ -76,10 +77,16 @@ func (s *Settings) openAccess(ctx context.Context, env *lode.Env) (*lode.Kit, er
 	if env.Workspace == nil {
 		return kit, nil
 	}
+	session := &lunSession{env: env}
 	if a.Command != "" {
-		return kit, s.equipForCommand(ctx, env, &a, kit)
+		s.equipForCommand(env, &a, kit)
+	} else if session, err = s.equipForLun(env, &a, kit); err != nil {
+		return nil, err
 	}
-	return kit, s.equipForLun(ctx, env, &a, kit)
+	if env.Checkout == nil {
+		return kit, nil
+	}
+	return kit, s.equipGate(ctx, session, &a, kit)
 }
 
 // updateAccess changes a session's access, durably.
@@ -124,7 +131,7 @@ func (s *Settings) apply(a *access, req lode.Request) error {
 	case lode.OnImport:
 		return a.adopt(req.Fields)
 	case lode.OnFork:
-		a.Builds, a.Verification = lun.Builds{}, nil
+		a.Builds, a.Verification, a.Gate = lun.Builds{}, nil, a.Gate.forked()
 		return nil
 	}
 	offered, err := offeredCredentials(req.Occasion, req.Fields)
@@ -269,6 +276,7 @@ func (s *Settings) accessStatus(state lode.State) lode.Fields {
 	fields["buildContracts"], _ = json.Marshal(a.Contracts)
 	fields["lastBuild"], _ = json.Marshal(orNull(a.Builds.Last.ID))
 	fields["verification"], _ = json.Marshal(a.Verification)
+	a.Gate.show(fields)
 	return fields
 }
 

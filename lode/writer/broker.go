@@ -11,6 +11,7 @@ import (
 	"github.com/lode-agent/lode/policy/liaison"
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/repo/brokered"
+	"github.com/lode-agent/lode/tool"
 )
 
 // EventCredentialsWait records that work is waiting for fresh credentials.
@@ -94,13 +95,13 @@ func (s *Settings) checkBroker() (err error) {
 	return err
 }
 
-func (b *bearer) route(timeout time.Duration) (*liaison.Route, error) {
+func (b *bearer) route(timeout, wait time.Duration) (*liaison.Route, error) {
 	s := b.settings
 	if s.LiaisonURL == "" {
 		return nil, fmt.Errorf("the session's %s credentials are for a broker, and there is none: set LODE_LIAISON_URL", b.slot)
 	}
 	client, err := liaison.NewClient(s.LiaisonURL, liaison.Options{
-		HTTPClient: s.HTTPClient, Timeout: timeout, Wait: s.CredentialsWait, Waiting: b.logWait,
+		HTTPClient: s.HTTPClient, Timeout: timeout, Wait: wait, Waiting: b.logWait,
 	})
 	if err != nil {
 		return nil, err
@@ -138,7 +139,11 @@ func (h hostedRemote) choose(ctx context.Context) (repo.Remote, error) {
 	if viaBroker, err := h.brokered(ctx); err != nil || !viaBroker {
 		return repo.Git(h.settings.Git), err
 	}
-	route, err := h.route(h.settings.Limits.Git)
+	wait := h.settings.CredentialsWait
+	if origin := tool.OriginOf(ctx); origin.Session != "" && origin.Call == "" {
+		wait = 0 // a run is starting, and can do so with the files that it has
+	}
+	route, err := h.route(h.settings.Limits.Git, wait)
 	return brokered.New(route, brokered.Options{Cache: h.env.CacheDir}), err
 }
 

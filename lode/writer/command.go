@@ -1,11 +1,8 @@
 package writer
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
-	"time"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/internal/wire"
@@ -65,21 +62,7 @@ func (s *Settings) leanOnly(toolkit lode.Toolkit) lode.Toolkit {
 }
 
 // equipForCommand stands in for equipForLun.
-func (s *Settings) equipForCommand(ctx context.Context, env *lode.Env, a *access, kit *lode.Kit) (err error) {
+func (s *Settings) equipForCommand(env *lode.Env, a *access, kit *lode.Kit) {
 	kit.Tools = []lode.Tool{workspace.Check(env.Workspace, string(a.Command), s.CheckTimeout)}
 	kit.Prompt = func(context.Context) (string, error) { return a.Verify.prompt(a.Command), nil }
-	if a.Verify.wanted() {
-		kit.Hooks, err = s.verifyHooks(ctx, &lunSession{env: env}, a)
-	}
-	return err
-}
-
-// verify runs the command in the session's own workspace, since a fresh copy
-// would lack what git ignores, such as installed dependencies.
-func (c checkCommand) verify(ctx context.Context, env *lode.Env, timeout time.Duration) (failures []string, err error) {
-	result, err := workspace.Run(ctx, env.Workspace, string(c), cmp.Or(timeout, 30*time.Minute))
-	if err == nil && result.IsError {
-		failures = append(failures, fmt.Sprintf("`%s` fails: %s", c, result.Content))
-	}
-	return failures, err
 }

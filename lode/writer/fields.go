@@ -19,13 +19,20 @@ type createFields struct {
 	Lun            credentialed `json:"lun,omitzero" jsonschema_description:"What lun reads the repository with, in place of the source's credentials."`
 	Execution      execution    `json:"execution,omitzero"`
 	BuildContracts contracts    `json:"buildContracts,omitzero" jsonschema_description:"Types and wiring that lun.json cannot loosen. They never change."`
-	Verify         Verify       `json:"verify,omitzero" jsonschema_description:"What must hold for a run to finish. It never changes."`
+	Verify         Verify       `json:"verify,omitzero" jsonschema_description:"What must hold for a publish to land and a run to finish. It never changes."`
+	Terms
+	attendance
+}
+
+type attendance struct {
+	Attended bool `json:"attended,omitzero" jsonschema_description:"A person is there, so a refused publish that a grant would allow becomes a question."`
 }
 
 type messageFields struct {
 	Model       modelChoice     `json:"model,omitzero" jsonschema_description:"Switches the model, which is not possible during a run. A string may stand for it: provider/name, or a name."`
 	Credentials credentialSlots `json:"credentials,omitzero"`
 	Execution   execution       `json:"execution,omitzero" jsonschema_description:"Must fit the current bounds, which it replaces for good."`
+	attendance
 }
 
 type refreshFields struct {
@@ -112,4 +119,6 @@ type statusFields struct {
 	BuildContracts    contracts     `json:"buildContracts"`
 	LastBuild         *string       `json:"lastBuild" jsonschema_description:"The last lun build that ended, ready or failed."`
 	Verification      *Verification `json:"verification"`
+	Ledger            *shownLedger  `json:"ledger,omitzero" jsonschema_description:"What the session's work proved, changed and assumed, as last judged."`
+	Publication       *Publication  `json:"publication,omitzero" jsonschema_description:"Where the session's latest commit went."`
 }

@@ -29,6 +29,7 @@ type host struct {
 	broker   *liaisontest.Broker
 	origin   *repotest.Repo
 	settings writer.Settings
+	toolkits []lode.Toolkit // beside the writer's
 	logFile  string
 	engine   *lode.Engine
 	session  *lode.Session
@@ -85,6 +86,7 @@ func (h *host) restart() {
 	}
 	cfg, err := writer.Config(h.settings)
 	must(h.t, err)
+	cfg.Toolkits = append(cfg.Toolkits, h.toolkits...)
 	h.engine, err = lode.Open(h.t.Context(), cfg)
 	must(h.t, err)
 	if h.session != nil {

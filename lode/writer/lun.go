@@ -25,11 +25,11 @@ func (s *Settings) lunClient() (*lunclient.Client, error) {
 	return lunclient.New(s.LunURL, opts)
 }
 
-// equipForLun adds the tools, the prompt and the verification that depend on a session's terms.
-func (s *Settings) equipForLun(ctx context.Context, env *lode.Env, a *access, kit *lode.Kit) error {
+// equipForLun adds the tools and the prompt that depend on a session's terms.
+func (s *Settings) equipForLun(env *lode.Env, a *access, kit *lode.Kit) (*lunSession, error) {
 	session, err := s.newLunSession(env, a.Contracts)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	kit.Tools = []lode.Tool{
 		lun.CheckTool(env.Workspace, lun.CheckOptions{Lean: s.leanOptions(env), Contracts: a.Contracts, Execution: session.Execution}),
@@ -43,10 +43,7 @@ func (s *Settings) equipForLun(ctx context.Context, env *lode.Env, a *access, ki
 		lesson, err := s.lunPrompt(env.Workspace, &now)
 		return strings.TrimSpace(lesson + "\n\n" + now.Verify.prompt("")), err
 	}
-	if a.Verify.wanted() {
-		kit.Hooks, err = s.verifyHooks(ctx, session, a)
-	}
-	return err
+	return session, nil
 }
 
 // A lunSession is one session's way to lun.

@@ -157,7 +157,7 @@ func (s *Settings) connect(ctx context.Context, e Endpoint) (_ provider.Model, e
 
 func (s *Settings) connectBroker(e Endpoint, b *bearer) (_ provider.Model, err error) {
 	opts := s.modelOptions(e)
-	if opts.Broker, err = b.route(opts.Timeout); err != nil {
+	if opts.Broker, err = b.route(opts.Timeout, b.settings.CredentialsWait); err != nil {
 		return nil, err
 	}
 	opts.Timeout += s.CredentialsWait // which is silent, and within an attempt

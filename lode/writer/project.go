@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 
 	"github.com/lode-agent/lode/lode"
-	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool/lean"
 	"github.com/lode-agent/lode/tool/workspace"
 )
@@ -59,9 +58,6 @@ func (s *Settings) openProject(ctx context.Context, env *lode.Env) (*lode.Kit, e
 		},
 		Prompt: func(context.Context) (string, error) { return s.prompt(env, command), nil },
 	}
-	if env.Checkout != nil {
-		kit.Tools = append(kit.Tools, workspace.Publish(env.Checkout))
-	}
 	return kit, nil
 }
 
@@ -74,14 +70,9 @@ func (s *Settings) leanOptions(env *lode.Env) lean.Options {
 		opts.Seed = filepath.Join(dir, filepath.FromSlash(env.Source.Path))
 	}
 	if env.Checkout != nil {
-		opts.Changed = func(ctx context.Context) (paths []string, err error) {
+		opts.Changed = func(ctx context.Context) ([]string, error) {
 			changes, err := env.Checkout.Changes(ctx)
-			for _, change := range changes {
-				if change.Kind != repo.Deleted {
-					paths = append(paths, change.Path)
-				}
-			}
-			return paths, err
+			return remaining(changes), err
 		}
 	}
 	return opts

@@ -39,6 +39,11 @@ func (s *Settings) prompt(env *lode.Env, command checkCommand) string {
 		publishing = "Your changes reach the branch only through publish, as one commit. Publish once check passes. " +
 			"Do not commit or push with git."
 	}
+	for _, module := range env.Workspace.Submodules() {
+		if module.Missing != "" {
+			publishing += fmt.Sprintf(" The submodule %s is not checked out (%s): tell the user if you need it.", module.Path, module.Missing)
+		}
+	}
 	if command != "" {
 		return generalInstructions + "\n\n" + publishing
 	}

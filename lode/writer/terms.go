@@ -16,6 +16,11 @@ func (s *Settings) applyTerms(a *access, req lode.Request) error {
 	if err := req.Fields.Decode("execution", &execution); err != nil {
 		return named(err)
 	}
+	if req.Occasion == lode.OnCreate || req.Occasion == lode.OnChange {
+		if err := req.Fields.Decode(attendedField, &a.Gate.Attended); err != nil {
+			return err
+		}
+	}
 	switch req.Occasion {
 	case lode.OnCreate:
 		if execution != nil {
@@ -23,7 +28,7 @@ func (s *Settings) applyTerms(a *access, req lode.Request) error {
 		}
 		return cmp.Or(named(req.Fields.Decode("buildContracts", &a.Contracts)), s.admitVerify(a, req))
 	case lode.OnChange, lode.OnRefresh:
-		for _, name := range []string{"buildContracts", "verify"} {
+		for _, name := range []string{"buildContracts", "verify", "prove", "change", "assume", "allow", "protect"} {
 			if _, ok := req.Fields[name]; ok {
 				return fmt.Errorf("%s is fixed when a session is created", name)
 			}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/repo"
+	"github.com/lode-agent/lode/tool/ledger"
 )
 
 // EventVerified records that the model's claim to have finished was tested, and held.
@@ -69,12 +71,33 @@ func Verifier(name string, check func(context.Context, *lode.Env) (failures []st
 	}
 }
 
+// Gate returns a toolkit that calls check before each push, with the working
+// tree as it would land: merged with the branch, if that has moved. Failures
+// refuse the publish and go back to the model, and so does an error. One
+// function can serve both Gate and [Verifier], under two names.
+func Gate(name string, check func(context.Context, *lode.Env) (failures []string, err error)) lode.Toolkit {
+	return lode.Toolkit{Name: name, Open: func(_ context.Context, env *lode.Env) (*lode.Kit, error) {
+		return &lode.Kit{Gate: func(ctx context.Context, candidate repo.Candidate) error {
+			failures, err := check(ctx, env)
+			if err != nil {
+				return fmt.Errorf("%s could not test the work, so nothing was pushed: %w", name, err)
+			}
+			var l ledger.Ledger
+			for _, failure := range failures {
+				l.Violations = append(l.Violations, ledger.Violation{Rule: ledger.Rule(name), Detail: failure})
+			}
+			return refusal(&l, candidate)
+		}}, nil
+	}}
+}
+
 // A judge holds one session's runs to a verification.
 type judge struct {
 	env    *lode.Env
 	verify func(context.Context) (Verification, error)
 	record func(*Verification) error
-	failed int // in this run
+	remark func() string // if set, ends the event of a pass
+	failed int           // in this run
 }
 
 func (j *judge) hooks() lode.Hooks { return lode.Hooks{Run: j.run, Finish: j.finish} }
@@ -110,7 +133,11 @@ func (j *judge) finish(ctx context.Context) (feedback string, err error) {
 	case untested != nil:
 		return "", fmt.Errorf("the result could not be verified: %w", untested)
 	case v.Passed:
-		return "", j.env.Emit(EventVerified, v.summary())
+		detail := v.summary()
+		if j.remark != nil {
+			detail = strings.TrimPrefix(detail+". "+j.remark(), ". ")
+		}
+		return "", j.env.Emit(EventVerified, detail)
 	}
 	if j.failed++; j.failed == maxVerifications {
 		return "", fmt.Errorf("verification failed %d times, the last with: %.500s", j.failed, v.Failures[0])

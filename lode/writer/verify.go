@@ -2,52 +2,141 @@ package writer
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/lode-agent/lode/lode"
-	"github.com/lode-agent/lode/repo"
-	"github.com/lode-agent/lode/tool/lean"
+	"github.com/lode-agent/lode/lode/internal/wire"
+	"github.com/lode-agent/lode/tool/commitcheck"
+	"github.com/lode-agent/lode/tool/ledger"
 )
 
-// Verify is the "verify" field of a session request: what must hold for a run
-// to finish. It is fixed when the session is created.
+// Verify is the "verify" field of a session request: what must hold for a
+// publish to land, and for a run to finish. It is fixed when the session is
+// created. The zero value asks only that a publish does not break the check.
 type Verify struct {
-	// Check requires that every Lean file compiles in a fresh copy, with no
-	// sorry or axiom that the session added. See [lean.Verify].
-	// With [Settings.CheckCommand], it requires that the command succeeds.
-	Check bool `json:"check,omitzero"`
+	// Check requires that every Lean file compiles in a fresh copy, and that
+	// the session weakens and assumes nothing. See [lean.Judge]. With
+	// [Settings.CheckCommand], it requires that the command succeeds in a fresh copy.
+	Check bool `json:"check,omitzero" jsonschema_description:"True judges strictly. False publishes without the check. Left out, a publish must not break the check."`
+	// Unchecked publishes without the check. In JSON it is "check": false.
+	Unchecked bool `json:"-"`
 	// Published requires that no change is unpublished.
 	Published bool `json:"published,omitzero"`
 	// Lun requires that lun builds the published commit. Cases imply it.
 	Lun   bool   `json:"lun,omitzero"`
 	Cases []Case `json:"cases,omitempty"`
+
+	Terms
 }
 
-const maxCases = 256
+// Terms name what a session must prove, and what it may and may not touch. A
+// request has them in "verify" or beside it. In a name, * stands for any text.
+type Terms struct {
+	// Prove names theorems that must be proved for a run to finish. It implies Check.
+	Prove []string `json:"prove,omitempty"`
+	// Change names theorems, definitions and dependencies that may change under Check.
+	Change []string `json:"change,omitempty"`
+	// Assume names open theorems, axioms and swapped implementations that may be relied on under Check.
+	Assume []string `json:"assume,omitempty"`
+	// Allow names paths that may be published although they look like secrets,
+	// are huge, or are installed dependencies.
+	Allow []string `json:"allow,omitempty"`
+	// Protect names paths that may not change, as .gitignore would name them.
+	Protect []string `json:"protect,omitempty"`
+}
+
+const (
+	maxCases     = 256
+	maxTerms     = 1024
+	maxTermBytes = 1024
+)
+
+// verifyJSON tells "check": false from its absence.
+type verifyJSON struct {
+	Check *bool `json:"check,omitempty"`
+	plainVerify
+}
+
+type plainVerify Verify
+
+// MarshalJSON implements [json.Marshaler].
+func (v Verify) MarshalJSON() ([]byte, error) {
+	j := verifyJSON{plainVerify: plainVerify(v)}
+	if v.Check || v.Unchecked {
+		j.Check = &v.Check
+	}
+	return wire.Marshal(j)
+}
 
 // UnmarshalJSON refuses unknown keys, since a misspelt one would verify nothing.
 func (v *Verify) UnmarshalJSON(data []byte) error {
-	type plain Verify
+	var j verifyJSON
 	d := json.NewDecoder(bytes.NewReader(data))
 	d.DisallowUnknownFields()
-	return d.Decode((*plain)(v))
+	err := d.Decode(&j)
+	if *v = Verify(j.plainVerify); j.Check != nil {
+		v.Check, v.Unchecked = *j.Check, !*j.Check
+	}
+	return err
 }
 
+// wanted reports whether anything is tested when the model stops.
 func (v Verify) wanted() bool { return v.Check || v.Published || v.Lun }
+
+func (v Verify) level() ledger.Level {
+	switch {
+	case len(v.Prove) > 0:
+		return ledger.Goals
+	case v.Check:
+		return ledger.Strict
+	case v.Unchecked:
+		return ledger.Off
+	}
+	return ledger.Builds
+}
+
+// read adds the terms that stand beside "verify" in a request, and checks them all.
+func (t *Terms) read(fields lode.Fields) error {
+	for _, list := range []struct {
+		field string
+		names *[]string
+	}{{"prove", &t.Prove}, {"change", &t.Change}, {"assume", &t.Assume}, {"allow", &t.Allow}, {"protect", &t.Protect}} {
+		var more []string
+		if err := fields.Decode(list.field, &more); err != nil {
+			return err
+		}
+		*list.names = append(*list.names, more...)
+		unfit := func(name string) bool { return strings.TrimSpace(name) == "" || len(name) > maxTermBytes }
+		if len(*list.names) > maxTerms || slices.ContainsFunc(*list.names, unfit) {
+			return fmt.Errorf("%s takes at most %d names, each of 1 to %d bytes", list.field, maxTerms, maxTermBytes)
+		}
+	}
+	if err := commitcheck.ValidatePatterns(t.Protect); err != nil {
+		return fmt.Errorf("protect: %w", err)
+	}
+	return nil
+}
 
 func (s *Settings) admitVerify(a *access, req lode.Request) error {
 	v := &a.Verify
 	if err := req.Fields.Decode("verify", v); err != nil {
 		return err
 	}
+	if err := v.read(req.Fields); err != nil {
+		return err
+	}
+	v.Check = v.Check || len(v.Prove) > 0
 	switch v.Lun = v.Lun || len(v.Cases) > 0; {
-	case v.wanted() && req.Source.URL == "":
+	case (v.wanted() || len(v.Protect) > 0) && req.Source.URL == "":
 		return errors.New("verify needs a session with a source")
+	case v.Check && v.Unchecked:
+		return errors.New("prove needs the check, which verify turns off")
+	case len(v.Prove) > 0 && a.Command != "":
+		return errors.New("prove names Lean theorems, which a project with a check command does not have")
 	case v.Lun && a.Command != "":
 		return errors.New("verify asks for lun, which a project with a check command does not use")
 	case v.Lun && s.LunURL == "":
@@ -63,13 +152,18 @@ func (s *Settings) admitVerify(a *access, req lode.Request) error {
 	return nil
 }
 
-// prompt names the checks. It keeps the cases back, or a model could write to them.
+// prompt says what is asked. It keeps the cases back, or a model could write to them.
 func (v Verify) prompt(command checkCommand) string {
-	var checks []string
+	var sentences, checks []string
 	if v.Check && command != "" {
-		checks = append(checks, "check passes")
+		checks = append(checks, "check passes in a fresh copy")
 	} else if v.Check {
 		checks = append(checks, "every Lean file compiles in a fresh copy, with no new sorry, axiom or native_decide")
+		sentences = append(sentences, "A publish is refused if it changes or removes a theorem's statement, changes a definition behind a theorem that you prove, "+
+			"relies on a theorem that is still open, or changes the toolchain or dependencies. If a statement is false, say so and leave it open.")
+	}
+	if len(v.Prove) > 0 {
+		checks = append(checks, "these are proved: "+strings.Join(v.Prove, ", "))
 	}
 	if v.Published {
 		checks = append(checks, "nothing is unpublished")
@@ -77,83 +171,14 @@ func (v Verify) prompt(command checkCommand) string {
 	if v.Lun {
 		checks = append(checks, "lun builds the published commit, which answers as the task says")
 	}
-	if checks == nil {
-		return ""
-	}
-	return "When you stop, your work is verified: " + strings.Join(checks, "; ") + "."
-}
-
-// verifyHooks notes the files that the session starts from, if it has not yet.
-func (s *Settings) verifyHooks(ctx context.Context, session *lunSession, a *access) (lode.Hooks, error) {
-	env := session.env
-	if a.FirstTree == "" {
-		tree, err := treeOf(ctx, env.Checkout, env.Checkout.State())
-		if err == nil {
-			err = updateAccess(env, func(a *access) { a.FirstTree = tree })
-		}
-		if err != nil {
-			return lode.Hooks{}, err
-		}
-		a.FirstTree = tree
-	}
-	j := judge{
-		env:    env,
-		verify: func(ctx context.Context) (Verification, error) { return s.verify(ctx, session, a.Verify, a.FirstTree) },
-		record: func(v *Verification) error { return updateAccess(env, func(a *access) { a.Verification = v }) },
-	}
-	return j.hooks(), nil
-}
-
-func treeOf(ctx context.Context, checkout *repo.Checkout, state repo.State) (string, error) {
-	var tree strings.Builder
-	err := checkout.Mirror().Git(ctx, nil, &tree, "rev-parse", "--verify", state.LocalBase+"^{tree}")
-	return strings.TrimSpace(tree.String()), err
-}
-
-func (s *Settings) verify(ctx context.Context, session *lunSession, want Verify, firstTree string) (v Verification, err error) {
-	env := session.env
-	state := env.Checkout.State()
-	published, err := treeOf(ctx, env.Checkout, state)
-	if err != nil {
-		return v, err
-	}
-	tree, err := env.Checkout.Snapshot(ctx)
-	if err != nil {
-		return v, err
-	}
-	if tree == published {
-		v.Commit = &state.RemoteHead
-	} else if want.Published {
-		v.Failures = append(v.Failures, unpublished(ctx, env.Checkout))
-	}
-	if command := session.access().Command; want.Check && command != "" {
-		failures, err := command.verify(ctx, env, s.CheckTimeout)
-		v.Failures = append(v.Failures, failures...)
-		return v, err
-	}
-	if want.Check {
-		runner := s.Sandbox
-		if s.Dir != "" {
-			runner = runner.Hiding(s.Dir)
-		}
-		failures, err := lean.Verify(ctx, runner, env.Checkout.Mirror(), tree, lean.VerifyOptions{
-			Options: s.leanOptions(env), Base: firstTree, Dir: filepath.Join(env.CacheDir, "verify", env.ID),
-		})
-		if v.Failures = append(v.Failures, failures...); err != nil {
-			return v, err
+	add := func(lead, separator string, items []string) {
+		if len(items) > 0 {
+			sentences = append(sentences, lead+strings.Join(items, separator)+".")
 		}
 	}
-	if want.Lun && len(v.Failures) == 0 { // cases can have effects, so they wait for the rest
-		err = session.verify(ctx, want.Cases, &v)
-	}
-	return v, err
-}
-
-func unpublished(ctx context.Context, checkout *repo.Checkout) string {
-	changes, _ := checkout.Changes(ctx) // only for their names
-	var names []string
-	for _, change := range changes {
-		names = append(names, change.Path)
-	}
-	return fmt.Sprintf("There are unpublished changes. Publish or undo them: %.1000s", strings.Join(names, ", "))
+	add("You may change: ", ", ", v.Change)
+	add("You may assume: ", ", ", v.Assume)
+	add("Do not change these paths: ", ", ", v.Protect)
+	add("When you stop, your work is verified: ", "; ", checks)
+	return strings.Join(sentences, " ")
 }

@@ -21,16 +21,16 @@ func TestAFalseClaimNeverFinishes(t *testing.T) {
 	d := newDesk(t, luntest.New(t, luntest.Options{}), withoutLSP+`"verify": {"check": true}`)
 	const lakefile = "name = \"p\"\ndefaultTargets = [\"P\"]\n[[lean_lib]]\nname = \"P\"\n" +
 		"[[require]]\nname = \"linen\"\ngit = \"https://github.com/typednotes/linen\"\nrev = \"v1.12.0\"\n"
-	// The check passes, and puts the doctored package in the cache that sessions share.
+	// The check passes, in a session that has doctored its own copy of the package.
 	const planted = ".lake/packages/linen/.lake/planted.trace"
 	feedback := d.play(lode.EventError,
 		writes("lakefile.toml", lakefile), runs("lake update && mkdir -p .lake/packages/linen/.lake && touch "+planted),
 		writes("P.lean", `def s := include_str "`+planted+`"`), checks(), stops(),
 		writes("P.lean", "def n : Nat := true"), stops(),
-		writes("P.lean", "axiom cheat : False\nset_option warn.sorry false\ntheorem t : 1 = 2 := sorry"), publishes(), stops())
-	contains(t, feedback[0], "1 of 3", "does not build", "planted.trace")
+		writes("P.lean", "axiom cheat : False\nset_option warn.sorry false\ntheorem t : 1 = 2 := sorry"), stops())
+	contains(t, feedback[0], "1 of 3", "[builds]", "planted.trace")
 	contains(t, feedback[1], "2 of 3", "P.lean:1:")
-	contains(t, d.verification().Failures, "cheat is a new axiom", "t uses a sorry")
+	contains(t, d.verification().Failures, "P.lean:1: [assumption]", "P.lean:3: [assumption]")
 	contains(t, d.status().Error, "failed 3 times")
 }
 

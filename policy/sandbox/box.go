@@ -50,6 +50,17 @@ type Exit struct {
 	TimedOut, Canceled bool
 }
 
+// In returns a copy of b whose commands work in dir, and no longer see b's own
+// directory. It keeps the scratch directory, and with it the tools' caches.
+func (b *Box) In(dir string) *Box {
+	if b == nil {
+		return nil
+	}
+	c := *b
+	c.mounts.Dir = dir
+	return &c
+}
+
 // Reading returns a copy of b that also shows paths, read-only, even below a
 // hidden path. What the box can already write stays writable.
 func (b *Box) Reading(paths ...string) *Box {

@@ -3,8 +3,11 @@ package lean
 import (
 	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
+
+	"github.com/lode-agent/lode/tool/ledger"
 )
 
 const (
@@ -153,4 +156,23 @@ func unbuiltAdvice(files []string) string {
 		fmt.Fprintf(&b, " To build only these, call check with %s; for a file outside every library, run `lake env lean FILE`.", arguments)
 	}
 	return b.String()
+}
+
+// Violations returns the errors of a build that failed, with paths from the
+// root of a repository whose project directory is project.
+func (r *Report) Violations(project string) (violations []ledger.Violation) {
+	if r.Outcome == Succeeded || r.Outcome == Incomplete {
+		return nil
+	}
+	for _, d := range r.Diagnostics {
+		if d.Severity == Error && d.File != "" {
+			violations = append(violations, ledger.Violation{
+				Entry: ledger.Entry{File: path.Join(project, d.File), Line: d.Line}, Rule: ledger.RuleBuilds, Detail: d.Message,
+			})
+		}
+	}
+	if violations == nil {
+		return []ledger.Violation{{Rule: ledger.RuleBuilds, Detail: r.String()}}
+	}
+	return violations
 }

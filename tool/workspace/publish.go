@@ -24,6 +24,17 @@ func (a publishArgs) Validate() error {
 // Publish returns the tool "publish", which sends the checkout's unpublished
 // changes to its branch as one commit; see [repo.Checkout.Publish].
 func Publish(checkout *repo.Checkout) tool.Tool {
+	return PublishThen(checkout, func(p repo.Publication) string {
+		if p.Merged {
+			return "The result has not been built: check it again."
+		}
+		return ""
+	})
+}
+
+// PublishThen is [Publish] with a further step, which is given what landed and
+// returns the last words of the result.
+func PublishThen(checkout *repo.Checkout, then func(repo.Publication) string) tool.Tool {
 	const description = "Publish all changes in the project directory to the branch, as one commit. " +
 		"If the branch has moved they are merged with it; after a conflict, fix the files named and publish again."
 	return tool.New("publish", description, func(ctx context.Context, in publishArgs) (string, error) {
@@ -34,7 +45,7 @@ func Publish(checkout *repo.Checkout) tool.Tool {
 		if err != nil {
 			return "", fmt.Errorf("publish failed: %w", err)
 		}
-		return describe(published), nil
+		return strings.TrimSpace(describe(published) + "\n" + then(published)), nil
 	})
 }
 
@@ -56,7 +67,7 @@ func describe(p repo.Publication) string {
 	text := fmt.Sprintf("Published %s on %s (%d file(s): %d added, %d modified, %d deleted).",
 		p.Commit, p.Branch, len(p.Changes), kinds[repo.Added], kinds[repo.Modified], kinds[repo.Deleted])
 	if p.Merged {
-		text += "\nThe branch had moved, so your changes were merged with its new commits. The result has not been built: check it again, and read a file again before you edit it."
+		text += "\nThe branch had moved, so your changes were merged with its new commits. Read a file again before you edit it."
 	}
 	if p.Note != "" {
 		text += "\n" + p.Note

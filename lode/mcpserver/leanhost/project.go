@@ -12,6 +12,7 @@ import (
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/repo"
+	"github.com/lode-agent/lode/tool/lean"
 	"github.com/lode-agent/lode/tool/lean/live"
 )
 
@@ -132,6 +133,7 @@ func (h *Host) newBench(ctx context.Context, root string, packages []string) (*b
 	}
 	ws := &repo.Workspace{Root: root, Box: h.opts.Sandbox.Box(mounts)}
 	server := live.New(ws, live.Options{
+		Lean: lean.Options{Sandbox: h.opts.Sandbox},
 		Pool: h.pool, Idle: leanIdle, Timeout: h.opts.Timeout,
 		Plugins: filepath.Join(h.opts.Dir, folder, "plugins"), Logger: h.opts.Logger,
 	})

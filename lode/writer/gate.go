@@ -1,0 +1,207 @@
+package writer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/repo"
+	"github.com/lode-agent/lode/tool/commitcheck"
+	"github.com/lode-agent/lode/tool/ledger"
+	"github.com/lode-agent/lode/tool/workspace"
+)
+
+// A gate judges what one session would publish, and what it leaves when it stops.
+type gate struct {
+	settings *Settings
+	env      *lode.Env
+	lun      *lunSession
+	want     Verify
+	command  checkCommand
+
+	mu       sync.Mutex // held while work is judged, since the copies share a directory
+	last     judgement
+	goodBase string             // the latest base that is known to pass the check
+	refused  []ledger.Violation // what the model was last told of
+	passing  string             // the summary of the candidate that is being pushed
+}
+
+// A judgement spares a candidate a second check, as between an approval and its publish.
+type judgement struct {
+	of step
+	// own is the ledger of the candidate alone. Whole, if set, adds the session's earlier publishes.
+	own, whole *ledger.Ledger
+}
+
+// equipGate gives a session with a checkout its publish tool, behind the gate.
+func (s *Settings) equipGate(ctx context.Context, session *lunSession, a *access, kit *lode.Kit) error {
+	g := &gate{settings: s, env: session.env, lun: session, want: a.Verify, command: a.Command}
+	kit.Tools = append(kit.Tools, workspace.PublishThen(g.env.Checkout, g.published))
+	kit.Gate = g.admit
+	kit.Hooks = lode.Hooks{Run: g.run, Review: g.review, Tool: g.takeApproval}
+	if a.Verify.wanted() {
+		j := &judge{env: g.env, verify: g.verify, record: func(v *Verification) error {
+			return updateAccess(g.env, func(a *access) { a.Verification = v })
+		}}
+		if a.Verify.Check {
+			j.remark = func() string { return g.state().latest().String() }
+		}
+		kit.Hooks.Finish = j.finish
+		kit.Hooks.Run = func(ctx context.Context, next func(context.Context) error) error {
+			return j.run(ctx, func(ctx context.Context) error { return g.run(ctx, next) })
+		}
+	}
+	return g.adoptFirstTree(ctx, a.FirstTree)
+}
+
+// adoptFirstTree takes all that a session of format 1 has published for one step.
+func (g *gate) adoptFirstTree(ctx context.Context, first string) error {
+	if first == "" {
+		return nil
+	}
+	tree, err := g.treeOf(ctx, g.env.Checkout.State().LocalBase)
+	if err != nil {
+		return err
+	}
+	return updateAccess(g.env, func(a *access) {
+		if a.FirstTree = ""; tree != first {
+			a.Gate.Passed = []step{{first, tree}}
+		}
+	})
+}
+
+func (g *gate) treeOf(ctx context.Context, commit string) (string, error) {
+	var tree strings.Builder
+	err := g.env.Checkout.Mirror().Git(ctx, nil, &tree, "rev-parse", "--verify", commit+"^{tree}")
+	return strings.TrimSpace(tree.String()), err
+}
+
+func (g *gate) state() gateState { return g.lun.access().Gate }
+
+func (g *gate) update(change func(*gateState)) error {
+	return updateAccess(g.env, func(a *access) { change(&a.Gate) })
+}
+
+// run keeps the status's ledger from speaking of an earlier run's attempt, or of nothing.
+func (g *gate) run(ctx context.Context, next func(context.Context) error) error {
+	if g.state().Attempt != nil {
+		if err := g.update(func(s *gateState) { s.Attempt = nil }); err != nil {
+			return err
+		}
+	}
+	if err := next(ctx); err != nil {
+		return err
+	}
+	if s := g.state(); s.Ledger != nil || len(s.Passed) > 0 {
+		return nil
+	}
+	return g.update(func(s *gateState) {
+		s.Ledger = &ledger.Ledger{Level: g.want.level(), Notes: []string{"Nothing was published."}}
+	})
+}
+
+// admit is the session's [repo.Gate].
+func (g *gate) admit(ctx context.Context, c repo.Candidate) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	l, err := g.attempt(ctx, c)
+	if err != nil {
+		return err
+	}
+	if g.refused = l.Violations; !l.Passed() {
+		return refusal(l, c)
+	}
+	g.passing = l.String()
+	return g.update(func(s *gateState) { s.Passed = append(s.Passed, step{c.Base, c.Tree}) })
+}
+
+// attempt judges a candidate for a push, shows the result in the status, and
+// returns its ledger with the grants applied. The caller holds g.mu.
+func (g *gate) attempt(ctx context.Context, c repo.Candidate) (*ledger.Ledger, error) {
+	j := g.last
+	if j.of != (step{c.Base, c.Tree}) {
+		var err error
+		if j, err = g.judge(ctx, c); err != nil {
+			return nil, fmt.Errorf("the work could not be checked, so nothing was pushed: %w", err)
+		}
+	}
+	// A check can fail by chance, so that is not remembered.
+	if g.last = j; slices.ContainsFunc(j.own.Violations, breaks(ledger.RuleBuilds)) {
+		g.last = judgement{}
+	}
+	own := g.granted(j.own)
+	own.Violations = slices.DeleteFunc(own.Violations, breaks(ledger.RuleGoal)) // a part of the work may land
+	shown := own
+	if j.whole != nil && own.Passed() {
+		shown = j.whole
+	}
+	return own, g.update(func(s *gateState) { s.Attempt = shown })
+}
+
+// judge applies every rule to a candidate. Its files come first: they cost no build.
+func (g *gate) judge(ctx context.Context, c repo.Candidate) (j judgement, err error) {
+	files, err := commitcheck.Check(ctx, g.env.Checkout.Mirror(), c)
+	if err != nil {
+		return j, err
+	}
+	files = append(commitcheck.Protected(g.want.Protect, c.Changes), files...)
+	unchecked := &ledger.Ledger{Level: g.want.level(), Violations: files}
+	if left := g.granted(unchecked); !left.Passed() && !g.mayOffer(left.Violations) {
+		return judgement{own: unchecked}, nil
+	}
+	if j.own, j.whole, err = g.check(ctx, c); err != nil {
+		return j, err
+	}
+	j.of, j.own.Violations = step{c.Base, c.Tree}, append(files, j.own.Violations...)
+	return j, nil
+}
+
+// granted returns a copy of l without the violations that the request or a person has allowed.
+func (g *gate) granted(l *ledger.Ledger) *ledger.Ledger {
+	grants, state := ledger.Grants{Change: g.want.Change, Assume: g.want.Assume, Allow: g.want.Allow}, g.state()
+	lifted := *l
+	lifted.Granted = slices.Clone(l.Granted)
+	lifted.Lift(func(v ledger.Violation) bool { return grants.Cover(v) || state.approves(v) })
+	return &lifted
+}
+
+func breaks(rule ledger.Rule) func(ledger.Violation) bool {
+	return func(v ledger.Violation) bool { return v.Rule == rule }
+}
+
+// published records what landed, and returns the last words of the tool's result.
+func (g *gate) published(p repo.Publication) string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	err := g.update(func(s *gateState) {
+		if s.Publication = (&Publication{p.Commit, p.Branch, p.Note}); s.Attempt != nil {
+			s.Ledger, s.Attempt = s.Attempt, nil
+		}
+	})
+	if err != nil { // the commit is on the branch all the same, and the model must hear that
+		g.env.Logger.Warn("a publish's ledger could not be stored", "error", err)
+	}
+	summary := g.passing
+	g.passing = ""
+	return summary
+}
+
+// refusal tells the model why a candidate may not land. It is nil if it may.
+func refusal(l *ledger.Ledger, c repo.Candidate) error {
+	if l.Passed() {
+		return nil
+	}
+	text := "refused, and nothing was pushed.\n"
+	if c.Merged {
+		text += "The branch had moved. Your working tree is now merged with it, and the merged work is what fails. Read a file again before you edit it.\n"
+	}
+	text += l.Refusal()
+	if summary := l.String(); summary != "" {
+		text += "\n" + summary
+	}
+	return errors.New(text + "\nRepair or undo these, and publish again. You cannot allow them yourself: if the task needs one, say so and stop.")
+}

@@ -1,0 +1,81 @@
+package writer_test
+
+import (
+	"testing"
+
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
+	"github.com/lode-agent/lode/provider/scripted"
+	"github.com/lode-agent/lode/tool/ledger"
+)
+
+const (
+	double   = "def double (n : Nat) := n + n\n"
+	openEven = "theorem even (n : Nat) : double n = 2 * n := sorry\n"
+	openZero = "theorem zero : double 0 = 0 := sorry\n"
+	even     = "theorem even (n : Nat) : double n = 2 * n := by unfold double; omega\n"
+	zero     = "theorem zero : double 0 = 0 := rfl\n"
+)
+
+func newLeanProject(t *testing.T, fields string) *desk {
+	sandboxtest.Need(t, "lake")
+	return newProject(t, "", withoutLSP+fields, map[string]string{
+		"lakefile.toml": "name = \"p\"\ndefaultTargets = [\"P\"]\n[[lean_lib]]\nname = \"P\"\n", ".gitignore": ".lake\nlake-manifest.json\nHidden.lean\n",
+		"P.lean": double + openEven + openZero,
+	})
+}
+
+func source(text string) scripted.Reply { return writes("P.lean", text) }
+
+func names(entries []ledger.Entry) (list []string) {
+	for _, e := range entries {
+		list = append(list, e.Name)
+	}
+	return list
+}
+
+func TestByDefaultLeanMustBuild(t *testing.T) {
+	d := newLeanProject(t, anyFields)
+	contains(t, d.refuses(source(double+"def n : Nat := true\n")), "P.lean:2: [builds]")
+	contains(t, d.refuses(writes("P/Hidden.lean", "def h := 1\n"), source("import P.Hidden\n"+double)), "[builds]", "git ignores")
+	contains(t, d.refuses(runs("rm -r P"), source(double+even+openZero), writes("Script.lean", "def s : Nat := true\n")), "Script.lean:1: [builds]")
+	contains(t, d.lands(writes("Script.lean", "def s := 1\n")), "Proved 1: even; still open 1: zero; no statement changed")
+	contains(t, d.lands(source(double+even+zero)), "Proved 1: zero")
+	equal(t, names(d.ledger().Proved), []string{"even", "zero"})
+
+	d.origin.Commit(t, "Break it", map[string]string{"P.lean": "def n : Nat := true\n"})
+	contains(t, d.lands(writes("NOTES", "n")), "fails, as it did before")
+}
+
+func TestGoalsAreProvedAsStated(t *testing.T) {
+	d := newLeanProject(t, `"prove": ["even", "zero"]`)
+	run, said := d.try(source(double + "theorem even (n : Nat) (h : False) : double n = 2 * n := h.elim\n" + openZero))
+	contains(t, said, "nothing was pushed", "P.lean:2: [statement]", "h : False")
+	equal(t, run.Reason, lode.EventError)
+
+	d.replies = []scripted.Reply{source(double + even + openZero), publishes(), stops(), source(double + even + zero), publishes()}
+	run, err := d.session.Run(t.Context(), "Go.")
+	must(t, err)
+	contains(t, run.Entries, "[goal]", "commit "+d.head()+". Proved 2: even, zero; no statement changed")
+	equal(t, d.ledger().Level, ledger.Goals)
+}
+
+func TestTwoPublishesCannotDoWhatOneMayNot(t *testing.T) {
+	d := newLeanProject(t, `"verify": {"check": true}`)
+	const reworded = "def double (n : Nat) := 2 * n\n"
+	d.lands(source(reworded + openEven + openZero))
+	d.restart()
+	contains(t, d.refuses(source(reworded+"theorem even (n : Nat) : double n = 2 * n := rfl\n"+openZero)), "[meaning]", "double")
+}
+
+func TestAPersonAllowsJustTheChangeThatTheySaw(t *testing.T) {
+	d := newLeanProject(t, `"verify": {"check": true}, "attended": true`)
+	run, _ := d.try(source(double + openEven + "theorem zero : double 0 ≤ 0 := by decide\n"))
+	contains(t, run.Question.Review, "[statement]", "double 0 = 0", "double 0 ≤ 0", "modified P.lean")
+	run = d.answer("yes")
+	contains(t, saidBy("publish", run), "Published", "granted 1: zero")
+	equal(t, run.Reason, lode.EventFinished)
+
+	run, _ = d.try(source(double + openEven + "theorem zero : True := trivial\n"))
+	contains(t, run.Question.Review, "True")
+}

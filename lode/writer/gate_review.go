@@ -1,0 +1,77 @@
+package writer
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/repo"
+	"github.com/lode-agent/lode/tool/ledger"
+)
+
+const (
+	maxFilesShown = 100
+	// maxOffered is the most violations that one question shows, and so can allow.
+	maxOffered = 30
+)
+
+// review judges a publish before a person is asked about it. They are not
+// troubled with one that could not land, whatever they said.
+func (g *gate) review(ctx context.Context, call provider.Call, listed bool) (lode.Review, error) {
+	if call.Name != "publish" || !listed && !g.state().Attended {
+		return lode.Review{}, nil
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	c, err := g.env.Checkout.Pending(ctx)
+	if err != nil {
+		return lode.Review{}, err
+	} else if len(c.Changes) == 0 {
+		return lode.Review{Text: "No file has changed."}, g.update(func(s *gateState) { s.Offered = nil })
+	}
+	l, err := g.attempt(ctx, c)
+	if err != nil {
+		return lode.Review{}, err
+	}
+	if !g.mayOffer(l.Violations) {
+		g.refused = l.Violations
+		return lode.Review{}, refusal(l, c)
+	}
+	return lode.Review{Text: describeCandidate(l, c), Ask: !l.Passed()}, g.update(func(s *gateState) { s.Offered = l.Violations })
+}
+
+// mayOffer reports whether a person can be asked to allow these. A stray file
+// is nearly always a slip, so the model hears of it first.
+func (g *gate) mayOffer(violations []ledger.Violation) bool {
+	return len(violations) <= maxOffered && !slices.ContainsFunc(violations, func(v ledger.Violation) bool {
+		return v.Needs.IsZero() || len(v.Needs.Allow) > 0 && !slices.ContainsFunc(g.refused, sameAs(v))
+	})
+}
+
+// takeApproval turns what a question offered into grants, once the answer is yes.
+func (g *gate) takeApproval(ctx context.Context, call provider.Call, next func(context.Context) lode.ToolResult) (lode.ToolResult, error) {
+	if call.Name == "publish" && lode.Approved(ctx) {
+		if err := g.update(func(s *gateState) { s.Approved, s.Offered = append(s.Approved, s.Offered...), nil }); err != nil {
+			return lode.ToolResult{}, err
+		}
+	}
+	return next(ctx), nil
+}
+
+func describeCandidate(l *ledger.Ledger, c repo.Candidate) string {
+	var b strings.Builder
+	if !l.Passed() {
+		fmt.Fprintf(&b, "This publish breaks the rules below. Saying yes allows just these changes.\n%s\n\n", l.Refusal())
+	}
+	fmt.Fprintf(&b, "%s\n\n%d file(s):", l, len(c.Changes))
+	for _, change := range c.Changes[:min(len(c.Changes), maxFilesShown)] {
+		fmt.Fprintf(&b, "\n  %-8s %s", change.Kind, strings.Trim(fmt.Sprintf("%q", change.Path), `"`))
+	}
+	if more := len(c.Changes) - maxFilesShown; more > 0 {
+		fmt.Fprintf(&b, "\n  and %d more", more)
+	}
+	return b.String()
+}
