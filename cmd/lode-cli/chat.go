@@ -1,15 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"os/signal"
+	"strconv"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/terminal"
 )
 
@@ -53,9 +56,13 @@ func chat(ctx context.Context, f *startFlags, args []string) (err error) {
 	defer stop()
 	return f.start(ctx, printer, func(s *started) error {
 		s.announce()
-		err := printer.Chat(ctx, s.session, os.Stdin, opts)
+		err := s.attend(ctx, true)
+		if err == nil {
+			err = printer.Chat(ctx, s.session, os.Stdin, opts)
+		}
 		stop()
 		ctx := context.WithoutCancel(ctx)
+		err = cmp.Or(err, s.attend(ctx, false))
 		if after, unknown := s.session.Status(ctx); s.isNew && unknown == nil && after.Entries == s.before.Entries {
 			printer.Notef("nothing was said, so the session is not kept")
 			return s.discard(ctx, err)
@@ -64,4 +71,9 @@ func chat(ctx context.Context, f *startFlags, args []string) (err error) {
 		s.sayHowToResume(ctx, "chat")
 		return err
 	})
+}
+
+// attend tells the gate whether a person is there to allow what it would refuse.
+func (s *started) attend(ctx context.Context, present bool) error {
+	return s.session.Update(ctx, lode.Change{Fields: lode.Fields{"attended": strconv.AppendBool(nil, present)}})
 }

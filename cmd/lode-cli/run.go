@@ -24,7 +24,8 @@ func runCommand() *cobra.Command {
 		Long: `Give the agent a task, as the argument or on stdin, and wait for it.
 
 Its answer goes to stdout and its progress to stderr. The exit code is 0 if the
-run finished, 2 for bad flags or a bad task, and otherwise 1.`,
+run finished and no failed publish left work behind, 2 for bad flags or a bad
+task, and otherwise 1.`,
 		Args: arguments(cobra.MaximumNArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), args) },
 	}

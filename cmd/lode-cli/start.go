@@ -24,7 +24,8 @@ type startFlags struct {
 	config, resume            string
 	model, command            string
 	approve                   []string
-	verify                    bool
+	verify, unchecked         bool
+	terms                     writer.Terms
 	budget                    lode.Budget
 }
 
@@ -37,7 +38,13 @@ func (f *startFlags) register(cmd *cobra.Command) {
 	flags.Var(once{&f.agent, "NAME"}, "agent", "build (default), or plan, which changes nothing")
 	flags.Var(once{&f.model, "PROVIDER/NAME"}, "model", "the model, such as openai/gpt-6.1-sol; with --resume, the one to switch to")
 	flags.Var(once{&f.command, "COMMAND"}, "check", "for a language other than Lean, the command that checks the project, such as 'go test ./...'")
-	flags.BoolVar(&f.verify, "verify", false, "finish only if the project passes its check, all is published, and any lun builds it")
+	flags.BoolVar(&f.verify, "verify", false, "judge each publish strictly, and finish only if the project passes, all is published, and any lun builds it")
+	flags.BoolVar(&f.unchecked, "no-verify", false, "publish even what breaks the project's check")
+	flags.StringSliceVar(&f.terms.Prove, "prove", nil, "finish only once these theorems (`NAMES`) are proved; implies --verify")
+	flags.StringSliceVar(&f.terms.Change, "change", nil, "theorems, definitions and dependencies (`NAMES`) that may change under --verify")
+	flags.StringSliceVar(&f.terms.Assume, "assume", nil, "open theorems and axioms (`NAMES`) that may be relied on under --verify")
+	flags.StringSliceVar(&f.terms.Allow, "allow", nil, "`PATHS` that may be published although they look like secrets, are huge, or are dependencies")
+	flags.StringSliceVar(&f.terms.Protect, "protect", nil, "`PATHS` that may not change, as .gitignore would name them")
 	flags.Var(toolList{&f.approve}, "approve", "ask before each call of these tools, such as bash,publish")
 	flags.Var(budgetFlag{&f.budget}, "budget", "what the session may spend in all, such as usd=5,tokens=500000,seconds=900")
 	flags.Var(once{&f.config, "FILE"}, "config", "start a session from a JSON request")
@@ -46,6 +53,7 @@ func (f *startFlags) register(cmd *cobra.Command) {
 }
 
 func (f *startFlags) check() error {
+	f.verify = f.verify || f.terms.Prove != nil
 	switch start := cmp.Or(f.repo, f.config, f.resume); {
 	case start == "" || start != f.repo+f.config+f.resume:
 		return usagef("give exactly one of --repo, --config and --resume")
@@ -54,7 +62,13 @@ func (f *startFlags) check() error {
 	case f.resume != "" && (f.command != "" || f.approve != nil):
 		return usagef("--check and --approve are for a new session, which then keeps them")
 	case f.verify && (f.resume != "" || f.agent == "plan"):
-		return usagef("--verify is for a new session of the build agent, which then keeps it")
+		return usagef("--verify is for a new session of the build agent, which then keeps it, and so is --prove")
+	case f.verify && f.unchecked:
+		return usagef("--no-verify contradicts --verify and --prove")
+	case f.resume != "" && f.asksOfTheGate():
+		return usagef("--no-verify, --change, --assume, --allow and --protect are for a new session, which then keeps them")
+	case f.terms.Prove != nil && len(f.terms.Prove) == 0:
+		return usagef("--prove names no theorem")
 	case f.agent != "" && f.agent != "build" && f.agent != "plan":
 		return usagef("--agent is %q, and must be build or plan", f.agent)
 	case f.resume != "":
@@ -137,8 +151,8 @@ func (f *startFlags) spec(ctx context.Context, settings writer.Settings, printer
 		spec.Agent, spec.Fields = f.agent, lode.Fields{}
 		spec.Source, err = f.source(ctx, printer)
 	}
-	if err == nil && f.verify {
-		err = requireVerification(spec.Fields, settings)
+	if err == nil && f.asksOfTheGate() {
+		err = f.addVerify(spec.Fields, settings)
 	}
 	var named lode.Fields
 	_ = spec.Fields.Decode("model", &named) // it may also be a name, which is not empty either
@@ -169,12 +183,23 @@ func (f *startFlags) source(ctx context.Context, printer *terminal.Printer) (lod
 	return source, nil
 }
 
-func requireVerification(fields lode.Fields, settings writer.Settings) (err error) {
+func (f *startFlags) asksOfTheGate() bool {
+	t := f.terms
+	return f.verify || f.unchecked || len(t.Change)+len(t.Assume)+len(t.Allow)+len(t.Protect) > 0
+}
+
+func (f *startFlags) addVerify(fields lode.Fields, settings writer.Settings) (err error) {
 	var v writer.Verify
 	if err := fields.Decode("verify", &v); err != nil {
 		return err
 	}
-	v.Check, v.Published, v.Lun = true, true, v.Lun || settings.LunURL != "" && settings.CheckCommand == ""
+	if f.verify {
+		v.Check, v.Published, v.Lun = true, true, v.Lun || settings.LunURL != "" && settings.CheckCommand == ""
+	} else if f.unchecked {
+		v.Check, v.Unchecked = false, true
+	}
+	v.Prove, v.Change, v.Assume = append(v.Prove, f.terms.Prove...), append(v.Change, f.terms.Change...), append(v.Assume, f.terms.Assume...)
+	v.Allow, v.Protect = append(v.Allow, f.terms.Allow...), append(v.Protect, f.terms.Protect...)
 	fields["verify"], err = json.Marshal(v)
 	return err
 }

@@ -30,7 +30,10 @@ func (t *turn) take(interrupt context.Context) error {
 	if err := t.printer.Follow(ctx, t.session, t.before.Entries); err != nil {
 		return err
 	}
-	t.sayCost(ctx)
+	if after, err := t.session.Status(ctx); err == nil {
+		t.printer.Cost(t.before, after)
+		t.printer.Outcome(t.before, after)
+	}
 	return t.conclude(ctx)
 }
 
@@ -72,12 +75,25 @@ func (t *turn) conclude(ctx context.Context) error {
 			return err
 		}
 		return errReported
+	case result.Unpublished != nil && lastPublishFailed(result.Entries):
+		return errors.New("the work is unpublished: its last publish failed. To see it: " + commandLine("session", "diff", id))
 	}
 	// A reader that has left, such as head, wants no more. A full disk is another matter.
 	if err := t.printer.Err(); err != nil && !errors.Is(err, syscall.EPIPE) {
 		return fmt.Errorf("%w: the run finished, and its output is in %s", err, commandLine("session", "log", id))
 	}
 	return nil
+}
+
+func lastPublishFailed(entries []lode.Entry) (failed bool) {
+	for _, e := range entries {
+		for _, result := range e.Results {
+			if result.Name == "publish" {
+				failed = result.IsError
+			}
+		}
+	}
+	return failed
 }
 
 func (t *turn) explainQuestion(q *lode.Question) {

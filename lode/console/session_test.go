@@ -61,9 +61,11 @@ func TestASessionFromItsFormToItsDeletion(t *testing.T) {
 	p.lists(".changes .added", "2+12")
 	want(p, 3, `new Set(all(".changes .diff > :not(.hunk)").map((e) => getComputedStyle(e).backgroundColor)).size`)
 	p.click("Decline")
-	p.lists(".question pre", publishing)
+	p.lists(".question pre:not(.review)", publishing)
+	p.sees(".question .review", "modified shop/price.txt")
 	p.click("Approve")
 	p.sees(".facts", "VerificationPassed")
+	p.sees(".ledger", "Not checked")
 	p.sees(".changes", "no unpublished changes")
 	if log := origin.Git(t, "log", "--format=%s"); !strings.HasPrefix(log, "Raise the price") || strings.Contains(log, "Oops") {
 		t.Errorf("the branch has these commits:\n%s", log)

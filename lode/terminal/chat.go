@@ -70,6 +70,7 @@ type chat struct {
 	lines    strings.Builder // to go out with the next picture
 	draft    draft
 	activity activity       // zero while the session is at rest
+	rested   *lode.Status   // as of the last time that nothing ran
 	question *lode.Question // pending, and shown
 	started  bool           // a run, at some time
 	leaving  bool
@@ -169,7 +170,7 @@ func (c *chat) update(ctx context.Context, u lode.Update) {
 	case u.AtRest:
 		c.activity = activity{}
 		c.say(c.draft.abandon())
-		c.showQuestion(ctx)
+		c.showRest(ctx)
 	case e != nil:
 		if e.Type == lode.EntryAssistant {
 			c.say(c.draft.finish(e.Text))
@@ -189,9 +190,15 @@ func (c *chat) update(ctx context.Context, u lode.Update) {
 	}
 }
 
-func (c *chat) showQuestion(ctx context.Context) {
+// showRest shows what became of the work since the last rest, and any new question.
+func (c *chat) showRest(ctx context.Context) {
 	status, err := c.session.Status(ctx)
-	c.complain(err)
+	if c.complain(err); c.rested != nil && status.Entries > c.rested.Entries {
+		for _, line := range outcome(*c.rested, status) {
+			c.say(c.note(line))
+		}
+	}
+	c.rested = &status
 	if q := status.Question; q != nil && (c.question == nil || c.question.ID != q.ID) {
 		c.say(c.view.question(q))
 		c.early = len(c.editor.text) > 0

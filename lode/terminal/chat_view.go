@@ -98,7 +98,8 @@ func subject(call provider.Call) string {
 // question shows a call's arguments whole and as they are, since a yes runs just those.
 func (v view) question(q *lode.Question) string {
 	if q.Call != nil {
-		return "\n" + v.block(yellow, "? ", "Run "+q.Call.Name+" with these arguments?") + v.block(bold, "  ", escapeUnseen(q.Call.Arguments))
+		return "\n" + v.block(yellow, "? ", "Run "+q.Call.Name+" with these arguments?") + v.block(bold, "  ", escapeUnseen(q.Call.Arguments)) +
+			v.block(bold, "  ", q.Review)
 	}
 	var b strings.Builder
 	b.WriteString("\n" + v.block(yellow, "? ", q.Text))

@@ -1,4 +1,4 @@
-// What a status says beside the log: todos, verification, usage and settings.
+// What a status says beside the log: todos, the ledger, verification, usage and settings.
 
 import { budgetParts } from "./budget.js";
 import { el } from "./dom.js";
@@ -7,6 +7,8 @@ import { count, dollars } from "./format.js";
 export const facts = (status) => [
   status.error && section("Error", el("p", { class: "bad failure" }, status.error)),
   status.todos.length > 0 && todos(status.todos),
+  status.unpublished && unpublished(status.unpublished),
+  status.ledger && ledger(status.ledger, status.publication),
   status.verification && verification(status.verification),
   settings(status),
   Object.values(status.usage).some(Boolean) && usage(status.usage),
@@ -25,6 +27,28 @@ function todos(list) {
   const item = ({ content, status }) =>
     el("li", { "data-status": status }, el("span", { class: "mark", role: "img", "aria-label": status.replace("_", " ") }), content);
   return section(["Plan", el("span", {}, `${done} of ${list.length}`)], el("ul", { class: "todos" }, list.map(item)));
+}
+
+/** @param {string[]} paths */
+const unpublished = (paths) => section(["Unpublished", el("span", { class: "warn" }, "Not on the branch")], el("p", { class: "paths" }, paths.join(", ")));
+
+/**
+ * @typedef {{rule: string, detail: string, file?: string, line?: number, before?: string, after?: string}} Violation
+ * @param {{level: string, summary: string, violations?: Violation[]}} judged
+ * @param {{commit: string, branch: string, note?: string}} [publication]
+ */
+const ledger = ({ level, summary, violations = [] }, publication) =>
+  section(
+    ["Ledger", violations.length > 0 && el("span", { class: "bad" }, "Refused")],
+    el("p", { class: "ledger" }, summary),
+    table({ Level: level, Commit: hash(publication?.commit), Branch: publication?.branch, Note: publication?.note }),
+    violations.map((violation) => el("p", { class: "failure" }, violationText(violation))),
+  );
+
+/** @param {Violation} violation */
+function violationText({ rule, detail, file, line, before, after }) {
+  const place = file ? `${[file, line].filter(Boolean).join(":")}: ` : "";
+  return [`${place}[${rule}] ${detail}`, before && `was: ${before}`, after && `now: ${after}`].filter(Boolean).join("\n");
 }
 
 const verification = ({ passed, commit, build, failures }) =>

@@ -78,7 +78,7 @@ export class Dock {
     ];
   }
 
-  approval({ id, question: { call } }) {
+  approval({ id, question: { call, review } }) {
     return [
       el("h2", {}, "Run ", el("code", {}, call.name), " with exactly these arguments?"),
       el(
@@ -86,6 +86,7 @@ export class Dock {
         { class: "asked arguments", tabindex: 0 },
         call.arguments.includes("\\") && el("div", { class: "decoded" }, argumentsView(call)), // escapes are hard to read
         el("pre", { class: "exact" }, revealed(call.arguments)),
+        review && el("pre", { class: "exact review" }, review),
       ),
       el("div", { class: "actions" }, this.choice(id, "no", "Decline"), this.choice(id, "yes", "Approve", "primary")),
     ];

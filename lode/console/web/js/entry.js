@@ -55,6 +55,8 @@ const events = new Map([
   ["checkout_failed", ["The checkout failed", "bad", true]],
   ["run_started", ["Run started"]],
   ["run_finished", ["Finished", "good"]],
+  ["branch_moved", ["The branch moved", "", true]],
+  ["branch_unreachable", ["The branch could not be fetched", "warn", true]],
   ["verified", ["Verified", "good", true]],
   ["user_question", ["Asked you", "warn"]],
   ["aborted", ["Aborted", "warn"]],
@@ -64,8 +66,14 @@ const events = new Map([
   ["error", ["Failed", "bad", true]],
 ]);
 
+const unpublishedEndings = new Map([
+  ["run_finished", ["Finished, with work unpublished", "warn", true]],
+  ["aborted", ["Aborted, with work unpublished", "warn", true]],
+]);
+
 function event({ kind, detail }) {
   const approval = kind === "approval" && (detail === "yes" ? ["You approved", "good"] : ["You declined", "warn"]);
-  const [name, tone, detailed] = approval || events.get(kind) || [kind.replaceAll("_", " "), "", true];
+  const left = detail.includes(" unpublished: ") && unpublishedEndings.get(kind);
+  const [name, tone, detailed] = approval || left || events.get(kind) || [kind.replaceAll("_", " "), "", true];
   return el("p", { class: "event" }, el("b", { class: tone }, name), detailed && el("span", { title: detail }, shortenHashes(detail)));
 }

@@ -28,5 +28,6 @@ function creation(form) {
     budget: readBudget(form),
     verify: verify.length ? Object.fromEntries(verify.map((name) => [name, true])) : undefined,
     background: true,
+    attended: true,
   };
 }
