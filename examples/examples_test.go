@@ -136,7 +136,8 @@ func TestDemo(t *testing.T) {
 	for _, want := range []string{
 		"is a script", "stand-ins", "Money.lean:6:", "error:", "[graph total] lun.json, program line 4:", "passes the local checks",
 		"Published", ": ready", `{"output":1080}`, "[verified]", "[run_finished]", "afresh: sum = 1580", "with the kept state: sum = 1780",
-		"The commit,", "+def eurToUsd (cents : Nat) : Eff [] Nat := pure (cents * 108 / 100)", "the session are in ",
+		"The commit,", "+def eurToUsd (cents : Nat) : Eff [] Nat := pure (cents * 108 / 100)",
+		"nothing was pushed", "Change.lean:4: [statement]", "Published", "Proved 1: nothing_lost", "Proved: commit", "the session are in ",
 	} {
 		if _, rest, found = strings.Cut(rest, want); !found {
 			t.Fatalf("%q is missing, or out of order, in:\n%s", want, out)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/fstest"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/writer"
@@ -78,7 +79,7 @@ func TestTheStoryOnAStrictDouble(t *testing.T) {
 			settings, _, err := writer.FromEnv(t.Context(), append(new(demo).environment(dir, lun, token),
 				"LODE_MODEL_API="+api, "LODE_MODEL_NAME="+model, "LODE_MODEL_BASE_URL="+server.URL+"/v1", fmt.Sprint("LODE_MODEL_CONTEXT_WINDOW=", window)))
 			ok(t, err)
-			remote, err := makeRepository(t.Context(), dir)
+			remote, err := makeRepository(t.Context(), dir, "money", fstest.MapFS{"README.md": {Data: readme}})
 			ok(t, err)
 			spec, err := storySpec(remote, true)
 			ok(t, err)

@@ -1,5 +1,6 @@
 // Demo plays lode's main job with no key: from a repository that has only a
 // README to functions and a graph that lun serves, with a verified finish.
+// A second session is asked for a proof: its cheat is refused, and its proof lands.
 //
 // The model is a script, and lun and linen are stand-ins. Git, Lean, the
 // sandbox and the verification are real. Run it with "make demo", which finds
@@ -22,6 +23,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"testing/fstest"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/writer"
@@ -87,11 +89,15 @@ func (d *demo) run() error {
 	for _, warning := range warnings {
 		log.Print(warning)
 	}
-	remote, err := makeRepository(ctx, dir)
+	remote, err := makeRepository(ctx, dir, "money", fstest.MapFS{"README.md": {Data: readme}})
 	if err != nil {
 		return err
 	}
-	verified, err := d.write(ctx, settings, remote)
+	spec, err := storySpec(remote, d.realModel)
+	if err != nil {
+		return err
+	}
+	verified, err := d.write(ctx, settings, spec)
 	if err != nil {
 		return err
 	}
@@ -102,7 +108,10 @@ func (d *demo) run() error {
 	}
 	commit, err := git(ctx, remote, "show", *verified.Commit)
 	fmt.Fprintf(d.story, "\nThe commit, as the repository has it:\n\n%s\n", commit)
-	return err
+	if err != nil || d.realModel {
+		return err
+	}
+	return d.prove(ctx, settings, dir)
 }
 
 // environment keeps, of the user's settings for lode, only a real model's.
@@ -121,7 +130,7 @@ func (d *demo) environment(dir string, lun *luntest.Server, token string) []stri
 }
 
 // write runs the session, which finishes only if its result is verified.
-func (d *demo) write(ctx context.Context, settings writer.Settings, remote string) (v writer.Verification, err error) {
+func (d *demo) write(ctx context.Context, settings writer.Settings, spec lode.Spec) (v writer.Verification, err error) {
 	cfg, err := writer.Config(settings)
 	if err != nil {
 		return v, err
@@ -131,10 +140,6 @@ func (d *demo) write(ctx context.Context, settings writer.Settings, remote strin
 		return v, err
 	}
 	defer engine.Close()
-	spec, err := storySpec(remote, d.realModel)
-	if err != nil {
-		return v, err
-	}
 	session, err := engine.Create(ctx, spec)
 	if err != nil {
 		return v, err

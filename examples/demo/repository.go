@@ -2,24 +2,24 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 )
 
-// makeRepository makes a bare repository under dir, which has only a README.
-func makeRepository(ctx context.Context, dir string) (string, error) {
-	work, remote := filepath.Join(dir, "money"), filepath.Join(dir, "money.git")
-	if err := errors.Join(os.Mkdir(work, 0o755), os.WriteFile(filepath.Join(work, "README.md"), readme, 0o644)); err != nil {
+// makeRepository makes a bare repository under dir, with one commit of these files.
+func makeRepository(ctx context.Context, dir, name string, files fs.FS) (string, error) {
+	work, remote := filepath.Join(dir, name), filepath.Join(dir, name+".git")
+	if err := os.CopyFS(work, files); err != nil {
 		return "", err
 	}
 	for _, args := range [][]string{
 		{"init", "--initial-branch=main"},
 		{"add", "."},
-		{"-c", "user.name=demo", "-c", "user.email=demo@example.com", "commit", "--message=Add a README"},
+		{"-c", "user.name=demo", "-c", "user.email=demo@example.com", "commit", "--message=Begin"},
 		{"clone", "--bare", ".", remote},
 	} {
 		if _, err := git(ctx, work, args...); err != nil {
