@@ -82,7 +82,7 @@ func (m *model) requests() []modelRequest {
 	return slices.Clone(m.seen)
 }
 
-// reply answers as a script would, and may be given a "stop".
+// reply answers as a script would, and may be given a "stop" and "promptTokens".
 func reply(step object) http.HandlerFunc {
 	message, stop := object{"role": "assistant", "content": step["text"]}, any("stop")
 	if calls, ok := step["calls"].([]object); ok {
@@ -96,11 +96,15 @@ func reply(step object) http.HandlerFunc {
 	if step["stop"] != nil {
 		stop = step["stop"]
 	}
+	promptTokens, given := step["promptTokens"]
+	if !given {
+		promptTokens = 10
+	}
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(object{
 			"choices": []object{{"message": message, "finish_reason": stop}},
-			"usage":   object{"prompt_tokens": 10, "completion_tokens": 2, "prompt_tokens_details": object{"cached_tokens": 3}},
+			"usage":   object{"prompt_tokens": promptTokens, "completion_tokens": 2, "prompt_tokens_details": object{"cached_tokens": 3}},
 		})
 	}
 }
@@ -169,9 +173,9 @@ func TestAbortDoesNotWaitForTheModel(t *testing.T) {
 	}
 }
 
-// lengthyLook is a step that fills a window of 8,000 tokens.
+// lengthyLook is a step that, by the server's count, fills a window of 8,000 tokens.
 func lengthyLook() http.HandlerFunc {
-	return reply(with(use(readFile("Shop.lean")), object{"text": strings.Repeat("word ", 3000)}))
+	return reply(with(use(readFile("Shop.lean")), object{"promptTokens": 7000}))
 }
 
 func TestCompaction(t *testing.T) {
@@ -187,6 +191,18 @@ func TestCompaction(t *testing.T) {
 		t.Errorf("the prompt for a summary is %q", prompt)
 	}
 	contains(t, sent[2].body, "The story so far.")
+}
+
+func TestAMessageSwitchesTheModel(t *testing.T) {
+	t.Parallel()
+	model := newModel(t, reply(say("One.")), reply(say("Two.")))
+	sess := start(t, model.env...).create(spec(shop(t)))
+	sess.run("First.")
+	sess.message(object{"text": "Second.", "model": "other"})
+	contains(t, strings.Join(outline(sess.settle()), " "), "model_changed")
+	sent := model.requests()
+	contains(t, sent[0].body, `"model":"double"`)
+	contains(t, sent[1].body, `"model":"other"`, "One.")
 }
 
 type grant = liaisontest.Grant

@@ -86,11 +86,18 @@ func compaction() story {
 		s := w.create(t, specOf(t, object{"message": "Tidy up.", "model": object{"contextWindow": 8000}},
 			use(call("todo", object{"todos": []object{}, "padding": strings.Repeat("word ", 4000)})), say("Done."), say("Again.")))
 		wait(t, s)
+		same(t, "it was compacted", slices.ContainsFunc(entries(t, s), isCompaction), true)
 		return s
 	}, func(t *testing.T, w *world, s *lode.Session) {
 		same(t, "the reply", run(t, s).Text, "Again.")
-		contains(t, w.seenOf(s), "(scripted summary)")
-		same(t, "the model saw what was summarized", strings.Contains(w.seenOf(s), "Tidy up."), false)
+		// The task is no message of its own any more: the summary comes first, and quotes it.
+		before, after, summarized := strings.Cut(w.seenOf(s), "(scripted summary)")
+		same(t, "the model saw the summary", summarized, true)
+		same(t, "the task's mentions before and after it", []int{strings.Count(before, "Tidy up."), strings.Count(after, "Tidy up.")}, []int{0, 1})
+		contains(t, after, "the user wrote:\nTidy up.")
+		log := entries(t, s)
+		kept := log[slices.IndexFunc(log, isCompaction)].FirstKept < firstResults(t, s) // as in the first fixture
+		same(t, "the model saw the call", strings.Contains(after, `"todos"`), kept)
 	}}
 }
 
@@ -244,6 +251,8 @@ func entries(t *testing.T, s *lode.Session) []lode.Entry {
 	must(t, err)
 	return page.Entries
 }
+
+func isCompaction(e lode.Entry) bool { return e.Type == lode.EntryCompaction }
 
 func firstResults(t *testing.T, s *lode.Session) int {
 	return slices.IndexFunc(entries(t, s), func(e lode.Entry) bool { return e.Type == lode.EntryResults })

@@ -75,6 +75,9 @@ func (m lifelike) Stream(ctx context.Context, req *provider.Request) iter.Seq2[p
 		reply, err := provider.Complete(ctx, m.Model, req, nil)
 		if err == nil {
 			reply.Usage = provider.Usage{Input: 40, Output: 3, CacheRead: 2, CacheWrite: 1}
+			for _, call := range reply.Calls {
+				reply.Usage.Output += len(call.Arguments) / 3 // so that a long one fills a window
+			}
 			reply.Replay = &provider.Replay{API: "scripted", Items: []string{fmt.Sprintf(`{"thought":%d}`, req.Turn)}}
 		}
 		yield(provider.Delta{Reply: reply}, err)
