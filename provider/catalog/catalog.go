@@ -134,6 +134,13 @@ func (c Catalog) Models() (all []Model) {
 	return all
 }
 
+// Lists reports whether a provider is known to serve a model under exactly this name.
+func (c Catalog) Lists(provider, name string) bool {
+	_, own := c.models[provider+"/"+name]
+	return own || name != "" && c.provider(provider).Default == name ||
+		slices.ContainsFunc(models.ProviderNamed(provider).Models, func(m models.Model) bool { return m.Name == name })
+}
+
 // Split parts "provider/name". If there is no such provider, all of it is the name.
 func (c Catalog) Split(model string) (provider, name string) {
 	provider, name, _ = strings.Cut(model, "/")

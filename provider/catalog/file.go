@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -48,8 +49,9 @@ type priceEntry struct {
 //	}
 //
 // A member that is left out keeps its built-in value. A model's name without a
-// provider stands for that model at any. A price needs input and output; if it
-// leaves out those of the cache, they are that of input.
+// provider stands for that model at any; if it has a slash of its own, write
+// "*/" before it. A price needs input and output; if it leaves out those of
+// the cache, they are that of input.
 func Load(path string) (Catalog, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -68,10 +70,14 @@ func read(r io.Reader) (Catalog, error) {
 		Providers map[string]providerEntry `json:"providers"`
 		Models    map[string]modelEntry    `json:"models"`
 	}
-	decoder := json.NewDecoder(r)
+	data, err := io.ReadAll(r)
+	if err != nil {
+		return Catalog{}, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&file); err != nil {
-		return Catalog{}, fmt.Errorf("it is not a JSON object of providers and models: %w", err)
+		return Catalog{}, fmt.Errorf("it is not a JSON object of providers and models: %w", withLine(err, data))
 	} else if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return Catalog{}, errors.New("there is more after its JSON object")
 	}
@@ -83,12 +89,39 @@ func read(r io.Reader) (Catalog, error) {
 		entry.BaseURL = strings.TrimSuffix(entry.BaseURL, "/")
 		file.Providers[name] = entry
 	}
-	for _, name := range slices.Sorted(maps.Keys(file.Models)) {
-		if err := file.Models[name].check(); err != nil {
-			return Catalog{}, fmt.Errorf("the model %.64q: %w", name, err)
+	c := Catalog{file.Providers, map[string]modelEntry{}}
+	for _, key := range slices.Sorted(maps.Keys(file.Models)) {
+		if err := cmp.Or(c.checkModelKey(key), file.Models[key].check()); err != nil {
+			return Catalog{}, fmt.Errorf("the model %.64q: %w", key, err)
 		}
+		c.models[strings.TrimPrefix(key, anyProvider+"/")] = file.Models[key]
 	}
-	return Catalog{file.Providers, file.Models}, nil
+	return c, nil
+}
+
+const anyProvider = "*"
+
+// checkModelKey refuses a mistyped provider, which would pass for a part of a name.
+func (c Catalog) checkModelKey(key string) error {
+	prefix, _, slashed := strings.Cut(key, "/")
+	if known, _ := c.Split(key); slashed && known == "" && prefix != anyProvider {
+		return fmt.Errorf(`there is no provider %.64q: if that is a part of the model's name, write its provider or "*/" before it`, prefix)
+	}
+	return nil
+}
+
+// withLine adds to an error of decoding data where it is, if that is known.
+func withLine(err error, data []byte) error {
+	offset := int64(len(data))
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		offset = syntax.Offset
+	} else if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		offset = mistyped.Offset
+	} else if !errors.Is(err, io.ErrUnexpectedEOF) {
+		return err
+	}
+	before := data[:max(0, min(offset, int64(len(data)))-1)]
+	return fmt.Errorf("line %d: %w", 1+bytes.Count(before, []byte("\n")), err)
 }
 
 func (e providerEntry) check(name string) error {

@@ -67,14 +67,14 @@ func load(t *testing.T, text string) (catalog.Catalog, error) {
 
 func TestAUsersFileChangesAnEntry(t *testing.T) {
 	c, err := load(t, "\ufeff{\r\n"+`"models": {"anthropic/claude-opus-5-5": {"contextWindow": 200000, "images": false},
-		"qwen3": {"reasoning": [], "price": {"input": 1, "output": 2}}}}`+"\r\n")
+		"*/Qwen/qwen3": {"reasoning": [], "price": {"input": 1, "output": 2}}}}`+"\r\n")
 	if err != nil {
 		t.Fatal(err)
 	}
 	opus := catalog.Catalog{}.Model("anthropic", "claude-opus-5-5").Profile
 	opus.ContextWindow, opus.Images = 200_000, false
 	want := []*provider.Profile{&opus, &opus, {Reasoning: []string{}, Price: &provider.Price{Input: 1, Output: 2, CacheRead: 1, CacheWrite: 1}}, nil}
-	got := []*provider.Profile{c.Profile("anthropic", "claude-opus-5-5"), c.Profile("", "claude-opus-5-5"), c.Profile("ollama", "qwen3"), c.Profile("", "other")}
+	got := []*provider.Profile{c.Profile("anthropic", "claude-opus-5-5"), c.Profile("", "claude-opus-5-5"), c.Profile("ollama", "Qwen/qwen3"), c.Profile("", "other")}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
@@ -82,7 +82,10 @@ func TestAUsersFileChangesAnEntry(t *testing.T) {
 
 func TestAFaultyFileIsRefused(t *testing.T) {
 	for text, says := range map[string]string{
-		``:                                 "not a JSON object",
+		``:                      "not a JSON object",
+		"{\n\"models\": {\n,}}": "line 3",
+		"{\n\"models\": 5\n}":   "line 2",
+		`{"models": {"antropic/claude-opus-5-5": {}}}`: `no provider "antropic"`,
 		`{} {}`:                            "more after",
 		`{"models": {"m": {"window": 1}}}`: `"window"`,
 		`{"models": {"m": {"contextWindow": -1}}}`:                 "negative",

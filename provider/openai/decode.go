@@ -151,11 +151,11 @@ func (d *decoder) addText(piece delta, streamed bool) wire.Progress {
 		p.Reasoning, d.reasoned = cmp.Or(*own, p.Reasoning), true
 		d.reasoning.WriteString(*own)
 	}
-	var detailed string
+	var detailed strings.Builder
 	for _, fragment := range piece.Details {
-		detailed += d.details.add(fragment, streamed)
+		detailed.WriteString(d.details.add(fragment, streamed))
 	}
-	p.Reasoning, d.extra = cmp.Or(p.Reasoning, detailed), latest(d.extra, piece.Extra)
+	p.Reasoning, d.extra = cmp.Or(p.Reasoning, detailed.String()), latest(d.extra, piece.Extra)
 	d.text.WriteString(p.Text)
 	d.refusal.WriteString(piece.Refusal)
 	return p

@@ -130,6 +130,30 @@ func TestReasoningInTagsIsNotTheAnswer(t *testing.T) {
 	})
 }
 
+func TestReasoningWhoseOpeningTagWasInTheTemplate(t *testing.T) {
+	for _, tc := range []struct{ model, content, want string }{
+		{"m", "musing\n</think>\n\nHi", "Hi"},
+		{"m", "musing.</think>Hi", "Hi"},
+		{"m", "End it with </think> there.", ""},
+		{"m", "```\n</think>\n```", ""},
+		{"m", "So:\n<think>\n</think>\n", ""},
+		{"claude-opus-5-5", "The line is:\n</think>\n", ""},
+	} {
+		for _, at := range []int{0, 3} {
+			s := atGateway(t, "openai", tc.model)
+			piece := func(text string) string { return chunk(fmt.Sprintf(`{"content":%q}`, text)) }
+			model := s.serve(wiretest.Events(piece(tc.content[:at]), piece(tc.content[at:]), `{"choices":[{"finish_reason":"stop"}]}`))
+			want := tc.want
+			if want == "" {
+				want = tc.content
+			}
+			if reply := wiretest.Complete(s, model, ask()); reply.Text != want {
+				t.Errorf("%q from %s: got %q", tc.content, tc.model, reply.Text)
+			}
+		}
+	}
+}
+
 func TestGeminiContinuesAndRetries(t *testing.T) {
 	piece := func(text, end string) string {
 		return fmt.Sprintf(`{"candidates":[{"content":{"parts":[{"text":%q}]},%s}],"usageMetadata":{"promptTokenCount":100,"candidatesTokenCount":7}}`, text, end)

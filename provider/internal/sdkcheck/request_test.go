@@ -77,9 +77,24 @@ func withoutMessageIDs(t *testing.T, body string) string {
 func reread[Params any](t *testing.T, body string) string {
 	var params Params
 	ok(t, json.Unmarshal([]byte(body), &params))
+	// OpenAI's SDK takes any choice of tools for the first variant of its union.
+	switch params := any(&params).(type) {
+	case *openai.ChatCompletionNewParams:
+		params.ToolChoice = openai.ChatCompletionToolChoiceOptionUnionParam{OfFunctionToolChoice: toolChoice[openai.ChatCompletionNamedToolChoiceParam](t, body)}
+	case *responses.ResponseNewParams:
+		params.ToolChoice = responses.ResponseNewParamsToolChoiceUnion{OfFunctionTool: toolChoice[responses.ToolChoiceFunctionParam](t, body)}
+	}
 	data, err := json.Marshal(params)
 	ok(t, err)
 	return string(data)
+}
+
+func toolChoice[Variant any](t *testing.T, body string) *Variant {
+	var request struct {
+		Choice *Variant `json:"tool_choice"`
+	}
+	ok(t, json.Unmarshal([]byte(body), &request))
+	return request.Choice
 }
 
 // secondRequest returns the body that answers the calls of an API's fixture.

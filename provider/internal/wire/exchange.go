@@ -124,7 +124,8 @@ func (x *exchange) encode(ctx context.Context, reset bool) error {
 // RoundTrip starts an attempt.
 func (x *exchange) RoundTrip(post *http.Request) (*http.Response, error) {
 	x.attempts++
-	x.watchdog, x.tags = watch(post.Context(), x.model.opts.Timeout, x.model.opts.CallTimeout), thinkTags{}
+	x.watchdog = watch(post.Context(), x.model.opts.Timeout, x.model.opts.CallTimeout)
+	x.tags = thinkTags{mayBeOpen: x.model.family.Maker == ""}
 	resp, err := x.model.transport.Send(post.Clone(x.watchdog.ctx), x.req)
 	if err != nil {
 		defer x.watchdog.release()

@@ -12,8 +12,12 @@ import (
 var thinkNames = [...]string{"think", "thinking", "thought"}
 
 // thinkTags takes such reasoning out of a text that comes in pieces.
-// A tag anywhere but at the start is part of the answer.
+// An opening tag anywhere but at the start is part of the answer.
 type thinkTags struct {
+	// mayBeOpen says that a chat template may have written the opening tag. What
+	// streams before the closing one then passes for the answer, until the end.
+	mayBeOpen bool
+
 	state   thinkState
 	closing string // the tag that ends the reasoning
 	held    string // what may yet turn out to be a tag
@@ -68,14 +72,24 @@ func (t *thinkTags) open(text string) string {
 			return ""
 		}
 	}
-	t.state = inAnswer
+	if t.state = inAnswer; t.mayBeOpen && closesUnopened(text) {
+		t.state, t.closing = inReasoning, "</think>"
+	}
 	return text
+}
+
+// closesUnopened reports whether text has a closing tag that it neither opens
+// nor just mentions, as it would after a space or in quotes or code.
+func closesUnopened(text string) bool {
+	before, _, found := strings.Cut(text, "</think>")
+	mentioned := strings.TrimRight(before, " \"'(") != before || strings.Count(before, "`")%2 == 1
+	return found && !mentioned && !strings.Contains(before, "<think>")
 }
 
 // finish takes the reasoning out of the reply's text, and returns what split has
 // yet to give of the answer. A tag that a finished answer never closes was none.
 func (t *thinkTags) finish(reply *provider.Reply) (unseen string) {
-	var whole thinkTags
+	whole := thinkTags{mayBeOpen: t.mayBeOpen}
 	_, answer := whole.split(reply.Text)
 	if whole.state == beforeText || whole.state == inReasoning && !reply.CutOff() && len(reply.Calls) == 0 {
 		return reply.Text
