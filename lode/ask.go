@@ -34,7 +34,11 @@ func (r *run) ask(ctx context.Context) (*provider.Reply, error) {
 				return nil, r.pace.explain(err)
 			}
 			if cut = h.cutAfterRefusal(w, refusals); cut == 0 || refusals == 2 {
-				return nil, fmt.Errorf("the conversation does not fit the context window of %s, and cannot be compacted further: %w", describe(w.model), err)
+				if r.pace.lowers(req, err) {
+					continue
+				}
+				return nil, fmt.Errorf("the conversation does not fit the context window of %s, and cannot be compacted further (%s): %w",
+					describe(w.model), windowAdvice, err)
 			}
 			refusals++
 		}
@@ -90,6 +94,9 @@ func replyEntry(reply *provider.Reply, h *history, model provider.Info) Entry {
 
 // askAgain answers a reply that was cut off. None of its calls can be trusted.
 func (r *run) askAgain(reply *provider.Reply) error {
+	if err := r.repeats.noteCutOff(); err != nil {
+		return err
+	}
 	if r.batch != nil {
 		return r.closeBatch(cutOffCall)
 	}

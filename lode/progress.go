@@ -10,13 +10,20 @@ import (
 )
 
 const (
-	maxCutOffs = 4 // replies in a row
-	maxRepeats = 5 // of one failure, with nothing new in between
+	maxCutOffs       = 4  // replies in a row
+	maxExcessCutOffs = 6  // more than the whole replies among them
+	maxRepeats       = 5  // of one failure, with nothing new in between
+	maxVariations    = 10 // likewise, where its arguments or its output vary
+
+	// minReplyBound is the least that a reply's bound is lowered to, in tokens.
+	minReplyBound = 1000
 )
 
 // A pace adapts requests to a model whose replies are cut off.
 type pace struct {
-	cutOffs        int
+	cutOffs        int // in a row
+	excessCutOffs  int // each whole reply takes one away
+	ceiling        int // on the bound, if a server has had no room for more
 	moreRoom       bool
 	roomRefused    bool // the server takes no more than the usual bound
 	leastReasoning bool
@@ -30,13 +37,16 @@ func (p *pace) fit(req *provider.Request, w window, input int) {
 		req.MaxTokens = w.longestReply(input)
 	}
 	p.atLongest = p.roomRefused || req.MaxTokens >= w.longestReply(input)
+	if p.ceiling > 0 && req.MaxTokens >= p.ceiling {
+		req.MaxTokens, p.atLongest = p.ceiling, true
+	}
 }
 
 // note takes a reply into account. One that was cut off while reasoning gets
 // more room next time, and failing that, less reasoning.
 func (p *pace) note(reply *provider.Reply, req *provider.Request, model provider.Info) error {
 	if !reply.CutOff() {
-		p.cutOffs = 0
+		p.cutOffs, p.excessCutOffs = 0, max(0, p.excessCutOffs-1)
 		return nil
 	}
 	doing := "writing"
@@ -48,11 +58,30 @@ func (p *pace) note(reply *provider.Reply, req *provider.Request, model provider
 			p.moreRoom = true
 		}
 	}
-	if p.cutOffs++; p.cutOffs < maxCutOffs {
+	p.cutOffs++
+	p.excessCutOffs++
+	var which string
+	switch {
+	case p.cutOffs >= maxCutOffs:
+		which = fmt.Sprintf("%d replies of %s in a row", p.cutOffs, model.Name)
+	case p.excessCutOffs >= maxExcessCutOffs:
+		which = "most recent replies of " + model.Name
+	default:
 		return nil
 	}
-	return fmt.Errorf("%d replies of %s in a row were cut off at the token limit (lastly %d) while it was still %s: "+
-		"allow it more tokens or less reasoning, or give it a smaller task", p.cutOffs, model.Name, req.MaxTokens, doing)
+	return fmt.Errorf("%s were cut off at the token limit (lastly %d) while it was still %s: %s", which, req.MaxTokens, doing, cutOffAdvice)
+}
+
+const cutOffAdvice = "allow it more tokens or less reasoning, or give it a smaller task"
+
+// lowers reports whether a request that was too long can be made again with
+// half the bound. Many servers count the bound against a window that they do not report.
+func (p *pace) lowers(req *provider.Request, err error) bool {
+	if !isKind(err, provider.ContextFull) || req.MaxTokens/2 < minReplyBound {
+		return false
+	}
+	p.ceiling = req.MaxTokens / 2
+	return true
 }
 
 // yields reports whether a failure may be the server's answer to more room than
@@ -92,39 +121,86 @@ func isKind(err error, kind provider.ErrorKind) bool {
 type repeats struct {
 	seed      maphash.Seed
 	succeeded map[uint64]bool
-	failed    map[uint64]int // since the last progress
+	failed    map[setback]int // since the last progress
 }
 
+// A setback is what some failures have in common.
+type setback struct {
+	kind   setbackKind
+	digest uint64
+}
+
+type setbackKind int
+
+const (
+	sameFailure setbackKind = iota // in its call and its output
+	sameCall                       // whose output may have a time in it
+	sameOutput                     // whatever the call, as of a tool that does not exist
+	sameFeedback
+	cutOffReply
+)
+
 func newRepeats() repeats {
-	return repeats{maphash.MakeSeed(), map[uint64]bool{}, map[uint64]int{}}
+	return repeats{maphash.MakeSeed(), map[uint64]bool{}, map[setback]int{}}
+}
+
+// count returns how often a setback has now come since the last progress.
+func (r repeats) count(s setback) int {
+	r.failed[s]++
+	return r.failed[s]
+}
+
+func (r repeats) digest(call provider.Call, output string) uint64 {
+	return maphash.Comparable(r.seed, [...]string{call.Name, call.Arguments, output})
 }
 
 // noteCalls takes the results of one reply into account.
 func (r repeats) noteCalls(b *batch) error {
-	failures := map[uint64]int{} // from a call's digest to its place
 	for i, call := range b.calls {
-		result := b.results[i]
-		digest := maphash.Comparable(r.seed, [...]string{call.Name, call.Arguments, result.Content})
-		if result.IsError {
-			failures[digest] = i
-		} else if !r.succeeded[digest] {
+		if digest := r.digest(call, b.results[i].Content); !b.results[i].IsError && !r.succeeded[digest] {
 			r.succeeded[digest] = true
 			clear(r.failed)
 		}
 	}
-	for digest, i := range failures {
-		if r.failed[digest]++; r.failed[digest] >= maxRepeats {
-			return fmt.Errorf("the model made the same call of %.64s %d times with no progress in between, and it failed each time: %s",
-				b.calls[i].Name, maxRepeats, excerpt(b.results[i].Content))
+	counted := map[setback]bool{} // once for a reply, which cannot have learnt from its own results
+	for i, call := range b.calls {
+		if !b.results[i].IsError {
+			continue
 		}
+		output := b.results[i].Content
+		for _, s := range []setback{
+			{sameFailure, r.digest(call, output)},
+			{sameCall, r.digest(call, "")},
+			{sameOutput, r.digest(provider.Call{}, strings.Replace(output, call.Name, "", 1))},
+		} {
+			if counted[s] {
+				continue
+			}
+			counted[s] = true
+			switch n := r.count(s); {
+			case s.kind == sameOutput && n >= maxVariations:
+				return fmt.Errorf("the model's calls failed in the same way %d times with no progress in between, lastly one of %.64s: %s",
+					n, call.Name, excerpt(output))
+			case s.kind == sameFailure && n >= maxRepeats, n >= maxVariations:
+				return fmt.Errorf("the model made the same call of %.64s %d times with no progress in between, and it failed each time: %s",
+					call.Name, n, excerpt(output))
+			}
+		}
+	}
+	return nil
+}
+
+// noteCutOff takes into account that a reply ended at its bound.
+func (r repeats) noteCutOff() error {
+	if r.count(setback{kind: cutOffReply}) >= maxRepeats {
+		return fmt.Errorf("%d replies were cut off at the token limit with no progress in between: %s", maxRepeats, cutOffAdvice)
 	}
 	return nil
 }
 
 // noteFeedback takes into account that the model was not let finish.
 func (r repeats) noteFeedback(feedback string) error {
-	digest := maphash.String(r.seed, feedback)
-	if r.failed[digest]++; r.failed[digest] >= maxRepeats {
+	if r.count(setback{sameFeedback, maphash.String(r.seed, feedback)}) >= maxRepeats {
 		return fmt.Errorf("the model tried to finish %d times with no progress in between, and was told each time: %s", maxRepeats, excerpt(feedback))
 	}
 	return nil

@@ -31,7 +31,7 @@ func (r *run) summarize(ctx context.Context, w window, transcript string) (Entry
 	if size := w.model.ContextWindow; size > 0 { // the other half is for the reply
 		transcript = abridge(transcript, size/2*bytesPerCodeToken, omission)
 	}
-	var pace pace
+	pace := pace{ceiling: r.pace.ceiling}
 	for attempt := 1; ; attempt++ {
 		model, err := r.model(ctx)
 		if err != nil {
@@ -41,12 +41,16 @@ func (r *run) summarize(ctx context.Context, w window, transcript string) (Entry
 			System: fmt.Sprintf(summaryPrompt, words), Messages: []*provider.Message{{Role: provider.RoleUser, Text: transcript}},
 			Session: r.id, Turn: r.history.turns, Summary: true,
 		}
-		pace.fit(req, w, (len(req.System)+len(transcript))/bytesPerCodeToken)
+		input := (len(req.System) + len(transcript)) / bytesPerCodeToken
+		pace.fit(req, w, input)
 		reply, err := provider.Complete(ctx, model, req, nil)
 		switch price := model.Info().Price; {
 		case pace.yields(err):
+		case req.MaxTokens > input && pace.lowers(req, err): // the larger part gives way
+			attempt--
+			continue
 		case isKind(err, provider.ContextFull):
-			err = fmt.Errorf("even a shortened transcript does not fit the context window of %s: %w", describe(w.model), err)
+			err = fmt.Errorf("even a shortened transcript does not fit the context window of %s (%s): %w", describe(w.model), windowAdvice, err)
 			transcript = abridge(transcript, len(transcript)/3, omission)
 		case err != nil:
 			return Entry{}, pace.explain(err)

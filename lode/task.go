@@ -50,6 +50,11 @@ func (r *run) delegate(ctx context.Context, a taskArgs) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("the sub-agent's model: %w", err)
 		}
+		if reply.CutOff() {
+			if err := s.repeats.noteCutOff(); err != nil {
+				return "", err
+			}
+		}
 		switch b := newBatch(s.log[len(s.log)-1].Calls); {
 		case reply.CutOff() && b == nil:
 			s.log = append(s.log, continueEntry(reply))
@@ -100,7 +105,7 @@ func (s *subagent) ask(ctx context.Context) (*provider.Reply, error) {
 	r.history.catchUp(r.told())
 	req := r.request(&s.prompt, &s.history, &s.pace, w)
 	reply, err := provider.Complete(ctx, model, req, nil)
-	if s.pace.yields(err) {
+	if s.pace.yields(err) || s.pace.lowers(req, err) {
 		return s.ask(ctx)
 	} else if err != nil {
 		return nil, s.pace.explain(err)

@@ -18,6 +18,8 @@ const (
 	minFree = 400
 	// maxKeptBytes bounds the recent conversation that a compaction keeps.
 	maxKeptBytes = 80_000
+
+	windowAdvice = "if its window is smaller, state it in LODE_MODEL_CONTEXT_WINDOW, model.contextWindow or Options.ContextWindow"
 )
 
 // A window divides a model's context, in tokens. A tenth is set aside, as sizes

@@ -52,6 +52,22 @@ func TestLimitsFitTogether(t *testing.T) {
 	}
 }
 
+func TestAWindowThatIsNotReportedLowersTheBound(t *testing.T) {
+	serve := func(window int) (*providertest.Server, *lode.Session) {
+		double := providertest.New(chat.api, providertest.Options{Answer: thinker(0), ContextWindow: window})
+		return double, newSession(t, lode.Config{Model: chat.serve(t, double, provider.Options{ContextWindow: 128_000})("local")})
+	}
+	double, s := serve(4000)
+	run(t, s, "go")
+	same(t, asked(double), []string{"8192", "4096", "2048"})
+	run(t, s, "again") // its summary is lowered too
+
+	double, s = serve(500)
+	_, err := s.Run(t.Context(), "go")
+	has(t, fmt.Sprint(err), "LODE_MODEL_CONTEXT_WINDOW", "model.contextWindow")
+	same(t, asked(double), []string{"8192", "4096", "2048", "1024"})
+}
+
 func TestALargeWindowIsCompactedOnlyNearItsEnd(t *testing.T) {
 	for used, want := range map[int]int{850_000: 0, 950_000: 1} {
 		model := plays(replies(provider.Reply{Text: "hi", Usage: provider.Usage{Input: used}}))
@@ -157,6 +173,21 @@ func TestAFailureIsNotRepeatedForEver(t *testing.T) {
 	broken := lode.NewTool("broken", "Fail.", func(context.Context, struct{}) (string, error) { return "", errDiskFull })
 	cutOffCall := replies(provider.Reply{Calls: []provider.Call{{Name: "dump", Arguments: `{"a`}}, Stop: "length"})
 	nagging := lode.Hooks{Finish: func(context.Context) (string, error) { return "Not yet.", nil }}
+	sized := lode.NewTool("sized", "Succeed.", func(context.Context, struct {
+		Bytes int `json:"bytes"`
+	}) (string, error) {
+		return "ok", nil
+	})
+	var calls int
+	timed := lode.NewTool("timed", "Fail after a while.", func(context.Context, struct{}) (string, error) {
+		calls++
+		return "", fmt.Errorf("FAIL 0.%ds", calls)
+	})
+	varying := func(format string) turn {
+		return func(ctx context.Context, req *provider.Request, emit func(provider.Delta)) (*provider.Reply, error) {
+			return uses(fmt.Sprintf(format, req.Turn))(ctx, req, emit)
+		}
+	}
 	for name, tc := range map[string]struct {
 		cycle []turn
 		hooks lode.Hooks
@@ -167,11 +198,16 @@ func TestAFailureIsNotRepeatedForEver(t *testing.T) {
 		"between the same two": {[]turn{uses("dump"), uses("broken")}, lode.Hooks{}, 10, "same call of broken"},
 		"an unknown tool":      {[]turn{uses("imagined")}, lode.Hooks{}, 5, "not available"},
 		"a cut-off call":       {[]turn{cutOffCall}, lode.Hooks{}, 4, "still writing"},
+		"varying output":       {[]turn{uses("timed")}, lode.Hooks{}, 10, "same call of timed"},
+		"varying arguments":    {[]turn{varying(`imagined {"n":%d}`)}, lode.Hooks{}, 10, "failed in the same way"},
+		"varying names":        {[]turn{varying("imagined%d")}, lode.Hooks{}, 10, "not available"},
+		"every other cut off":  {[]turn{uses("dump"), cutOffCall}, lode.Hooks{}, 10, "5 replies were cut off"},
+		"most cut off":         {[]turn{cutOffCall, cutOffCall, cutOffCall, varying(`sized {"bytes":%d}`)}, lode.Hooks{}, 10, "most recent replies"},
 		"a refused finish":     {[]turn{says("Done.")}, nagging, 5, "Not yet."},
 	} {
 		t.Run(name, func(t *testing.T) {
 			model := plays(slices.Repeat(tc.cycle, 50)...)
-			result, err := newSession(t, lode.Config{Model: model, Tools: []lode.Tool{broken, dump(1)}, Hooks: tc.hooks}).Run(t.Context(), "go")
+			result, err := newSession(t, lode.Config{Model: model, Tools: []lode.Tool{broken, timed, sized, dump(1)}, Hooks: tc.hooks}).Run(t.Context(), "go")
 			same(t, result.Steps, tc.steps)
 			has(t, fmt.Sprint(err), tc.says)
 		})
@@ -179,9 +215,10 @@ func TestAFailureIsNotRepeatedForEver(t *testing.T) {
 
 	var turns []turn // progress in between lets a failure come again
 	for i := range 12 {
-		turns = append(turns, uses(fmt.Sprintf(`dump {"bytes":%d}`, i)), uses("broken"))
+		turns = append(turns, uses(fmt.Sprintf(`dump {"bytes":%d}`, i)), uses("broken"), uses("timed"), cutOffCall)
 	}
-	run(t, newSession(t, lode.Config{Model: plays(turns...), Tools: []lode.Tool{broken, dumpTool("Say a lot.")}}), "go")
+	turns = append(turns, slices.Repeat([]turn{uses(`dump {"bytes":1}`)}, 30)...) // as polling does
+	run(t, newSession(t, lode.Config{Model: plays(turns...), Tools: []lode.Tool{broken, timed, dumpTool("Say a lot.")}}), "go")
 }
 
 func TestASubAgentThatIsCutOffGivesUpToo(t *testing.T) {
