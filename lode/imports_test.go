@@ -3,7 +3,9 @@ package lode_test
 import (
 	"go/build"
 	"os"
+	"os/exec"
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -24,4 +26,18 @@ func TestCoreKnowsNoProviderToolOrLanguage(t *testing.T) {
 			t.Errorf("%s mentions %s", name, word)
 		}
 	}
+}
+
+func TestOnlyTheCloudsOwnPackagesLinkTheirSDKs(t *testing.T) {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{if ne .Name "main"}}{{.ImportPath}} {{join .Deps " "}}{{end}}`, "../...").Output()
+	ok(t, err)
+	sdk := regexp.MustCompile(` (github.com/(aws|Azure|AzureAD)|cloud.google.com|golang.org/x/oauth2/google)\S*`)
+	var linking []string
+	for line := range strings.Lines(string(out)) {
+		path, _, _ := strings.Cut(strings.TrimPrefix(line, "github.com/lode-agent/lode/"), " ")
+		if sdk.MatchString(line) && !strings.HasPrefix(path, "cmd/") {
+			linking = append(linking, path)
+		}
+	}
+	same(t, linking, []string{"provider/azure", "provider/bedrock", "provider/vertex"})
 }

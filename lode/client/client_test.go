@@ -46,6 +46,18 @@ func same[T any](t *testing.T, got, want T) {
 	}
 }
 
+func TestTheModelIsChosenAndSwitched(t *testing.T) {
+	script := func(text string) provider.Model { return scripted.New(scripted.Say(text), scripted.Say(text)) }
+	cfg := lode.Config{Model: script("default"), Models: map[string]provider.Model{"a": script("of a"), "b": script("of b")}, Sandbox: sandboxtest.Runner(t)}
+	_, c, _ := connect(t, cfg, func(api http.Handler) http.HandlerFunc { return api.ServeHTTP })
+	ctx := t.Context()
+	s := must(c.Create(ctx, lode.Spec{Source: repotest.Bare(t, map[string]string{"a": ""}).Source(), Model: "a"}))
+	same(t, must(s.Run(ctx, "Go.")).Text, "of a")
+	is(t, s.Update(ctx, lode.Change{Model: "c"}), lode.ErrInvalid)
+	is(t, s.Update(ctx, lode.Change{Model: "b"}), nil)
+	same(t, must(s.Run(ctx, "Go.")).Text, "of b")
+}
+
 func TestLostResponsesRepeatNoSessionOrMessage(t *testing.T) {
 	var lost sync.Map
 	model := scripted.New(scripted.Use("ask_user", `{"text": "Which?"}`), scripted.Say("Done."))
