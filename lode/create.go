@@ -19,7 +19,7 @@ import (
 // checkout. If that fails, the error wraps [ErrCheckout] and nothing is left.
 func (e *Engine) Create(ctx context.Context, spec Spec) (*Session, error) {
 	for ctx.Err() == nil {
-		t, err := e.launch(spec)
+		t, digests, err := e.launch(spec)
 		if err != nil {
 			return nil, err
 		}
@@ -27,7 +27,7 @@ func (e *Engine) Create(ctx context.Context, spec Spec) (*Session, error) {
 		err = e.create(ctx, t, spec)
 		if taken, ok := errors.AsType[*KeyTakenError](err); ok {
 			id = taken.ID
-			if err = e.retry(ctx, id, &t.meta, spec); errors.Is(err, ErrNotFound) {
+			if err = e.retry(ctx, id, t.meta.Source, digests, spec); errors.Is(err, ErrNotFound) {
 				continue // the key's session has just been deleted
 			}
 		}
@@ -39,15 +39,16 @@ func (e *Engine) Create(ctx context.Context, spec Spec) (*Session, error) {
 	return nil, context.Cause(ctx)
 }
 
-// launch checks spec and returns the transaction that starts its session.
-func (e *Engine) launch(spec Spec) (*transaction, error) {
+// launch checks spec and returns the transaction that starts its session, and
+// the digests that a session made by an equal Spec may have.
+func (e *Engine) launch(spec Spec) (*transaction, []string, error) {
 	agent, err := e.cfg.agent(spec.Agent)
 	if err = cmp.Or(err, checkKey(spec.Key), e.checkTools(spec.Allow), e.checkTools(Allow(spec.Approve...)), spec.Budget.check()); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if spec.Message != "" {
 		if err := checkText(spec.Message); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	t := &transaction{meta: meta{
@@ -55,23 +56,55 @@ func (e *Engine) launch(spec Spec) (*transaction, error) {
 		Agent: agent.Name, Tools: spec.Allow, Approve: slices.Clone(spec.Approve), Budget: spec.Budget, Checkout: CheckoutReady,
 	}}
 	if err := t.meta.place(spec, e.cfg.Dir); err != nil {
-		return nil, invalidf("%w", err)
+		return nil, nil, invalidf("%w", err)
 	}
 	fields, err := e.chooseModel(t, spec.Model, spec.Fields)
 	if err == nil {
 		err = t.apply(e.cfg.Toolkits, OnCreate, fields)
 	}
 	if err = cmp.Or(err, e.checkPrice(t)); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 
-	launch, err := marshal(&t.meta)
+	digests, err := e.launchDigests(t, fields)
 	if err != nil {
-		return nil, fmt.Errorf("encode a toolkit's state: %w", err)
+		return nil, nil, fmt.Errorf("encode a toolkit's state: %w", err)
 	}
-	digest := sha256.Sum256(launch)
-	t.meta.ID, t.meta.Created, t.meta.Launch = newID(), time.Now().UnixMilli(), hex.EncodeToString(digest[:])
-	return t, nil
+	t.meta.ID, t.meta.Created, t.meta.Launch = newID(), time.Now().UnixMilli(), digests[0]
+	return t, digests, nil
+}
+
+// launchDigests returns the digest of a new session, and then those that earlier versions gave it.
+func (e *Engine) launchDigests(t *transaction, fields Fields) (digests []string, err error) {
+	launches := []meta{t.meta}
+	for _, toolkit := range e.cfg.Toolkits {
+		if toolkit.Launch == nil {
+			continue
+		}
+		forms, err := toolkit.Launch(t.state(toolkit.Name), fields)
+		if err != nil {
+			return nil, err
+		} else if len(forms) == 0 {
+			continue
+		}
+		var combined []meta
+		for _, m := range launches {
+			for _, form := range forms {
+				m.Toolkits = with(m.Toolkits, toolkit.Name, form, len(form) > 0)
+				combined = append(combined, m)
+			}
+		}
+		launches = combined
+	}
+	for i := range launches {
+		data, err := marshal(&launches[i])
+		if err != nil {
+			return nil, err
+		}
+		digest := sha256.Sum256(data)
+		digests = append(digests, hex.EncodeToString(digest[:]))
+	}
+	return digests, nil
 }
 
 // place records where the session is to work.
@@ -162,13 +195,13 @@ func (e *Engine) create(ctx context.Context, t *transaction, spec Spec) error {
 }
 
 // retry answers a Create whose key belongs to the session id.
-func (e *Engine) retry(ctx context.Context, id string, launch *meta, spec Spec) error {
+func (e *Engine) retry(ctx context.Context, id string, source Source, digests []string, spec Spec) error {
 	_, m, err := e.stored(ctx, id, nil)
 	if err != nil {
 		return err
 	}
 	// A session of lode 0.5.0 has no digest.
-	if m.Launch != launch.Launch && (m.Launch != "" || m.Source != launch.Source) {
+	if !slices.Contains(digests, m.Launch) && (m.Launch != "" || m.Source != source) {
 		return conflictf("the key %q belongs to a session that was created with other settings", spec.Key)
 	}
 

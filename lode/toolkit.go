@@ -40,6 +40,11 @@ type Toolkit struct {
 	// it for a price before it accepts a budget in dollars.
 	Model func(State) (info provider.Info, ok bool)
 
+	// Launch returns what a retry of [Engine.Create] is compared by, in place of
+	// the state that Apply has just made, which may hold defaults that change.
+	// A new session has the first. The others are as earlier versions had it.
+	Launch func(created State, fields Fields) ([]json.RawMessage, error)
+
 	// Status returns what the toolkit adds to [Status.Fields].
 	Status func(State) Fields
 

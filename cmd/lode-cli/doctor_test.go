@@ -10,7 +10,7 @@ import (
 func TestDoctorSeesAVendorsKey(t *testing.T) {
 	u := newUser(t)
 	u.onlyGit()
-	u.setenv("LODE_MODEL_NAME=m", "ANTHROPIC_API_KEY=k")
+	u.setenv("LODE_MODEL_NAME=claude-sonnet-5-5", "ANTHROPIC_API_KEY=k")
 	u.lode("doctor").exits(1).prints("with a key")
 	u.setenv("LODE_MODEL_NAME=", "LODE_CHECK_COMMAND=true")
 	u.lode("doctor").exits(0).prints("claude-sonnet-5-5", "because ANTHROPIC_API_KEY is set", "not tried")
@@ -19,7 +19,7 @@ func TestDoctorSeesAVendorsKey(t *testing.T) {
 func TestDoctorWantsNoLakeWithACheckCommand(t *testing.T) {
 	u := newUser(t)
 	u.onlyGit()
-	u.setenv("LODE_MODEL_NAME=m", "ANTHROPIC_API_KEY=k", "LODE_CHECK_COMMAND=make test")
+	u.setenv("LODE_MODEL_NAME=claude-sonnet-5-5", "ANTHROPIC_API_KEY=k", "LODE_CHECK_COMMAND=make test")
 	u.lode("doctor").exits(0).prints("note     lake", "not needed")
 }
 
@@ -28,8 +28,8 @@ func TestDoctorReportHasNoSecretAndNoHome(t *testing.T) {
 	u.onlyGit()
 	base := u.env
 	for want, settings := range map[string][]string{
-		"~/.local/state/lode": {"LODE_MODEL_NAME=m", "ANTHROPIC_API_KEY=hush-vendor", "LODE_TOKEN=hush-token", "LODE_DATABASE_URL=postgres://u:hush@db/x"},
-		"https://gate.test":   {"LODE_MODEL_NAME=m", "LODE_MODEL_BASE_URL=https://gate.test/hush/v1", "LODE_MODEL_API_KEY=hush-key"},
+		"~/.local/state/lode": {"LODE_MODEL_NAME=claude-sonnet-5-5", "ANTHROPIC_API_KEY=hush-vendor", "LODE_TOKEN=hush-token", "LODE_DATABASE_URL=postgres://u:hush@db/x"},
+		"https://gate.test":   {"LODE_MODEL_NAME=claude-sonnet-5-5", "LODE_MODEL_BASE_URL=https://gate.test/hush/v1", "LODE_MODEL_API_KEY=hush-key"},
 		"LODE_LUN_URL":        {"LODE_LUN_URL=ftp://me:hush@lun.test/?token=hush"},
 		"[removed]":           {"LODE_SANDBOX=hush-pasted-key", "OPENAI_API_KEY=hush-pasted-key"},
 		"~/lean":              {"LODE_SANDBOX_READ=/home/hush/lean"},

@@ -123,6 +123,33 @@ func TestAKeyAloneRunsAndSaysWhatItCost(t *testing.T) {
 	}
 }
 
+func TestResumingTakesStatedLimitsAndGoesRoundNoServer(t *testing.T) {
+	u := newUser(t)
+	double := u.serveClaude(func(c providertest.Conversation) providertest.Reply {
+		if len(c.Messages) == 1 {
+			return providertest.Reply{Calls: []providertest.Call{{Name: "ls"}}}
+		}
+		return providertest.Reply{}
+	})
+	id := u.lode("run", "--repo", u.origin.Dir, "task").exits(0).says("without an answer").after("session")
+	u.setenv("LODE_MODEL_MAX_TOKENS=20000", "LODE_MODEL_NAME=claude-opus-5-5")
+	u.lode("run", "--resume", id, "more").exits(1).says("keeps its model, claude-sonnet-5-5", "--model", "empty reply")
+	all := double.Requests()
+	if last := all[len(all)-1]; last.Model != "claude-sonnet-5-5" || last.MaxTokens != 20_000 {
+		t.Errorf("got %+v", last)
+	}
+
+	gateway := httptest.NewServer(http.NotFoundHandler())
+	defer gateway.Close()
+	for _, variables := range [][]string{{"LODE_MODEL_BASE_URL=" + gateway.URL}, {"LODE_MODEL_BASE_URL=", "ANTHROPIC_BASE_URL=" + gateway.URL}} {
+		u.setenv(variables...)
+		u.lode("run", "--resume", id, "more").exits(1).says("now says "+gateway.URL, "--model")
+	}
+	if n := len(double.Requests()); n != len(all) {
+		t.Errorf("%d calls went round the gateway", n-len(all))
+	}
+}
+
 func TestDoctorCallsOnlyWhenAsked(t *testing.T) {
 	u := newUser(t)
 	u.setenv("LODE_CHECK_COMMAND=true")

@@ -159,12 +159,12 @@ func (f *startFlags) spec(ctx context.Context, settings writer.Settings, printer
 	switch {
 	case err != nil:
 		return spec, err
-	case settings.Endpoint.Name == "" && spec.Fields["model"] == nil:
+	case settings.Endpoint.Name == "" && spec.Fields["model"] == nil && settings.ModelNote() == "":
 		return spec, errors.New("no model is set: set a provider's key, such as ANTHROPIC_API_KEY, or add --model PROVIDER/NAME, " +
 			"or set LODE_MODEL_NAME and LODE_MODEL_API_KEY")
 	case f.model != "" && spec.Fields["model"] != nil && (named == nil || named["name"] != nil || named["baseUrl"] != nil):
 		return spec, errors.New("it names a model, which would overrule --model: leave one of them out")
-	case spec.Fields["model"] == nil && settings.ModelNote() != "":
+	case spec.Fields["model"] == nil && settings.Endpoint.Name != "" && settings.ModelNote() != "":
 		printer.Notef("%s", settings.ModelNote())
 	}
 	spec.Approve, spec.Budget = append(spec.Approve, f.approve...), overlay(spec.Budget, f.budget)
@@ -228,10 +228,9 @@ func (f *startFlags) prepare(ctx context.Context, s *started, settings writer.Se
 		err = settings.CheckLake(s.before)
 	}
 	change := lode.Change{Budget: overlay(s.before.Budget, f.budget)}
-	if err == nil && f.resume != "" && f.model != "" {
-		change.Fields = lode.Fields{}
-		change.Fields["model"], err = json.Marshal(settings.Endpoint)
-	} else {
+	if err == nil && f.resume != "" {
+		change.Fields, err = f.resumedModel(s, settings)
+	} else if f.resume == "" || f.model == "" {
 		err = cmp.Or(settings.CheckModel(s.before.Fields), err)
 	}
 	if err == nil && f.resume != "" { // this also finds out if another process has the session
@@ -241,6 +240,21 @@ func (f *startFlags) prepare(ctx context.Context, s *started, settings writer.Se
 		return s.discard(ctx, err)
 	}
 	return nil
+}
+
+// resumedModel returns what --model, or else the environment, changes in a stored session's model.
+func (f *startFlags) resumedModel(s *started, settings writer.Settings) (lode.Fields, error) {
+	if f.model != "" {
+		model, err := json.Marshal(settings.Endpoint)
+		return lode.Fields{"model": model}, err
+	}
+	fields, note, err := settings.ResumeModel(s.before)
+	if err != nil {
+		return nil, err
+	} else if note != "" {
+		s.printer.Notef("%s", note)
+	}
+	return fields, settings.CheckModel(s.before.Fields)
 }
 
 func (s *started) announce() {

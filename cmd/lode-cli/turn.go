@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"syscall"
 
 	"github.com/lode-agent/lode/lode"
@@ -77,6 +78,12 @@ func (t *turn) conclude(ctx context.Context) error {
 		return errReported
 	case result.Unpublished != nil && lastPublishFailed(result.Entries):
 		return errors.New("the work is unpublished: its last publish failed. To see it: " + commandLine("session", "diff", id))
+	case strings.TrimSpace(result.Text) != "":
+	case result.Steps == 1 && t.answer == "":
+		t.sayHowToResume(ctx, "run", "Go on.")
+		return errors.New("the model gave an empty reply, and did nothing: ask again, or try another with --model")
+	default: // after their calls, some models do end without a word
+		t.printer.Notef("warning: the model ended the run without an answer")
 	}
 	// A reader that has left, such as head, wants no more. A full disk is another matter.
 	if err := t.printer.Err(); err != nil && !errors.Is(err, syscall.EPIPE) {

@@ -62,6 +62,7 @@ func accessToolkit(s *Settings) lode.Toolkit {
 			return changeAccess(state, func(a *access) error { return s.apply(a, req) })
 		},
 		Model:  s.modelInfo,
+		Launch: s.launches,
 		Status: s.accessStatus,
 		Remote: s.remote,
 		Open:   s.openAccess,

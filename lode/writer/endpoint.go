@@ -51,16 +51,29 @@ func (e Endpoint) tunedLike(other Endpoint) Endpoint {
 	return e
 }
 
-// requestedEndpoint reads the "model" field, whose names are case-sensitive.
-// It may also be a string: "provider/name", or a name alone.
-func (s *Settings) requestedEndpoint(request lode.Fields) (e Endpoint, err error) {
+// requestedEndpoint reads the "model" field. It may also be a string:
+// "provider/name", or a name alone.
+func (s *Settings) requestedEndpoint(request lode.Fields) (Endpoint, error) {
+	e, err := askedEndpoint(request)
+	if request.Decode("model", new(string)) == nil {
+		e.Provider, e.Name = s.Catalog.Split(e.Name)
+	}
+	return e, err
+}
+
+// askedEndpoint is the "model" field as it was written, with a string as its
+// Name. The members' names are case-sensitive.
+func askedEndpoint(request lode.Fields) (e Endpoint, err error) {
 	var (
 		f                 lode.Fields
+		name              *string
 		maxTokens, window *int
 	)
-	if request.Decode("model", &e.Name) == nil && e.Name != "" {
-		e.Provider, e.Name = s.Catalog.Split(e.Name)
-		return e, nil
+	if request.Decode("model", &name) == nil && name != nil {
+		if *name == "" {
+			return e, errors.New("model is an empty string: write provider/name, or leave the field out")
+		}
+		return Endpoint{Name: *name}, nil
 	}
 	if err := request.Decode("model", &f); err != nil {
 		return e, err

@@ -36,13 +36,17 @@ func (s storedEndpoint) MarshalJSON() ([]byte, error) {
 func (s *storedEndpoint) UnmarshalJSON(data []byte) error {
 	var stored storedLimits
 	err := json.Unmarshal(data, &stored)
-	maxTokens, window := generalLimits(stored.API)
-	if stored.MaxTokens == maxTokens && !stored.ChoseMaxTokens {
-		stored.MaxTokens = 0
-	}
-	if stored.ContextWindow == window && !stored.ChoseWindow {
-		stored.ContextWindow = 0
-	}
-	s.Endpoint = stored.Endpoint
+	*s = stored.decode()
 	return err
+}
+
+func (s storedLimits) decode() storedEndpoint {
+	maxTokens, window := generalLimits(s.API)
+	if s.MaxTokens == maxTokens && !s.ChoseMaxTokens {
+		s.MaxTokens = 0
+	}
+	if s.ContextWindow == window && !s.ChoseWindow {
+		s.ContextWindow = 0
+	}
+	return storedEndpoint{s.Endpoint}
 }

@@ -2,6 +2,7 @@ package writer
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -34,7 +35,8 @@ func CatalogFromEnv(environ []string) (c catalog.Catalog, err error) {
 	}
 	for _, vendor := range vendorServers {
 		if url := withoutFinalSlash(values[vendor.variable]); url != "" {
-			c = c.WithBaseURL(vendor.provider, strings.TrimSuffix(url, vendor.version)+vendor.version)
+			path, _, _ := strings.Cut(url, "?")
+			c = c.WithBaseURL(vendor.provider, strings.TrimSuffix(path, vendor.version)+vendor.version+url[len(path):])
 		}
 	}
 	return c, nil
@@ -45,50 +47,38 @@ func withoutFinalSlash(url string) string {
 }
 
 // readModels sets the default model and the keys.
-func (s *Settings) readModels(v *variables, values map[string]string) error {
+func (s *Settings) readModels(v *variables, values map[string]string) (err error) {
 	s.state(v)
-	s.Keys, s.Key = s.keysByURL(values), lode.NewSecret(v.ModelKey)
+	s.Keys, s.sharedKeys = s.keysOf(values)
+	s.Key = lode.NewSecret(v.ModelKey)
 	s.Endpoint = Endpoint{Provider: v.ModelProvider, API: v.ModelAPI, Name: v.ModelName, BaseURL: s.stated.BaseURL}
 	switch {
 	case v.ModelProvider != "":
 	case v.ModelName == "":
 		s.Endpoint = s.chooseByKey(values)
-	case v.ModelAPI == "" && (s.stated.BaseURL != "" || catalog.Maker(v.ModelName) == ""):
-		s.Endpoint.API = "anthropic"
+	default:
+		if s.Endpoint, err = s.placeName(s.Endpoint, values); err != nil {
+			return err
+		}
 	}
 	if err := s.resolveDefault(); err != nil {
 		return inVariables(err)
 	}
 	// With a broker, sessions are expected to bring their own credentials.
-	if found := s.Keys[s.Endpoint.BaseURL]; s.chosenBy != "" || s.Key.IsZero() && s.LiaisonURL == "" {
-		s.Key = found
+	if s.Key.IsZero() && s.LiaisonURL == "" {
+		s.Key, _ = s.listedKey(s.Endpoint)
 	}
 	return nil
 }
 
 func (s *Settings) state(v *variables) {
 	s.stated = Endpoint{
-		API: v.ModelAPI, BaseURL: withoutFinalSlash(v.ModelBaseURL),
+		Provider: v.ModelProvider, API: v.ModelAPI, Name: v.ModelName, BaseURL: withoutFinalSlash(v.ModelBaseURL),
 		MaxTokens: tokens(v.MaxTokens), ContextWindow: tokens(v.Window), ToolChoice: provider.ToolChoice(v.ToolChoice),
 	}
 	if temperature, err := strconv.ParseFloat(v.Temperature, 64); err == nil {
 		s.stated.Temperature = &temperature
 	}
-}
-
-// chooseByKey returns the default model of the first provider that has a key in
-// the environment, and speaks the API that is asked for.
-func (s *Settings) chooseByKey(values map[string]string) Endpoint {
-	for _, p := range s.Catalog.Providers() {
-		route, err := s.Catalog.Lookup(p.Name, p.Default)
-		api := cmp.Or(s.stated.API, route.API)
-		speaks := api == route.API || s.vendorURL(api) == p.BaseURL
-		if err == nil && speaks && p.Default != "" && strings.TrimSpace(values[p.KeyVariable]) != "" && s.LiaisonURL == "" {
-			s.chosenBy = p.KeyVariable
-			return Endpoint{Provider: p.Name, API: api, Name: p.Default}
-		}
-	}
-	return Endpoint{}
 }
 
 // inVariables rewords an error about an endpoint for someone who set variables.
@@ -102,7 +92,7 @@ func inVariables(err error) error {
 // UseModel makes "provider/name", such as "openai/gpt-6.1-sol", the default
 // model, with the key in that provider's usual variable of environ. If
 // LODE_MODEL_BASE_URL is set, the model is reached there instead, with
-// LODE_MODEL_API_KEY, and in LODE_MODEL_API if that is set.
+// LODE_MODEL_API_KEY. LODE_MODEL_API applies there, and at that API's own vendor.
 func (s *Settings) UseModel(name string, environ []string) error {
 	vendor, model, _ := strings.Cut(name, "/")
 	if vendor == "" || model == "" {
@@ -117,15 +107,25 @@ func (s *Settings) UseModel(name string, environ []string) error {
 	next.state(&v)
 	next.Keys = map[string]lode.Secret{}
 	maps.Copy(next.Keys, s.Keys)
-	maps.Copy(next.Keys, next.keysByURL(values))
+	found, shared := next.keysOf(values)
+	maps.Copy(next.Keys, found)
+	next.sharedKeys = shared
 	if s.Endpoint.BaseURL != "" && !s.Key.IsZero() { // it stays with its own server
-		next.Keys[s.Endpoint.BaseURL] = s.Key
+		if next.sharesServer(s.Endpoint) {
+			shared[next.serverOf(s.Endpoint).Name] = s.Key
+		} else {
+			next.Keys[s.Endpoint.BaseURL] = s.Key
+		}
 	}
 	e, err := next.resolve(Endpoint{Provider: vendor, Name: model}, Endpoint{}, true)
 	if err != nil {
 		return inVariables(err)
 	}
-	next.Model, next.Endpoint, next.Key, next.chosenBy = nil, e, next.Keys[e.BaseURL], ""
+	if v.ModelAPI != "" && v.ModelAPI != e.API && v.ModelName+v.ModelProvider == "" { // it can be meant for no other model
+		return fmt.Errorf("LODE_MODEL_API is %s, and %s serves %s in the API %s: unset it, or set LODE_MODEL_BASE_URL too", v.ModelAPI, vendor, model, e.API)
+	}
+	next.Model, next.Endpoint, next.chosenBy = nil, e, ""
+	next.Key, _ = next.listedKey(e)
 	if p := next.provider(vendor); next.Key.IsZero() && p.KeyVariable != "" && p.BaseURL != "" && e.BaseURL == p.BaseURL && s.LiaisonURL == "" {
 		return fmt.Errorf("no model credentials for %s: set %s", vendor, p.KeyVariable)
 	}
@@ -134,9 +134,23 @@ func (s *Settings) UseModel(name string, environ []string) error {
 }
 
 // ModelNote returns what the user should be told of the default model: that it
-// was chosen for them, or that its maker has ended it. Otherwise it is empty.
+// was chosen for them or could not be, that their key is not sent to it, or that
+// its maker has ended it. Otherwise it is empty.
 func (s Settings) ModelNote() string {
 	e := s.Endpoint
+	if s.hasStrayKey() {
+		return strayKeyNote
+	}
+	if p := s.provider(cmp.Or(e.Provider, catalog.Maker(e.Name))); s.withholdsKeyOf(p) {
+		var orGateway string
+		for _, vendor := range vendorServers {
+			if vendor.provider == p.Name {
+				orGateway = ", or set " + vendor.variable + " in place of LODE_MODEL_BASE_URL"
+			}
+		}
+		return fmt.Sprintf("the model is %s at %s, and no key is sent there, as %s is for %s only: set LODE_MODEL_API_KEY if it needs one%s",
+			e.Name, e.BaseURL, p.KeyVariable, p.BaseURL, orGateway)
+	}
 	if s.chosenBy != "" {
 		return fmt.Sprintf("the model is %s/%s at %s, because %s is set", e.Provider, e.Name, e.BaseURL, s.chosenBy)
 	}
@@ -144,4 +158,41 @@ func (s Settings) ModelNote() string {
 		return fmt.Sprintf("the model %s was to end on %s: see lode-cli models for current ones", e.Name, end)
 	}
 	return ""
+}
+
+// withholdsKeyOf reports whether p has a key, and the default model is called elsewhere without one.
+func (s *Settings) withholdsKeyOf(p catalog.Provider) bool {
+	key, _ := s.listedKey(Endpoint{Provider: p.Name, BaseURL: p.BaseURL})
+	return !key.IsZero() && s.Key.IsZero() && s.LiaisonURL == "" && s.stated.BaseURL != "" && s.Endpoint.BaseURL == s.stated.BaseURL
+}
+
+// ResumeModel returns the fields of a [lode.Change] that give a stored session
+// the limits that the environment states, and a note for the user if it names
+// another model. The session keeps its server, so it is an error if the
+// environment names another.
+func (s Settings) ResumeModel(status lode.Status) (change lode.Fields, note string, err error) {
+	stored, err := askedEndpoint(status.Fields)
+	if err != nil || !stored.isSet() {
+		return nil, "", err
+	}
+	if stored.API != scriptedAPI {
+		url, listedBy := s.stated.BaseURL, cmp.Or(stored.Provider, new(Settings).serverOf(stored).Name)
+		if url == "" && s.hasGateway(listedBy) {
+			url = s.provider(listedBy).BaseURL
+		}
+		if url != "" && url != stored.BaseURL {
+			return nil, "", fmt.Errorf("the session's model %s is at %s, and the environment now says %s: "+
+				"add --model PROVIDER/NAME to move the session there, or take that setting away", stored.Name, cmp.Or(stored.BaseURL, stored.Provider), url)
+		}
+		named := s.Endpoint
+		if s.stated.Name+s.stated.Provider != "" && (named.Name != stored.Name || named.API != stored.API || named.BaseURL != stored.BaseURL) {
+			note = fmt.Sprintf("the session keeps its model, %s (%s), though the environment names %s (%s): add --model PROVIDER/NAME to switch",
+				stored.Name, stored.API, named.Name, named.API)
+		}
+	}
+	if limits := (Endpoint{}).tunedLike(s.stated); !limits.equal(Endpoint{}) {
+		change = lode.Fields{}
+		change["model"], err = json.Marshal(limits)
+	}
+	return change, note, err
 }

@@ -9,12 +9,18 @@ import (
 	"github.com/lode-agent/lode/provider/catalog"
 )
 
-// keysByURL pairs each key in the environment with the server that it is for.
-// A server that takes none has a zero key.
-func (s *Settings) keysByURL(values map[string]string) map[string]lode.Secret {
-	keys := map[string]lode.Secret{}
-	for _, p := range s.Catalog.Providers() {
-		if key := values[p.KeyVariable]; p.BaseURL != "" && keys[p.BaseURL].IsZero() && (key != "" || p.KeyVariable == "") {
+// keysOf pairs each key in the environment with the server that it is for. A
+// server that takes none has a zero key. Where providers share a server, their
+// keys are kept apart, by provider.
+func (s *Settings) keysOf(values map[string]string) (keys, shared map[string]lode.Secret) {
+	keys, shared = map[string]lode.Secret{}, map[string]lode.Secret{}
+	all := s.Catalog.Providers()
+	for _, p := range all {
+		switch key := values[p.KeyVariable]; {
+		case p.BaseURL == "":
+		case slices.ContainsFunc(all, func(q catalog.Provider) bool { return q.BaseURL == p.BaseURL && q.KeyVariable != p.KeyVariable }):
+			shared[p.Name] = lode.NewSecret(key)
+		case key != "" || p.KeyVariable == "":
 			keys[p.BaseURL] = lode.NewSecret(key)
 		}
 	}
@@ -22,7 +28,24 @@ func (s *Settings) keysByURL(values map[string]string) map[string]lode.Secret {
 	if url != "" && (key != "" || keys[url].IsZero()) {
 		keys[url] = lode.NewSecret(key)
 	}
-	return keys
+	return keys, shared
+}
+
+// sharesServer reports whether e's server has a key for each of several providers, and none for all.
+func (s *Settings) sharesServer(e Endpoint) bool {
+	_, shared := s.sharedKeys[s.serverOf(e).Name]
+	return shared && s.Keys[e.BaseURL].IsZero()
+}
+
+// listedKey returns the key for e beside that of the default model, and whether its server is known.
+func (s *Settings) listedKey(e Endpoint) (lode.Secret, bool) {
+	key, listed := s.Keys[e.BaseURL]
+	if s.sharesServer(e) {
+		p := s.serverOf(e)
+		key = s.sharedKeys[p.Name]
+		listed = listed || !key.IsZero() || p.KeyVariable == ""
+	}
+	return key, listed
 }
 
 // keyFor returns the operator's key for e. It is zero for a server of the
@@ -30,7 +53,10 @@ func (s *Settings) keysByURL(values map[string]string) map[string]lode.Secret {
 func (s *Settings) keyFor(e Endpoint) (lode.Secret, error) {
 	cloud := s.isCloud(e)
 	key, known := s.Key, e.BaseURL == s.Endpoint.BaseURL && (!cloud || e.Provider == s.Endpoint.Provider)
-	other, listed := s.Keys[e.BaseURL]
+	if s.sharesServer(e) && s.serverOf(e) != s.serverOf(s.Endpoint) {
+		known = false
+	}
+	other, listed := s.listedKey(e)
 	if cloud { // its credentials go to no server that only a request names
 		listed = e.BaseURL == "" || e.BaseURL == s.stated.BaseURL
 	}
@@ -39,6 +65,8 @@ func (s *Settings) keyFor(e Endpoint) (lode.Secret, error) {
 	}
 	var fix string
 	switch vendorURL, _ := catalog.Defaults(e.API); {
+	case known && key.IsZero() && e.BaseURL == vendorURL && e.Provider+s.stated.API+catalog.Maker(e.Name) == "":
+		fix = "set LODE_MODEL_PROVIDER to say who serves " + e.Name + ", or else LODE_MODEL_API_KEY"
 	case known && key.IsZero() && e.BaseURL == vendorURL:
 		fix = "set LODE_MODEL_API_KEY" + s.orVariable(e)
 	case !known && cloud:
@@ -55,7 +83,7 @@ func (s *Settings) keyFor(e Endpoint) (lode.Secret, error) {
 
 // orVariable names the provider's own variable, where that would do.
 func (s *Settings) orVariable(e Endpoint) string {
-	if variable := s.providerAt(e.BaseURL).KeyVariable; variable != "" && s.Local {
+	if variable := s.serverOf(e).KeyVariable; variable != "" && s.Local {
 		return ", or " + variable
 	}
 	return ""

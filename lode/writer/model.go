@@ -120,7 +120,7 @@ func (s Settings) DefaultModel(ctx context.Context) (provider.Model, error) {
 	if err := s.resolveDefault(); err != nil {
 		return nil, err
 	} else if !s.Endpoint.isSet() {
-		return nil, errNoModel
+		return nil, s.noModel()
 	}
 	return s.connect(ctx, s.Endpoint)
 }

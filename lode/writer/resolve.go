@@ -10,8 +10,13 @@ import (
 	"github.com/lode-agent/lode/provider/catalog"
 )
 
-var errNoModel = errors.New("no model is set: set a provider's key, such as ANTHROPIC_API_KEY, " +
-	"or LODE_MODEL_NAME and LODE_MODEL_API_KEY, or name one in the request's model field")
+func (s *Settings) noModel() error {
+	if s.hasStrayKey() {
+		return errors.New("no model is set: " + strayKeyNote)
+	}
+	return errors.New("no model is set: set a provider's key, such as ANTHROPIC_API_KEY, " +
+		"or LODE_MODEL_NAME and LODE_MODEL_API_KEY, or name one in the request's model field")
+}
 
 // resolveDefault completes and checks the operator's default, if there is one.
 func (s *Settings) resolveDefault() (err error) {
@@ -41,6 +46,10 @@ func (s *Settings) endpointFor(e Endpoint, vendor string) (Endpoint, error) {
 func (s *Settings) switchedEndpoint(e, current Endpoint, vendor string) (Endpoint, error) {
 	if !current.isSet() || e.Provider != "" || e.API != "" && e.API != current.API {
 		return s.endpointFor(e, vendor)
+	}
+	if maker := catalog.Maker(e.Name); vendor+e.API+e.BaseURL == "" && maker != "" && s.atOtherMaker(current, maker) {
+		return e, fmt.Errorf("%.64q is no model of %s, and a name alone stays on the session's server: write %s/NAME to leave it",
+			e.Name, s.serverOf(current).Name, maker)
 	}
 	if cmp.Or(e.Name, current.Name) == current.Name && cmp.Or(e.BaseURL, current.BaseURL) == current.BaseURL {
 		e = e.tunedLike(current)
@@ -118,6 +127,9 @@ func (s *Settings) atProvider(e Endpoint) (Endpoint, error) {
 	if own := s.ownServer(); e.BaseURL == "" && own.BaseURL != "" {
 		e.API, e.BaseURL = cmp.Or(e.API, own.API), own.BaseURL
 	}
+	if vendorOf(s.stated.API) == e.Provider {
+		e.API = cmp.Or(e.API, s.stated.API)
+	}
 	switch e.API, e.BaseURL = cmp.Or(e.API, route.API), cmp.Or(e.BaseURL, route.BaseURL); {
 	case e.API == scriptedAPI || route.Cloud && e.API != route.API:
 		return e, fmt.Errorf("model.api is %q, and %s serves %s in the API %q", e.API, e.Provider, e.Name, route.API)
@@ -132,7 +144,14 @@ func (s *Settings) atProvider(e Endpoint) (Endpoint, error) {
 func (s *Settings) besideBase(e, base Endpoint) (Endpoint, error) {
 	e.Name = cmp.Or(e.Name, base.Name)
 	own, maker := s.ownServer(), catalog.Maker(e.Name)
-	if e.API+e.BaseURL+own.BaseURL == "" && maker != "" && (!base.isSet() || s.atOtherMaker(base, maker)) {
+	unplaced := e.API+e.BaseURL+own.BaseURL == ""
+	moves := unplaced && maker != "" && (!base.isSet() || s.atOtherMaker(base, maker))
+	atMaker := unplaced && e.Name != base.Name && s.isAtItsMaker(base) && !s.hasGateway(catalog.Maker(base.Name))
+	if prefix, _, ok := strings.Cut(e.Name, "/"); ok && (moves || atMaker) { // no maker's own names have a slash
+		return e, fmt.Errorf("%.64q is no name at a model's maker: if %.64q is meant as its provider, see lode-cli models --providers, and write provider/name or model.provider",
+			e.Name, prefix)
+	}
+	if moves {
 		route, err := s.Catalog.Lookup(maker, e.Name)
 		e.API, e.BaseURL = route.API, route.BaseURL
 		return e, err
@@ -147,7 +166,7 @@ func (s *Settings) besideBase(e, base Endpoint) (Endpoint, error) {
 		return s.atProvider(e)
 	}
 	if e.API = cmp.Or(e.API, base.API, own.API); e.API == "" {
-		return e, errNoModel
+		return e, s.noModel()
 	}
 	if base.API == scriptedAPI {
 		base.BaseURL = ""
@@ -157,8 +176,12 @@ func (s *Settings) besideBase(e, base Endpoint) (Endpoint, error) {
 }
 
 func (s *Settings) atOtherMaker(base Endpoint, maker string) bool {
-	at := s.providerAt(base.BaseURL).Name
-	return at != maker && at != "" && at == catalog.Maker(base.Name)
+	return s.isAtItsMaker(base) && catalog.Maker(base.Name) != maker
+}
+
+func (s *Settings) isAtItsMaker(e Endpoint) bool {
+	at := s.serverOf(e).Name
+	return at != "" && at == catalog.Maker(e.Name)
 }
 
 func asScripted(e, base Endpoint, local bool) (Endpoint, error) {
@@ -178,7 +201,29 @@ func asScripted(e, base Endpoint, local bool) (Endpoint, error) {
 // vendorURL returns the server of an API's maker, as the operator's catalog has it.
 func (s *Settings) vendorURL(api string) string {
 	builtIn, _ := catalog.Defaults(api)
-	return cmp.Or(s.provider(new(Settings).providerAt(builtIn).Name).BaseURL, builtIn)
+	return cmp.Or(s.provider(vendorOf(api)).BaseURL, builtIn)
+}
+
+// vendorOf returns the provider that made an API, or "".
+func vendorOf(api string) string {
+	builtIn, _ := catalog.Defaults(api)
+	return new(Settings).providerAt(builtIn).Name
+}
+
+// hasGateway reports whether the operator has moved a built-in provider's server.
+func (s *Settings) hasGateway(provider string) bool {
+	builtIn := new(Settings).provider(provider)
+	return builtIn.Name != "" && builtIn.BaseURL != s.provider(provider).BaseURL
+}
+
+// serverOf returns the provider whose server e is at, or zero. Several may share a gateway.
+func (s *Settings) serverOf(e Endpoint) catalog.Provider {
+	for _, name := range []string{e.Provider, vendorOf(e.API)} {
+		if p := s.provider(name); p.BaseURL == e.BaseURL && e.BaseURL != "" {
+			return p
+		}
+	}
+	return s.providerAt(e.BaseURL)
 }
 
 func (s *Settings) provider(name string) catalog.Provider {
@@ -199,5 +244,5 @@ func (s *Settings) findProvider(match func(catalog.Provider) bool) catalog.Provi
 
 // providerOf returns the name under which the catalog has e's model, or "".
 func (s *Settings) providerOf(e Endpoint) string {
-	return cmp.Or(e.Provider, s.providerAt(e.BaseURL).Name)
+	return cmp.Or(e.Provider, s.serverOf(e).Name)
 }

@@ -106,10 +106,13 @@ type Settings struct {
 	// Logger receives diagnostics. Nil discards them.
 	Logger *slog.Logger
 
-	// stated is what the environment says of every model, whichever is chosen.
+	// stated is what the environment says. All but its Provider and Name is
+	// said of every model, whichever is chosen.
 	stated Endpoint
 	// chosenBy names the key variable that selected Endpoint, if one did.
 	chosenBy string
+	// sharedKeys are those of the providers that share a base URL, by provider.
+	sharedKeys map[string]lode.Secret
 }
 
 // Config returns the engine's configuration, with the agents "build" and "plan".
