@@ -9,7 +9,7 @@ var (
 	assignment  = newPattern(`(?m)^[ \t#]*(?:export[ \t]+)?([\w./:@-]+?)[ \t]*[=:][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S+))`)
 	credentials = newPattern(`://[^\s:/@]*:([^\s/@]+)@|\blogin\s+\S+\s+password\s+(\S+)`)
 	// In these files the last word of a name says what its value is.
-	secretSetting = newPattern(`(?i)(?:secret|passw(?:or)?d|passphrase|token|credentials?|apikey|(?:^|[_.-])(?:key|key_base|pass|pwd|auth|salt))(?:_(?:\d+|prod|production|live))?$`)
+	secretSetting = newPattern(`(?i)(?:secret|passw(?:or)?d|passphrase|token|credentials?|apikey|(?:^|[_.-])(?:key|key_base|access_key_id|pass|pwd|auth|salt))(?:_(?:\d+|prod|production|live))?$`)
 	publicSetting = newPattern(`(?i)public|publishable|(?:cache|sort|primary|partition)_key`)
 	notAValue     = newPattern(`(?i)^(?:[$<%]|\{\{|~?\.{0,2}/[a-z._-]+(?:/|$))|\$[{(]|://|\.(?:pem|key|json)$|^(?:test|dev|local|not|my)[_-]|^(?:password|secret)\d*$|[_-]here$`)
 )
