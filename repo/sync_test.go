@@ -27,7 +27,7 @@ func TestSyncKeepsUnpublishedWork(t *testing.T) {
 	t.Parallel()
 	origin, s, merged := diverged(t, nil)
 	from, to := s.State().RemoteHead, origin.Git(t, "rev-parse", "main")
-	equal(t, repo.Synced{From: from, To: to, Changes: []repo.Change{
+	equal(t, repo.Synced{From: from, To: to, Before: s.pending().Tree, Changes: []repo.Change{
 		{Path: "added", Kind: repo.Added}, {Path: "both", Kind: repo.Modified},
 		{Path: "gone", Kind: repo.Deleted}, {Path: "theirs", Kind: repo.Modified},
 	}}, s.sync())
