@@ -26,7 +26,8 @@ type LocalOptions struct {
 	// where the work left the default branch, or else the commit's parent.
 	Base string
 	// Markers are names of files. The project directory is the nearest one, from
-	// Dir up, that has one of them, or else the repository's root.
+	// Dir up, that has one of them, or else the only one below Dir. With no
+	// markers it is the repository's root.
 	Markers []string
 	// TempDir is where the mirror is made. Empty means [os.TempDir].
 	TempDir string
@@ -37,7 +38,7 @@ type LocalOptions struct {
 type Local struct {
 	Mirror *Mirror
 	Candidate
-	// Description says in a sentence what is compared with what.
+	// Description says what is compared with what, and names any submodules that are left out.
 	Description string
 }
 
@@ -117,7 +118,7 @@ func (l *Local) read(ctx context.Context, r localRepo, opts LocalOptions) (err e
 		return err
 	}
 	l.Changes = changesOf(edits)
-	project, err := l.project(ctx, r.prefix, opts.Markers)
+	project, err := l.project(ctx, r, opts.Markers)
 	if err != nil {
 		return err
 	}
@@ -128,25 +129,51 @@ func (l *Local) read(ctx context.Context, r localRepo, opts LocalOptions) (err e
 		what = project + "/ in " + what
 	}
 	l.Description = fmt.Sprintf("Compared %s with %s: %d file(s) changed.", what, b, len(edits))
-	return nil
+
+	before, errBefore := m.copySubmodules(ctx, r, l.Base)
+	now, errNow := m.copySubmodules(ctx, r, l.Tree)
+	if missing := union(before, now); len(missing) > 0 {
+		l.Description += fmt.Sprintf(" Left out, as submodules whose commits are not here (see git submodule update --init): %s.", list(missing))
+	}
+	return errors.Join(errBefore, errNow)
 }
 
 // project looks in the base too, so that deleting a marker does not change the question.
-func (l *Local) project(ctx context.Context, dir string, markers []string) (string, error) {
-	for dir = path.Clean(dir); dir != "." && len(markers) > 0; dir = path.Dir(dir) {
-		for _, tree := range []string{l.Tree, l.Base} {
-			cmd := l.Mirror.command("ls-tree", "-z", "--name-only", tree, "--", dir+"/")
-			cmd.Env = append(cmd.Env, "GIT_LITERAL_PATHSPECS=1")
-			names, err := cmd.Output(ctx)
-			if err != nil {
-				return "", err
-			}
-			if slices.ContainsFunc(splitNUL(names), func(name string) bool { return slices.Contains(markers, path.Base(name)) }) {
-				return dir, nil
-			}
+func (l *Local) project(ctx context.Context, r localRepo, markers []string) (string, error) {
+	if len(markers) == 0 {
+		return "", nil
+	}
+	before, errBefore := l.Mirror.listTree(ctx, l.Base)
+	now, errNow := l.Mirror.listTree(ctx, l.Tree)
+	if err := errors.Join(errBefore, errNow); err != nil {
+		return "", err
+	}
+	var dirs []string // like r.prefix, each is empty or ends in a slash
+	for _, f := range slices.Concat(before, now) {
+		if dir, name := path.Split(f.name); slices.Contains(markers, name) {
+			dirs = append(dirs, dir)
 		}
 	}
-	return "", nil
+	dirs = union(dirs, nil)
+	for _, dir := range slices.Backward(dirs) {
+		if strings.HasPrefix(r.prefix, dir) {
+			return strings.TrimSuffix(dir, "/"), nil
+		}
+	}
+	var outermost []string
+	for _, dir := range dirs {
+		if strings.HasPrefix(dir, r.prefix) && (outermost == nil || !strings.HasPrefix(dir, outermost[len(outermost)-1])) {
+			outermost = append(outermost, dir)
+		}
+	}
+	switch where := filepath.Join(r.root, r.prefix); len(outermost) {
+	case 0:
+		return "", fmt.Errorf("git has no %s in, above or below %s", strings.Join(markers, " or "), where)
+	case 1:
+		return strings.TrimSuffix(outermost[0], "/"), nil
+	default:
+		return "", fmt.Errorf("%s has several projects: choose one of the directories %s", where, list(outermost))
+	}
 }
 
 // A localRepo is a repository of the user's, which is only asked questions.

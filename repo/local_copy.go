@@ -32,6 +32,27 @@ func (m *Mirror) copyCommit(ctx context.Context, r localRepo, commit string) (st
 	return commit, m.copyObjects(ctx, r, []string{commit})
 }
 
+// copySubmodules copies what a tree pins from the submodules that r has checked out.
+func (m *Mirror) copySubmodules(ctx context.Context, r localRepo, tree string) (missing []string, err error) {
+	files, err := m.listTree(ctx, tree)
+	if err != nil {
+		return nil, err
+	}
+	err = m.walkSubmodules(ctx, files, func(s pin) {
+		if dir := filepath.Join(r.root, s.path); !s.fetched && exists(filepath.Join(dir, ".git")) {
+			if sub, err := findLocalRepo(ctx, dir); err == nil {
+				_, _ = m.copyCommit(ctx, sub, s.commit) // the visit finds it missing
+			}
+		}
+	}, func(s pin) error {
+		if !s.fetched {
+			missing = append(missing, s.path)
+		}
+		return nil
+	})
+	return missing, err
+}
+
 // copyObjects borrows r's objects only while it reads them: git touches a
 // borrowed object's file whenever it is asked to store the same one.
 func (m *Mirror) copyObjects(ctx context.Context, r localRepo, ids []string) error {
@@ -81,6 +102,9 @@ func (m *Mirror) copyWorkingTree(ctx context.Context, r localRepo) (tree string,
 		switch present := r.hasFile(name); {
 		case mode == modeGitlink && !present:
 			fmt.Fprintf(&entries, "%s %s\t%s\x00", mode, id, name)
+			if exists(filepath.Join(r.root, name, ".git")) {
+				paths.WriteString(name + "\x00") // pins the commit that is checked out there
+			}
 		case !present && tag == sparse:
 			kept = append(kept, id)
 		case !present:

@@ -72,6 +72,35 @@ func TestLocalWorkingTreeIsOnlyRead(t *testing.T) {
 	must(t, local.Mirror.Git(t.Context(), nil, nil, "rev-list", "--objects", local.Base, local.Tree))
 }
 
+func TestLocalHasTheSubmodulesThatAreCheckedOut(t *testing.T) {
+	t.Parallel()
+	lib, origin := repotest.Bare(t, files{"l": "1\n"}), repotest.Bare(t, files{"a": "1\n"})
+	first := lib.Git(t, "rev-parse", "main")
+	pin(t, origin, module{"lib", lib.Dir, first}, module{"absent", lib.Dir, strings.Repeat("1", 40)})
+	lib.Commit(t, "Second", files{"l": "2\n"})
+	user := origin.Clone(t)
+	user.Git(t, "clone", lib.Dir, "lib")
+
+	local := openLocal(t, repo.LocalOptions{Dir: user.Dir})
+	contains(t, local.Description, "--init): absent.")
+	for tree, want := range map[string]string{local.Base: "1\n", local.Tree: "2\n"} {
+		root, err := os.OpenRoot(t.TempDir())
+		must(t, err)
+		must(t, local.Mirror.Export(t.Context(), tree, root, nil))
+		equal(t, files{"a": "1\n", "lib/l": want}, sources(t, root.Name()))
+		must(t, root.Close())
+	}
+}
+
+func TestLocalProjectBelowTheDirectory(t *testing.T) {
+	t.Parallel()
+	user := repotest.Bare(t, files{"a/one/mark": "", "a/one/inner/mark": "", "b/mark": ""}).Clone(t)
+	must(t, os.Remove(filepath.Join(user.Dir, "a/one/mark")))
+	equal(t, "a/one", openLocal(t, repo.LocalOptions{Dir: user.Dir + "/a", Markers: []string{"mark"}}).Mirror.Source().Path)
+	_, err := repo.OpenLocal(t.Context(), repo.LocalOptions{Dir: user.Dir, Markers: []string{"mark"}})
+	wantLine(t, err, nil, "several projects", "a/one/, b/")
+}
+
 func TestLocalBase(t *testing.T) {
 	t.Parallel()
 	origin := repotest.Bare(t, files{"a": "1\n"})
