@@ -102,8 +102,8 @@ func operate(ctx context.Context, project, name string, arguments []byte) error 
 // rejected reports whether a result says that Lean did not accept the project, the file, the text, or any candidate.
 func rejected(result json.RawMessage) bool {
 	var verdict struct {
-		Ready, Success, Saved, OK *bool
-		Results                   []json.RawMessage
+		Ready, Success, Saved, OK, Passed *bool
+		Results                           []json.RawMessage
 	}
 	if json.Unmarshal(result, &verdict) != nil {
 		return false
@@ -111,7 +111,7 @@ func rejected(result json.RawMessage) bool {
 	if verdict.Results != nil {
 		return !slices.ContainsFunc(verdict.Results, func(each json.RawMessage) bool { return !rejected(each) })
 	}
-	return !*cmp.Or(verdict.Ready, verdict.Success, verdict.Saved, verdict.OK, new(true))
+	return !*cmp.Or(verdict.Ready, verdict.Success, verdict.Saved, verdict.OK, verdict.Passed, new(true))
 }
 
 func dashed(name string) string { return strings.ReplaceAll(name, "_", "-") }

@@ -43,7 +43,7 @@ func daemonSettings() (settings []string) {
 		path, _ := exec.LookPath(program) // its absence is a setting too
 		settings = append(settings, path)
 	}
-	for name := range strings.FieldsSeq("LODE_SANDBOX LODE_SANDBOX_NETWORK LODE_SANDBOX_READ LODE_SANDBOX_ENV LODE_CHECK_TIMEOUT ELAN_HOME") {
+	for name := range strings.FieldsSeq("LODE_SANDBOX LODE_SANDBOX_NETWORK LODE_SANDBOX_READ LODE_SANDBOX_ENV LODE_CHECK_TIMEOUT LODE_PACKAGE_CACHE ELAN_HOME") {
 		settings = append(settings, os.Getenv(name))
 	}
 	return settings

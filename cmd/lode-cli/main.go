@@ -31,7 +31,7 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// An inputError is a task that cannot be used.
+// An inputError is a task that cannot be used, or work that cannot be tested.
 type inputError struct{ error }
 
 // errReported fails a command that has already said why.
@@ -68,6 +68,7 @@ func rootCommand() *cobra.Command {
 	root := group("lode-cli", "A coding agent that edits a Lean project, checks it with Lake and publishes it",
 		chatCommand(),
 		runCommand(),
+		verifyCommand(),
 		sessionCommand(),
 		mcpCommand(),
 		leanCommand(),

@@ -114,7 +114,9 @@ func openHost(ctx context.Context, allow lode.Allowlist) (*leanhost.Host, []stri
 	if err != nil {
 		return nil, nil, err
 	}
-	host, err := leanhost.Open(leanhost.Options{Dir: settings.Dir, Sandbox: settings.Sandbox, Allow: allow, Timeout: settings.CheckTimeout})
+	host, err := leanhost.Open(leanhost.Options{
+		Dir: settings.Dir, Sandbox: settings.Sandbox, Allow: allow, Timeout: settings.CheckTimeout, PackageCache: settings.PackageCache,
+	})
 	return host, warnings, err
 }
 

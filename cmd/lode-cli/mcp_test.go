@@ -165,6 +165,7 @@ func TestMCPServesEveryOperation(t *testing.T) {
 	a.gets("lean_doctor", "", `"ok":true`, "my projé")
 	u.lay(map[string]string{"project/lean-toolchain": "\ufeffleanprover/lean4:v4.0.0\r\n"})
 	a.gets("lean_doctor", "", `"ok":false`, "v4.0.0")
+	a.called["lean_verify"] = true // by TestVerifyJudgesAnyonesWork
 	a.gets("lean_version", "", `"go":"go1.`)
 	a.gets("lean_drop_workspace", "", `"dropped":true`)
 

@@ -41,8 +41,11 @@ type Options struct {
 	Sandbox *sandbox.Runner
 	// Allow narrows the tools.
 	Allow lode.Allowlist
-	// Timeout bounds one call of Lean, building imports included. Zero means 5 minutes.
+	// Timeout bounds one call of Lean, building imports included. Zero means 5
+	// minutes, or 30 for [Host.Verify].
 	Timeout time.Duration
+	// PackageCache has built dependencies for [Host.Verify], as {name}/{commit}. It is only read.
+	PackageCache string
 	// Logger receives diagnostics. Nil discards them.
 	Logger *slog.Logger
 }
@@ -61,10 +64,10 @@ type Host struct {
 }
 
 // Catalog returns every tool that a host can have, for its name and schema alone.
-func Catalog() []lode.Tool { return toolsOf(nil, nil) }
+func Catalog() []lode.Tool { return new(Host).toolsOf(nil, nil) }
 
-func toolsOf(ws *repo.Workspace, server *live.Server) []lode.Tool {
-	return append(ops.Tools(ws, server), rocq.Goals(ws))
+func (h *Host) toolsOf(ws *repo.Workspace, server *live.Server) []lode.Tool {
+	return append(ops.Tools(ws, server), ops.Verify(ws, h.Verify), rocq.Goals(ws))
 }
 
 // Open returns a host, which the caller must close. It starts no process.

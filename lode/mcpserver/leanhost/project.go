@@ -138,7 +138,7 @@ func (h *Host) newBench(ctx context.Context, root string, packages []string) (*b
 		Plugins: filepath.Join(h.opts.Dir, folder, "plugins"), Logger: h.opts.Logger,
 	})
 	engine, err := lode.Open(ctx, lode.Config{
-		Dir: dir, Store: lode.NewMemoryStore(), Tools: toolsOf(ws, server), Allow: h.opts.Allow, Logger: h.opts.Logger,
+		Dir: dir, Store: lode.NewMemoryStore(), Tools: h.toolsOf(ws, server), Allow: h.opts.Allow, Logger: h.opts.Logger,
 	})
 	if err != nil {
 		return nil, errors.Join(err, server.Close(), os.RemoveAll(dir))
