@@ -13,8 +13,8 @@ import (
 
 // The events of a run that starts from a branch that others work on too. The model is told of both.
 const (
-	EventBranchMoved       EventKind = "branch_moved"       // its new commits are now in the working tree
-	EventBranchUnreachable EventKind = "branch_unreachable" // the run goes on with the files that it has
+	EventBranchMoved    EventKind = "branch_moved"    // its new commits are now in the working tree
+	EventBranchUnmerged EventKind = "branch_unmerged" // the run goes on with the files that it has
 )
 
 const (
@@ -72,7 +72,9 @@ func (r *run) syncBranch(ctx context.Context) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil:
-		return r.record(event(EventBranchUnreachable, fmt.Sprintf("The branch could not be fetched, so the files may be out of date: %.500s", err)), false)
+		return r.record(event(EventBranchUnmerged, fmt.Sprintf("The branch could not be fetched, so the files may be out of date: %.500s", err)), false)
+	case synced.From == synced.To && synced.Note != "":
+		return r.record(event(EventBranchUnmerged, synced.Note), false)
 	case synced.From == synced.To:
 		return nil
 	}

@@ -74,7 +74,7 @@ func (k EventKind) reserved() bool {
 	switch k {
 	case "", EventRunStarted, EventFinished, EventQuestion, EventAborted, EventOutOfFuel, EventError, EventInterrupted,
 		EventCheckoutStarted, EventCheckoutReady, EventCheckoutFailed, EventPublishRecovered, EventApproval, EventForked, EventModelChanged,
-		EventBranchMoved, EventBranchUnreachable:
+		EventBranchMoved, EventBranchUnmerged:
 		return true
 	}
 	return false

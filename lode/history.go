@@ -76,7 +76,7 @@ func (h *history) catchUp(log []Entry, briefings []briefing) {
 			h.fold(log, e)
 		case EntryEvent:
 			h.expectsTask = h.expectsTask || e.Kind == EventRunStarted
-			if e.Kind == EventPublishRecovered || e.Kind == EventBranchMoved || e.Kind == EventBranchUnreachable {
+			if e.Kind == EventPublishRecovered || e.Kind == EventBranchMoved || e.Kind == EventBranchUnmerged {
 				h.news = strings.TrimSpace(h.news + "\n" + e.Detail)
 				h.tellNews()
 			}

@@ -112,18 +112,12 @@ func newCheckout(cfg Config) (*Checkout, error) {
 	}
 	c := &Checkout{
 		workspace: &Workspace{Root: filepath.Join(dir, checkoutName), Project: source.Path},
-		mirror: &Mirror{
-			dir:      filepath.Join(dir, mirrorName),
-			source:   source,
-			fallback: "lode/" + cmp.Or(cfg.ID, filepath.Base(dir)),
-			timeout:  cmp.Or(cfg.Timeout, defaultTimeout),
-
-			unfetched: map[string]string{},
-		},
+		mirror:    newMirror(filepath.Join(dir, mirrorName), cmp.Or(cfg.Timeout, defaultTimeout)),
 		remote:    cfg.Remote,
 		saveState: cfg.Save,
 		packLimit: maxPack,
 	}
+	c.mirror.source, c.mirror.fallback = source, "lode/"+cmp.Or(cfg.ID, filepath.Base(dir))
 	if c.remote == nil {
 		c.remote = Git(GitOptions{})
 	}

@@ -26,7 +26,7 @@ func CheckFilters(ctx context.Context, base, commit string, objectDirs ...string
 	if !objectID.MatchString(base) || !objectID.MatchString(commit) {
 		return errors.New("check filters: name both commits by their full ids")
 	}
-	m, remove, err := (&Mirror{dir: os.TempDir(), timeout: defaultTimeout}).scratch()
+	m, remove, err := newMirror(os.TempDir(), defaultTimeout).scratch()
 	if err != nil {
 		return err
 	}

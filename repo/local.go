@@ -54,7 +54,7 @@ func OpenLocal(ctx context.Context, opts LocalOptions) (_ *Local, err error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Local{Mirror: &Mirror{dir: dir, timeout: defaultTimeout}}
+	l := &Local{Mirror: newMirror(dir, defaultTimeout)}
 	if err := l.read(ctx, r, opts); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}

@@ -51,12 +51,20 @@ type Mirror struct {
 	cloning   bool   // a crash now would discard the mirror
 	precedent string // the file of the branch's precedent, during a clone that shares one
 
-	// Guarded by the checkout's publishing lock.
+	*recalled // guarded by the checkout's publishing lock
+}
+
+// recalled is what a mirror keeps in memory, to spare git a question twice.
+type recalled struct {
 	unfetched map[string]string // why a submodule could not be fetched, by its commit and path
 	special   struct {          // the last answer of specialFiles
 		commit string
 		files  []treeFile
 	}
+}
+
+func newMirror(dir string, timeout time.Duration) *Mirror {
+	return &Mirror{dir: dir, timeout: timeout, recalled: &recalled{unfetched: map[string]string{}}}
 }
 
 // Source returns what is mirrored, in canonical form. Its Branch is empty only
@@ -129,7 +137,7 @@ func (m *Mirror) scratch() (_ *Mirror, remove func(), err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	scratch, remove := &Mirror{dir: dir, timeout: m.timeout}, func() { _ = os.RemoveAll(dir) }
+	scratch, remove := newMirror(dir, m.timeout), func() { _ = os.RemoveAll(dir) }
 	if err := scratch.create(); err != nil {
 		remove()
 		return nil, nil, err

@@ -216,7 +216,7 @@ func TestARunStartsFromTheHeadOfTheBranch(t *testing.T) {
 	must(t, os.Rename(d.origin.Dir, d.origin.Dir+".away"))
 	run, err = d.session.Run(t.Context(), "Go.")
 	must(t, err)
-	equal(t, run.Entries[2].Kind, lode.EventBranchUnreachable)
+	equal(t, run.Entries[2].Kind, lode.EventBranchUnmerged)
 }
 
 func TestProtectedPathsNeverChange(t *testing.T) {

@@ -56,7 +56,7 @@ const events = new Map([
   ["run_started", ["Run started"]],
   ["run_finished", ["Finished", "good"]],
   ["branch_moved", ["The branch moved", "", true]],
-  ["branch_unreachable", ["The branch could not be fetched", "warn", true]],
+  ["branch_unmerged", ["The branch was not merged", "warn", true]],
   ["verified", ["Verified", "good", true]],
   ["user_question", ["Asked you", "warn"]],
   ["aborted", ["Aborted", "warn"]],
