@@ -30,6 +30,9 @@ func (r *run) end(ctx context.Context, err error) (ended bool) {
 	reason, detail := r.explain(t, err)
 	if reason != EventQuestion && len(left) > 0 {
 		t.meta.Unpublished, detail = left[:min(len(left), maxUnpublished)], withUnpublished(detail, left)
+		if t.meta.Error != "" {
+			t.meta.Error = detail
+		}
 	}
 	t.meta.Spent.Seconds += time.Since(r.entries[t.meta.Ending.From].Time).Seconds()
 	if reason == EventQuestion && r.asked.Call != nil {

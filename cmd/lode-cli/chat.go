@@ -67,8 +67,13 @@ func chat(ctx context.Context, f *startFlags, args []string) (err error) {
 			printer.Notef("nothing was said, so the session is not kept")
 			return s.discard(ctx, err)
 		}
-		s.sayCost(ctx)
-		s.sayHowToResume(ctx, "chat")
+		after, _ := s.session.Status(ctx) // without it, there is only less to say
+		printer.Cost(s.before, after)
+		if after.Unpublished != nil {
+			printer.Notef("work is unpublished; to resume: %s", s.resumeLine(ctx, "chat"))
+		} else {
+			s.sayHowToResume(ctx, "chat")
+		}
 		return err
 	})
 }

@@ -262,13 +262,6 @@ func (s *started) announce() {
 	s.printer.Notef("checkout %s", s.before.Dir)
 }
 
-// sayCost tells what has been spent since the session was opened.
-func (s *started) sayCost(ctx context.Context) {
-	if after, err := s.session.Status(ctx); err == nil {
-		s.printer.Cost(s.before, after)
-	}
-}
-
 // discard removes a new session in which nothing has happened, and returns why.
 func (s *started) discard(ctx context.Context, cause error) error {
 	if !s.isNew {
@@ -277,8 +270,12 @@ func (s *started) discard(ctx context.Context, cause error) error {
 	return errors.Join(cause, s.session.Delete(ctx))
 }
 
-// sayHowToResume offers to double what is used up of a budget, without which a new run would end at once.
 func (s *started) sayHowToResume(ctx context.Context, command string, task ...string) {
+	s.printer.Notef("to resume: %s", s.resumeLine(ctx, command, task...))
+}
+
+// resumeLine offers to double what is used up of a budget, without which a new run would end at once.
+func (s *started) resumeLine(ctx context.Context, command string, task ...string) string {
 	args := []string{command, "--resume", s.session.ID()}
 	if result, _ := s.session.Wait(ctx); result.Reason == lode.EventOutOfBudget {
 		status, _ := s.session.Status(ctx)
@@ -286,7 +283,7 @@ func (s *started) sayHowToResume(ctx context.Context, command string, task ...st
 			args = append(args, "--budget", strings.Join(more, ","))
 		}
 	}
-	s.printer.Notef("to resume: %s", commandLine(append(args, task...)...))
+	return commandLine(append(args, task...)...)
 }
 
 func doubled(limit, spent lode.Budget) (parts []string) {

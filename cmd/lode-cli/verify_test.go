@@ -25,7 +25,7 @@ func TestTheLastLinesSayWhatBecameOfTheWork(t *testing.T) {
 
 	breaks := u.config(bash("touch bad"), publish, done)
 	id := run(breaks).exits(1).says("ledger: Refused", "the work is unpublished").after("session")
-	u.lode("session", "status", id).exits(0).prints("unpublished")
+	u.lode("session", "show", id).exits(0).prints("unpublished")
 	run(breaks, "--no-verify", "--protect", "b*").exits(1).says("bad: [protected]")
 	run(breaks, "--no-verify").exits(0).says("ledger: Not checked", "[lode] published "+u.origin.Git(t, "rev-parse", "main")+" on main")
 

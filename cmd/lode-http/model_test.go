@@ -277,7 +277,7 @@ func TestThroughTheBroker(t *testing.T) {
 	b.Advance(time.Hour)
 	s.do("PUT", sess.path("/credentials"), stale).want(200)
 	contains(t, last(sess.run("Hello?")).Detail, "expired", "fresh credentials")
-	equal(t, "attempts with an expired warrant", len(b.Refused()), 1)
+	equal(t, "attempts with an expired warrant: the branch's and the model's", len(b.Refused()), 2)
 
 	shown := []string{created.body, refreshed.body, read(t, s.stderr)}
 	s.crash()

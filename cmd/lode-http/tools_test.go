@@ -111,8 +111,8 @@ func TestDiffAndPublish(t *testing.T) {
 	equal(t, "diff", s.do("GET", sess.path("/diff"), nil).want(200).body, "")
 
 	theirs := origin.Commit(t, "Theirs", map[string]string{"pricing/run.sh": "theirs\n"})
-	contains(t, last(results(sess.run("Again."))).Content, "publish failed: ", "moved")
-	equal(t, "the branch", origin.Git(t, "rev-parse", "main"), theirs)
+	contains(t, strings.Join(outline(sess.run("Again.")), " "), "user: Again. branch_moved")
+	equal(t, "the commit before", origin.Git(t, "rev-parse", "main^"), theirs)
 }
 
 func TestKillJustAfterAPushIsRecognised(t *testing.T) {

@@ -246,6 +246,8 @@ func (c *chat) hint() string {
 	switch q := c.question; {
 	case c.busy():
 		return c.activity.String() + " · Enter steers · Ctrl-C aborts"
+	case q == nil && c.rested != nil && c.rested.Unpublished != nil:
+		return "Enter sends · /diff shows unpublished work · Ctrl-D leaves"
 	case q == nil:
 		return "Enter sends · /help · Ctrl-D leaves"
 	case q.Call != nil:

@@ -11,8 +11,8 @@ import (
 // gateFields are what the writer's gate adds to a status.
 type gateFields struct {
 	ledger struct {
-		Summary    string
-		Violations []struct{}
+		Level, Summary string
+		Violations     []struct{}
 	}
 	publication struct{ Commit, Branch, Note string }
 }
@@ -24,18 +24,14 @@ func gateOf(s lode.Status) (g gateFields) {
 	return g
 }
 
-func (g gateFields) summary() string {
-	if n := len(g.ledger.Violations); n > 0 {
-		return strings.TrimSpace(fmt.Sprintf("Refused, for %d violation(s). %s", n, g.ledger.Summary))
-	}
-	return g.ledger.Summary
-}
-
 // Outcome prints what became of a session's work between two of its statuses:
 // the ledger, where the latest commit is, and what is unpublished.
 func (p *Printer) Outcome(before, after lode.Status) {
 	lines := outcome(before, after)
-	if after.Source != (lode.Source{}) && after.Question == nil && gateOf(before).publication == gateOf(after).publication && after.Unpublished == nil {
+	finished := after.Question == nil && after.Error == ""
+	if after.Unpublished != nil {
+		lines = append(lines, "unpublished: "+someFiles(after.Unpublished))
+	} else if finished && after.Source != (lode.Source{}) && gateOf(before).publication == gateOf(after).publication {
 		lines = append(lines, "this run changed nothing")
 	}
 	for _, line := range lines {
@@ -43,18 +39,17 @@ func (p *Printer) Outcome(before, after lode.Status) {
 	}
 }
 
+// outcome has the ledger, if work was judged, and where a new commit is.
 func outcome(before, after lode.Status) (lines []string) {
-	now := gateOf(after)
-	published := now.publication != gateOf(before).publication
-	judged := !bytes.Equal(before.Fields["ledger"], after.Fields["ledger"]) || bytes.HasPrefix(after.Fields["verification"], []byte("{"))
-	if summary := now.summary(); summary != "" && (published || judged) && after.Question == nil {
-		lines = append(lines, "ledger: "+summary)
+	was, now := gateOf(before), gateOf(after)
+	published := now.publication != was.publication
+	refused := len(now.ledger.Violations) > 0 && after.Question == nil
+	verified := bytes.HasPrefix(after.Fields["verification"], []byte("{")) && now.ledger.Level != "builds"
+	if now.ledger.Summary != "" && (published || refused || verified) {
+		lines = append(lines, "ledger: "+now.ledger.Summary)
 	}
 	if to := now.publication; published {
 		lines = append(lines, strings.TrimSpace(fmt.Sprintf("published %s on %s. %s", to.Commit, to.Branch, to.Note)))
-	}
-	if after.Unpublished != nil {
-		lines = append(lines, "unpublished: "+someFiles(after.Unpublished))
 	}
 	return lines
 }

@@ -42,7 +42,7 @@ func WriteStatus(w io.Writer, s lode.Status) error {
 	add("project", project(s))
 	add("branch", s.Source.Branch)
 	add("commit", s.RemoteHead)
-	add("ledger", gateOf(s).summary())
+	add("ledger", gateOf(s).ledger.Summary)
 	add("unpublished", someFiles(s.Unpublished))
 	add("checkout", s.Dir)
 	add("model", model.Name)

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool/commitcheck"
 	"github.com/lode-agent/lode/tool/ledger"
@@ -42,7 +44,7 @@ func (s *Settings) equipGate(ctx context.Context, session *lunSession, a *access
 	g := &gate{settings: s, env: session.env, lun: session, want: a.Verify, command: a.Command}
 	kit.Tools = append(kit.Tools, workspace.PublishThen(g.env.Checkout, g.published))
 	kit.Gate = g.admit
-	kit.Hooks = lode.Hooks{Run: g.run, Review: g.review, Tool: g.takeApproval}
+	kit.Hooks = lode.Hooks{Run: g.run, Review: g.review, Tool: g.watch}
 	if a.Verify.wanted() {
 		j := &judge{env: g.env, verify: g.verify, record: func(v *Verification) error {
 			return updateAccess(g.env, func(a *access) { a.Verification = v })
@@ -88,10 +90,8 @@ func (g *gate) update(change func(*gateState)) error {
 
 // run keeps the status's ledger from speaking of an earlier run's attempt, or of nothing.
 func (g *gate) run(ctx context.Context, next func(context.Context) error) error {
-	if g.state().Attempt != nil {
-		if err := g.update(func(s *gateState) { s.Attempt = nil }); err != nil {
-			return err
-		}
+	if err := g.settleAttempt(ctx); err != nil {
+		return err
 	}
 	if err := next(ctx); err != nil {
 		return err
@@ -102,6 +102,46 @@ func (g *gate) run(ctx context.Context, next func(context.Context) error) error 
 	return g.update(func(s *gateState) {
 		s.Ledger = &ledger.Ledger{Level: g.want.level(), Notes: []string{"Nothing was published."}}
 	})
+}
+
+// settleAttempt drops an earlier run's attempt, unless it landed and a crash kept the news back.
+func (g *gate) settleAttempt(ctx context.Context) error {
+	s, now := g.state(), g.env.Checkout.State()
+	if s.Attempt == nil {
+		return nil
+	}
+	landed, err := gateState{Passed: s.Passed[max(len(s.Passed)-1, 0):]}.landed(ctx, g.env.Checkout.Mirror(), now.LocalBase)
+	if err != nil {
+		return err
+	}
+	tree, err := g.treeOf(ctx, now.LocalBase)
+	if err != nil {
+		return err
+	}
+	return g.update(func(s *gateState) {
+		if s.Pushing && len(landed) > 0 {
+			if s.keepAttempt(); landed[0].Tree == tree {
+				s.Publication = &Publication{Commit: now.RemoteHead, Branch: now.Branch}
+			}
+		}
+		s.Attempt, s.Pushing = nil, false
+	})
+}
+
+// watch takes in what a person approves, and learns from each check that passes.
+func (g *gate) watch(ctx context.Context, call provider.Call, next func(context.Context) lode.ToolResult) (lode.ToolResult, error) {
+	if call.Name == "publish" && lode.Approved(ctx) {
+		if err := g.takeApproval(ctx); err != nil {
+			return lode.ToolResult{}, err
+		}
+	}
+	result := next(ctx)
+	if call.Name == "check" && g.command != "" && !result.IsError {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.goodBase = g.env.Checkout.State().LocalBase
+	}
+	return result, nil
 }
 
 // admit is the session's [repo.Gate].
@@ -116,7 +156,7 @@ func (g *gate) admit(ctx context.Context, c repo.Candidate) error {
 		return refusal(l, c)
 	}
 	g.passing = l.String()
-	return g.update(func(s *gateState) { s.Passed = append(s.Passed, step{c.Base, c.Tree}) })
+	return g.update(func(s *gateState) { s.Passed, s.Pushing = append(s.Passed, step{c.Base, c.Tree}), true })
 }
 
 // attempt judges a candidate for a push, shows the result in the status, and
@@ -135,11 +175,12 @@ func (g *gate) attempt(ctx context.Context, c repo.Candidate) (*ledger.Ledger, e
 	}
 	own := g.granted(j.own)
 	own.Violations = slices.DeleteFunc(own.Violations, breaks(ledger.RuleGoal)) // a part of the work may land
-	shown := own
+	shown := *own
 	if j.whole != nil && own.Passed() {
-		shown = j.whole
+		shown = *j.whole
+		shown.Granted = own.Granted
 	}
-	return own, g.update(func(s *gateState) { s.Attempt = shown })
+	return own, g.update(func(s *gateState) { s.note(&shown) })
 }
 
 // judge applies every rule to a candidate. Its files come first: they cost no build.
@@ -162,11 +203,20 @@ func (g *gate) judge(ctx context.Context, c repo.Candidate) (j judgement, err er
 
 // granted returns a copy of l without the violations that the request or a person has allowed.
 func (g *gate) granted(l *ledger.Ledger) *ledger.Ledger {
-	grants, state := ledger.Grants{Change: g.want.Change, Assume: g.want.Assume, Allow: g.want.Allow}, g.state()
+	grants, state := ledger.Grants{Change: g.want.Change, Assume: g.want.Assume, Allow: allowedPaths(g.want.Allow)}, g.state()
 	lifted := *l
 	lifted.Granted = slices.Clone(l.Granted)
 	lifted.Lift(func(v ledger.Violation) bool { return grants.Cover(v) || state.approves(v) })
 	return &lifted
+}
+
+// allowedPaths reads "./a", "a/" and "a/**" as a user means them: a, and all below it.
+func allowedPaths(given []string) (patterns []string) {
+	for _, pattern := range given {
+		pattern = path.Join(".", strings.TrimSuffix(pattern, "/**"))
+		patterns = append(patterns, pattern, pattern+"/*", strings.TrimPrefix(pattern, "**/"))
+	}
+	return patterns
 }
 
 func breaks(rule ledger.Rule) func(ledger.Violation) bool {
@@ -178,8 +228,8 @@ func (g *gate) published(p repo.Publication) string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	err := g.update(func(s *gateState) {
-		if s.Publication = (&Publication{p.Commit, p.Branch, p.Note}); s.Attempt != nil {
-			s.Ledger, s.Attempt = s.Attempt, nil
+		if s.Publication = (&Publication{p.Commit, p.Branch, p.Note}); s.Pushing {
+			s.keepAttempt()
 		}
 	})
 	if err != nil { // the commit is on the branch all the same, and the model must hear that
@@ -200,8 +250,12 @@ func refusal(l *ledger.Ledger, c repo.Candidate) error {
 		text += "The branch had moved. Your working tree is now merged with it, and the merged work is what fails. Read a file again before you edit it.\n"
 	}
 	text += l.Refusal()
-	if summary := l.String(); summary != "" {
-		text += "\n" + summary
+	text += "\nRepair or undo these, and publish again."
+	if slices.ContainsFunc(l.Violations, func(v ledger.Violation) bool { return !v.Needs.IsZero() }) {
+		text += " You cannot allow them yourself: if the task needs one, say so and stop."
 	}
-	return errors.New(text + "\nRepair or undo these, and publish again. You cannot allow them yourself: if the task needs one, say so and stop.")
+	if summary := l.String(); summary != "" {
+		text += "\nThe ledger of this attempt: " + summary
+	}
+	return errors.New(text)
 }

@@ -3,21 +3,19 @@ package writer
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/lode-agent/lode/lode/internal/tree"
-	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool/lean"
 	"github.com/lode-agent/lode/tool/ledger"
 )
 
-const (
-	baseFailsToo = "The check fails, as it did before this change."
-	// linenURL is the one dependency that a session may add unasked, since lun needs it.
-	linenURL = "https://github.com/typednotes/linen"
-)
+// linenURL is the one dependency that a session may add unasked, since lun needs it.
+const linenURL = "https://github.com/typednotes/linen"
 
 // check returns the ledger of a candidate at the session's level, and that of
 // the whole session if it is another.
@@ -28,16 +26,16 @@ func (g *gate) check(ctx context.Context, c repo.Candidate) (own, whole *ledger.
 	case level == ledger.Builds && !g.env.Allows("check"):
 		return notChecked("the session may not run check unasked"), nil, nil
 	case g.command != "":
-		return g.checkCommand(ctx, c)
+		if own, err = g.checkCommand(ctx, c); err != nil {
+			return nil, nil, err
+		}
+		return own, g.withEarlierTests(own), nil
 	case level == ledger.Builds:
 		return g.buildLean(ctx, c)
 	}
 	work, err := g.work(ctx, c)
 	if err == nil {
-		own, err = lean.Judge(ctx, g.runner(), work, g.judgeOptions())
-	}
-	if err == nil {
-		own.Level = g.want.level()
+		own, err = g.judgeLean(ctx, work)
 	}
 	return own, nil, err
 }
@@ -55,6 +53,11 @@ func (g *gate) work(ctx context.Context, c repo.Candidate) (w lean.Work, err err
 	return w, err
 }
 
+func (g *gate) judgeLean(ctx context.Context, work lean.Work) (*ledger.Ledger, error) {
+	opts := g.judgeOptions()
+	return lean.Judge(ctx, opts.Sandbox, work, opts)
+}
+
 func (g *gate) judgeOptions() lean.JudgeOptions {
 	return lean.JudgeOptions{
 		Options: g.settings.leanOptions(g.env), Prove: g.want.Prove, Provided: []string{linenURL},
@@ -62,38 +65,34 @@ func (g *gate) judgeOptions() lean.JudgeOptions {
 	}
 }
 
-// runner makes sandboxes that see nothing of any session.
-func (g *gate) runner() *sandbox.Runner {
-	if g.settings.Dir == "" {
-		return g.settings.Sandbox
-	}
-	return g.settings.Sandbox.Hiding(g.settings.Dir)
-}
-
 func (g *gate) dir() string { return filepath.Join(g.env.CacheDir, "verify", g.env.ID) }
 
-// inCopy calls use with a workspace that has the files of a tree or commit, and
-// nothing that git ignores. Its commands have the session's home directory.
-func (g *gate) inCopy(ctx context.Context, revision string, use func(*repo.Workspace) error) (err error) {
-	dir := filepath.Join(g.dir(), "copy")
+// A home says which home directory the commands in a copy have.
+type home bool
+
+const sessionHome, emptyHome home = false, true
+
+// inCopy calls use with a workspace that has c's files, and nothing that git ignores.
+func (g *gate) inCopy(ctx context.Context, c repo.Candidate, h home, use func(*repo.Workspace) error) (err error) {
+	dir, scratch := filepath.Join(g.dir(), "copy"), ""
+	if h == emptyHome {
+		scratch = filepath.Join(g.dir(), "scratch")
+	}
 	if err := errors.Join(tree.Remove(g.dir()), os.MkdirAll(dir, 0o700)); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, tree.Remove(g.dir())) }()
-	if dir, err = filepath.EvalSymlinks(dir); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(dir)
+	ws, err := g.env.Checkout.Copy(ctx, dir, scratch, c.Base, c.Tree)
 	if err != nil {
 		return err
 	}
-	defer root.Close()
-	if err := g.env.Checkout.Mirror().Export(ctx, revision, root, nil); err != nil {
-		return err
-	}
-	ws := &repo.Workspace{Root: dir, Project: g.env.Workspace.Project, Box: g.env.Workspace.Box.In(dir)}
-	if err := root.MkdirAll(filepath.Join(".", ws.Project), 0o755); err != nil {
-		return err
-	}
 	return use(ws)
+}
+
+// baseOf is the candidate that changes nothing.
+func baseOf(c repo.Candidate) repo.Candidate { return repo.Candidate{Base: c.Base, Tree: c.Base} }
+
+// baseFailsToo is the note on a failure that is excused.
+func baseFailsToo(failure string) string {
+	return fmt.Sprintf("The check fails, and also failed before this change: %.400s", strings.Join(strings.Fields(failure), " "))
 }

@@ -3,10 +3,13 @@ package writer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lode-agent/lode/policy/sandbox"
@@ -16,46 +19,71 @@ import (
 	"github.com/lode-agent/lode/tool/workspace"
 )
 
-// checkCommand judges a candidate by the session's command.
-func (g *gate) checkCommand(ctx context.Context, c repo.Candidate) (own, whole *ledger.Ledger, err error) {
-	failure, baseFails := "", true
+// An outcome is how the check command ended.
+type outcome struct {
+	failure string // empty if it passed
+	missing bool   // the shell could not run something
+}
+
+func (o outcome) passed() bool { return o.failure == "" }
+
+// excuses reports whether o, of the base, excuses the candidate's failure. A
+// base that has no check yet does not excuse one that runs and fails.
+func (o outcome) excuses(now outcome) bool { return !o.passed() && (!o.missing || now.missing) }
+
+// A place runs the command on a candidate's files.
+type place func(context.Context, repo.Candidate) (outcome, error)
+
+// checkCommand judges a candidate by the session's command. It prefers copies,
+// which have just what would land and leave nothing in the checkout. Where
+// both the candidate and the base fail, the cause may be what that place
+// lacks, so the next one is tried.
+func (g *gate) checkCommand(ctx context.Context, c repo.Candidate) (*ledger.Ledger, error) {
+	type trial struct {
+		candidate, base place
+		note            string // if the candidate passes
+	}
+	trials := []trial{
+		{g.inFreshCopy, g.inFreshCopy, "The check passes."},
+		{g.withInstalled, g.withInstalled, "The check passes."},
+		{g.inOwnTree, g.withIgnored(c), "The check passes in the session's checkout, but not in a copy, where it failed before too."},
+	}
 	if g.want.Check {
-		if failure, err = g.runFresh(ctx, c.Tree); failure != "" {
-			var before string
-			before, err = g.runFresh(ctx, c.Base)
-			baseFails = before != ""
+		trials[1].note = "The check passes with what the session installed, but not in a fresh copy, where it failed before too."
+	} else {
+		trials = trials[1:]
+	}
+	var now outcome
+	for _, t := range trials {
+		var err error
+		if now, err = t.candidate(ctx, c); err != nil || now.passed() {
+			return g.commandLedger(c, now, t.note), err
+		}
+		before, err := t.base(ctx, baseOf(c))
+		if err != nil && !errors.Is(err, errCheckTimedOut) {
+			return nil, err
+		} else if err == nil && !before.excuses(now) {
+			return g.commandLedger(c, now, ""), nil
 		}
 	}
-	// Fresh copies that both fail may only lack what is installed, and then say nothing of the change.
-	if err == nil && (!g.want.Check || failure != "" && baseFails) {
-		var here string
-		if here, err = g.runCommand(ctx, g.env.Workspace); here != "" {
-			failure = here
-			baseFails, err = g.baseFails(ctx, c)
-		}
+	if g.goodBase == c.Base { // so it is the copies of the base that are at fault
+		return g.commandLedger(c, now, ""), nil
 	}
-	if err != nil {
-		return nil, nil, err
-	}
-	own = g.commandLedger(c, failure)
-	if failure != "" && baseFails {
-		own.Violations, own.Notes = nil, []string{baseFailsToo}
-	}
-	return own, g.withEarlierTests(own), nil
+	return g.commandLedger(c, outcome{}, baseFailsToo(now.failure)), nil
 }
 
 // finishCommand is the ledger of a session that says it is done.
 func (g *gate) finishCommand(ctx context.Context, c repo.Candidate) (*ledger.Ledger, error) {
-	failure, err := g.runFresh(ctx, c.Tree)
-	return g.withEarlierTests(g.commandLedger(c, failure)), err
+	now, err := g.inFreshCopy(ctx, c)
+	return g.withEarlierTests(g.commandLedger(c, now, "The check passes.")), err
 }
 
-func (g *gate) commandLedger(c repo.Candidate, failure string) *ledger.Ledger {
+func (g *gate) commandLedger(c repo.Candidate, o outcome, ifPassed string) *ledger.Ledger {
 	l := &ledger.Ledger{Level: g.want.level(), Tests: commitcheck.Tests(c.Changes)}
-	if failure == "" {
-		l.Notes = []string{"The check passes."}
+	if o.passed() {
+		l.Notes = []string{ifPassed}
 	} else {
-		l.Violations = []ledger.Violation{{Rule: ledger.RuleBuilds, Detail: failure}}
+		l.Violations = []ledger.Violation{{Rule: ledger.RuleBuilds, Detail: o.failure}}
 	}
 	return l
 }
@@ -69,67 +97,84 @@ func (g *gate) withEarlierTests(l *ledger.Ledger) *ledger.Ledger {
 	return &whole
 }
 
-// runCommand returns how the command failed, or nothing.
-func (g *gate) runCommand(ctx context.Context, ws *repo.Workspace) (failure string, err error) {
-	result, err := workspace.Run(ctx, ws, string(g.command), cmp.Or(g.settings.CheckTimeout, 30*time.Minute))
-	if err := cmp.Or(context.Cause(ctx), err); err != nil || !result.IsError {
-		return "", err
-	}
-	return fmt.Sprintf("`%s` fails: %s", g.command, result.Content), nil
-}
-
-// runFresh runs the command where the session has written nothing but the revision's files.
-func (g *gate) runFresh(ctx context.Context, revision string) (failure string, err error) {
-	err = g.inCopy(ctx, revision, func(ws *repo.Workspace) error {
-		ws.Box = g.runner().Box(sandbox.Mounts{Dir: ws.Root, Scratch: filepath.Join(filepath.Dir(ws.Root), "scratch")})
-		failure, err = g.runCommand(ctx, ws)
+// inFreshCopy is where the session has written nothing but the candidate's files.
+func (g *gate) inFreshCopy(ctx context.Context, c repo.Candidate) (o outcome, err error) {
+	err = g.inCopy(ctx, c, emptyHome, func(ws *repo.Workspace) error {
+		o, err = g.runCommand(ctx, ws, "In a fresh copy, without the files that git ignores, ")
 		return err
 	})
-	if failure != "" {
-		failure = "In a fresh copy, without the files that git ignores, " + failure
-	}
-	return failure, err
+	return o, err
 }
 
-// baseFails reports whether the base fails the command, both alone and with
-// what the session has installed. Either could be the only reason that it does.
-func (g *gate) baseFails(ctx context.Context, c repo.Candidate) (bool, error) {
-	if g.goodBase == c.Base {
-		return false, nil
-	}
-	var failure string
-	err := g.inCopy(ctx, c.Base, func(ws *repo.Workspace) (err error) {
-		if failure, err = g.runCommand(ctx, ws); failure == "" {
+// withInstalled is a copy that also has the checkout's dependency folders, such as node_modules.
+func (g *gate) withInstalled(ctx context.Context, c repo.Candidate) (o outcome, err error) {
+	err = g.inCopy(ctx, c, sessionHome, func(ws *repo.Workspace) error {
+		if err := g.lend(ctx, ws, commitcheck.Installed(os.DirFS(g.env.Workspace.Root))); err != nil {
 			return err
 		}
-		if err := g.addIgnored(ctx, ws, c); err != nil {
-			return err
-		}
-		failure, err = g.runCommand(ctx, ws)
+		o, err = g.runCommand(ctx, ws, "In a copy of what would be published, ")
 		return err
 	})
-	if err == nil && failure == "" {
-		g.goodBase = c.Base
-	}
-	return failure != "", err
+	return o, err
 }
 
-// addIgnored copies into a copy of the base what the session's tree has beside the candidate.
-func (g *gate) addIgnored(ctx context.Context, ws *repo.Workspace, c repo.Candidate) error {
+func (g *gate) inOwnTree(ctx context.Context, _ repo.Candidate) (outcome, error) {
+	return g.runCommand(ctx, g.env.Workspace, "")
+}
+
+// withIgnored is a copy that also has all that the checkout has beside the files of own.
+func (g *gate) withIgnored(own repo.Candidate) place {
+	return func(ctx context.Context, c repo.Candidate) (o outcome, err error) {
+		err = g.inCopy(ctx, c, sessionHome, func(ws *repo.Workspace) error {
+			if err := cmp.Or(g.lend(ctx, ws, []string{"."}), removeAdded(ws, own.Changes)); err != nil {
+				return err
+			}
+			o, err = g.runCommand(ctx, ws, "")
+			return err
+		})
+		return o, err
+	}
+}
+
+// lend copies directories of the checkout into ws, and overwrites nothing there.
+// It does so in the sandbox, since their links and special files are the model's.
+func (g *gate) lend(ctx context.Context, ws *repo.Workspace, dirs []string) error {
+	if len(dirs) == 0 {
+		return nil
+	}
+	// The exit code is no guide: some versions of cp fail for each file that they leave alone.
+	const script = `from=$1; shift; for dir; do [ -d "./$(dirname "./$dir")" ] && mkdir -p "./$dir" && cp -a -n "$from/$dir/." "./$dir"; done`
 	from := g.env.Workspace.Root
-	// Its exit code is no guide: some versions fail for each file that they leave alone.
-	if _, err := ws.Box.Reading(from).Run(ctx, sandbox.Command{Args: []string{"cp", "-a", "-n", from + "/.", "."}}); err != nil {
-		return err
-	}
+	_, err := ws.Box.Reading(from).Run(ctx, sandbox.Command{Args: append([]string{"sh", "-c", script, "sh", from}, dirs...)})
+	return err
+}
+
+// removeAdded removes the added files from ws, and the directories that only they filled.
+func removeAdded(ws *repo.Workspace, changes []repo.Change) error {
 	root, err := os.OpenRoot(ws.Root)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	for _, change := range c.Changes {
-		if change.Kind == repo.Added {
-			_ = root.Remove(change.Path) // it is not there if the base has a file in its way
+	for _, change := range changes {
+		name := change.Path
+		for change.Kind == repo.Added && name != "." && root.Remove(filepath.FromSlash(name)) == nil {
+			name = path.Dir(name)
 		}
 	}
 	return nil
+}
+
+var errCheckTimedOut = errors.New("the check timed out")
+
+func (g *gate) runCommand(ctx context.Context, ws *repo.Workspace, where string) (outcome, error) {
+	result, exit, err := workspace.Execute(ctx, ws, string(g.command), cmp.Or(g.settings.CheckTimeout, 30*time.Minute))
+	switch err = cmp.Or(context.Cause(ctx), err); {
+	case err != nil || !result.IsError:
+		return outcome{}, err
+	case exit.TimedOut:
+		return outcome{}, fmt.Errorf("%w: %s", errCheckTimedOut, strings.TrimSpace(result.Content))
+	}
+	const notExecutable, notFound = 126, 127
+	return outcome{fmt.Sprintf("%s`%s` fails: %s", where, g.command, result.Content), exit.Code == notExecutable || exit.Code == notFound}, nil
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool/commitcheck"
-	"github.com/lode-agent/lode/tool/lean"
 	"github.com/lode-agent/lode/tool/ledger"
 )
 
@@ -21,8 +20,6 @@ func (g *gate) verify(ctx context.Context) (v Verification, err error) {
 	}
 	if len(changes) == 0 {
 		v.Commit = &state.RemoteHead
-	} else if g.want.Published {
-		v.Failures = append(v.Failures, unpublished(changes))
 	}
 	if g.want.Check {
 		l, err := g.judgeSession(ctx)
@@ -32,6 +29,9 @@ func (g *gate) verify(ctx context.Context) (v Verification, err error) {
 		for _, violation := range l.Violations {
 			v.Failures = append(v.Failures, violation.String())
 		}
+	}
+	if g.want.Published && len(changes) > 0 {
+		v.Failures = append(v.Failures, unpublished(changes))
 	}
 	if g.want.Lun && len(v.Failures) == 0 { // cases can have effects, so they wait for the rest
 		err = g.lun.verify(ctx, g.want.Cases, &v)
@@ -56,19 +56,19 @@ func (g *gate) judgeSession(ctx context.Context) (l *ledger.Ledger, err error) {
 		l, err = g.finishCommand(ctx, c)
 	} else {
 		work.Whole = true
-		l, err = lean.Judge(ctx, g.runner(), work, g.judgeOptions())
+		l, err = g.judgeLean(ctx, work)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if l.Level = g.want.level(); len(work.Published)+len(c.Changes) == 0 {
+	if len(work.Published)+len(c.Changes) == 0 {
 		l.Notes = append(l.Notes, "Nothing was changed.")
 	}
 	l.Violations = append(l.Violations, commitcheck.Protected(g.want.Protect, c.Changes)...)
 	l = g.granted(l)
 	return l, g.update(func(s *gateState) {
-		if s.Attempt = l; l.Passed() && len(c.Changes) == 0 {
-			s.Ledger, s.Attempt = l, nil
+		if s.note(l); l.Passed() && len(c.Changes) == 0 {
+			s.keepAttempt()
 		}
 	})
 }

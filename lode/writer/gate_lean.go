@@ -2,6 +2,7 @@ package writer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -45,14 +46,15 @@ func (g *gate) buildLean(ctx context.Context, c repo.Candidate) (own, whole *led
 	}
 	differs, err := g.hasOtherSources(ctx, files)
 	if err == nil && differs {
-		err = g.inCopy(ctx, c.Tree, build)
+		err = g.inCopy(ctx, c, sessionHome, build)
 	} else if err == nil {
-		err = build(g.env.Workspace)
+		err = g.inCheckout(build)
 	}
 	if err != nil || len(failures) == 0 {
 		return own, whole, err
 	}
 
+	first := failures[0].violations[0]
 	if failures, err = g.newFailures(ctx, c, failures); err != nil {
 		return nil, nil, err
 	}
@@ -61,11 +63,27 @@ func (g *gate) buildLean(ctx context.Context, c repo.Candidate) (own, whole *led
 		own.Violations = append(own.Violations, f.violations...)
 	}
 	if own.Passed() {
-		own.Notes = []string{baseFailsToo}
+		own.Notes = []string{baseFailsToo(first.String())}
 	} else if differs {
 		own.Notes = []string{"It was built without the files that git ignores, and the changes that a publish leaves out."}
 	}
 	return own, nil, nil
+}
+
+// inCheckout calls build with the session's workspace. A manifest that Lake
+// writes only now is removed, or it would be left over as unpublished work.
+func (g *gate) inCheckout(build func(*repo.Workspace) error) error {
+	ws := g.env.Workspace
+	root, err := os.OpenRoot(ws.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	manifest := path.Join(ws.Project, "lake-manifest.json")
+	if _, err := root.Lstat(manifest); errors.Is(err, fs.ErrNotExist) {
+		defer func() { _ = root.Remove(manifest) }() // Lake may have written none
+	}
+	return build(ws)
 }
 
 // concernsLake reports whether the project, or a changed file, belongs to a Lake package or did.
@@ -98,7 +116,7 @@ func (g *gate) build(ctx context.Context, ws *repo.Workspace, changes []repo.Cha
 	if note("", report, err); err != nil {
 		return failures, context.Cause(ctx)
 	} else if report.Outcome == lean.TimedOut {
-		return nil, fmt.Errorf("the build timed out: run check until it is complete, and publish again")
+		return nil, errors.New("the build timed out: run check until it is complete, and publish again")
 	}
 	for _, file := range report.Unbuilt {
 		compiled, err := lean.Compile(ctx, ws, opts, file)
@@ -113,7 +131,7 @@ func (g *gate) newFailures(ctx context.Context, c repo.Candidate, failures []bui
 		return failures, nil
 	}
 	var before []buildFailure
-	err := g.inCopy(ctx, c.Base, func(ws *repo.Workspace) (err error) {
+	err := g.inCopy(ctx, baseOf(c), sessionHome, func(ws *repo.Workspace) (err error) {
 		modified := slices.DeleteFunc(slices.Clone(c.Changes), func(change repo.Change) bool { return change.Kind != repo.Modified })
 		before, err = g.build(ctx, ws, modified)
 		return err
@@ -131,12 +149,13 @@ func (g *gate) newFailures(ctx context.Context, c repo.Candidate, failures []bui
 
 // survey reads the ledger from what the build left in ws.
 func (g *gate) survey(ctx context.Context, ws *repo.Workspace, c repo.Candidate) (own, whole *ledger.Ledger, err error) {
+	opts := g.judgeOptions()
 	work, err := g.work(ctx, c)
 	if err == nil {
-		own, err = lean.Survey(ctx, g.runner(), ws, work, g.judgeOptions())
+		own, err = lean.Survey(ctx, opts.Sandbox, ws, work, opts)
 	}
 	if work.Whole = true; err == nil && len(work.Published) > 0 {
-		whole, err = lean.Survey(ctx, g.runner(), ws, work, g.judgeOptions())
+		whole, err = lean.Survey(ctx, opts.Sandbox, ws, work, opts)
 	}
 	if err != nil { // this level asks only that it builds
 		return &ledger.Ledger{Level: ledger.Builds, Notes: []string{fmt.Sprintf("The check passes, but the declarations could not be compared: %.300s.", err)}}, nil, context.Cause(ctx)

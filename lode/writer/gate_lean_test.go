@@ -20,7 +20,7 @@ const (
 func newLeanProject(t *testing.T, fields string) *desk {
 	sandboxtest.Need(t, "lake")
 	return newProject(t, "", withoutLSP+fields, map[string]string{
-		"lakefile.toml": "name = \"p\"\ndefaultTargets = [\"P\"]\n[[lean_lib]]\nname = \"P\"\n", ".gitignore": ".lake\nlake-manifest.json\nHidden.lean\n",
+		"lakefile.toml": "name = \"p\"\ndefaultTargets = [\"P\"]\n[[lean_lib]]\nname = \"P\"\n", ".gitignore": ".lake\nHidden.lean\n",
 		"P.lean": double + openEven + openZero,
 	})
 }
@@ -41,10 +41,11 @@ func TestByDefaultLeanMustBuild(t *testing.T) {
 	contains(t, d.refuses(runs("rm -r P"), source(double+even+openZero), writes("Script.lean", "def s : Nat := true\n")), "Script.lean:1: [builds]")
 	contains(t, d.lands(writes("Script.lean", "def s := 1\n")), "Proved 1: even; still open 1: zero; no statement changed")
 	contains(t, d.lands(source(double+even+zero)), "Proved 1: zero")
+	equal(t, d.status().Unpublished, nil)
 	equal(t, names(d.ledger().Proved), []string{"even", "zero"})
 
 	d.origin.Commit(t, "Break it", map[string]string{"P.lean": "def n : Nat := true\n"})
-	contains(t, d.lands(writes("NOTES", "n")), "fails, as it did before")
+	contains(t, d.lands(writes("NOTES", "n")), "also failed before", "P.lean:1")
 }
 
 func TestGoalsAreProvedAsStated(t *testing.T) {

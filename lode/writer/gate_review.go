@@ -2,6 +2,7 @@ package writer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,7 +31,7 @@ func (g *gate) review(ctx context.Context, call provider.Call, listed bool) (lod
 	if err != nil {
 		return lode.Review{}, err
 	} else if len(c.Changes) == 0 {
-		return lode.Review{Text: "No file has changed."}, g.update(func(s *gateState) { s.Offered = nil })
+		return lode.Review{Text: "No file has changed."}, g.update(func(s *gateState) { s.Offered, s.Shown = nil, c.Tree })
 	}
 	l, err := g.attempt(ctx, c)
 	if err != nil {
@@ -40,7 +41,13 @@ func (g *gate) review(ctx context.Context, call provider.Call, listed bool) (lod
 		g.refused = l.Violations
 		return lode.Review{}, refusal(l, c)
 	}
-	return lode.Review{Text: describeCandidate(l, c), Ask: !l.Passed()}, g.update(func(s *gateState) { s.Offered = l.Violations })
+	if !listed && l.Passed() {
+		return lode.Review{}, nil
+	}
+	if c, err = g.env.Checkout.Pending(ctx); err != nil { // the check may have left files
+		return lode.Review{}, err
+	}
+	return lode.Review{Text: describeCandidate(l, c), Ask: true}, g.update(func(s *gateState) { s.Offered, s.Shown = l.Violations, c.Tree })
 }
 
 // mayOffer reports whether a person can be asked to allow these. A stray file
@@ -51,20 +58,23 @@ func (g *gate) mayOffer(violations []ledger.Violation) bool {
 	})
 }
 
-// takeApproval turns what a question offered into grants, once the answer is yes.
-func (g *gate) takeApproval(ctx context.Context, call provider.Call, next func(context.Context) lode.ToolResult) (lode.ToolResult, error) {
-	if call.Name == "publish" && lode.Approved(ctx) {
-		if err := g.update(func(s *gateState) { s.Approved, s.Offered = append(s.Approved, s.Offered...), nil }); err != nil {
-			return lode.ToolResult{}, err
-		}
+// takeApproval turns what a question offered into grants, once the answer is
+// yes. That answer holds only for the files that were shown.
+func (g *gate) takeApproval(ctx context.Context) error {
+	c, err := g.env.Checkout.Pending(ctx)
+	if err != nil {
+		return err
 	}
-	return next(ctx), nil
+	if shown := g.state().Shown; shown != "" && shown != c.Tree {
+		return errors.New("files have changed since the user was asked: publish again")
+	}
+	return g.update(func(s *gateState) { s.Approved, s.Offered, s.Shown = append(s.Approved, s.Offered...), nil, "" })
 }
 
 func describeCandidate(l *ledger.Ledger, c repo.Candidate) string {
 	var b strings.Builder
 	if !l.Passed() {
-		fmt.Fprintf(&b, "This publish breaks the rules below. Saying yes allows just these changes.\n%s\n\n", l.Refusal())
+		fmt.Fprintf(&b, "Saying yes allows just these breaches of the rules. Otherwise the model must do as each says.\n%s\n\n", l.Refusal())
 	}
 	fmt.Fprintf(&b, "%s\n\n%d file(s):", l, len(c.Changes))
 	for _, change := range c.Changes[:min(len(c.Changes), maxFilesShown)] {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -35,12 +36,16 @@ type gateState struct {
 	// Offered is what a yes to the pending question would allow, and Approved what earlier ones did.
 	Offered  []ledger.Violation `json:"offered,omitempty"`
 	Approved []ledger.Violation `json:"approved,omitempty"`
+	// Shown is the tree that the pending question is about.
+	Shown string `json:"shown,omitzero"`
 
 	// Ledger is of the work that has landed or been verified.
 	Ledger *ledger.Ledger `json:"ledger,omitzero"`
 	// Attempt is of a publish in the latest run that has not landed.
-	Attempt     *ledger.Ledger `json:"attempt,omitzero"`
-	Publication *Publication   `json:"publication,omitzero"`
+	Attempt *ledger.Ledger `json:"attempt,omitzero"`
+	// Pushing means that the attempt is the last of Passed.
+	Pushing     bool         `json:"pushing,omitzero"`
+	Publication *Publication `json:"publication,omitzero"`
 }
 
 // A step is a tree, and the commit that it was to sit on.
@@ -50,7 +55,7 @@ type step struct {
 }
 
 func (g gateState) forked() gateState {
-	return gateState{Attended: g.Attended, Passed: g.Passed, Approved: g.Approved}
+	return gateState{Attended: g.Attended, Passed: g.Passed, Approved: g.Approved, Ledger: g.Ledger}
 }
 
 // shownLedger is the status field "ledger". A [ledger.Ledger] decodes it too.
@@ -59,12 +64,29 @@ type shownLedger struct {
 	ledger.Ledger
 }
 
+// note makes l the attempt. What was granted to work that has landed stays in it.
+func (g *gateState) note(l *ledger.Ledger) {
+	attempt := *l
+	if g.Ledger != nil {
+		again := func(v ledger.Violation) bool { return slices.ContainsFunc(l.Granted, sameAs(v)) }
+		attempt.Granted = append(slices.DeleteFunc(slices.Clone(g.Ledger.Granted), again), l.Granted...)
+	}
+	g.Attempt, g.Pushing = &attempt, false
+}
+
+// keepAttempt records that the attempt has landed.
+func (g *gateState) keepAttempt() { g.Ledger, g.Attempt, g.Pushing = g.latest(), nil, false }
+
 // latest returns nil if nothing has been judged.
 func (g gateState) latest() *ledger.Ledger { return cmp.Or(g.Attempt, g.Ledger) }
 
 func (g gateState) show(fields lode.Fields) {
 	if l := g.latest(); l != nil {
-		fields["ledger"], _ = json.Marshal(shownLedger{l.String(), *l})
+		summary := l.String()
+		if !l.Passed() {
+			summary = strings.TrimSpace(fmt.Sprintf("Refused, for %d violation(s). %s", len(l.Violations), summary))
+		}
+		fields["ledger"], _ = json.Marshal(shownLedger{summary, *l})
 	}
 	if g.Publication != nil {
 		fields["publication"], _ = json.Marshal(g.Publication)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -129,20 +130,51 @@ func TestWorkThatBreaksTheCheckStaysUnpublished(t *testing.T) {
 
 func TestABaseThatFailsTooExcusesThePublish(t *testing.T) {
 	d := newProject(t, runScripts, anyFields, map[string]string{"broken.sh": "false\n"})
-	contains(t, d.lands(writes("NOTES", "n")), "fails, as it did before")
+	contains(t, d.lands(writes("NOTES", "n")), "also failed before", "exit code 1")
 }
 
-func TestWhatIsInstalledDecidesNothingAboutTheBase(t *testing.T) {
-	for name, c := range map[string]struct{ command, verify, prepare string }{
-		"the base needs it":           {"test -e installed && " + runScripts, `{}`, "touch installed"},
-		"the fresh copies need it":    {"test -e installed && " + runScripts, `{"check": true}`, "touch installed"},
-		"the model broke the install": {"test ! -e installed && " + runScripts, `{}`, "touch installed"},
+func TestAGoodBaseExcusesNothing(t *testing.T) {
+	const needs = "test -e installed && "
+	for name, c := range map[string]struct {
+		command, verify string
+		before          []scripted.Reply
+	}{
+		"it needs an ignored file":      {needs + runScripts, `{}`, []scripted.Reply{runs("touch installed")}},
+		"fresh copies need one":         {needs + runScripts, `{"check": true}`, []scripted.Reply{runs("touch installed")}},
+		"an ignored file breaks it":     {"test ! -e installed && " + runScripts, `{}`, []scripted.Reply{runs("touch installed")}},
+		"it needs git":                  {"git diff --check HEAD && " + runScripts, `{"check": true}`, nil},
+		"the work adds a directory":     {needs + "test ! -e new", `{}`, []scripted.Reply{runs("touch installed; mkdir new; touch new/a")}},
+		"it has no check yet":           {"sh -c '. ./lib.sh; bash use.sh'", `{"check": true}`, nil},
+		"the work's output would spoil": {needs + "cat *.sh >>installed && sh -e installed", `{}`, []scripted.Reply{runs("touch installed"), checks()}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newProject(t, c.command, `"verify": `+c.verify, scripts())
-			d.refuses(runs(c.prepare), writes("use.sh", "false\n"))
+			d.refuses(append(c.before, writes("use.sh", "false\n"))...)
 		})
 	}
+}
+
+func TestTheCheckSeesWhatWouldLandAndLeavesNothing(t *testing.T) {
+	files := scripts()
+	files[".gitignore"] += "node_modules/\n"
+	d := newProject(t, "touch report && "+runScripts, `"approve": ["publish"]`, files)
+	contains(t, d.refuses(runs("touch installed"), writes("use.sh", "test -e installed\n")), "what would be published")
+
+	run, _ := d.try(runs("mkdir node_modules && touch node_modules/a"), writes("use.sh", "test -e node_modules/a\n"))
+	contains(t, run.Question.Review, "The check passes.", "1 file(s)")
+	must(t, os.WriteFile(filepath.Join(d.status().Dir, "unseen"), nil, 0o600))
+	contains(t, saidBy("publish", d.answer("yes")), "changed since the user was asked")
+
+	d.try(runs("rm unseen"))
+	equal(t, d.answer("yes").Unpublished, nil)
+	equal(t, d.origin.Git(t, "show", "--format=", "--name-only", "main"), "use.sh")
+}
+
+func TestACheckThatTimesOutPublishesNothing(t *testing.T) {
+	d := newProject(t, "sleep 600", anyFields, scripts())
+	d.settings.CheckTimeout = 10 * time.Millisecond
+	d.restart()
+	contains(t, d.refuses(writes("NOTES", "n")), "timed out")
 }
 
 func TestStrictRunsTheCommandInAFreshCopy(t *testing.T) {
@@ -226,7 +258,7 @@ func TestProtectedPathsNeverChange(t *testing.T) {
 
 func TestAStrayFileNeedsAPersonOrTheRequest(t *testing.T) {
 	stray := runs("mkdir -p node_modules/a vendor/node_modules && touch node_modules/a/index.js vendor/node_modules/b.js")
-	d := newProject(t, runScripts, `"approve": ["publish"], "allow": ["vendor/*"]`, scripts())
+	d := newProject(t, runScripts, `"approve": ["publish"], "allow": ["./vendor/"]`, scripts())
 	said := d.refuses(stray)
 	contains(t, said, "[dependencies]", "node_modules")
 
@@ -237,6 +269,9 @@ func TestAStrayFileNeedsAPersonOrTheRequest(t *testing.T) {
 	d.try()
 	d.restart()
 	contains(t, saidBy("publish", d.answer("yes")), "Published", "ranted 2")
+	d.try(writes("NOTES", "n"))
+	d.answer("yes")
+	equal(t, len(d.ledger().Granted), 2)
 }
 
 func TestTermsThatCannotWorkAreRefused(t *testing.T) {

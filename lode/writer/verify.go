@@ -135,8 +135,8 @@ func (s *Settings) admitVerify(a *access, req lode.Request) error {
 		return errors.New("verify needs a session with a source")
 	case v.Check && v.Unchecked:
 		return errors.New("prove needs the check, which verify turns off")
-	case len(v.Prove) > 0 && a.Command != "":
-		return errors.New("prove names Lean theorems, which a project with a check command does not have")
+	case len(v.Prove)+len(v.Change)+len(v.Assume) > 0 && a.Command != "":
+		return errors.New("prove, change and assume name Lean theorems, which a project with a check command does not have")
 	case v.Lun && a.Command != "":
 		return errors.New("verify asks for lun, which a project with a check command does not use")
 	case v.Lun && s.LunURL == "":

@@ -50,14 +50,14 @@ type Exit struct {
 	TimedOut, Canceled bool
 }
 
-// In returns a copy of b whose commands work in dir, and no longer see b's own
-// directory. It keeps the scratch directory, and with it the tools' caches.
-func (b *Box) In(dir string) *Box {
+// In returns a copy of b that has dir in place of b's own directory, and
+// scratch, unless that is empty, in place of its scratch directory.
+func (b *Box) In(dir, scratch string) *Box {
 	if b == nil {
 		return nil
 	}
 	c := *b
-	c.mounts.Dir = dir
+	c.mounts.Dir, c.mounts.Scratch = dir, cmp.Or(scratch, b.mounts.Scratch)
 	return &c
 }
 

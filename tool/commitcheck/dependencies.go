@@ -3,6 +3,7 @@ package commitcheck
 import (
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -58,18 +59,38 @@ func dependencyFolders(base, work tree, changed []file) (violations []ledger.Vio
 // installedFolder returns the outermost dependency folder that name is in, or "".
 func (t tree) installedFolder(name string) string {
 	for i := range len(name) {
-		if name[i] == '/' && t.isInstalled(name[:i]) {
+		if name[i] == '/' && isInstalled(name[:i], t.has) {
 			return name[:i]
 		}
 	}
 	return ""
 }
 
-func (t tree) isInstalled(dir string) bool {
+// Installed lists the outermost dependency folders in a working tree.
+func Installed(files fs.FS) (dirs []string) {
+	has := func(name string) bool {
+		_, err := fs.Stat(files, name)
+		return err == nil
+	}
+	_ = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, _ error) error { // what cannot be read is not listed
+		switch {
+		case entry == nil || !entry.IsDir() || name == ".":
+			return nil
+		case isInstalled(name, has):
+			dirs = append(dirs, name)
+		case entry.Name() != ".git":
+			return nil
+		}
+		return fs.SkipDir
+	})
+	return dirs
+}
+
+func isInstalled(dir string, has func(file string) bool) bool {
 	parent, name := path.Split(dir)
 	return slices.Contains(installedNames, name) || strings.HasSuffix("/"+dir, "/vendor/bundle") ||
-		slices.ContainsFunc(installedMarkers, func(marker string) bool { return t.has(dir + "/" + marker) }) ||
-		slices.ContainsFunc(installedBeside[name], func(manifest string) bool { return t.has(parent + manifest) })
+		slices.ContainsFunc(installedMarkers, func(marker string) bool { return has(dir + "/" + marker) }) ||
+		slices.ContainsFunc(installedBeside[name], func(manifest string) bool { return has(parent + manifest) })
 }
 
 func (t tree) hasFolder(dir string) bool {

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -27,7 +28,9 @@ func (l *Ledger) sections() []section {
 		tests = append(tests, Entry{File: file})
 	}
 	for _, v := range l.Granted {
-		granted = append(granted, Entry{Name: v.Name, File: v.File, Line: v.Line})
+		if !slices.ContainsFunc(granted, func(e Entry) bool { return e.Name == v.Name && e.File == v.File }) {
+			granted = append(granted, Entry{Name: v.Name, File: v.File, Line: v.Line})
+		}
 	}
 	return []section{
 		{"proved", l.Proved}, {"still open", l.Open}, {"newly open", l.Opened}, {"resting on an assumption", l.Resting},

@@ -49,17 +49,23 @@ func Bash(ws *repo.Workspace) tool.Tool {
 
 // Run runs a command as the tool "bash" does, and gives the same result.
 func Run(ctx context.Context, ws *repo.Workspace, command string, timeout time.Duration) (tool.Result, error) {
+	result, _, err := Execute(ctx, ws, command, timeout)
+	return result, err
+}
+
+// Execute is [Run] that also says how the command ended.
+func Execute(ctx context.Context, ws *repo.Workspace, command string, timeout time.Duration) (tool.Result, sandbox.Exit, error) {
 	stdout, stderr := sandbox.NewTail(maxOutput), sandbox.NewTail(maxOutput)
 	exit, err := ws.Box.Run(ctx, sandbox.Command{
 		Args: []string{"bash", "-c", command}, Dir: ws.ProjectDir(), Stdout: stdout, Stderr: stderr, Timeout: timeout,
 	})
 	if err != nil {
-		return tool.Result{}, err
+		return tool.Result{}, exit, err
 	}
 	return tool.Result{
 		Content: status(exit, int(timeout.Seconds())) + "\n" + output(stdout, stderr),
 		IsError: exit != sandbox.Exit{},
-	}, nil
+	}, exit, nil
 }
 
 func status(exit sandbox.Exit, seconds int) string {

@@ -39,8 +39,8 @@ const unpublished = (paths) => section(["Unpublished", el("span", { class: "warn
  */
 const ledger = ({ level, summary, violations = [] }, publication) =>
   section(
-    ["Ledger", violations.length > 0 && el("span", { class: "bad" }, "Refused")],
-    el("p", { class: "ledger" }, summary),
+    "Ledger",
+    el("p", { class: violations.length > 0 ? "ledger bad" : "ledger" }, summary),
     table({ Level: level, Commit: hash(publication?.commit), Branch: publication?.branch, Note: publication?.note }),
     violations.map((violation) => el("p", { class: "failure" }, violationText(violation))),
   );
