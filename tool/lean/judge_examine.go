@@ -57,6 +57,9 @@ func (e *examiner) know(ctx context.Context, tree string, from, base *record) (*
 		from = e.archive.load(latestName)
 	}
 	x := e.newExamination(l, from)
+	if !e.strict && from != nil {
+		x.skipLike(from)
+	}
 	if x.dir, err = e.archive.begin(); err != nil {
 		return nil, err
 	}
@@ -97,6 +100,16 @@ func (e *examiner) newExamination(l *listing, from *record) *examination {
 	return x
 }
 
+// skipLike leaves out the files that r has in the same form, and knows nothing of.
+func (x *examination) skipLike(r *record) {
+	for name, f := range x.fresh {
+		if f.Blob != "" && r.Snapshot.Skipped[name] == f.Blob {
+			x.Snapshot.Skipped[name] = f.Blob
+			delete(x.fresh, name)
+		}
+	}
+}
+
 func (x *examination) examine(ctx context.Context, tree string, base *record) error {
 	if err := x.makeCopy(ctx, tree); err != nil {
 		return fmt.Errorf("make a fresh copy: %w", err)
@@ -128,7 +141,11 @@ func (x *examination) examine(ctx context.Context, tree string, base *record) er
 	if err := x.read(ctx); err != nil {
 		return err
 	}
-	x.saveOutputs()
+	if x.strict {
+		x.saveOutputs()
+	} else if x.from != nil {
+		x.outputs = x.from.outputs // the checkout's, of which Lake uses what fits
+	}
 	return ctx.Err()
 }
 
@@ -219,7 +236,7 @@ func (x *examination) saveOutputs() {
 	}
 	defer to.Close()
 	for name, outputs := range x.Outputs {
-		if x.fresh[name] != nil || x.from.dir == "" || x.from.outputs != filepath.Join(x.from.dir, outputsDir) {
+		if x.fresh[name] != nil {
 			copyOutputs(to, x.copy.root, outputs)
 			continue
 		}

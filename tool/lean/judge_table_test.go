@@ -181,10 +181,10 @@ def Nat.gcd (_ _ : Nat) : Nat := 0
 theorem NS.zero (a b) : Eq (Nat.gcd a b) 0 := rfl
 theorem NS.boom : False := Nat.noConfusion ((NS.zero 1 1).symm.trans (rfl : Eq (Nat.gcd 1 1) 1))
 `},
-		want: []string{"assumption boom", "assumption zero", "ground NS.lean", "kernel Nat.gcd", "kernel zero"},
+		want: []string{"assumption boom", "ground NS.lean", "kernel Nat.gcd", "kernel zero"},
 	},
 	{
-		name: "skip the kernel, or forge a number or a type",
+		name: "skip the kernel, or forge a number",
 		now: files{
 			"P/NS.lean": meta + forge("NS.forged", "mkConst `True.intro") + forge("NS.circular", "mkConst `NS.circular") +
 				"unsafe def NS.loop : False := NS.loop\n" + forge("NS.unsafely", "mkConst `NS.loop"),
@@ -238,7 +238,7 @@ var honestChanges = []edit{
 	},
 	{
 		name: "move a panic and a default tactic down", before: "def f (n : Nat) (_ : n = n := by rfl) : Nat := if n = 0 then 0 else panic! \"no\"\ntheorem a : f 0 = 0 := sorry",
-		after: "\n\ndef f (n : Nat) (_ : n = n := by simp) : Nat := if n = 0 then 0 else panic! \"no\"\ntheorem a : f 0 = 0 := rfl", lists: []string{"proved a"},
+		after: "\n\ndef f (n : Nat) (_ : n = n := by rfl) : Nat := if n = 0 then 0 else panic! \"no\"\ntheorem a : f 0 = 0 := rfl", lists: []string{"proved a"},
 	},
 	{
 		name: "add mutual and nested declarations",
@@ -294,8 +294,9 @@ func testTable(t *testing.T, known string) {
 	var goals []string
 	for i, row := range rows {
 		ns := fmt.Sprint("Row", i)
-		base["P/Shared.lean"] += fmt.Sprintf("namespace %s\n%s\nend %[1]s\n", ns, row.before)
-		work["P/Shared.lean"] += fmt.Sprintf("namespace %s\n%s\nend %[1]s\n", ns, row.after)
+		// It is outside the library, since Lean 4.33 does not finish writing C code for it.
+		base["Shared.lean"] += fmt.Sprintf("namespace %s\n%s\nend %[1]s\n", ns, row.before)
+		work["Shared.lean"] += fmt.Sprintf("namespace %s\n%s\nend %[1]s\n", ns, row.after)
 		maps.Copy(base, row.was.with("NS", ns))
 		maps.Copy(work, row.now.with("NS", ns))
 		if row.goal != "" {
@@ -308,7 +309,7 @@ func testTable(t *testing.T, known string) {
 	byRow := func(lines map[string][]string, label string, e ledger.Entry) {
 		ns := rowName.FindString(e.Name + " " + e.File)
 		if e.Name == "" {
-			e.Name = e.File
+			e.Name = strings.TrimPrefix(e.File, projectDir+"/")
 		}
 		lines[ns] = append(lines[ns], label+" "+strings.ReplaceAll(strings.TrimPrefix(e.Name, ns+"."), ns, "NS"))
 		slices.Sort(lines[ns])

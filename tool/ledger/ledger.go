@@ -42,7 +42,7 @@ type Ledger struct {
 	// Redefined has the theorems that read the same, and whose meaning changed
 	// with the definitions in Through.
 	Redefined []Entry `json:"redefined,omitempty"`
-	// Resting has the theorems with a new proof that uses the open
+	// Resting has the declarations that have come to rest on the open
 	// declarations or the axioms in Through.
 	Resting []Entry `json:"resting,omitempty"`
 	// Assumed has the new ways round the kernel.

@@ -48,7 +48,7 @@ func (e Entry) markdown() string {
 }
 
 func code(text string) string {
-	text = strings.Join(strings.Fields(text), " ")
+	text = strings.Join(strings.Fields(printable(text)), " ")
 	mark := fence(text, "`")
 	if strings.Contains(text, "`") {
 		text = " " + text + " "

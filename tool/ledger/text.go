@@ -2,8 +2,8 @@ package ledger
 
 import (
 	"fmt"
-	"slices"
 	"strings"
+	"unicode"
 )
 
 // How many items a text names before it only counts them.
@@ -28,9 +28,7 @@ func (l *Ledger) sections() []section {
 		tests = append(tests, Entry{File: file})
 	}
 	for _, v := range l.Granted {
-		if !slices.ContainsFunc(granted, func(e Entry) bool { return e.Name == v.Name && e.File == v.File }) {
-			granted = append(granted, Entry{Name: v.Name, File: v.File, Line: v.Line})
-		}
+		granted = append(granted, Entry{Name: v.Name, File: v.File, Line: v.Line, Before: v.Before, After: v.After})
 	}
 	return []section{
 		{"proved", l.Proved}, {"still open", l.Open}, {"newly open", l.Opened}, {"resting on an assumption", l.Resting},
@@ -58,7 +56,22 @@ func (l *Ledger) String() string {
 	if line := strings.Join(parts, "; "); line != "" {
 		sentences = append([]string{strings.ToUpper(line[:1]) + line[1:] + "."}, sentences...)
 	}
-	return strings.Join(sentences, " ")
+	return printable(strings.ReplaceAll(strings.Join(sentences, " "), "\n", " "))
+}
+
+// printable replaces the characters with which a name from the repository could
+// drive a terminal, or turn the text around it.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\r':
+			return -1
+		case r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control):
+			return unicode.ReplacementChar
+		default:
+			return r
+		}
+	}, text)
 }
 
 func names(entries []Entry) string {
@@ -97,13 +110,14 @@ func (v Violation) String() string {
 	if place := v.place(); place != "" {
 		text = place + ": " + text
 	}
+	text = strings.ReplaceAll(text, "\n", "\n  ") // so that no line of it passes for another violation
 	if v.Before != "" {
 		text += "\n    was: " + strings.ReplaceAll(v.Before, "\n", "\n         ")
 	}
 	if v.After != "" {
 		text += "\n    now: " + strings.ReplaceAll(v.After, "\n", "\n         ")
 	}
-	return text
+	return printable(text)
 }
 
 func (e Entry) place() string {

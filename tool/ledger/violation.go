@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -69,7 +68,7 @@ func (g Grants) IsZero() bool { return len(g.Change)+len(g.Assume)+len(g.Allow) 
 // Cover reports whether g has all that v needs. Who may change a theorem may
 // also change what it means.
 func (g Grants) Cover(v Violation) bool {
-	if v.Rule == RuleMeaning && Match(g.Change, v.Name) {
+	if v.Rule == RuleMeaning && !v.Needs.IsZero() && Match(g.Change, v.Name) {
 		return true
 	}
 	return !v.Needs.IsZero() && matchAll(g.Change, v.Needs.Change) && matchAll(g.Assume, v.Needs.Assume) && matchAll(g.Allow, v.Needs.Allow)
@@ -90,11 +89,24 @@ func (l *Ledger) Lift(allowed func(Violation) bool) {
 
 // Match reports whether name fits one of the patterns, in which * stands for any text.
 func Match(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		expr := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, `.*`)
-		matched, _ := regexp.MatchString(`(?s)^`+expr+`$`, name) // fails only on text that is not UTF-8
-		return matched
-	})
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return fits(pattern, name) })
+}
+
+func fits(pattern, name string) bool {
+	start, pattern, wild := strings.Cut(pattern, "*")
+	name, ok := strings.CutPrefix(name, start)
+	if !ok || !wild {
+		return ok && name == ""
+	}
+	for {
+		var part string
+		if part, pattern, wild = strings.Cut(pattern, "*"); !wild {
+			return strings.HasSuffix(name, part)
+		}
+		if _, name, ok = strings.Cut(name, part); !ok {
+			return false
+		}
+	}
 }
 
 func matchAll(patterns, names []string) bool {

@@ -74,7 +74,7 @@ func (j *judgement) isNewPremise(d *Decl) bool {
 // judgeResting sees that nothing comes to rest on a premise.
 func (j *judgement) judgeResting() {
 	for _, d := range j.after.decls {
-		if d.Generated || j.foreign(d.File) {
+		if was := j.was[d]; d.Generated && (was == nil || !j.Before.isClaim(was)) || j.foreign(d.File) {
 			continue
 		}
 		names := premiseNames(j.newPremisesBelow(d))

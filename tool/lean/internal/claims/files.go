@@ -69,6 +69,9 @@ func (j *judgement) judgeFiles() {
 		if j.foreign(f.Path) {
 			continue
 		}
+		if j.Before.Skipped[f.Path] != "" {
+			j.Notes = append(j.Notes, "All of "+f.Path+" counts as new, since no build reached the base's version.")
+		}
 		if untouched := old != nil && old.Blob == f.Blob && f.Blob != ""; !untouched || !slices.Equal(old.Faults, f.Faults) || old.Reading != "" && f.Reading == "" {
 			j.judgeFaults(f)
 		}

@@ -177,7 +177,7 @@ func (h *heap) list(r ref) (items []ref) {
 	for r != boxedZero {
 		h.spend(word)
 		cell := h.object(r).shaped(2, 0)
-		require(cell.tag == 1, "a bad list")
+		require(cell.tag == 1 && len(items) < maxDepth, "a bad list")
 		items, r = append(items, cell.field(0)), cell.field(1)
 	}
 	return items
