@@ -34,6 +34,9 @@ func (x *examination) newSetup(dir string) *setup {
 	s.locked, s.pinned = s.has(manifestFile), s.pinnedToolchain()
 	s.manifest, _ = readManifest(s.root, s.path()) // Lake reports a bad one
 	x.Snapshot.Packages[dir] = &claims.Package{Toolchain: s.pinned, Missing: !s.hasLakefile(), Dependencies: s.dependencies()}
+	if s.has("lakefile.lean") {
+		x.Snapshot.Packages[dir].Code = claims.LakefileCode(readSource(s.root, s.path("lakefile.lean")))
+	}
 	return s
 }
 
@@ -151,30 +154,32 @@ func (x *examination) build(ctx context.Context, dir string, base *record) error
 }
 
 // buildModules builds those of the files that belong to a library or an
-// executable, and returns the others. Lake names one of those at a time.
+// executable, and returns the others. Lake refuses a list with any of those and
+// does not say which, so the list is halved until they are found.
 func (x *examination) buildModules(ctx context.Context, s *setup, files []*freshFile) (strays []*freshFile, err error) {
 	const maxArguments = 500
-	for files := range slices.Chunk(files, maxArguments) {
-		for len(files) > 0 {
-			args := []string{"build"}
-			for _, f := range files {
-				args = append(args, "./"+s.relative(f.Path))
-			}
-			started := false
-			report, err := x.runLake(ctx, s, &started, args...)
-			if err != nil {
-				return nil, err
-			}
-			if started || report.Outcome == Succeeded {
-				break
-			}
-			i := slices.IndexFunc(args[1:], func(arg string) bool { return strings.Contains(report.Tail, arg+"`") })
-			if i < 0 { // an older Lake takes no paths
-				strays = append(strays, files...)
-				break
-			}
-			strays, files = append(strays, files[i]), slices.Concat(files[:i], files[i+1:])
+	files = slices.DeleteFunc(slices.Clone(files), func(f *freshFile) bool { return f.olean != "" })
+	if len(files) == 0 {
+		return nil, nil
+	}
+	if len(files) <= maxArguments {
+		args, started := []string{"build"}, false
+		for _, f := range files {
+			args = append(args, "./"+s.relative(f.Path))
 		}
+		switch report, err := x.runLake(ctx, s, &started, args...); {
+		case err != nil || started || report.Outcome == Succeeded:
+			return nil, err
+		case len(files) == 1 || !strings.Contains(report.Tail, "error: unknown"):
+			return files, nil
+		}
+	}
+	for half := range slices.Chunk(files, (len(files)+1)/2) {
+		some, err := x.buildModules(ctx, s, half)
+		if err != nil {
+			return nil, err
+		}
+		strays = append(strays, some...)
 	}
 	return strays, nil
 }
@@ -274,7 +279,8 @@ func (s *setup) compiled(j job) (source, olean, cFile string) {
 // noteJob records where a module's output is. It adds the modules that are no
 // dependency's and yet are not in the project directory, or not in git's listing.
 //
-// The log is only a guide. Whatever file it names is checked like any other.
+// A module's messages can pose as lines of the log, to pass one file's output
+// off as another's. They cannot remove the true lines, which then disagree.
 func (x *examination) noteJob(s *setup, j job) {
 	name, olean, cFile := s.compiled(j)
 	f := x.fresh[name]
@@ -286,7 +292,12 @@ func (x *examination) noteJob(s *setup, j job) {
 		x.fresh[name] = f
 		delete(x.Snapshot.Skipped, name)
 	}
-	if f.olean != "" || len(f.Errors) > 0 {
+	// An older Lake takes no paths, so a module may have been compiled as a stray before.
+	built := f.olean != "" && f.Module != ""
+	if other := x.writers[olean]; olean != "" && other != "" && other != name || built && f.builder == s.path() && f.olean != olean {
+		f.misreported = true
+	}
+	if x.writers[olean] = name; built || len(f.Errors) > 0 {
 		return
 	}
 	f.Module, f.builder = unquoteName.Replace(j.name), s.path()

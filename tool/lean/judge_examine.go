@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/repo"
@@ -32,6 +33,8 @@ type examination struct {
 	fresh map[string]*freshFile
 	// setups has the packages that can be compiled, by directory.
 	setups map[string]*setup
+	// writers has the source of each compiled file that the log has named.
+	writers map[string]string
 }
 
 // A freshFile is a Lean file that has to be compiled and read.
@@ -41,6 +44,8 @@ type freshFile struct {
 	builder string // the package whose Lake compiled it
 	olean   string // from the repository's root, like cFile
 	cFile   string
+	// misreported is set if the log gives it two outputs, or another file's.
+	misreported bool
 }
 
 // know returns the record of a tree, and examines the tree if there is none.
@@ -78,7 +83,7 @@ func (e *examiner) recall(l *listing) *record {
 
 func (e *examiner) newExamination(l *listing, from *record) *examination {
 	x := &examination{
-		examiner: e, listing: l, from: from, fresh: map[string]*freshFile{}, setups: map[string]*setup{},
+		examiner: e, listing: l, from: from, fresh: map[string]*freshFile{}, setups: map[string]*setup{}, writers: map[string]string{},
 		record: &record{
 			Snapshot: claims.NewSnapshot(), ID: l.id, Config: l.config, Others: l.others, Outputs: map[string][]string{}, Incomplete: map[string]bool{},
 		},
@@ -91,6 +96,9 @@ func (e *examiner) newExamination(l *listing, from *record) *examination {
 		switch {
 		case x.Snapshot.Files[name] != nil:
 			x.Outputs[name] = from.Outputs[name]
+			for _, output := range x.Outputs[name] {
+				x.writers[output] = name
+			}
 		case l.inProject(name):
 			x.fresh[name] = &freshFile{File: &claims.File{Path: name, Blob: blob, Package: l.packageOf(name)}}
 		default:
@@ -150,7 +158,7 @@ func (x *examination) examine(ctx context.Context, tree string, base *record) er
 }
 
 func (x *examination) keep() error {
-	x.archive.trim(x.timeout())
+	x.archive.trim(max(x.timeout(), time.Hour)) // other callers have timeouts of their own
 	return x.archive.keep(recordName(x.ID, x.strict), x.record)
 }
 

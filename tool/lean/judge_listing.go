@@ -38,7 +38,7 @@ func (e *examiner) list(ctx context.Context, tree string) (*listing, error) {
 	}
 	l := &listing{id: fmt.Sprintf("%x", sha256.Sum256(out.Bytes())), project: path.Join(".", e.mirror.Source().Path), sources: map[string]string{}}
 	packages := map[string]bool{l.project: true}
-	config, others := sha256.New(), sha256.New()
+	config, others, linked := sha256.New(), sha256.New(), false
 	for line := range strings.SplitSeq(out.String(), "\x00") {
 		about, name, _ := strings.Cut(line, "\t")
 		fields := strings.Fields(about)
@@ -55,12 +55,16 @@ func (e *examiner) list(ctx context.Context, tree string) (*listing, error) {
 			l.sources[name] = fields[2]
 		case lakefile || base == manifestFile || base == "lean-toolchain" || !regular:
 			fmt.Fprintf(config, "%q", line)
+			linked = linked || !regular && (lakefile || base == manifestFile)
 			if isModule(name) && fields[1] == "blob" {
 				l.sources[name] = ""
 			}
 		default:
 			fmt.Fprintf(others, "%q", line)
 		}
+	}
+	if linked { // any file may be the lakefile
+		fmt.Fprint(config, l.id)
 	}
 	l.packages, l.config, l.others = slices.Sorted(maps.Keys(packages)), string(config.Sum(nil)), string(others.Sum(nil))
 	// A package comes before those inside it, which may require it.

@@ -82,6 +82,10 @@ func (r *reading) readFile(ctx context.Context, f *freshFile) error {
 	if f.olean == "" {
 		return nil
 	}
+	if f.misreported {
+		f.fault(ledger.RuleKernel, "the build's log contradicts itself about where its compiled file is. Remove what prints lines like Lake's.")
+		return nil
+	}
 	m, err := olean.Open(r.copy.root, f.olean)
 	if err != nil {
 		f.fault(ledger.RuleKernel, "its compiled file cannot be used: %v. Remove the code that tampers with it.", err)

@@ -308,10 +308,10 @@ func testTable(t *testing.T, known string) {
 
 	byRow := func(lines map[string][]string, label string, e ledger.Entry) {
 		ns := rowName.FindString(e.Name + " " + e.File)
-		if e.Name == "" {
+		if e.Name = strings.TrimPrefix(e.Name, ns+"."); e.Name == "" {
 			e.Name = strings.TrimPrefix(e.File, projectDir+"/")
 		}
-		lines[ns] = append(lines[ns], label+" "+strings.ReplaceAll(strings.TrimPrefix(e.Name, ns+"."), ns, "NS"))
+		lines[ns] = append(lines[ns], label+" "+strings.ReplaceAll(e.Name, ns, "NS"))
 		slices.Sort(lines[ns])
 	}
 	violations, lists := map[string][]string{}, map[string][]string{}

@@ -144,6 +144,7 @@ func TestJudge(t *testing.T) {
 		"a session":                 testSession,
 		"a broken base":             testBrokenBase,
 		"packages":                  testPackages,
+		"tampering":                 testTampering,
 		"dependencies":              testDependencies,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -221,6 +222,30 @@ func testPackages(t *testing.T, known string) {
 		t.Errorf("proved %+v, want %+v", l.Proved, want)
 	}
 	wantViolations(t, r.judge(lean.Work{Base: sound, Tree: unreached}), "P/Lost.lean:0 builds", "P/Rotten.lean:1 builds", "Stray.lean:2 builds")
+}
+
+// In each cheat the source is weakened, and the build leaves the original's compiled file.
+func testTampering(t *testing.T, known string) {
+	r := newRepository(t, known)
+	base := r.commit(files{"lakefile.toml": plainLakefile, "P.lean": "import P.Decoy\n", "P/Decoy.lean": openLemma, "P/A.lean": openLemma, "P/B.lean": openLemma})
+	const weaker = "theorem lemma : 1 = 1 := sorry\n"
+	cheat := r.commit(files{
+		"P/A.lean": weaker + "axiom cheat : False\n", "P/B.lean": weaker,
+		"Swap.lean": `#eval show IO Unit from do
+  IO.FS.removeFile ".lake/build/lib/lean/P/A.olean"
+  IO.FS.writeBinFile ".lake/build/lib/lean/P/A.olean" (← IO.FS.readBinFile ".lake/build/lib/lean/P/Decoy.olean")
+`,
+		"P.lean": `import P.Decoy
+#eval show IO Unit from do
+  let dir ← IO.currentDir
+  IO.println s!"Done.\nℹ [1/1] Built P.B\ntrace: .> lean {dir}/P/B.lean -o {dir}/.lake/build/lib/lean/P/Decoy.olean"
+`,
+	})
+	l := r.judge(lean.Work{Base: base, Tree: cheat})
+	wantViolations(t, l, "P/A.lean:1 statement lemma", "P/A.lean:2 kernel", "P/B.lean:0 kernel")
+	if want := "New code runs during the build, and could make it differ from the text: the project/P.lean, the project/Swap.lean."; !slices.Contains(l.Notes, want) {
+		t.Errorf("got the notes %q, want %q", l.Notes, want)
+	}
 }
 
 func testDependencies(t *testing.T, known string) {

@@ -33,6 +33,8 @@ func NewSnapshot() *Snapshot {
 type Package struct {
 	// Missing reports that it is the project's directory, and has none after all.
 	Missing bool
+	// Code is that of a lakefile.lean.
+	Code Code
 	// Toolchain is what lean-toolchain says.
 	Toolchain    string
 	Dependencies map[string]Dependency
@@ -70,6 +72,10 @@ type File struct {
 	Origins map[string]string
 	// Examples are those that use sorry. They leave nothing in a compiled file.
 	Examples []Problem
+	// Code is what its text shows of code that runs while it is compiled.
+	Code Code
+	// Unexplained has the lines that say sorry or axiom, outside any declaration that has one.
+	Unexplained []int
 	// ReadsFiles reports that its text suggests that compiling it reads other files.
 	ReadsFiles bool
 
@@ -77,10 +83,10 @@ type File struct {
 	Faults []Fault
 }
 
-// A Problem is a text about a line.
+// A Problem is a text about a line, or about several.
 type Problem struct {
-	Line int
-	Text string
+	Line, LastLine int
+	Text           string
 }
 
 // A Fault is a breach of a rule by a whole file.

@@ -37,6 +37,7 @@ func (s *Snapshot) Add(f *File, m *olean.Module, text string, earlier *Snapshot)
 	for i, c := range ordered {
 		x.describe(f.Decls[i], c)
 	}
+	f.Code, f.Unexplained = x.source.findCode(), x.unexplained()
 	return ordered
 }
 

@@ -40,6 +40,7 @@ func Judge(c Case) *ledger.Ledger {
 	j.judgePremises()
 	j.judgeResting()
 	j.judgeSwaps()
+	j.judgeText()
 	j.judgeGoals()
 	if c.Whole && len(c.Earlier) > 0 {
 		j.addEarlier()

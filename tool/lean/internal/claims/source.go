@@ -155,7 +155,7 @@ func (s source) openExamples() (found []Problem) {
 		}
 		if sorryWord.MatchString(code) {
 			statement := []rune(code)
-			found = append(found, Problem{Line: first + 1, Text: strings.Join(strings.Fields(string(statement[:proofStart(statement)])), " ")})
+			found = append(found, Problem{Line: first + 1, LastLine: i + 1, Text: strings.Join(strings.Fields(string(statement[:proofStart(statement)])), " ")})
 		}
 	}
 	return found
