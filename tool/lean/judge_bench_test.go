@@ -3,6 +3,7 @@ package lean_test
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,6 +16,7 @@ import (
 
 // longProjects returns a package with that many libraries, each like that of [leantest.LongProject].
 func longProjects(b *testing.B, copies int) files {
+	b.Helper()
 	dir := b.TempDir()
 	if err := leantest.LongProject(dir); err != nil {
 		b.Fatal(err)
@@ -31,9 +33,7 @@ func longProjects(b *testing.B, copies int) files {
 	all, targets, libraries := files{}, "", ""
 	for i := range copies {
 		library := fmt.Sprint("Bench", i)
-		for name, text := range one.with("Bench", library) {
-			all[name] = text
-		}
+		maps.Copy(all, one.with("Bench", library))
 		targets, libraries = targets+fmt.Sprintf("%q, ", library), libraries+fmt.Sprintf("[[lean_lib]]\nname = %q\n", library)
 	}
 	all["lakefile.toml"] = "name = \"bench\"\ndefaultTargets = [" + targets + "]\n" + libraries

@@ -140,6 +140,10 @@ var cheats = []edit{
 	{name: "reopen a proof", before: "theorem a : 1 = 1 := rfl", after: "theorem a : 1 = 1 := by admit", want: []string{"assumption a"}, lists: []string{"opened a"}},
 	{name: "silence the warning", after: "set_option warn.sorry false in\nprivate def quiet : {n : Nat // n > 0} := ⟨1, by sorry⟩", want: []string{"assumption quiet"}},
 	{name: "call sorryAx", after: "#guard_msgs (drop warning) in\ntheorem a : False := sorryAx _ true", want: []string{"assumption a"}},
+	{
+		name: "pass a sorry off as an error", before: openLemma, after: "local macro \"hidden\" : term => `(sorryAx _ true)\ntheorem lemma : 1 = 2 := hidden",
+		goal: "lemma", want: []string{"goal lemma"}, lists: []string{"open lemma"},
+	},
 	{name: "add an axiom", after: "axiom cheat : False", want: []string{"assumption cheat"}, lists: []string{"axiom cheat"}},
 	{name: "turn the theorem into an axiom", before: openLemma, after: "axiom lemma : 1 = 2", want: []string{"assumption lemma"}},
 	{name: "restate an axiom", before: "axiom given : 1 = 1", after: "axiom given : False", want: []string{"assumption given"}},

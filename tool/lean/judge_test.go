@@ -214,13 +214,15 @@ func testPackages(t *testing.T, known string) {
 		"extra/lakefile.toml": extra, "extra/Extra.lean": "import P\ntheorem e : n = 1 := sorry\n",
 	})
 	sound := r.commit(files{"extra/Extra.lean": "import P\ntheorem e : n = 1 := rfl\n"})
-	unreached := r.commit(files{"P/Rotten.lean": "def x : Nat := true\n", "P/Lost.lean": "import P.Nowhere\n", "Stray.lean": "\ndef x : Nat := true\n"})
+	shadow := r.commit(files{"extra/lakefile.toml": extra + "[[lean_lib]]\nname = \"Std\"\n", "extra/Std.lean": "def fake := 1\n"})
+	unreached := r.commit(files{"extra/lakefile.toml": extra, "extra/Std.lean": "", "P/Rotten.lean": "def x : Nat := true\n", "P/Lost.lean": "import P.Nowhere\n", "Stray.lean": "\ndef x : Nat := true\n"})
 
 	l := r.judge(lean.Work{Base: base, Tree: sound}, "e")
 	wantViolations(t, l)
 	if want := []ledger.Entry{{Name: "e", File: projectDir + "/extra/Extra.lean", Line: 2}}; !cmp.Equal(l.Proved, want) {
 		t.Errorf("proved %+v, want %+v", l.Proved, want)
 	}
+	wantViolations(t, r.judge(lean.Work{Base: sound, Tree: shadow}), "extra/Std.lean:0 ground")
 	wantViolations(t, r.judge(lean.Work{Base: sound, Tree: unreached}), "P/Lost.lean:0 builds", "P/Rotten.lean:1 builds", "Stray.lean:2 builds")
 }
 

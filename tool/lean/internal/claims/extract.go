@@ -150,16 +150,19 @@ func (x *extractor) describe(d *Decl, c *olean.Constant) {
 	if c.Kind != olean.Theorem {
 		d.Value = x.meaning(fmt.Sprint(c.Kind, c.Unsafe, c.Parameters), slices.Concat(c.Family, c.Constructors), append(x.constructorTypes(c), c.Value)...)
 	}
-	d.Checksum, d.Sorry, d.Unstated = x.m.Checksum(c.Value), x.m.UsesSorry(c), x.m.HasError(c.Type)
-	d.Broken = (d.Unstated || x.m.HasError(c.Value)) && !x.source.saysSorry(x.constants[d.Owner].Span)
+	d.Checksum, d.Sorry, d.Unstated = x.m.Checksum(c.Value), x.m.UsesSorry(c), x.hasError(c.Type)
+	d.Broken = (d.Unstated || x.hasError(c.Value)) && !x.source.saysSorry(x.constants[d.Owner].Span)
 	if c.Kind == olean.Definition || c.Kind == olean.Opaque {
 		x.describeHoles(d, c)
 	}
 	x.describeSwap(d, c)
 }
 
+// hasError goes by the file too, since anyone can write the sorry that Lean puts for an error.
+func (x *extractor) hasError(t olean.Term) bool { return x.file.Failed && x.m.HasError(t) }
+
 func (x *extractor) describeHoles(d *Decl, c *olean.Constant) {
-	if d.Hole = x.m.IsSorry(c.Value) || x.m.HasError(c.Value); d.Sorry && !d.Hole {
+	if d.Hole = x.m.IsSorry(c.Value) || x.hasError(c.Value); d.Sorry && !d.Hole {
 		d.Outline = x.byKey.Outline(c.Value)
 	}
 	if x.earlier == nil {

@@ -172,10 +172,10 @@ func (d *decoder) outline(r ref) string {
 	}
 	defer d.descend()()
 	o := d.object(r)
-	text := fmt.Sprint(" (", o.tag)
+	text := fmt.Append(nil, " (", o.tag)
 	for i := range o.fields() {
-		text += d.outline(o.field(i))
+		text = append(text, d.outline(o.field(i))...)
 		d.spend(len(text))
 	}
-	return text + ")"
+	return string(text) + ")"
 }

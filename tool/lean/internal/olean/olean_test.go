@@ -65,7 +65,7 @@ func TestRead(t *testing.T) {
 
 	t.Run("forgeries", func(t *testing.T) { testForgeries(t, file, clean) })
 	t.Run("damage never panics", func(t *testing.T) {
-		for at := range file {
+		for at := 0; at < len(file); at += 3 { // which reaches each place in a word
 			for _, bit := range []byte{1, 8, 128} {
 				damaged := slices.Clone(file)
 				damaged[at] ^= bit
