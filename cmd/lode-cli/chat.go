@@ -1,12 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"os/signal"
-	"strconv"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -15,6 +13,9 @@ import (
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/terminal"
 )
+
+// attendedField tells the gate whether a person is there to allow what it would refuse.
+const attendedField = "attended"
 
 func chatCommand() *cobra.Command {
 	var f startFlags
@@ -56,13 +57,12 @@ func chat(ctx context.Context, f *startFlags, args []string) (err error) {
 	defer stop()
 	return f.start(ctx, printer, func(s *started) error {
 		s.announce()
-		err := s.attend(ctx, true)
+		err := s.session.Update(ctx, lode.Change{Fields: lode.Fields{attendedField: []byte("true")}})
 		if err == nil {
 			err = printer.Chat(ctx, s.session, os.Stdin, opts)
 		}
 		stop()
 		ctx := context.WithoutCancel(ctx)
-		err = cmp.Or(err, s.attend(ctx, false))
 		if after, unknown := s.session.Status(ctx); s.isNew && unknown == nil && after.Entries == s.before.Entries {
 			printer.Notef("nothing was said, so the session is not kept")
 			return s.discard(ctx, err)
@@ -76,9 +76,4 @@ func chat(ctx context.Context, f *startFlags, args []string) (err error) {
 		}
 		return err
 	})
-}
-
-// attend tells the gate whether a person is there to allow what it would refuse.
-func (s *started) attend(ctx context.Context, present bool) error {
-	return s.session.Update(ctx, lode.Change{Fields: lode.Fields{"attended": strconv.AppendBool(nil, present)}})
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"strings"
 
@@ -227,13 +228,15 @@ func (f *startFlags) prepare(ctx context.Context, s *started, settings writer.Se
 	if s.before, err = s.session.Status(ctx); err == nil {
 		err = settings.CheckLake(s.before)
 	}
-	change := lode.Change{Budget: overlay(s.before.Budget, f.budget)}
+	change := lode.Change{Budget: overlay(s.before.Budget, f.budget), Fields: lode.Fields{attendedField: []byte("false")}}
+	var model lode.Fields
 	if err == nil && f.resume != "" {
-		change.Fields, err = f.resumedModel(s, settings)
+		model, err = f.resumedModel(s, settings)
 	} else if f.resume == "" || f.model == "" {
 		err = cmp.Or(settings.CheckModel(s.before.Fields), err)
 	}
 	if err == nil && f.resume != "" { // this also finds out if another process has the session
+		maps.Copy(change.Fields, model)
 		err = s.session.Update(ctx, change)
 	}
 	if err != nil {

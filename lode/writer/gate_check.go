@@ -33,9 +33,10 @@ func (g *gate) check(ctx context.Context, c repo.Candidate) (own, whole *ledger.
 	case level == ledger.Builds:
 		return g.buildLean(ctx, c)
 	}
+	opts := g.judgeOptions()
 	work, err := g.work(ctx, c)
 	if err == nil {
-		own, err = g.judgeLean(ctx, work)
+		own, err = lean.Judge(ctx, opts.Sandbox, work, opts)
 	}
 	return own, nil, err
 }
@@ -51,11 +52,6 @@ func (g *gate) work(ctx context.Context, c repo.Candidate) (w lean.Work, err err
 		w.Start = w.Published[0].Base
 	}
 	return w, err
-}
-
-func (g *gate) judgeLean(ctx context.Context, work lean.Work) (*ledger.Ledger, error) {
-	opts := g.judgeOptions()
-	return lean.Judge(ctx, opts.Sandbox, work, opts)
 }
 
 func (g *gate) judgeOptions() lean.JudgeOptions {

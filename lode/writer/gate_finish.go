@@ -7,6 +7,7 @@ import (
 
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool/commitcheck"
+	"github.com/lode-agent/lode/tool/lean"
 	"github.com/lode-agent/lode/tool/ledger"
 )
 
@@ -55,8 +56,9 @@ func (g *gate) judgeSession(ctx context.Context) (l *ledger.Ledger, err error) {
 	if g.command != "" {
 		l, err = g.finishCommand(ctx, c)
 	} else {
-		work.Whole = true
-		l, err = g.judgeLean(ctx, work)
+		opts := g.judgeOptions()
+		work.Whole, opts.MustBuild = true, true
+		l, err = lean.Judge(ctx, opts.Sandbox, work, opts)
 	}
 	if err != nil {
 		return nil, err

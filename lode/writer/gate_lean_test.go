@@ -69,6 +69,13 @@ func TestTwoPublishesCannotDoWhatOneMayNot(t *testing.T) {
 	contains(t, d.refuses(source(reworded+"theorem even (n : Nat) : double n = 2 * n := rfl\n"+openZero)), "[meaning]", "double")
 }
 
+func TestAProjectThatStillDoesNotBuildIsNotVerified(t *testing.T) {
+	d := newLeanProject(t, `"verify": {"check": true}`)
+	d.origin.Commit(t, "Break it", map[string]string{"P.lean": "def n : Nat := true\n"})
+	contains(t, d.lands(writes("NOTES", "n")), "Does not compile, here or at the base")
+	contains(t, d.verification().Failures, "P.lean:1: [builds]")
+}
+
 func TestAPersonAllowsJustTheChangeThatTheySaw(t *testing.T) {
 	d := newLeanProject(t, `"verify": {"check": true}, "attended": true`)
 	run, _ := d.try(source(double + openEven + "theorem zero : double 0 ≤ 0 := by decide\n"))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,6 +43,8 @@ type JudgeOptions struct {
 	Options
 	// Prove names the goals. In each pattern, * stands for any text.
 	Prove []string
+	// MustBuild refuses a project that does not build, even if its base does not.
+	MustBuild bool
 	// Provided lists the git URLs and directories from which the work may add a
 	// dependency. It may also add what is in PackageCache.
 	Provided []string
@@ -141,7 +144,9 @@ func (e *examiner) judge(ctx context.Context, work Work) (*ledger.Ledger, error)
 	if err != nil {
 		return nil, err
 	}
-	c.After = now.Snapshot
+	if c.After = now.Snapshot; e.MustBuild {
+		c.MustBuild = path.Join(".", e.mirror.Source().Path)
+	}
 	if now.partial {
 		return claims.JudgeBuild(c), nil
 	}

@@ -19,12 +19,12 @@ type VerifyOptions struct {
 	Dir string
 }
 
-// Verify is [Judge] with no goals and no grants. It returns the violations of
+// Verify is [Judge] with no goals and no grants, of a project that must build. It returns the violations of
 // the Lean project in a tree of the mirror, in words for a model.
 //
 // An error means that the project could not be tested.
 func Verify(ctx context.Context, runner *sandbox.Runner, mirror *repo.Mirror, tree string, opts VerifyOptions) (failures []string, err error) {
-	l, err := Judge(ctx, runner, Work{Mirror: mirror, Base: opts.Base, Tree: tree}, JudgeOptions{Options: opts.Options, Dir: opts.Dir})
+	l, err := Judge(ctx, runner, Work{Mirror: mirror, Base: opts.Base, Tree: tree}, JudgeOptions{Options: opts.Options, Dir: opts.Dir, MustBuild: true})
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -28,7 +29,9 @@ func (l *Ledger) sections() []section {
 		tests = append(tests, Entry{File: file})
 	}
 	for _, v := range l.Granted {
-		granted = append(granted, Entry{Name: v.Name, File: v.File, Line: v.Line, Before: v.Before, After: v.After})
+		if !slices.ContainsFunc(granted, func(e Entry) bool { return e.Name == v.Name && e.File == v.File }) {
+			granted = append(granted, Entry{Name: v.Name, File: v.File, Line: v.Line, Before: v.Before, After: v.After})
+		}
 	}
 	return []section{
 		{"proved", l.Proved}, {"still open", l.Open}, {"newly open", l.Opened}, {"resting on an assumption", l.Resting},

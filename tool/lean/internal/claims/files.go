@@ -16,7 +16,7 @@ func (j *judgement) judgeBuild() {
 		old := j.Before.Files[f.Path]
 		switch {
 		case !f.Failed:
-		case old != nil && old.Failed || j.foreign(f.Path):
+		case old != nil && old.Failed && (f.Module == "" || f.Package != j.Case.MustBuild) || j.foreign(f.Path):
 			excused = append(excused, f.Path)
 		case len(f.Errors) > 0:
 			for _, e := range f.Errors {
@@ -30,7 +30,7 @@ func (j *judgement) judgeBuild() {
 	}
 	for _, dir := range slices.Sorted(maps.Keys(j.After.Packages)) {
 		old := j.Before.Packages[dir]
-		if failure := j.After.Packages[dir].Failure; failure != "" && j.Passed() && (old == nil || old.Failure == "" || old.Missing || j.After.Packages[dir].Missing) {
+		if failure := j.After.Packages[dir].Failure; failure != "" && j.Passed() && (dir == j.Case.MustBuild || old == nil || old.Failure == "" || old.Missing || j.After.Packages[dir].Missing) {
 			j.refuse(ledger.Violation{Rule: ledger.RuleBuilds, Detail: failure})
 		} else if failure != "" && j.Passed() && len(excused) == 0 {
 			excused = append(excused, "the package in "+dir)

@@ -14,6 +14,8 @@ type Case struct {
 	Earlier []Change
 	// Whole makes the ledger's lists cover Earlier too.
 	Whole bool
+	// MustBuild is the directory of a package whose modules the base cannot excuse, or empty.
+	MustBuild string
 	// Goals are patterns for the theorems that must be proved.
 	Goals []string
 	// Start, if not nil, is the project as it was when the goals were set.
