@@ -29,6 +29,9 @@ type Synced struct {
 func (c *Checkout) Sync(ctx context.Context) (Synced, error) {
 	c.publishing.Lock()
 	defer c.publishing.Unlock()
+	if s := c.State(); s.Progress.Push == nil && s.Progress.Update == nil && c.isUnmoved() {
+		return Synced{From: s.RemoteHead, To: s.RemoteHead}, nil
+	}
 	if err := c.mirror.removeLocks(); err != nil {
 		return Synced{}, err
 	}

@@ -93,3 +93,17 @@ func TestPendingIsWhatPublishOffers(t *testing.T) {
 	published := s.publish()
 	equal(t, repo.Candidate{Base: base, Tree: origin.Git(t, "rev-parse", "main^{tree}"), Changes: published.Changes}, got)
 }
+
+func TestSyncSeesAMoveHoweverTheRefIsStored(t *testing.T) {
+	t.Parallel()
+	origin := repotest.Bare(t, files{"a": "0\n"})
+	s := start(t, origin.Source(), nil)
+	for i, pack := range []bool{true, false, true} {
+		head := origin.Commit(t, "Theirs", files{"a": fmt.Sprintln(i + 1)})
+		if pack {
+			origin.Git(t, "pack-refs", "--all")
+		}
+		equal(t, head, s.sync().To)
+		equal(t, repo.Synced{From: head, To: head}, s.sync())
+	}
+}
