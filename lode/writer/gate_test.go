@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -45,7 +46,7 @@ func scripts() map[string]string {
 
 // try plays replies and then a publish, and returns the run and what the publish said.
 func (d *desk) try(replies ...scripted.Reply) (run lode.Result, said string) {
-	d.replies = append(replies, publishes())
+	d.replies = append(slices.Clip(replies), publishes())
 	run, _ = d.session.Run(d.t.Context(), "Go.")
 	return run, saidBy("publish", run)
 }
