@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/lode-agent/lode/repo/internal/git"
@@ -136,44 +134,6 @@ func (l *Local) read(ctx context.Context, r localRepo, opts LocalOptions) (err e
 		l.Description += fmt.Sprintf(" Left out, as submodules whose commits are not here (see git submodule update --init): %s.", list(missing))
 	}
 	return errors.Join(errBefore, errNow)
-}
-
-// project looks in the base too, so that deleting a marker does not change the question.
-func (l *Local) project(ctx context.Context, r localRepo, markers []string) (string, error) {
-	if len(markers) == 0 {
-		return "", nil
-	}
-	before, errBefore := l.Mirror.listTree(ctx, l.Base)
-	now, errNow := l.Mirror.listTree(ctx, l.Tree)
-	if err := errors.Join(errBefore, errNow); err != nil {
-		return "", err
-	}
-	var dirs []string // like r.prefix, each is empty or ends in a slash
-	for _, f := range slices.Concat(before, now) {
-		if dir, name := path.Split(f.name); slices.Contains(markers, name) {
-			dirs = append(dirs, dir)
-		}
-	}
-	dirs = union(dirs, nil)
-	for _, dir := range slices.Backward(dirs) {
-		if strings.HasPrefix(r.prefix, dir) {
-			return strings.TrimSuffix(dir, "/"), nil
-		}
-	}
-	var outermost []string
-	for _, dir := range dirs {
-		if strings.HasPrefix(dir, r.prefix) && (outermost == nil || !strings.HasPrefix(dir, outermost[len(outermost)-1])) {
-			outermost = append(outermost, dir)
-		}
-	}
-	switch where := filepath.Join(r.root, r.prefix); len(outermost) {
-	case 0:
-		return "", fmt.Errorf("git has no %s in, above or below %s", strings.Join(markers, " or "), where)
-	case 1:
-		return strings.TrimSuffix(outermost[0], "/"), nil
-	default:
-		return "", fmt.Errorf("%s has several projects: choose one of the directories %s", where, list(outermost))
-	}
 }
 
 // A localRepo is a repository of the user's, which is only asked questions.

@@ -101,6 +101,19 @@ func TestLocalProjectBelowTheDirectory(t *testing.T) {
 	wantLine(t, err, nil, "several projects", "a/one/, b/")
 }
 
+func TestLocalProjectThatMovedIsComparedWithWhereItWas(t *testing.T) {
+	t.Parallel()
+	user := repotest.Bare(t, files{"p/a/mark": "", "q/mark": ""}).Clone(t)
+	project := func(dir string) string {
+		return openLocal(t, repo.LocalOptions{Dir: filepath.Join(user.Dir, dir), Markers: []string{"mark"}}).Mirror.Source().Path
+	}
+	user.Commit(t, "Add", files{"p/new/mark": ""})
+	equal(t, "p/new", project("p/new"))
+	user.Git(t, "mv", "p/a", "p/b")
+	equal(t, "p", project("p/b"))
+	equal(t, "q", project("q"))
+}
+
 func TestLocalBase(t *testing.T) {
 	t.Parallel()
 	origin := repotest.Bare(t, files{"a": "1\n"})
