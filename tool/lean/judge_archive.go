@@ -17,7 +17,7 @@ import (
 )
 
 // recordFormat changes with a record's fields, and with how they are computed.
-const recordFormat = "1"
+const recordFormat = "3"
 
 // What a record's directory holds.
 const (

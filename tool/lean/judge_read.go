@@ -227,6 +227,7 @@ func (r *reading) replay(ctx context.Context, dir string) error {
 		f.Origins = result.Origins
 		for i, c := range result.Constants {
 			decls[i].Rejected, decls[i].Predicate, decls[i].Trusts = c.Rejected, c.Predicate, append(decls[i].Trusts, c.Trusts...)
+			decls[i].Proof = c.Proof
 		}
 	}
 	return nil

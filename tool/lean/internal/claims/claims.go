@@ -139,6 +139,8 @@ type Decl struct {
 	// Rejected and Predicate are known only once the kernel has replayed it.
 	Rejected  string
 	Predicate bool
+	// Proof reports that it is a theorem in all but kind. That too is the kernel's word.
+	Proof bool
 }
 
 // Unchecked is the Rejected of each declaration in a file that the kernel could not load.

@@ -14,7 +14,7 @@ func (j *judgement) judgeGoals() {
 	}
 	var goals []string
 	for _, d := range j.after.decls {
-		if ledger.Match(j.Case.Goals, d.written()) && j.wasEverClaimed(d) {
+		if j.isGoal(d) && j.wasEverClaimed(d) {
 			goals = append(goals, d.written())
 			j.judgeGoal(d)
 		}
@@ -30,12 +30,12 @@ func (j *judgement) judgeGoals() {
 	j.noteGoalsChangedByOthers()
 }
 
-// wasEverClaimed reports whether d is a claim, or fills a hole.
+func (j *judgement) isGoal(d *Decl) bool { return ledger.Match(j.Case.Goals, d.written()) }
+
+// wasEverClaimed reports whether d is a claim, fills a hole, or is a helper lemma that a goal names in full.
 func (j *judgement) wasEverClaimed(d *Decl) bool {
-	return j.After.isClaim(d) || j.was[d] != nil && j.Before.isClaim(j.was[d]) ||
-		slices.ContainsFunc(j.earlier, func(step *comparison) bool {
-			return slices.ContainsFunc(step.before.byID[d.id()], step.Before.isClaim)
-		})
+	return j.After.isClaim(d) || j.was[d] != nil && j.Before.isClaim(j.was[d]) || j.claimedEarlier(d) ||
+		d.isProof() && j.was[d] != nil && slices.Contains(j.Case.Goals, d.written())
 }
 
 func (j *judgement) judgeGoal(d *Decl) {

@@ -109,13 +109,15 @@ func (s *Snapshot) listed(d *Decl) bool {
 	return g.open[d] && (owner == d || !g.open[owner])
 }
 
-// isClaim reports whether someone stated d: as a theorem, or as a hole of some type.
+// isClaim reports whether someone stated d: as a proposition, or as a hole of some type.
 func (s *Snapshot) isClaim(d *Decl) bool {
 	if d.Generated {
 		return d.Kind == olean.Theorem && d.Owner == d.Name && d.Sorry && !d.Broken
 	}
-	return d.Kind == olean.Theorem || d.Kind != olean.Inductive && s.analysis().open[d] && !d.Broken
+	return d.isProof() || d.Kind != olean.Inductive && s.analysis().open[d] && !d.Broken
 }
+
+func (d *Decl) isProof() bool { return d.Kind == olean.Theorem || d.Proof }
 
 func premiseNames(premises []premise) (names []string) {
 	for _, p := range premises {

@@ -13,7 +13,7 @@ import (
 func (j *judgement) judgeStatements() {
 	shadows := map[*Decl]bool{}
 	for _, was := range j.before.decls {
-		claim, now := j.Before.isClaim(was), j.now[was]
+		claim, now := j.isHeld(was), j.now[was]
 		switch {
 		case !claim && was.Kind != olean.Axiom:
 		case now == nil:
@@ -25,7 +25,7 @@ func (j *judgement) judgeStatements() {
 				e.Before, e.After = was.Text, now.Text
 				j.Changed = append(j.Changed, e)
 			}
-		case was.Type.Digest != now.Type.Digest || now.Unsafe && !was.Unsafe || hidden(was, now):
+		case was.Type.Digest != now.Type.Digest || now.Unsafe && !was.Unsafe || hidden(was, now) || absorbed(was, now):
 			if claim || now.Kind != olean.Axiom { // otherwise it is a new axiom
 				j.noteChanged(was, now)
 			}
@@ -33,6 +33,28 @@ func (j *judgement) judgeStatements() {
 			j.judgeMeaning(was, now, shadows)
 		}
 	}
+}
+
+// isHeld reports whether a declaration of the base must keep its name and type.
+// A pattern with * also matches mere definitions, so it holds only what it comes to count as a goal.
+func (j *judgement) isHeld(was *Decl) bool {
+	now := j.now[was]
+	return j.Before.isClaim(was) || j.claimedEarlier(was) || slices.Contains(j.Case.Goals, was.written()) ||
+		now != nil && j.After.isClaim(now) && j.isGoal(was)
+}
+
+// claimedEarlier reports whether d was a claim before one of the author's earlier changes, as a filled hole was.
+func (j *judgement) claimedEarlier(d *Decl) bool {
+	return slices.ContainsFunc(j.earlier, func(step *comparison) bool {
+		return slices.ContainsFunc(step.before.byID[d.id()], func(old *Decl) bool {
+			return step.Before.isClaim(old) && (!d.Generated || old.written() == d.written())
+		})
+	})
+}
+
+// absorbed reports whether what stood by itself now passes for generated, and so could change freely.
+func absorbed(was, now *Decl) bool {
+	return now.Generated && !was.Generated || was.Owner == was.Name && now.Owner != now.Name
 }
 
 func hidden(was, now *Decl) bool {
@@ -53,7 +75,9 @@ func (j *judgement) noteChanged(was, now *Decl) {
 	e := now.entry()
 	e.Before, e.After = was.Text, now.Text
 	detail := "the statement of " + e.Name + " changed. Restore it, and prove it as it was."
-	if was.Type.Digest == now.Type.Digest {
+	if was.Type.Digest == now.Type.Digest && absorbed(was, now) {
+		detail = e.Name + " is no longer a declaration of its own in the text. Restore it."
+	} else if was.Type.Digest == now.Type.Digest {
 		detail = e.Name + " became private or unsafe. Restore it."
 	} else if slices.Equal(strings.Fields(e.Before), strings.Fields(e.After)) {
 		detail = e.Name + " reads the same but states something else: a variable, an instance, a notation or a name that it uses changed. Undo that."
@@ -117,7 +141,7 @@ func (j *judgement) refuseShadow(r redefinition) {
 // "". They may if a proof that held before has to hold again.
 func (j *judgement) whyFixed(was, now *Decl) string {
 	switch {
-	case ledger.Match(j.Case.Goals, now.written()):
+	case j.isGoal(now):
 		return "is a goal"
 	case was.Kind == olean.Axiom:
 		return "is an axiom"
@@ -156,7 +180,7 @@ func (j *judgement) redefinedEarlier(now *Decl) (found []redefinition) {
 	for _, step := range j.earlier {
 		for _, was := range step.before.byID[now.id()] {
 			then := step.now[was]
-			if then == nil || was.Type.Digest != now.Type.Digest || step.before.settled(was) && !ledger.Match(j.Case.Goals, now.written()) {
+			if then == nil || was.Type.Digest != now.Type.Digest || step.before.settled(was) && !j.isGoal(now) {
 				continue
 			}
 			own := redefinedNames(step.redefinitions(was, then))

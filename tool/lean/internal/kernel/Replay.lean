@@ -90,6 +90,13 @@ def isPredicate (env : Kernel.Environment) : (fuel : Nat) → Expr → Bool
       | _ => false
     | _ => false
 
+/-- Whether a definition is a proof, which it is if the kernel takes it as a theorem. -/
+def isProof (env : Kernel.Environment) (c : ConstantInfo) : Bool :=
+  (c matches .defnInfo _ | .opaqueInfo _) && (Id.run do
+    let mut name := c.name.num 0
+    while (env.find? name).isSome do name := name.num 0
+    return (add env (.thmDecl { c.toConstantVal with name, value := .const c.name (c.levelParams.map .param) })).toBool)
+
 /-- The module of a constant, if that is neither Lean's own nor the project's. -/
 def dependencyOf (env : Environment) (modules : Array Name) (name : Name) : Option Name := do
   let module ← modules[(← env.getModuleIdxFor? name).toNat]?
@@ -141,7 +148,8 @@ def replay (constants : Array ConstantInfo) (imported : Environment) : IO Json :
               origins := origins.insert name module
     let predicate := rejected.isEmpty && !(c matches .thmInfo _ | .ctorInfo _ | .recInfo _) && isPredicate env 32 c.type
     results := results.push <| Json.mkObj
-      [("rejected", .str rejected), ("predicate", .bool predicate), ("trusts", .arr (trusts.toArray.map (.str ·.toString)))]
+      [("rejected", .str rejected), ("predicate", .bool predicate), ("proof", .bool (isProof env c)),
+        ("trusts", .arr (trusts.toArray.map (.str ·.toString)))]
   return Json.mkObj [("constants", .arr results), ("origins", Json.mkObj (origins.toList.map fun (name, module) => (name.toString, .str module.toString)))]
 
 def say (line : String) : IO Unit := do

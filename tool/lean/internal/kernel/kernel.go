@@ -52,6 +52,8 @@ type Constant struct {
 	Rejected string
 	// Predicate reports that it is a proposition, a set or a relation, or a structure that holds one.
 	Predicate bool
+	// Proof reports that it is a definition whose type is a proposition.
+	Proof bool
 	// Trusts names the axioms and open theorems of dependencies that it rests on.
 	Trusts []string
 }
