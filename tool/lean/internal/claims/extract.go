@@ -132,6 +132,9 @@ func (x *extractor) place(c *olean.Constant) *Decl {
 // declaration moves: those of instances, matchers, auxiliary proofs and macros.
 var unstableName = regexp.MustCompile(`(^|\.)(inst\p{Lu}[^.]*|(match|proof|_[A-Za-z]+)(_\d+)+|_@)(\.|$)`)
 
+// auxiliaryName matches those of them that are the author's choice if the declaration stands in the text.
+var auxiliaryName = regexp.MustCompile(`(match|proof)(_\d+)+`)
+
 // foreignAxioms are those of Lean's own constants that let anything be proved.
 var foreignAxioms = []olean.Name{"Lean.ofReduceBool", "Lean.ofReduceNat", "Lean.trustCompiler", "Lean.reduceBool", "Lean.reduceNat"}
 
@@ -247,7 +250,11 @@ func (x *extractor) meaning(label string, related []olean.Name, terms ...olean.T
 
 // id is what d is known by in another version of the project.
 func (d *Decl) id() string {
-	if unstableName.MatchString(d.written()) {
+	name := d.written()
+	if !d.Generated {
+		name = auxiliaryName.ReplaceAllString(name, "")
+	}
+	if unstableName.MatchString(name) {
 		return d.Key
 	}
 	return d.written()

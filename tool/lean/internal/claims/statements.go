@@ -16,7 +16,7 @@ func (j *judgement) judgeStatements() {
 		claim, now := j.isHeld(was), j.now[was]
 		switch {
 		case !claim && was.Kind != olean.Axiom:
-		case now == nil:
+		case now == nil || claim && j.isGoal(was) && !j.isGoal(now): // a goal is asked for by name, even one that Lean made up
 			if claim && !j.unknownAfter(was.File) {
 				j.noteRemoved(was)
 			}
