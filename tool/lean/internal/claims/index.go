@@ -54,6 +54,10 @@ func (s *Snapshot) resolve(file string, name olean.Name) (found []*Decl) {
 	return found
 }
 
+func (s *Snapshot) sees(d, other *Decl) bool {
+	return slices.Contains(s.resolve(d.File, other.Name), other)
+}
+
 func (s *Snapshot) owner(d *Decl) *Decl {
 	for _, o := range s.index().byName[d.Owner] {
 		if o.File == d.File {

@@ -29,6 +29,7 @@ type judgement struct {
 	*comparison
 	Case    Case
 	earlier []*comparison
+	spans   map[*comparison]*comparison // see since
 	ledger.Ledger
 }
 
@@ -61,7 +62,7 @@ func JudgeBuild(c Case) *ledger.Ledger {
 }
 
 func newJudgement(c Case) *judgement {
-	j := &judgement{comparison: compare(c.Change), Case: c, Ledger: ledger.Ledger{Compared: true}}
+	j := &judgement{comparison: compare(c.Change), Case: c, spans: map[*comparison]*comparison{}, Ledger: ledger.Ledger{Compared: true}}
 	for _, change := range c.Earlier {
 		j.earlier = append(j.earlier, compare(change))
 	}

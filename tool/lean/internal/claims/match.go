@@ -42,6 +42,17 @@ func compare(change Change) *comparison {
 	return c
 }
 
+// namesakes returns all that could be taken for a written definition of the base.
+// A theorem that moves off with a true copy must not leave a changed one in use.
+func (c *comparison) namesakes(was *Decl) (found []*Decl) {
+	for _, d := range c.after.byID[was.id()] {
+		if !was.Generated && d.written() == was.written() && (c.was[d] == was || c.was[d] == nil && d.Name == was.Name) {
+			found = append(found, d)
+		}
+	}
+	return found
+}
+
 // unknownAfter reports whether nothing is known of what a file of the base now declares.
 func (c *comparison) unknownAfter(path string) bool {
 	f := c.After.Files[path]

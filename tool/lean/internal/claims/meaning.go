@@ -26,14 +26,16 @@ type pairing struct{ was, now, wasIn, nowIn *Decl }
 // A walk follows two versions of a term through the definitions that they mention.
 type walk struct {
 	Change
-	todo  []pairing
-	seen  map[pairing]bool
-	found []redefinition
+	// namesakes, if not nil, gives what else a definition that moved must agree with.
+	namesakes func(was *Decl) []*Decl
+	todo      []pairing
+	seen      map[pairing]bool
+	found     []redefinition
 }
 
 // redefinitions compares all that two statements with one digest reach.
-func (c Change) redefinitions(was, now *Decl) []redefinition {
-	w := &walk{Change: c, seen: map[pairing]bool{}}
+func (c *comparison) redefinitions(was, now *Decl) []redefinition {
+	w := &walk{Change: c.Change, namesakes: c.namesakes, seen: map[pairing]bool{}}
 	if !c.sameFile(was, now) {
 		w.follow(pairing{was, now, was, now}, was.Type, now.Type)
 	}
@@ -99,6 +101,11 @@ func (w *walk) follow(from pairing, was, now Meaning) {
 			}
 			for _, b := range w.After.resolve(from.now.File, now.Mentions[i].Name) {
 				w.todo = append(w.todo, pairing{a, b, w.Before.servedBy(a, from.wasIn), w.After.servedBy(b, from.nowIn)})
+				if w.namesakes != nil && a.File != b.File {
+					for _, other := range w.namesakes(a) {
+						w.todo = append(w.todo, pairing{a, other, a, other})
+					}
+				}
 			}
 		}
 	}

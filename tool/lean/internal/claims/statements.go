@@ -175,7 +175,8 @@ func (j *judgement) newlyCited(was, now *Decl) bool {
 }
 
 // redefinedEarlier finds what the author changed behind a theorem in an earlier
-// change, while it was open or a goal, and has not put back.
+// change, while it was open or a goal, and has not put back. It also finds a
+// change now to a definition that the theorem left behind then, for a copy.
 func (j *judgement) redefinedEarlier(now *Decl) (found []redefinition) {
 	for _, step := range j.earlier {
 		for _, was := range step.before.byID[now.id()] {
@@ -184,14 +185,22 @@ func (j *judgement) redefinedEarlier(now *Decl) (found []redefinition) {
 				continue
 			}
 			own := redefinedNames(step.redefinitions(was, then))
-			for _, r := range (Change{step.Before, j.After}).redefinitions(was, now) {
-				if r.was != nil && slices.Contains(own, r.name) {
+			for _, r := range j.since(step).redefinitions(was, now) {
+				if old := j.was[r.now]; r.was != nil && (slices.Contains(own, r.name) || old != nil && j.differ(old, r.now) && !j.After.sees(now, r.now)) {
 					found = append(found, r)
 				}
 			}
 		}
 	}
 	return found
+}
+
+// since compares the project before an earlier change with the candidate.
+func (j *judgement) since(step *comparison) *comparison {
+	if j.spans[step] == nil {
+		j.spans[step] = compare(Change{step.Before, j.After})
+	}
+	return j.spans[step]
 }
 
 // filledEarlier reports whether the author wrote a definition's whole value, and so may write it again.
