@@ -97,10 +97,14 @@ def isProof (env : Kernel.Environment) (c : ConstantInfo) : Bool :=
     while (env.find? name).isSome do name := name.num 0
     return (add env (.thmDecl { c.toConstantVal with name, value := .const c.name (c.levelParams.map .param) })).toBool)
 
-/-- The module of a constant, if that is neither Lean's own nor the project's. -/
+/-- Whether a module may have axioms of its own. Lake does. Those of `Init`, `Std` and `Lean` are the
+three, `sorryAx` and `nativeAxioms`, so they need no walk. -/
+def isDependency (module : Name) : Bool := ![`Init, `Std, `Lean, `LodeChecked].contains module.getRoot
+
+/-- The module of a constant, if that is a dependency's. -/
 def dependencyOf (env : Environment) (modules : Array Name) (name : Name) : Option Name := do
   let module ← modules[(← env.getModuleIdxFor? name).toNat]?
-  guard <| ![`Init, `Std, `Lean, `Lake, `LodeChecked].contains module.getRoot
+  guard (isDependency module)
   return module
 
 def nativeAxioms : List Name := [`Lean.ofReduceBool, `Lean.ofReduceNat, `Lean.trustCompiler, `Lean.reduceBool, `Lean.reduceNat]
@@ -124,7 +128,7 @@ partial def premises (env : Environment) (modules : Array Name) (name : Name) : 
 def replay (constants : Array ConstantInfo) (imported : Environment) : IO Json := do
   let own : Constants := constants.foldl (fun all c => all.insert c.name c) {}
   let modules := imported.header.moduleNames
-  let hasDependencies := modules.any fun module => ![`Init, `Std, `Lean, `Lake, `LodeChecked].contains module.getRoot
+  let hasDependencies := modules.any isDependency
   let mut env := imported.toKernelEnv
   let mut results := #[]
   let mut origins : Std.HashMap Name Name := {}
