@@ -130,12 +130,6 @@ func (j *judgement) judgeSwaps() {
 		if d.Unsafe && !d.Generated && (was == nil || !was.Unsafe) {
 			j.Assumed = append(j.Assumed, ledger.Assumption{Entry: d.entry(), Kind: ledger.Unsafe})
 		}
-		if d.Rewrite && !j.after.settled(d) && (was == nil || !was.Rewrite) {
-			j.refuse(ledger.Violation{
-				Entry: d.entry(), Rule: ledger.RuleAssumption, Needs: assume(d.written()), Digest: digestOf(d.Type.Digest),
-				Detail: "the compiler now swaps a function by " + d.written() + ", which is not proved. Prove it, or remove csimp.",
-			})
-		}
 		if d.Swap == "" {
 			continue
 		}

@@ -70,6 +70,10 @@ type File struct {
 	Decls    []*Decl
 	// Origins has the module of each name that it takes from a dependency.
 	Origins map[string]string
+	// Rewrites names the equations by which it has the compiler swap a function.
+	// LocalRewrites are the lines that do so for this file only, which leaves nothing in a compiled file.
+	Rewrites      []olean.Name
+	LocalRewrites []Problem
 	// Examples are those that use sorry. They leave nothing in a compiled file.
 	Examples []Problem
 	// Code is what its text shows of code that runs while it is compiled.
@@ -131,8 +135,6 @@ type Decl struct {
 	Swap           ledger.AssumptionKind
 	Implementation olean.Name
 	Extern         string
-	// Rewrite reports that it is a theorem by which the compiler swaps a function.
-	Rewrite bool
 
 	// Trusts names the axioms and open theorems that it takes from outside the project.
 	Trusts []string

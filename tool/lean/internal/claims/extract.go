@@ -32,6 +32,7 @@ func (s *Snapshot) Add(f *File, m *olean.Module, text string, earlier *Snapshot)
 	for _, c := range ordered {
 		f.Decls = append(f.Decls, x.place(c))
 	}
+	f.Rewrites, f.LocalRewrites = m.Rewrites, x.source.localRewrites()
 	s.Files[f.Path], s.Version = f, m.Compiler.Version()
 	s.enter(f)
 	for i, c := range ordered {
@@ -179,17 +180,20 @@ func (x *extractor) describeHoles(d *Decl, c *olean.Constant) {
 }
 
 func (x *extractor) describeSwap(d *Decl, c *olean.Constant) {
-	d.Rewrite = slices.Contains(x.m.Rewrites, c.Name)
 	// The compiler runs this constant in place of c. Lean makes one for recursive
 	// and partial definitions, and so can anyone.
 	twin := x.constants[c.Name+"._unsafe_rec"]
 	switch {
+	case c.Initializer != "" && c.Kind != olean.Opaque: // initialize makes an opaque one, of which nothing can be proved
+		d.Swap, d.Implementation, d.Extern = ledger.ImplementedBy, c.Initializer, "init "+c.ImplementedBy.Written()+c.Extern
 	case c.ImplementedBy != "":
 		d.Swap, d.Implementation = ledger.ImplementedBy, c.ImplementedBy
 	case c.Extern != "":
 		d.Swap, d.Extern = ledger.Extern, c.Extern
 	case twin != nil && twin.Span != olean.Span{} && twin.Span != c.Span:
 		d.Swap, d.Implementation = ledger.ImplementedBy, twin.Name
+	case twin == nil && len(x.resolve(c.Name+"._unsafe_rec")) > 0:
+		d.Swap, d.Implementation = ledger.ImplementedBy, c.Name+"._unsafe_rec"
 	case twin != nil && c.Kind == olean.Opaque:
 		d.Swap = ledger.Partial
 	}

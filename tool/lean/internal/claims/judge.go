@@ -43,6 +43,8 @@ func Judge(c Case) *ledger.Ledger {
 	j.judgePremises()
 	j.judgeResting()
 	j.judgeSwaps()
+	j.judgeRewrites()
+	j.judgeLocalRewrites()
 	j.judgeText()
 	j.judgeGoals()
 	if c.Whole && len(c.Earlier) > 0 {

@@ -157,6 +157,9 @@ func (s *Snapshot) reached() map[*Decl]bool {
 			add(d, d.Type)
 		}
 	}
+	for d := range s.rewrites() {
+		add(d, d.Type)
+	}
 	for len(todo) > 0 {
 		d := todo[len(todo)-1]
 		todo = todo[:len(todo)-1]

@@ -143,6 +143,12 @@ func (m *Module) readExtension(extension Name, entries ref, byName map[Name]*Con
 		})
 	case "Lean.Compiler.implementedByAttr":
 		each(func(c *Constant, r ref) { c.ImplementedBy = m.name(r).text })
+	case "Lean.regularInitAttr", "Lean.builtinInitAttr":
+		each(func(c *Constant, r ref) {
+			if !r.boxed() { // otherwise c is itself an action to run
+				c.Initializer = m.name(r).text
+			}
+		})
 	case "Lean.externAttr":
 		each(func(c *Constant, r ref) { c.Extern = "extern" + m.outline(r) })
 	case "Lean.Compiler.CSimp.ext":

@@ -69,6 +69,8 @@ type Constant struct {
 	// fingerprint of the attribute's arguments.
 	ImplementedBy Name
 	Extern        string
+	// Initializer names the action whose result is stored in place of the value.
+	Initializer Name
 
 	object, nameObject ref
 }
