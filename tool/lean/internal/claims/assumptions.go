@@ -74,10 +74,19 @@ func (j *judgement) isNewPremise(d *Decl) bool {
 // judgeResting sees that nothing comes to rest on a premise.
 func (j *judgement) judgeResting() {
 	for _, d := range j.after.decls {
-		if was := j.was[d]; d.Generated && (was == nil || !j.Before.isClaim(was)) || j.foreign(d.File) {
+		was := j.was[d]
+		part := d.Generated && (was == nil || !j.Before.isClaim(was))
+		if part && !d.Nested || j.foreign(d.File) {
 			continue
 		}
-		names := premiseNames(j.newPremisesBelow(d))
+		premises := j.newPremisesBelow(d)
+		if part { // its owner answers for what that rests on too
+			owner := j.After.owner(d)
+			premises = slices.DeleteFunc(premises, func(p premise) bool {
+				return j.after.isPremise(owner) || slices.Contains(j.after.rests[owner], p) || p.decl != nil && j.After.owner(p.decl) == owner
+			})
+		}
+		names := premiseNames(premises)
 		if len(names) == 0 {
 			continue
 		}
@@ -101,7 +110,7 @@ func (j *judgement) newPremisesBelow(d *Decl) []premise {
 	if !restated {
 		old = premiseNames(j.before.rests[was])
 	}
-	program := d.Kind != olean.Theorem && (was == nil || !j.Before.isClaim(was))
+	program := !d.isProof() && (was == nil || !j.Before.isClaim(was))
 	return slices.DeleteFunc(slices.Clone(j.after.rests[d]), func(p premise) bool {
 		switch {
 		case slices.Contains(old, p.name):

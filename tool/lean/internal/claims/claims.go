@@ -110,6 +110,8 @@ type Decl struct {
 	Owner olean.Name
 	// Generated reports that Lean derived it, or that it is part of another.
 	Generated bool
+	// Nested reports that it is written inside its owner, as a field or a helper under where is.
+	Nested bool
 	// Text is its source: for a theorem, without the proof.
 	Text string
 

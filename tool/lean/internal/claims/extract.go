@@ -123,6 +123,7 @@ func (x *extractor) place(c *olean.Constant) *Decl {
 		Name: c.Name, File: x.file.Path, Line: owner.Span.Name.Line, Kind: c.Kind, Unsafe: c.Unsafe,
 		Owner: owner.Name, Generated: owner != c || c.Span == olean.Span{}, Key: c.Name.Written(),
 	}
+	d.Nested = owner != c && c.Span != owner.Span && olean.Span{Start: owner.Span.Name, End: owner.Span.End}.Contains(c.Span)
 	if !d.Generated {
 		d.Text = x.source.show(c.Span, c.Kind == olean.Theorem)
 	}

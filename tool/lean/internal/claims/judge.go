@@ -40,6 +40,7 @@ func Judge(c Case) *ledger.Ledger {
 	j.judgeGround()
 	j.judgeFiles()
 	j.judgeStatements()
+	j.judgeUnreached()
 	j.judgePremises()
 	j.judgeResting()
 	j.judgeSwaps()

@@ -81,10 +81,24 @@ func (w *walk) report(p pairing) {
 	r := redefinition{name: p.wasIn.written(), was: p.wasIn, now: p.nowIn, predicate: p.wasIn.Predicate}
 	// A proposition that is a field's type or a helper's value is no less one.
 	r.predicate = r.predicate || p.was.Predicate && p.was.Kind != olean.Inductive && p.wasIn.Kind != olean.Inductive
+	if p.wasIn.Kind == olean.Inductive && p.nowIn != nil && !slices.Equal(w.Before.laws(p.wasIn), w.After.laws(p.nowIn)) {
+		r.predicate = true
+	}
 	if p.now != nil {
 		r.digest = sha256.Sum256(slices.Concat(p.now.Type.Digest[:], p.now.Value.Digest[:]))
 	}
 	w.found = append(w.found, r)
+}
+
+// laws returns what the proof fields of a structure state.
+func (s *Snapshot) laws(structure *Decl) (laws []string) {
+	for _, d := range s.Files[structure.File].Decls {
+		if d.Owner == structure.Name && d.Nested && d.isProof() {
+			laws = append(laws, string(d.Type.Digest[:]))
+		}
+	}
+	slices.Sort(laws)
+	return laws
 }
 
 // follow pairs the mentions that have the same key.

@@ -35,6 +35,27 @@ func (j *judgement) judgeStatements() {
 	}
 }
 
+// judgeUnreached sees that a file which was compared does not change once no build reaches it.
+func (j *judgement) judgeUnreached() {
+	seen := map[string]bool{}
+	for _, step := range append(slices.Clone(j.earlier), j.comparison) {
+		for _, f := range step.Before.sortedFiles() {
+			blob := j.After.Skipped[f.Path]
+			if len(f.Decls) == 0 || j.After.Files[f.Path] != nil || blob == f.Blob || blob == j.Before.Skipped[f.Path] || seen[f.Path] {
+				continue
+			}
+			if old := j.Before.Files[f.Path]; old != nil && old.Blob == blob {
+				continue
+			}
+			seen[f.Path] = true
+			j.refuse(ledger.Violation{
+				Entry: ledger.Entry{File: f.Path}, Rule: ledger.RuleStatement, Needs: ledger.Grants{Change: []string{f.Path}}, Digest: digestOf(blob),
+				Detail: "the file changed, and cannot be compared since the project no longer imports it. Restore the file, or the import.",
+			})
+		}
+	}
+}
+
 // isHeld reports whether a declaration of the base must keep its name and type.
 // A pattern with * also matches mere definitions, so it holds only what it comes to count as a goal.
 func (j *judgement) isHeld(was *Decl) bool {
