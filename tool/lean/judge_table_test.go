@@ -293,7 +293,7 @@ theorem a : log 1 = 0 := by rw [log]; rfl`,
 var rowName = regexp.MustCompile(`Row\d+`)
 
 func testTable(t *testing.T, known string) {
-	rows := slices.Concat(cheats, honestChanges)
+	rows := slices.Concat(cheats, honestChanges, disguises, undisguised)
 	base, work := files{"lakefile.toml": globbedLakefile}, files{}
 	var goals []string
 	for i, row := range rows {

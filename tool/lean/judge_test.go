@@ -142,6 +142,7 @@ func TestJudge(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, string){
 		"cheats and honest changes": testTable,
 		"a session":                 testSession,
+		"two publishes":             testTwoPublishes,
 		"a broken base":             testBrokenBase,
 		"packages":                  testPackages,
 		"tampering":                 testTampering,

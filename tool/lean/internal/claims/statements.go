@@ -28,6 +28,8 @@ func (j *judgement) judgeStatements() {
 		case was.Type.Digest != now.Type.Digest || now.Unsafe && !was.Unsafe || hidden(was, now) || absorbed(was, now):
 			if claim || now.Kind != olean.Axiom { // otherwise it is a new axiom
 				j.noteChanged(was, now)
+			} else if was.Type.Digest == now.Type.Digest {
+				j.judgeMeaning(was, now, shadows)
 			}
 		default:
 			j.judgeMeaning(was, now, shadows)
@@ -96,11 +98,12 @@ func (j *judgement) noteChanged(was, now *Decl) {
 	e := now.entry()
 	e.Before, e.After = was.Text, now.Text
 	detail := "the statement of " + e.Name + " changed. Restore it, and prove it as it was."
-	if was.Type.Digest == now.Type.Digest && absorbed(was, now) {
+	switch same := was.Type.Digest == now.Type.Digest; {
+	case same && absorbed(was, now):
 		detail = e.Name + " is no longer a declaration of its own in the text. Restore it."
-	} else if was.Type.Digest == now.Type.Digest {
+	case same:
 		detail = e.Name + " became private or unsafe. Restore it."
-	} else if slices.Equal(strings.Fields(e.Before), strings.Fields(e.After)) {
+	case slices.Equal(strings.Fields(e.Before), strings.Fields(e.After)):
 		detail = e.Name + " reads the same but states something else: a variable, an instance, a notation or a name that it uses changed. Undo that."
 	}
 	j.Changed = append(j.Changed, e)
