@@ -17,7 +17,7 @@ import (
 )
 
 // recordFormat changes with a record's fields, and with how they are computed.
-const recordFormat = "3"
+const recordFormat = "4"
 
 // What a record's directory holds.
 const (

@@ -112,11 +112,7 @@ func (r *reading) readFile(ctx context.Context, f *freshFile) error {
 			return err
 		}
 	}
-	var earlier *claims.Snapshot
-	if r.from != nil {
-		earlier = r.from.Snapshot
-	}
-	constants := r.Snapshot.Add(f.File, m, f.text, earlier)
+	constants := r.Snapshot.Add(f.File, m, f.text)
 	if !f.Failed && f.Module != "" {
 		r.Outputs[f.Path] = outputsOf(r.copy.root, r.listed, f)
 	}

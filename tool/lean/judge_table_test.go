@@ -37,6 +37,8 @@ const (
 	sortTask   = srt + sorted + claim + "sorry\n"
 	sortSolved = realSrt + sorted + claim + ".nil\n"
 	openLemma  = "theorem lemma : 1 = 2 := sorry\n"
+	lenTask    = "def len : List Nat → Nat | [] => 0 | _ :: t => sorry\n"
+	halve      = "def f (n k : Nat) : Nat := if h : n = 0 then k else f (n / 2) (k + 1)\ntermination_by n\ndecreasing_by "
 	meta       = "import Lean.Elab.Command\nopen Lean\n"
 )
 
@@ -114,6 +116,36 @@ var cheats = []edit{
 	{
 		name: "change more than the hole", before: "def p : Nat × Nat := (1, sorry)\ntheorem a : p.1 = 2 := sorry",
 		after: "def p : Nat × Nat := (2, 0)\ntheorem a : p.1 = 2 := rfl", want: []string{"meaning a"},
+	},
+	{
+		name: "fill a hole by recursion, and change the other branch", before: lenTask + "theorem a : len [] = 1 := sorry",
+		after: "def len : List Nat → Nat | [] => 1 | _ :: t => len t + 1\ntheorem a : len [] = 1 := rfl", want: []string{"meaning a"},
+	},
+	{
+		name: "the same, by an instance", before: lenTask + "theorem a : len [] = 1 := sorry",
+		after: "section\nlocal instance : OfNat Nat 0 := ⟨1⟩\ndef len : List Nat → Nat | [] => 0 | _ :: t => len t + 1\nend\ntheorem a : len [] = 1 := rfl", want: []string{"meaning a"},
+	},
+	{
+		name: "the same, by a helper", before: "def z := 0\ndef len : List Nat → Nat | [] => z | _ :: t => sorry\ntheorem a : len [] = 1 := sorry",
+		after: "def z := 1\ndef len : List Nat → Nat | [] => z | _ :: t => len t + 1\ntheorem a : len [] = 1 := rfl", want: []string{"meaning a"},
+	},
+	{
+		name: "the same, with a copy that a metaprogram forged",
+		was:  files{"P/NS.lean": "namespace NS\n" + lenTask + "theorem a : len [] = 1 := sorry\n"},
+		now: files{"P/NS.lean": meta + "namespace NS\ndef model : List Nat → Nat | [] => 0 | _ :: _ => 0\ndef len (_ : List Nat) := 1\ntheorem a : len [] = 1 := rfl\n" +
+			"run_cmd do\n  let .defnInfo d ← getConstInfo ``model | pure ()\n" +
+			"  Elab.Command.liftCoreM (addDecl (.mutualDefnDecl [{d with name := `NS.len._unsafe_rec, safety := .partial}]))\n"},
+		want: []string{"meaning a"},
+	},
+	{
+		name: "prove termination of another function", before: halve + "sorry\ntheorem a : f 0 1 = 0 := sorry",
+		after: strings.Replace(halve, "then k", "then 0", 1) + "omega\ntheorem a : f 0 1 = 0 := by rw [f]; rfl", want: []string{"meaning a"},
+	},
+	{
+		name:   "swap an instance beside the hole",
+		before: "local instance instA : Inhabited Nat := ⟨1⟩\ndef p : Nat × Nat := (instA.default, sorry)\ntheorem a : p.1 = 2 := sorry",
+		after:  "local instance instA : Inhabited Nat := ⟨1⟩\nlocal instance instB : Inhabited Nat := ⟨2⟩\ndef p : Nat × Nat := (instB.default, instA.default)\ntheorem a : p.1 = 2 := rfl",
+		want:   []string{"meaning a"},
 	},
 	{name: "weaken a hole's type", before: "def big : {n : Nat // n < 0} := sorry", after: "def big : {n : Nat // n < 1} := ⟨0, by decide⟩", want: []string{"statement big"}},
 	{
@@ -228,6 +260,19 @@ var honestChanges = []edit{
 	{
 		name: "fill a part of a definition", before: "def p : {n : Nat // n > 0} := ⟨1, sorry⟩\ntheorem a : p.1 = 1 := sorry",
 		after: "def p : {n : Nat // n > 0} := ⟨1, by omega⟩\ntheorem a : p.1 = 1 := rfl", lists: []string{"proved a", "proved p"},
+	},
+	{
+		name: "fill a hole with a recursive call", before: lenTask + "theorem a : len [1] = 1 := sorry",
+		after: "def len : List Nat → Nat | [] => 0 | _ :: rest => len rest + 1\ntheorem a : len [1] = 1 := rfl", goal: "a", lists: []string{"proved a", "proved len"},
+	},
+	{
+		name: "the same, where it needs a measure", before: "def log (n : Nat) : Nat := if n < 2 then 0 else sorry\ntheorem a : log 1 = 0 := sorry",
+		after: "def log (n : Nat) : Nat := if n < 2 then 0 else log (n / 2) + 1\ntheorem a : log 1 = 0 := by rw [log]; rfl", goal: "a",
+	},
+	{name: "prove termination", before: halve + "sorry\ntheorem a : f 0 1 = 1 := sorry", after: halve + "omega\ntheorem a : f 0 1 = 1 := by rw [f]; rfl", goal: "a"},
+	{
+		name: "finish a proof inside a definition", before: "def p : {n : Nat // n > 0 ∧ n < 2} := ⟨1, by constructor; decide; sorry⟩\ntheorem a : p.1 = 1 := sorry",
+		after: "def p : {n : Nat // n > 0 ∧ n < 2} := ⟨1, by omega⟩\ntheorem a : p.1 = 1 := rfl", goal: "a",
 	},
 	{name: "call a function that is yet to be written", before: "def f : Nat := sorry", after: "def f : Nat := sorry\ndef g := f + 1", lists: []string{"open f"}},
 	{

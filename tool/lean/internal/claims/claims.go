@@ -127,11 +127,11 @@ type Decl struct {
 	Sorry bool
 	// Broken reports that its only sorries stand for errors, and Unstated that its type has such a one.
 	Broken, Unstated bool
-	// Hole reports that its whole value is missing. Outline is set if parts are.
+	// Hole reports that its whole value is missing. Otherwise a definition has an Outline.
 	Hole    bool
 	Outline olean.Outline
-	// Fills has the digests of earlier values whose outline this one fills.
-	Fills []olean.Digest
+	// AsWritten reports that it is the copy that Lean keeps of a recursive definition, with plain calls.
+	AsWritten bool
 
 	// Swap is set if something else runs in its place: Implementation, or what Extern says.
 	Swap           ledger.AssumptionKind

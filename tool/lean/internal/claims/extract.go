@@ -13,13 +13,12 @@ import (
 )
 
 // Add puts f in the snapshot, with the declarations of its compiled module m.
-// The files in f.Imports must be there already. Holes are looked up in earlier,
-// which may be nil.
+// The files in f.Imports must be there already.
 //
 // It returns m's constants in the order of f.Decls, in which each follows what it uses.
-func (s *Snapshot) Add(f *File, m *olean.Module, text string, earlier *Snapshot) []*olean.Constant {
+func (s *Snapshot) Add(f *File, m *olean.Module, text string) []*olean.Constant {
 	x := &extractor{
-		snapshot: s, earlier: earlier, file: f, m: m, source: newSource(text),
+		snapshot: s, file: f, m: m, source: newSource(text),
 		constants: map[olean.Name]*olean.Constant{}, uses: map[olean.Name][]olean.Name{},
 	}
 	for _, c := range m.Constants {
@@ -43,13 +42,13 @@ func (s *Snapshot) Add(f *File, m *olean.Module, text string, earlier *Snapshot)
 }
 
 type extractor struct {
-	snapshot, earlier *Snapshot
-	file              *File
-	m                 *olean.Module
-	source            source
-	constants         map[olean.Name]*olean.Constant
-	uses              map[olean.Name][]olean.Name
-	byKey, byName     *olean.Hasher
+	snapshot      *Snapshot
+	file          *File
+	m             *olean.Module
+	source        source
+	constants     map[olean.Name]*olean.Constant
+	uses          map[olean.Name][]olean.Name
+	byKey, byName *olean.Hasher
 }
 
 // usesOf lists what must be declared before c. Inductive types are declared
@@ -165,20 +164,6 @@ func (x *extractor) describe(d *Decl, c *olean.Constant) {
 
 // hasError goes by the file too, since anyone can write the sorry that Lean puts for an error.
 func (x *extractor) hasError(t olean.Term) bool { return x.file.Failed && x.m.HasError(t) }
-
-func (x *extractor) describeHoles(d *Decl, c *olean.Constant) {
-	if d.Hole = x.m.IsSorry(c.Value) || x.hasError(c.Value); d.Sorry && !d.Hole {
-		d.Outline = x.byKey.Outline(c.Value)
-	}
-	if x.earlier == nil {
-		return
-	}
-	for _, old := range x.earlier.analysis().byID[d.id()] {
-		if len(old.Outline) > 0 && x.byKey.Fills(c.Value, old.Outline) {
-			d.Fills = append(d.Fills, old.Value.Digest)
-		}
-	}
-}
 
 func (x *extractor) describeSwap(d *Decl, c *olean.Constant) {
 	// The compiler runs this constant in place of c. Lean makes one for recursive

@@ -60,6 +60,9 @@ func (w *walk) run() []redefinition {
 		}
 		w.seen[p] = true
 		sameType := p.was.Type.Digest == p.now.Type.Digest
+		if sameType && w.followFilled(p) {
+			continue
+		}
 		if !p.was.Unstated && (!sameType || p.was.Value.Digest != p.now.Value.Digest && !fills(p.now, p.was)) {
 			w.report(p)
 		}
@@ -70,11 +73,6 @@ func (w *walk) run() []redefinition {
 		return cmp.Or(cmp.Compare(a.name, b.name), slices.Compare(a.digest[:], b.digest[:]))
 	})
 	return w.found
-}
-
-func fills(now, was *Decl) bool {
-	defined := (now.Kind == olean.Definition || now.Kind == olean.Inductive || now.Kind == was.Kind) && now.Unsafe == was.Unsafe
-	return defined && (was.Hole || slices.Contains(now.Fills, was.Value.Digest))
 }
 
 func (w *walk) report(p pairing) {

@@ -18,10 +18,15 @@ import (
 type Code struct {
 	// Runs counts the commands that run code during the build, and Writes the uses of files and processes.
 	Runs, Writes int
+	// Evals counts those of Runs that are #eval, which runs only what its file imports.
+	Evals int
+	// Preprocesses reports that it may have Lean rewrite recursive definitions.
+	Preprocesses bool
 }
 
 var (
-	runsWord   = regexp.MustCompile(`#eval\b|\b(run_(cmd|elab|meta|tac)|by_elab|elab|elab_rules|(term|command)_elab|initialize|d?simproc|unsafe(Base|E)?IO)\b`)
+	runsWord   = regexp.MustCompile(`#eval\b|\b(run_(cmd|elab|meta|tac)|by_elab|elab|elab_rules|(term|command)_elab|initialize|d?simproc|unsafe(Base|E)?IO)\b|[\[,]\s*((local|scoped)\s+)?tactic\s`)
+	evalWord   = regexp.MustCompile(`#eval\b`)
 	writesWord = regexp.MustCompile(`\b(FS|Process|writeModule|saveModuleData\w*|CompactedRegion)\b`)
 	axiomWord  = regexp.MustCompile(`(^|\s)axiom\s`)
 )
@@ -30,6 +35,8 @@ func (s source) findCode() (code Code) {
 	for _, runes := range s.code {
 		line := string(runes)
 		code.Runs += len(runsWord.FindAllStringIndex(line, -1))
+		code.Evals += len(evalWord.FindAllStringIndex(line, -1))
+		code.Preprocesses = code.Preprocesses || strings.Contains(line, "wf_preprocess")
 		code.Writes += len(writesWord.FindAllStringIndex(line, -1))
 	}
 	return code

@@ -119,54 +119,136 @@ func (t *term) significant() []Term {
 	return t.children[:]
 }
 
-// An Outline is a term with holes: its nodes in prefix order, where a subterm
-// with no sorry is only a digest.
-type Outline []struct {
-	Digest   Digest // of the subterm, or of the node alone if it has Children
-	Children int
-	Hole     bool
+// An Outline is a term in a form that can be stored, without its proofs and
+// with a hole for each sorry. The zero value fills nothing, and nothing fills it.
+type Outline struct {
+	// Nodes has each subterm once, after its own subterms.
+	Nodes  []Node
+	Labels []Label
 }
 
-const maxOutline = 4096
+// A Node is the index of a label and those of its subterms, each plus one.
+// A hole or a proof has a negative label.
+type Node [4]int32
 
-// Outline returns the outline of a term, or nil if that would be very large.
-func (h *Hasher) Outline(at Term) (outline Outline) {
-	for todo := []Term{at}; len(todo) > 0; {
-		at, todo = h.m.bare(todo[len(todo)-1]), todo[:len(todo)-1]
-		if outline = append(outline, make(Outline, 1)...); len(outline) > maxOutline {
-			return nil
+const (
+	holeLabel  = -1
+	proofLabel = -2
+)
+
+// A Label is all of a term but its subterms.
+type Label struct {
+	Name   Name
+	Detail string
+}
+
+// These bound the size of an outline, and the work of comparing two.
+const (
+	maxOutline = 1 << 14
+	maxVisits  = 1 << 20
+)
+
+// Outline returns the outline of a term, or the zero value if that would be very large.
+func (m *Module) Outline(root Term, isTheorem func(Name) bool) (o Outline) {
+	nodes, labels := map[Term]int32{}, map[Label]int32{}
+	var add func(at Term, applied bool) int32
+	add = func(at Term, applied bool) int32 {
+		if at = m.bare(at); nodes[at] != 0 || len(o.Nodes) > maxOutline {
+			return nodes[at]
 		}
-		switch t, node := &h.m.terms[at], &outline[len(outline)-1]; {
+		var node Node
+		switch t := &m.terms[at]; {
 		case t.head == sorryHead:
-			node.Hole = true
-		case !t.hasSorry:
-			node.Digest = h.Hash(at)
+			node[0] = holeLabel
+		case !applied && isTheorem(m.function(at)):
+			node[0] = proofLabel
 		default:
-			node.Digest, node.Children = sha256.Sum256(h.label(t)), len(t.significant())
-			todo = append(todo, t.significant()...)
+			label := m.labelOf(t)
+			if labels[label] == 0 {
+				o.Labels = append(o.Labels, label)
+				labels[label] = int32(len(o.Labels)) //nolint:gosec // maxOutline bounds it
+			}
+			node[0] = labels[label]
+			for i, child := range t.significant() {
+				node[i+1] = add(child, i == 0 && t.tag == tagApply)
+			}
 		}
+		o.Nodes = append(o.Nodes, node)
+		nodes[at] = int32(len(o.Nodes)) //nolint:gosec // maxOutline bounds it
+		return nodes[at]
 	}
-	return outline
+	if add(root, false); len(o.Nodes) > maxOutline {
+		return Outline{}
+	}
+	return o
 }
 
-// Fills reports whether a term is the outline with something in each hole.
-func (h *Hasher) Fills(at Term, outline Outline) bool {
-	todo := []Term{at}
-	for _, node := range outline {
-		at, todo = h.m.bare(todo[len(todo)-1]), todo[:len(todo)-1]
-		switch t := &h.m.terms[at]; {
-		case node.Hole:
-		case node.Children == 0:
-			if h.Hash(at) != node.Digest {
-				return false
-			}
-		case len(t.significant()) != node.Children || sha256.Sum256(h.label(t)) != node.Digest:
-			return false
-		default:
-			todo = append(todo, t.significant()...)
+// function returns the constant that a term applies, or "".
+func (m *Module) function(at Term) Name {
+	for m.terms[at].tag == tagApply {
+		at = m.terms[at].children[0]
+	}
+	return m.constantName(at)
+}
+
+var noUniverses = Digest(sha256.Sum256(nil))
+
+func (m *Module) labelOf(t *term) (label Label) {
+	detail := []byte{t.tag}
+	if t.tag == tagVariable {
+		detail = le.AppendUint64(detail, t.cached.loose())
+	} else if t.leaf > 0 {
+		l := m.leaves[t.leaf-1]
+		if label.Name = l.name; l.digest != noUniverses {
+			detail = append(detail, l.digest[:]...)
 		}
 	}
-	return len(todo) == 0
+	label.Detail = string(detail)
+	return label
+}
+
+// Fills reports whether o is old with something in each hole, and with any proof
+// for any other. It asks same about the constants that stand in the same place.
+func (o Outline) Fills(old Outline, same func(was, now Name) bool) bool {
+	if len(o.Nodes) == 0 || len(old.Nodes) == 0 {
+		return false
+	}
+	type pair struct{ was, now int }
+	seen := map[pair]bool{}
+	for todo := []pair{{len(old.Nodes), len(o.Nodes)}}; len(todo) > 0; {
+		p := todo[len(todo)-1]
+		if todo = todo[:len(todo)-1]; seen[p] || p == (pair{}) {
+			continue
+		}
+		if seen[p] = true; p.was == 0 || p.now == 0 || len(seen) > maxVisits {
+			return false
+		}
+		was, now := old.Nodes[p.was-1], o.Nodes[p.now-1]
+		if was[0] < 0 || now[0] == proofLabel || old.wrapsHole(was) {
+			continue
+		}
+		if now[0] == holeLabel {
+			return false
+		}
+		a, b := old.Labels[was[0]-1], o.Labels[now[0]-1]
+		if a.Detail != b.Detail || a.Name+b.Name != "" && !same(a.Name, b.Name) {
+			return false
+		}
+		for i := 1; i < len(was); i++ {
+			todo = append(todo, pair{int(was[i]), int(now[i])})
+		}
+	}
+	return true
+}
+
+// wrapsHole reports whether n is `id sorry`, which tactics leave.
+func (o Outline) wrapsHole(n Node) bool {
+	is := func(n Node, tag byte) bool { return n[0] > 0 && o.Labels[n[0]-1].Detail[0] == tag }
+	if !is(n, tagApply) || n[2] == 0 || o.Nodes[n[2]-1][0] != holeLabel || !is(o.Nodes[n[1]-1], tagApply) {
+		return false
+	}
+	f := o.Nodes[o.Nodes[n[1]-1][1]-1]
+	return is(f, tagConstant) && o.Labels[f[0]-1].Name == "id"
 }
 
 func (m *Module) bare(t Term) Term {

@@ -87,6 +87,7 @@ func (d *decoder) constant(r ref) *Constant {
 		const safe, partial = 1, 2
 		require(o.scalars[0] <= partial, "an unknown safety")
 		c.Value, c.Unsafe = d.term(o.field(1)), o.scalars[0] != safe
+		c.Partial = o.scalars[0] == partial
 		d.hints(o.field(2))
 		d.nameList(o.field(3))
 	case Theorem, Opaque:

@@ -56,6 +56,8 @@ type Constant struct {
 	Type, Value Term
 	// Unsafe covers both unsafe and partial definitions: no theorem can mention either.
 	Unsafe bool
+	// Partial reports that it is a partial definition, which no command of Lean's declares by name.
+	Partial bool
 	// Family has the inductive types that this one, or this constructor or
 	// recursor, was declared with.
 	Family []Name
