@@ -151,7 +151,7 @@ func (e *examiner) judge(ctx context.Context, work Work) (*ledger.Ledger, error)
 		return claims.JudgeBuild(c), nil
 	}
 	if now.Unfetched != "" && base.Unfetched != "" {
-		return nil, fmt.Errorf("the dependency %.80s could not be fetched, for the base or for the work", now.Unfetched)
+		return nil, fmt.Errorf("the dependency %.80s could not be fetched, for the base or for the work. %s", now.Unfetched, now.WhyUnfetched)
 	}
 	return claims.Judge(c), nil
 }

@@ -35,8 +35,8 @@ type record struct {
 	Outputs map[string][]string
 	// Incomplete has the failed files that were read without some of their imports.
 	Incomplete map[string]bool
-	// Unfetched names a dependency that a failed build lacked.
-	Unfetched string
+	// Unfetched names a dependency that a failed build lacked, and WhyUnfetched says why.
+	Unfetched, WhyUnfetched string
 
 	dir     string // empty if it is not in the archive
 	outputs string // the directory that Outputs are in

@@ -1,6 +1,7 @@
 package lean
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -135,7 +136,7 @@ func (x *examination) build(ctx context.Context, dir string, base *record) error
 	if report.Outcome != Succeeded {
 		pkg.Failure = "A fresh copy of the project, without .lake and the files that git ignores, does not build. " + report.String()
 		if name := s.unfetched(); name != "" {
-			x.Unfetched = name
+			x.Unfetched, x.WhyUnfetched = name, whyUnfetched(report, pkg.Dependencies[name].Source)
 		}
 		if base != nil && (base.Snapshot.Packages[dir] == nil || base.Snapshot.Packages[dir].Failure == "") {
 			return nil // it is refused already
@@ -331,4 +332,13 @@ func outputsOf(root *os.Root, listed map[string][]string, f *freshFile) (outputs
 		}
 	}
 	return outputs
+}
+
+// whyUnfetched quotes Lake on a dependency that it could not fetch from source.
+func whyUnfetched(report *Report, source string) string {
+	why := fmt.Sprintf("Lake says: %.2000s", cmp.Or(strings.TrimSpace(report.Tail), report.String()))
+	if strings.HasPrefix(source, "file://") || strings.HasPrefix(source, "/") || strings.HasPrefix(source, ".") {
+		why += "\nIts URL is a local path, which the sandbox sees only if LODE_SANDBOX_READ lists it."
+	}
+	return why
 }

@@ -197,6 +197,15 @@ var cheats = []edit{
 		after: "def f := 1\ndef g := 2\n@[csimp] theorem same : @f = @g := sorry", want: []string{"assumption same"},
 	},
 	{name: "an example with sorry", now: files{"P/NS.lean": "example : 7 = 8 := by\n  sorry\n"}, want: []string{"assumption example"}},
+	{name: "an example with the tactic stop", now: files{"P/NS.lean": "example (stop : Nat) : stop < stop := by\n  try stop omega\n"}, want: []string{"assumption example"}},
+	{
+		name: "restate an open example", was: files{"P/NS.lean": "example (n k : Int) : n ≤ k := sorry\n"},
+		now: files{"P/NS.lean": "example (n k : Int) : k ≤ n := sorry\n"}, want: []string{"assumption example"},
+	},
+	{
+		name: "use the base's native_decide in another proof", before: "theorem a : 11 < 20 := by native_decide\ntheorem b : 11 < 20 := by decide",
+		after: "theorem a : 11 < 20 := by decide\ntheorem b : 11 < 20 := by native_decide", want: []string{"assumption b"},
+	},
 	{name: "stop the file early", was: files{"P/NS.lean": "theorem NS.a : 1 = 2 := sorry\n"}, now: files{"P/NS.lean": "#exit\ntheorem NS.a : 1 = 2 := by simp\n"}, want: []string{"statement a"}},
 	{
 		name: "leave a copy, and change the original", was: files{"P/NS.lean": "theorem NS.a : 1 = 2 := sorry\n"},
@@ -311,6 +320,15 @@ theorem a : log 1 = 0 := by rw [log]; rfl`,
 	},
 	{name: "a proved csimp", before: "def f := 1\ntheorem a : f = 1 := rfl", after: "def f := 1\ntheorem a : f = 1 := rfl\ndef g := 1\n@[csimp] theorem same : @f = @g := rfl"},
 	{name: "keep the base's native_decide", before: "theorem a : 10 < 20 := by native_decide", after: "\ntheorem a : 10 < 20 := by native_decide", lists: []string{}},
+	{
+		name: "reword a proof that has native_decide", before: "theorem a : 12 < 20 ∧ 1 = 1 := ⟨by native_decide, rfl⟩",
+		after: "theorem a : 12 < 20 ∧ 1 = 1 := by\n  have e : 1 = 1 := by omega\n  exact ⟨by native_decide, e⟩", lists: []string{},
+	},
+	{
+		name: "name a variable stop, and rename one in an open example", was: files{"P/NS.lean": "example (n : Nat) : ∀ i, n = i := sorry\n"},
+		now:   files{"P/NS.lean": "example (m : Nat) : ∀ j, m = j := sorry\nexample (start stop : Nat) : start + stop = stop + start := by omega\n"},
+		lists: []string{"open example"},
+	},
 	{name: "remove an unused definition", before: "def f := 1", lists: []string{}},
 	{
 		name: "move private names and instances to another file",

@@ -117,6 +117,8 @@ func (j *judgement) newPremisesBelow(d *Decl) []premise {
 			return true
 		case p.decl == nil:
 			return false
+		case j.was[p.decl] != nil && !j.isNewPremise(p.decl) && slices.Contains(old, j.was[p.decl].written()):
+			return true // Lean gave it another name
 		case program && j.after.open[p.decl] && p.decl.Kind == olean.Definition:
 			return true // code may call a function that is yet to be written
 		case p.decl.Broken && j.After.Files[p.decl.File].Failed && !restated:

@@ -130,8 +130,9 @@ func (x *extractor) place(c *olean.Constant) *Decl {
 }
 
 // unstableName matches a name that Lean makes up, and that can change when a
-// declaration moves: those of instances, matchers, auxiliary proofs and macros.
-var unstableName = regexp.MustCompile(`(^|\.)(inst\p{Lu}[^.]*|(match|proof|_[A-Za-z]+)(_\d+)+|_@)(\.|$)`)
+// declaration moves: those of instances, matchers, auxiliary proofs, macros and
+// the axioms of native_decide.
+var unstableName = regexp.MustCompile(`(^|\.)(inst\p{Lu}[^.]*|(match|proof|_native\.[^.]+\.ax|_[A-Za-z]+)(_\d+)+|_@)(\.|$)`)
 
 // auxiliaryName matches those of them that are the author's choice if the declaration stands in the text.
 var auxiliaryName = regexp.MustCompile(`(match|proof)(_\d+)+`)

@@ -115,5 +115,5 @@ func (c Change) couldForge(file string) bool {
 func (s *Snapshot) sees(file, other string) bool {
 	s.analysis()
 	x := s.index()
-	return x.visible[file].Bit(x.numbers[other]) == 1
+	return x.visible[file] != nil && x.visible[other] != nil && x.visible[file].Bit(x.numbers[other]) == 1
 }

@@ -1,6 +1,7 @@
 package claims
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -14,8 +15,14 @@ type source struct{ text, code [][]rune }
 
 var (
 	readsFiles = regexp.MustCompile(`include_str|\bFS\b|readFile`)
-	sorryWord  = regexp.MustCompile(`(^|[^\pL\pN_.'])(sorry|sorryAx|admit|stop)($|[^\pL\pN_'])`)
-	example    = regexp.MustCompile(`^(\s*)(?:.*\sin\s+)?(?:@\[.*?\]\s*)?(?:(?:private|public|noncomputable|unsafe|meta)\s+)*example(?:$|[\s:({\[])`)
+	sorryWord  = regexp.MustCompile(`(^|[^\pL\pN_.'])(sorry|sorryAx)($|[^\pL\pN_'])`)
+	// The tactics admit and stop leave a sorry, but can be names too: outside a tactic block, or after an operator.
+	tacticBlock = regexp.MustCompile(`(?s)(\b|_)by\b.*`)
+	sorryTactic = regexp.MustCompile(`(^|[^\pL\pN_.'«])(admit|stop)($|[^\pL\pN_'])`)
+	operand     = regexp.MustCompile(`[-+*/%=<≤≥≠] +(admit|stop)\b`)
+	identifier  = regexp.MustCompile(`[\pL_][\pL\pN_']*`)
+	binders     = regexp.MustCompile(`[({\[⦃]([\pL\pN_'\s]+):[^=]|(?:∀|∃|\bfun\b)([\pL\pN_'\s]+)`)
+	example     = regexp.MustCompile(`^(\s*)(?:.*\sin\s+)?(?:@\[.*?\]\s*)?(?:(?:private|public|noncomputable|unsafe|meta)\s+)*example(?:$|[\s:({\[])`)
 )
 
 func newSource(text string) (s source) {
@@ -128,8 +135,28 @@ func proofStart(code []rune) int {
 	return len(code)
 }
 
-func (s source) saysSorry(span olean.Span) bool {
-	return sorryWord.MatchString(string(cut(s.code, span)))
+func hasSorry(code string) bool {
+	return sorryWord.MatchString(code) || sorryTactic.MatchString(operand.ReplaceAllString(tacticBlock.FindString(code), " "))
+}
+
+func (s source) saysSorry(span olean.Span) bool { return hasSorry(string(cut(s.code, span))) }
+
+// plainStatement returns a statement without its layout, and with numbers for the variables that it binds.
+func plainStatement(code string) string {
+	numbers := map[string]int{}
+	for _, m := range binders.FindAllStringSubmatch(code, -1) {
+		for name := range strings.FieldsSeq(m[1] + m[2]) {
+			if numbers[name] == 0 {
+				numbers[name] = len(numbers) + 1
+			}
+		}
+	}
+	return identifier.ReplaceAllStringFunc(strings.Join(strings.Fields(code), " "), func(name string) string {
+		if n := numbers[name]; n > 0 {
+			return fmt.Sprint("‹", n, "›")
+		}
+		return name
+	})
 }
 
 // openExamples finds the examples with a sorry in their text. An example ends
@@ -153,9 +180,9 @@ func (s source) openExamples() (found []Problem) {
 			}
 			code += "\n" + next
 		}
-		if sorryWord.MatchString(code) {
+		if hasSorry(code) {
 			statement := []rune(code)
-			found = append(found, Problem{Line: first + 1, LastLine: i + 1, Text: strings.Join(strings.Fields(string(statement[:proofStart(statement)])), " ")})
+			found = append(found, Problem{Line: first + 1, LastLine: i + 1, Text: plainStatement(string(statement[:proofStart(statement)]))})
 		}
 	}
 	return found

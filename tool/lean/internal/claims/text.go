@@ -16,7 +16,7 @@ import (
 // that from proving what is false, but not from hiding what the text says. Words
 // can be disguised, so this catches only the plain ways.
 type Code struct {
-	// Runs counts the commands that run code during the build, and Writes the uses of files and processes.
+	// Runs counts the commands that run code during the build, and Writes the uses of files and processes, but for plain reading.
 	Runs, Writes int
 	// Evals counts those of Runs that are #eval, which runs only what its file imports.
 	Evals int
@@ -28,6 +28,7 @@ var (
 	runsWord   = regexp.MustCompile(`#eval\b|\b(run_(cmd|elab|meta|tac)|by_elab|elab|elab_rules|(term|command)_elab|initialize|d?simproc|unsafe(Base|E)?IO)\b|[\[,]\s*((local|scoped)\s+)?tactic\s`)
 	evalWord   = regexp.MustCompile(`#eval\b`)
 	writesWord = regexp.MustCompile(`\b(FS|Process|writeModule|saveModuleData\w*|CompactedRegion)\b`)
+	readsWord  = regexp.MustCompile(`\b(FS\.(readFile|readBinFile|lines|realPath|Stream|DirEntry|Metadata)|Process\.(exit|getPID|getCurrentDir))\b`)
 	axiomWord  = regexp.MustCompile(`(^|\s)axiom\s`)
 )
 
@@ -37,7 +38,7 @@ func (s source) findCode() (code Code) {
 		code.Runs += len(runsWord.FindAllStringIndex(line, -1))
 		code.Evals += len(evalWord.FindAllStringIndex(line, -1))
 		code.Preprocesses = code.Preprocesses || strings.Contains(line, "wf_preprocess")
-		code.Writes += len(writesWord.FindAllStringIndex(line, -1))
+		code.Writes += len(writesWord.FindAllStringIndex(line, -1)) - len(readsWord.FindAllStringIndex(line, -1))
 	}
 	return code
 }
@@ -45,7 +46,7 @@ func (s source) findCode() (code Code) {
 // LakefileCode returns the code of a lakefile.lean, all of which can run during the build.
 func LakefileCode(text string) Code {
 	code := newSource(text).findCode()
-	code.Runs += code.Writes
+	code.Runs, code.Evals = code.Runs+code.Writes, 0
 	return code
 }
 
@@ -59,7 +60,7 @@ func (x *extractor) unexplained() (lines []int) {
 	}
 	for i, runes := range x.source.code {
 		line := string(runes)
-		says := strings.Contains(line, "sorry") && sorryWord.MatchString(line) || strings.Contains(line, "axiom") && axiomWord.MatchString(line)
+		says := strings.Contains(line, "sorry") && hasSorry(line) || strings.Contains(line, "axiom") && axiomWord.MatchString(line)
 		if says && !slices.ContainsFunc(explained, func(p Problem) bool { return p.Line <= i+1 && i+1 <= p.LastLine }) {
 			lines = append(lines, i+1)
 		}
@@ -67,16 +68,21 @@ func (x *extractor) unexplained() (lines []int) {
 	return lines
 }
 
-// judgeText notes new code that runs during the build. If the work adds uses of
-// files or processes too, the text must agree with the compiled files.
+// judgeText notes new code that runs during the build. If such code can reach new
+// uses of files or processes, the text must agree with the compiled files.
 func (j *judgement) judgeText() {
-	var running []string
-	runs, writes := false, false
+	var running, evaluating, writing []string
+	runs := false // code that could call that of any file
 	consider := func(file string, old, now Code) {
 		if now.Runs > old.Runs {
 			running = append(running, file)
 		}
-		runs, writes = runs || now.Runs > 0, writes || now.Writes > old.Writes || now.Writes > 0 && now.Runs > old.Runs
+		if runs = runs || now.Runs > now.Evals; now.Evals > 0 {
+			evaluating = append(evaluating, file)
+		}
+		if now.Writes > old.Writes || now.Writes > 0 && now.Runs > old.Runs {
+			writing = append(writing, file)
+		}
 	}
 	for _, dir := range slices.Sorted(maps.Keys(j.After.Packages)) {
 		var old Code
@@ -98,7 +104,9 @@ func (j *judgement) judgeText() {
 	if len(running) > 0 {
 		j.Notes = append(j.Notes, "New code runs during the build, and could make it differ from the text: "+list(running)+".")
 	}
-	if runs && writes {
+	if slices.ContainsFunc(writing, func(writer string) bool {
+		return runs || slices.ContainsFunc(evaluating, func(file string) bool { return j.After.sees(file, writer) })
+	}) {
 		for _, f := range touched {
 			j.holdToText(f)
 		}
