@@ -69,7 +69,7 @@ func (m *Mirror) checkFilters(ctx context.Context, base, tree string, edits []ed
 	if err != nil || !texts.mention("filter") && !texts.mention("working-tree-encoding") {
 		return err
 	}
-	problems, err := m.unstorable(ctx, base, tree, written)
+	problems, err := m.unstorable(ctx, base, tree, written, texts.isReal)
 	if err != nil {
 		return err
 	}
@@ -87,6 +87,7 @@ type attributeChange struct {
 	before  map[string]string // by path
 	written map[string]string // by path
 	user    []string
+	filters []string // that the user has set up
 }
 
 func (m *Mirror) compareAttributes(ctx context.Context, stored, written []treeFile) (c attributeChange, err error) {
@@ -97,11 +98,23 @@ func (m *Mirror) compareAttributes(ctx context.Context, stored, written []treeFi
 		}
 		c.user = append(c.user, string(text))
 	}
+	filters, err := m.readUserFile(userFilters)
+	if err != nil {
+		return c, err
+	}
+	c.filters = strings.Split(string(filters), "\n")
 	if c.before, err = m.attributeTexts(ctx, stored); err != nil {
 		return c, err
 	}
 	c.written, err = m.attributeTexts(ctx, written)
 	return c, err
+}
+
+// isReal reports whether anyone's git may run a filter. One that only the work
+// has heard of does nothing, as git passes over a filter that is not set up.
+func (c attributeChange) isReal(filter string) bool {
+	return filter == "lfs" || strings.Contains(filter, "crypt") || slices.Contains(c.filters, filter) ||
+		slices.ContainsFunc(c.earlier(), func(text string) bool { return strings.Contains(text, "filter="+filter) })
 }
 
 func (c attributeChange) earlier() []string {
@@ -135,7 +148,7 @@ func (c attributeChange) changedRules(edits []edit) (paths []string) {
 // unstorable returns a sentence for each reason why some of written cannot be
 // stored as they are. What a filter has already produced may be moved or copied,
 // as long as it stays under that filter.
-func (m *Mirror) unstorable(ctx context.Context, base, tree string, written []treeFile) ([]string, error) {
+func (m *Mirror) unstorable(ctx context.Context, base, tree string, written []treeFile, isReal func(filter string) bool) ([]string, error) {
 	stored, err := m.listTree(ctx, base)
 	if err != nil {
 		return nil, err
@@ -167,6 +180,9 @@ func (m *Mirror) unstorable(ctx context.Context, base, tree string, written []tr
 	var encoded []treeFile
 	for _, f := range written {
 		filter := cmp.Or(before[f.name].filter, after[f.name].filter)
+		if before[f.name].filter == "" && !isReal(filter) {
+			filter = ""
+		}
 		switch {
 		case slices.ContainsFunc(origins[f.id], func(origin string) bool { return before[origin].filter == filter }),
 			f.id == emptyBlob && (filter == "" || filter == "lfs"): // LFS stores an empty file as it is

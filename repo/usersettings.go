@@ -29,9 +29,10 @@ const (
 	userExcludes         userFile = "user-excludes"          // core.excludesFile, then the clone's info/exclude
 	userGlobalAttributes userFile = "user-global-attributes" // core.attributesFile, which .gitattributes overrides
 	userCloneAttributes  userFile = "user-clone-attributes"  // the clone's info/attributes, which overrides .gitattributes
+	userFilters          userFile = "user-filters"           // the names of the filters that are set up, one a line
 )
 
-var userFiles = []userFile{userExcludes, userGlobalAttributes, userCloneAttributes}
+var userFiles = []userFile{userExcludes, userGlobalAttributes, userCloneAttributes, userFilters}
 
 func (m *Mirror) userPath(f userFile) string { return filepath.Join(m.objects(), "info", string(f)) }
 
@@ -78,7 +79,7 @@ func (g gitRemote) copyUserSettings(ctx context.Context, m *Mirror) error {
 	if err := errors.Join(failures...); err != nil {
 		return fmt.Errorf("read your git settings: %w", err)
 	}
-	return errors.Join(m.writeUserFile(userExcludes, excludes),
+	return errors.Join(m.writeUserFile(userExcludes, excludes), m.writeUserFile(userFilters, []byte(strings.Join(s.filters, "\n"))),
 		m.writeUserFile(userGlobalAttributes, attributes), m.writeUserFile(userCloneAttributes, cloneAttributes))
 }
 
@@ -87,6 +88,7 @@ type userSettings struct {
 	workTree, commonDir          string
 	excludesFile, attributesFile string
 	autoCRLF                     bool
+	filters                      []string
 }
 
 func (g gitRemote) userSettings(ctx context.Context, m *Mirror) (s userSettings, err error) {
@@ -105,7 +107,7 @@ func (g gitRemote) userSettings(ctx context.Context, m *Mirror) (s userSettings,
 		s.excludesFile, s.attributesFile = filepath.Join(dir, "ignore"), filepath.Join(dir, "attributes")
 	}
 	// Of the types, only this one takes both a path and a key without a value.
-	out, err := tree.git(ctx, "config", "-z", "--type=bool-or-str", "--get-regexp", `^core\.(excludesfile|attributesfile|autocrlf)$`)
+	out, err := tree.git(ctx, "config", "-z", "--type=bool-or-str", "--get-regexp", `^(core\.(excludesfile|attributesfile|autocrlf)|filter\..+\..+)$`)
 	if err != nil && !git.SaidNo(err) {
 		return s, err
 	}
@@ -122,6 +124,8 @@ func (g gitRemote) userSettings(ctx context.Context, m *Mirror) (s userSettings,
 			s.attributesFile = path
 		case "core.autocrlf":
 			s.autoCRLF = value != "false"
+		default:
+			s.filters = append(s.filters, key[len("filter."):strings.LastIndex(key, ".")])
 		}
 	}
 	return s, nil

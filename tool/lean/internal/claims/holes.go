@@ -94,7 +94,7 @@ func (s *Snapshot) asWritten(d *Decl) *Decl {
 func (c Change) couldForge(file string) bool {
 	runs, meta := false, false
 	for _, f := range c.After.Files {
-		if !c.After.sees(file, f.Path) {
+		if !c.After.reaches(file, f.Path) {
 			continue
 		}
 		if old := c.Before.Files[f.Path]; old == nil || old.Blob != f.Blob || f.Blob == "" {
@@ -111,8 +111,8 @@ func (c Change) couldForge(file string) bool {
 	return runs && meta
 }
 
-// sees reports whether a file is another, or imports it however indirectly.
-func (s *Snapshot) sees(file, other string) bool {
+// reaches reports whether a file is another, or imports it however indirectly.
+func (s *Snapshot) reaches(file, other string) bool {
 	s.analysis()
 	x := s.index()
 	return x.visible[file] != nil && x.visible[other] != nil && x.visible[file].Bit(x.numbers[other]) == 1

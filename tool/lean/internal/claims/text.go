@@ -105,7 +105,7 @@ func (j *judgement) judgeText() {
 		j.Notes = append(j.Notes, "New code runs during the build, and could make it differ from the text: "+list(running)+".")
 	}
 	if slices.ContainsFunc(writing, func(writer string) bool {
-		return runs || slices.ContainsFunc(evaluating, func(file string) bool { return j.After.sees(file, writer) })
+		return runs || slices.ContainsFunc(evaluating, func(file string) bool { return j.After.reaches(file, writer) })
 	}) {
 		for _, f := range touched {
 			j.holdToText(f)
