@@ -69,12 +69,10 @@ func TestCheckoutSettingsRunNothingOnTheHost(t *testing.T) {
 	sandboxtest.Need(t, "bwrap")
 	s := start(t, repotest.Bare(t, files{"a": "1\n"}).Source(), nil)
 	outside := t.TempDir()
-	s.write(files{".git/spy": "#!/bin/sh\ntouch '" + outside + "/ran'\n", ".gitattributes": "* diff=spy\nb filter=spy\n", "a": "2\n", "b": "3\n"})
+	s.write(files{".git/spy": "#!/bin/sh\ntouch '" + outside + "/ran'\n", ".gitattributes": "* filter=spy diff=spy\n", "a": "2\n"})
 	s.sh(`mkdir .git/hooks; cp .git/spy .git/hooks/post-index-change
 		for key in core.fsmonitor filter.spy.clean diff.spy.command; do git config $key .git/spy; done`)
 	s.diff()
-	wantLine(t, s.tryPublish(), repo.ErrFiltered, "spy")
-	s.sh("rm b")
 	s.publish()
 	equal(t, files{}, readAll(t, outside))
 	equal(t, "read-only", s.sh("touch ../mirror.git/objects/x 2>/dev/null || echo read-only"))

@@ -24,16 +24,11 @@ func (a publishArgs) Validate() error {
 // Publish returns the tool "publish", which sends the checkout's unpublished
 // changes to its branch as one commit; see [repo.Checkout.Publish].
 func Publish(checkout *repo.Checkout) tool.Tool {
-	return PublishThen(checkout, func(p repo.Publication) string {
-		if p.Merged {
-			return "The result has not been built: check it again."
-		}
-		return ""
-	})
+	return PublishThen(checkout, nil)
 }
 
 // PublishThen is [Publish] with a further step, which is given what landed and
-// returns the last words of the result.
+// returns the last words of the result. They should say how it was checked.
 func PublishThen(checkout *repo.Checkout, then func(repo.Publication) string) tool.Tool {
 	const description = "Publish all changes in the project directory to the branch, as one commit. " +
 		"If the branch has moved they are merged with it; after a conflict, fix the files named and publish again."
@@ -45,7 +40,10 @@ func PublishThen(checkout *repo.Checkout, then func(repo.Publication) string) to
 		if err != nil {
 			return "", fmt.Errorf("publish failed: %w", err)
 		}
-		return strings.TrimSpace(describe(published) + "\n" + then(published)), nil
+		if then == nil {
+			return describe(published, "The result has not been built: check it again. "+readAgain), nil
+		}
+		return strings.TrimSpace(describe(published, readAgain) + "\n" + then(published)), nil
 	})
 }
 
@@ -59,7 +57,9 @@ func fromProject(ws *repo.Workspace, conflict *repo.ConflictError) error {
 	return &shown
 }
 
-func describe(p repo.Publication) string {
+const readAgain = "Read a file again before you edit it."
+
+func describe(p repo.Publication, ifMerged string) string {
 	kinds := make(map[repo.ChangeKind]int)
 	for _, change := range p.Changes {
 		kinds[change.Kind]++
@@ -67,7 +67,7 @@ func describe(p repo.Publication) string {
 	text := fmt.Sprintf("Published %s on %s (%d file(s): %d added, %d modified, %d deleted).",
 		p.Commit, p.Branch, len(p.Changes), kinds[repo.Added], kinds[repo.Modified], kinds[repo.Deleted])
 	if p.Merged {
-		text += "\nThe branch had moved, so your changes were merged with its new commits. Read a file again before you edit it."
+		text += "\nThe branch had moved, so your changes were merged with its new commits. " + ifMerged
 	}
 	if p.Note != "" {
 		text += "\n" + p.Note
