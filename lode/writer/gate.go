@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/lode-agent/lode/lode"
@@ -25,11 +23,12 @@ type gate struct {
 	want     Verify
 	command  checkCommand
 
-	mu       sync.Mutex // held while work is judged, since the copies share a directory
-	last     judgement
-	goodBase string             // the latest base that is known to pass the check
-	refused  []ledger.Violation // what the model was last told of
-	passing  string             // the summary of the candidate that is being pushed
+	mu        sync.Mutex // held while work is judged, since the copies share a directory
+	last      judgement
+	goodBase  string             // the latest base that is known to pass the check
+	freshPass string             // the latest tree that passed the command in a fresh copy
+	refused   []ledger.Violation // what the model was last told of
+	passing   string             // the summary of the candidate that is being pushed
 }
 
 // A judgement spares a candidate a second check, as between an approval and its publish.
@@ -60,72 +59,10 @@ func (s *Settings) equipGate(ctx context.Context, session *lunSession, a *access
 	return g.adoptFirstTree(ctx, a.FirstTree)
 }
 
-// adoptFirstTree takes all that a session of format 1 has published for one step.
-func (g *gate) adoptFirstTree(ctx context.Context, first string) error {
-	if first == "" {
-		return nil
-	}
-	tree, err := g.treeOf(ctx, g.env.Checkout.State().LocalBase)
-	if err != nil {
-		return err
-	}
-	return updateAccess(g.env, func(a *access) {
-		if a.FirstTree = ""; tree != first {
-			a.Gate.Passed = []step{{first, tree}}
-		}
-	})
-}
-
-func (g *gate) treeOf(ctx context.Context, commit string) (string, error) {
-	var tree strings.Builder
-	err := g.env.Checkout.Mirror().Git(ctx, nil, &tree, "rev-parse", "--verify", commit+"^{tree}")
-	return strings.TrimSpace(tree.String()), err
-}
-
 func (g *gate) state() gateState { return g.lun.access().Gate }
 
 func (g *gate) update(change func(*gateState)) error {
 	return updateAccess(g.env, func(a *access) { change(&a.Gate) })
-}
-
-// run keeps the status's ledger from speaking of an earlier run's attempt, or of nothing.
-func (g *gate) run(ctx context.Context, next func(context.Context) error) error {
-	if err := g.settleAttempt(ctx); err != nil {
-		return err
-	}
-	if err := next(ctx); err != nil {
-		return err
-	}
-	if s := g.state(); s.Ledger != nil || len(s.Passed) > 0 {
-		return nil
-	}
-	return g.update(func(s *gateState) {
-		s.Ledger = &ledger.Ledger{Level: g.want.level(), Notes: []string{"Nothing was published."}}
-	})
-}
-
-// settleAttempt drops an earlier run's attempt, unless it landed and a crash kept the news back.
-func (g *gate) settleAttempt(ctx context.Context) error {
-	s, now := g.state(), g.env.Checkout.State()
-	if s.Attempt == nil {
-		return nil
-	}
-	landed, err := gateState{Passed: s.Passed[max(len(s.Passed)-1, 0):]}.landed(ctx, g.env.Checkout.Mirror(), now.LocalBase)
-	if err != nil {
-		return err
-	}
-	tree, err := g.treeOf(ctx, now.LocalBase)
-	if err != nil {
-		return err
-	}
-	return g.update(func(s *gateState) {
-		if s.Pushing && len(landed) > 0 {
-			if s.keepAttempt(); landed[0].Tree == tree {
-				s.Publication = &Publication{Commit: now.RemoteHead, Branch: now.Branch}
-			}
-		}
-		s.Attempt, s.Pushing = nil, false
-	})
 }
 
 // watch takes in what a person approves, and learns from each check that passes.
@@ -201,43 +138,8 @@ func (g *gate) judge(ctx context.Context, c repo.Candidate) (j judgement, err er
 	return j, nil
 }
 
-// granted returns a copy of l without the violations that the request or a person has allowed.
-func (g *gate) granted(l *ledger.Ledger) *ledger.Ledger {
-	grants, state := ledger.Grants{Change: g.want.Change, Assume: g.want.Assume, Allow: allowedPaths(g.want.Allow)}, g.state()
-	lifted := *l
-	lifted.Granted = slices.Clone(l.Granted)
-	lifted.Lift(func(v ledger.Violation) bool { return grants.Cover(v) || state.approves(v) })
-	return &lifted
-}
-
-// allowedPaths reads "./a", "a/" and "a/**" as a user means them: a, and all below it.
-func allowedPaths(given []string) (patterns []string) {
-	for _, pattern := range given {
-		pattern = path.Join(".", strings.TrimSuffix(pattern, "/**"))
-		patterns = append(patterns, pattern, pattern+"/*", strings.TrimPrefix(pattern, "**/"))
-	}
-	return patterns
-}
-
 func breaks(rule ledger.Rule) func(ledger.Violation) bool {
 	return func(v ledger.Violation) bool { return v.Rule == rule }
-}
-
-// published records what landed, and returns the last words of the tool's result.
-func (g *gate) published(p repo.Publication) string {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	err := g.update(func(s *gateState) {
-		if s.Publication = (&Publication{p.Commit, p.Branch, p.Note}); s.Pushing {
-			s.keepAttempt()
-		}
-	})
-	if err != nil { // the commit is on the branch all the same, and the model must hear that
-		g.env.Logger.Warn("a publish's ledger could not be stored", "error", err)
-	}
-	summary := g.passing
-	g.passing = ""
-	return summary
 }
 
 // refusal tells the model why a candidate may not land. It is nil if it may.

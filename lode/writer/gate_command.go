@@ -99,10 +99,16 @@ func (g *gate) withEarlierTests(l *ledger.Ledger) *ledger.Ledger {
 
 // inFreshCopy is where the session has written nothing but the candidate's files.
 func (g *gate) inFreshCopy(ctx context.Context, c repo.Candidate) (o outcome, err error) {
+	if c.Tree == g.freshPass { // as at the finish that follows a publish
+		return o, nil
+	}
 	err = g.inCopy(ctx, c, emptyHome, func(ws *repo.Workspace) error {
 		o, err = g.runCommand(ctx, ws, "In a fresh copy, without the files that git ignores, ")
 		return err
 	})
+	if err == nil && o.passed() {
+		g.freshPass = c.Tree
+	}
 	return o, err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -18,6 +19,24 @@ const (
 	// maxOffered is the most violations that one question shows, and so can allow.
 	maxOffered = 30
 )
+
+// granted returns a copy of l without the violations that the request or a person has allowed.
+func (g *gate) granted(l *ledger.Ledger) *ledger.Ledger {
+	grants, state := ledger.Grants{Change: g.want.Change, Assume: g.want.Assume, Allow: allowedPaths(g.want.Allow)}, g.state()
+	lifted := *l
+	lifted.Granted = slices.Clone(l.Granted)
+	lifted.Lift(func(v ledger.Violation) bool { return grants.Cover(v) || state.approves(v) })
+	return &lifted
+}
+
+// allowedPaths reads "./a", "a/" and "a/**" as a user means them: a, and all below it.
+func allowedPaths(given []string) (patterns []string) {
+	for _, pattern := range given {
+		pattern = path.Join(".", strings.TrimSuffix(pattern, "/**"))
+		patterns = append(patterns, pattern, pattern+"/*", strings.TrimPrefix(pattern, "**/"))
+	}
+	return patterns
+}
 
 // review judges a publish before a person is asked about it. They are not
 // troubled with one that could not land, whatever they said.

@@ -48,8 +48,32 @@ func TestByDefaultLeanMustBuild(t *testing.T) {
 	contains(t, d.lands(writes("NOTES", "n")), "also failed before", "P.lean:1")
 }
 
-func TestGoalsAreProvedAsStated(t *testing.T) {
-	d := newLeanProject(t, `"prove": ["even", "zero"]`)
+// The cases share an engine and a first commit, so that the judge is compiled and the base examined once.
+func TestStrictLean(t *testing.T) {
+	d := newLeanProject(t, anyFields)
+	first := d.head()
+	for _, c := range []struct {
+		name, fields string
+		play         func(*testing.T, *desk)
+	}{
+		{"goals are proved as stated", `"prove": ["even", "zero"]`, goalsAreProvedAsStated},
+		{"two publishes cannot do what one may not", `"verify": {"check": true}`, twoPublishes},
+		{"a project that still does not build is not verified", `"verify": {"check": true}`, stillBroken},
+		{"a person allows just the change that they saw", `"verify": {"check": true}, "attended": true`, aPersonAllows},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			defer func(outer *testing.T) { d.t = outer }(d.t)
+			d.t = t
+			d.origin.Git(t, "update-ref", "refs/heads/main", first)
+			var err error
+			d.session, err = d.create(d.request(withoutLSP + c.fields))
+			must(t, err)
+			c.play(t, d)
+		})
+	}
+}
+
+func goalsAreProvedAsStated(t *testing.T, d *desk) {
 	run, said := d.try(source(double + "theorem even (n : Nat) (h : False) : double n = 2 * n := h.elim\n" + openZero))
 	contains(t, said, "nothing was pushed", "P.lean:2: [statement]", "h : False")
 	equal(t, run.Reason, lode.EventError)
@@ -61,23 +85,20 @@ func TestGoalsAreProvedAsStated(t *testing.T) {
 	equal(t, d.ledger().Level, ledger.Goals)
 }
 
-func TestTwoPublishesCannotDoWhatOneMayNot(t *testing.T) {
-	d := newLeanProject(t, `"verify": {"check": true}`)
+func twoPublishes(t *testing.T, d *desk) {
 	const reworded = "def double (n : Nat) := 2 * n\n"
 	d.lands(source(reworded + openEven + openZero))
 	d.restart()
 	contains(t, d.refuses(source(reworded+"theorem even (n : Nat) : double n = 2 * n := rfl\n"+openZero)), "[meaning]", "double")
 }
 
-func TestAProjectThatStillDoesNotBuildIsNotVerified(t *testing.T) {
-	d := newLeanProject(t, `"verify": {"check": true}`)
+func stillBroken(t *testing.T, d *desk) {
 	d.origin.Commit(t, "Break it", map[string]string{"P.lean": "def n : Nat := true\n"})
 	contains(t, d.lands(writes("NOTES", "n")), "Does not compile, here or at the base")
 	contains(t, d.verification().Failures, "P.lean:1: [builds]")
 }
 
-func TestAPersonAllowsJustTheChangeThatTheySaw(t *testing.T) {
-	d := newLeanProject(t, `"verify": {"check": true}, "attended": true`)
+func aPersonAllows(t *testing.T, d *desk) {
 	run, _ := d.try(source(double + openEven + "theorem zero : double 0 ≤ 0 := by decide\n"))
 	contains(t, run.Question.Review, "[statement]", "double 0 = 0", "double 0 ≤ 0", "modified P.lean")
 	run = d.answer("yes")
