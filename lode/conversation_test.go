@@ -3,6 +3,7 @@ package lode_test
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"net/http/httptest"
 	"os"
@@ -232,6 +233,11 @@ func (l *life) run(t *rapid.T, steps []providertest.Reply) {
 }
 
 func TestAConversationGrowsOnlyAtItsEnd(t *testing.T) {
+	// A sequence takes a second under the race detector, and there are many routes.
+	if checks := flag.Lookup("rapid.checks").Value; checks.String() == usualChecks {
+		ok(t, checks.Set("3"))
+		defer func() { ok(t, checks.Set(usualChecks)) }()
+	}
 	for _, r := range routes {
 		t.Run(r.String(), func(t *testing.T) {
 			rapid.Check(t, func(rt *rapid.T) {

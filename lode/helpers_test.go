@@ -22,8 +22,11 @@ import (
 	"github.com/lode-agent/lode/provider"
 )
 
+// usualChecks is how many cases a property gets, unless -rapid.checks asks for another number.
+const usualChecks = "8"
+
 func TestMain(m *testing.M) {
-	_, _, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "8"), flag.Set("rapid.nofailfile", "true")
+	_, _, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", usualChecks), flag.Set("rapid.nofailfile", "true")
 	goleak.VerifyTestMain(m)
 }
 
