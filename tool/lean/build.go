@@ -9,6 +9,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/repo"
@@ -18,9 +19,12 @@ const maxTargets = 256
 
 // targetSyntax has room for all that Lean allows in a name. No shell sees a
 // target, so the one danger is a leading dash, which would make it an option.
-var targetSyntax = regexp.MustCompile(`^[^-\pC\pZ][^\pC]{0,255}$`)
+var targetSyntax = regexp.MustCompile(`^[^-\pC\pZ][^\pC]*$`)
 
-func badTarget(target string) bool { return !targetSyntax.MatchString(target) }
+// badTarget counts apart from targetSyntax, where a bound would cost ten megabytes at start-up.
+func badTarget(target string) bool {
+	return utf8.RuneCountInString(target) > 256 || !targetSyntax.MatchString(target)
+}
 
 func validateTargets(targets []string) error {
 	if len(targets) > maxTargets {
