@@ -62,7 +62,8 @@ func TestStrictLean(t *testing.T) {
 		{"a person allows just the change that they saw", `"verify": {"check": true}, "attended": true`, aPersonAllows},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			defer func(outer *testing.T) { d.t = outer }(d.t)
+			outer := d.t
+			defer func() { d.t = outer }()
 			d.t = t
 			d.origin.Git(t, "update-ref", "refs/heads/main", first)
 			var err error
