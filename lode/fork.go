@@ -146,7 +146,10 @@ func (r *resident) forkFiles(ctx context.Context, checkout *repo.Checkout, at in
 		f.notes = append(f.notes, note{Files: &kept[i]})
 	}
 	trees := objectsOf(kept)
-	box, err := r.engine.box(id, r.engine.checkoutDir(id))
+	r.mu.Lock()
+	m := r.meta
+	r.mu.Unlock()
+	box, err := r.box(&m, id, r.engine.checkoutDir(id))
 	if err != nil {
 		return f, err
 	}

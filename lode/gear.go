@@ -81,7 +81,7 @@ func (r *resident) files(ctx context.Context) (files, error) {
 func (r *resident) openFiles(ctx context.Context, m *meta) (files, error) {
 	switch {
 	case m.Dir != "":
-		box, err := r.engine.box(r.id, m.Dir)
+		box, err := r.box(m, r.id, m.Dir)
 		return files{workspace: &repo.Workspace{Root: m.Dir, Box: box}}, err
 	case m.Source == Source{}:
 		return files{}, nil
@@ -105,10 +105,27 @@ func (r *resident) openFiles(ctx context.Context, m *meta) (files, error) {
 	return files{checkout.Workspace(), checkout}, nil
 }
 
-func (e *Engine) box(id, dir string) (*sandbox.Box, error) {
-	scratch := filepath.Join(e.sessionDir(id), "scratch")
-	err := os.MkdirAll(scratch, 0o700)
-	return e.cfg.Sandbox.Box(sandbox.Mounts{Dir: dir, Scratch: scratch}), err
+// box returns a box on dir, with the scratch directory of the session id.
+func (r *resident) box(m *meta, id, dir string) (*sandbox.Box, error) {
+	runner, err := r.runner(m)
+	if err != nil {
+		return nil, err
+	}
+	scratch := filepath.Join(r.engine.sessionDir(id), "scratch")
+	return runner.Box(sandbox.Mounts{Dir: dir, Scratch: scratch}), os.MkdirAll(scratch, 0o700)
+}
+
+// runner returns the engine's runner as the toolkits have it for this session.
+func (r *resident) runner(m *meta) (runner *sandbox.Runner, err error) {
+	runner = r.engine.cfg.Sandbox
+	for _, toolkit := range r.engine.cfg.Toolkits {
+		if toolkit.Sandbox != nil {
+			if runner, err = toolkit.Sandbox(r.env(toolkit.Name, m, files{}), runner); err != nil {
+				return nil, fmt.Errorf("the %s toolkit's sandbox: %w", toolkit.Name, err)
+			}
+		}
+	}
+	return runner.Hiding(r.engine.cfg.Dir), nil
 }
 
 func (r *resident) repoConfig(m *meta) (repo.Config, error) {
@@ -117,7 +134,7 @@ func (r *resident) repoConfig(m *meta) (repo.Config, error) {
 		Shared: filepath.Join(r.engine.cfg.Dir, "clones"), Save: r.saveWorkspace,
 	}
 	var err error
-	if cfg.Box, err = r.engine.box(r.id, r.engine.checkoutDir(r.id)); err != nil {
+	if cfg.Box, err = r.box(m, r.id, r.engine.checkoutDir(r.id)); err != nil {
 		return cfg, err
 	}
 	for _, toolkit := range slices.Backward(r.engine.cfg.Toolkits) {
@@ -169,13 +186,19 @@ func (r *resident) equip(ctx context.Context, q *equipment) (err error) {
 	m := r.meta
 	r.mu.Unlock()
 
+	runner, err := r.runner(&m)
+	if err != nil {
+		return err
+	}
 	tools := append(ownTools(r), cfg.Tools...)
 	q.hooks = []Hooks{r.budgetHooks(), cfg.Hooks}
 	for _, toolkit := range cfg.Toolkits {
 		if toolkit.Open == nil {
 			continue
 		}
-		kit, err := toolkit.Open(ctx, r.env(toolkit.Name, &m, q.files))
+		env := r.env(toolkit.Name, &m, q.files)
+		env.Sandbox = runner
+		kit, err := toolkit.Open(ctx, env)
 		if err != nil {
 			return fmt.Errorf("open the %s toolkit: %w", toolkit.Name, err)
 		} else if kit == nil {

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/repo"
 )
@@ -52,6 +53,10 @@ type Toolkit struct {
 	// return one decides; if none does, it is plain git with no credentials.
 	// The Env has no Workspace or Checkout yet.
 	Remote func(*Env) (repo.Remote, error)
+
+	// Sandbox returns the runner for a session's commands, given the one that it
+	// would have: with tighter limits, say. The Env has no Sandbox or files yet.
+	Sandbox func(*Env, *sandbox.Runner) (*sandbox.Runner, error)
 
 	// Open equips a session, before its first run or call and again after it
 	// has been out of memory. The context covers only the opening.
@@ -151,6 +156,9 @@ type Env struct {
 
 	Workspace *repo.Workspace // nil if the session has no files
 	Checkout  *repo.Checkout  // nil if it has no repository
+
+	// Sandbox makes boxes that have the session's limits and network.
+	Sandbox *sandbox.Runner
 
 	// CacheDir is a directory, which may not exist yet, that this owner's
 	// sessions share. Commands cannot reach it.
