@@ -3,6 +3,8 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"net"
+	"net/netip"
 	"os"
 	"time"
 )
@@ -15,7 +17,8 @@ var ErrCannotHide = errors.New("cannot hide a path")
 // the back end enforces it. Check an implementation with sandboxtest.Contract.
 type Backend interface {
 	// Info describes the back end. Its Network is true only if the back end
-	// cannot take the network away.
+	// cannot take the network away, and its Proxy only if it is a [Networker]
+	// that works here.
 	Info() Info
 
 	// Run runs one command in a session of its own, and returns its exit code
@@ -25,13 +28,39 @@ type Backend interface {
 	Run(ctx context.Context, spec *Spec) (code int, err error)
 }
 
+// A Networker is a [Backend] that can give commands a network of their own.
+type Networker interface {
+	// OpenNetwork makes a network. Its commands reach each other's loopback ports,
+	// the listeners, which the caller closes, and nothing else. The addresses in
+	// forward are on the host's loopback, and must work inside too: the back end
+	// either lets connections through, or returns a listener in their place.
+	OpenNetwork(ctx context.Context, forward []netip.AddrPort) (Network, Listeners, error)
+	// NetworkError says why the back end's Info lacks Proxy.
+	NetworkError() error
+}
+
+// A Network is a [Networker]'s own value, which it gets back in a [Spec].
+type Network interface {
+	// Close releases the network. Commands may still be running on it.
+	Close() error
+}
+
+// Listeners are the host's sockets in a [Network].
+type Listeners struct {
+	// Proxy is on a loopback address, which is the same for commands.
+	Proxy     *net.TCPListener
+	Forwarded map[netip.AddrPort]*net.TCPListener
+}
+
 // A Spec is a command as a [Backend] receives it, with nothing left to decide.
 type Spec struct {
 	Args    []string // Args[0] is an absolute path
 	Dir     string
 	Env     []string // the whole environment
-	Network bool
+	Network bool     // the host's
 	Grace   time.Duration
+	// OwnNetwork, unless nil, is the network to run on. Only a [Networker] gets one.
+	OwnNetwork Network
 
 	// Rules lists all that the command may reach, apart from the back end's own
 	// /proc, /dev and /tmp. A rule comes after those for the directories above
@@ -74,8 +103,10 @@ type Link struct{ Path, Target string }
 // Info says how commands are confined.
 type Info struct {
 	Backend string `json:"backend"`
-	// Network reports whether commands can reach the network.
+	// Network reports whether commands share the host's network.
 	Network bool `json:"network"`
+	// Proxy reports whether they have a network of their own, with a proxy as its way out.
+	Proxy bool `json:"proxy,omitempty"`
 	// Alias reports whether Mounts.Alias has any effect, and Limits whether Options.Limits has.
 	Alias  bool `json:"alias,omitempty"`
 	Limits bool `json:"limits,omitempty"`

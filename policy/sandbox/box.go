@@ -39,6 +39,8 @@ type Command struct {
 	Stdout, Stderr io.Writer
 	// Timeout bounds the command. Zero leaves that to the context.
 	Timeout time.Duration
+	// Offline says that the command needs no network. It gets none, and opens none.
+	Offline bool
 }
 
 // Exit says how a command ended.
@@ -82,7 +84,8 @@ func (b *Box) LookPath(name string) (string, error) {
 
 // Run runs c to its end, and then kills what it left in the background. On a
 // timeout, or when ctx ends, its processes get SIGTERM, and SIGKILL two
-// seconds later.
+// seconds later. Its Stderr ends with a line for each host that the proxy
+// refused meanwhile.
 //
 // An error means that the command did not start. For a missing program it
 // wraps [os/exec.ErrNotFound].
@@ -90,6 +93,13 @@ func (b *Box) Run(ctx context.Context, c Command) (Exit, error) {
 	if b == nil || b.runner == nil {
 		return Exit{}, ErrNoBackend
 	}
+	if b.runner.proxied() && !c.Offline {
+		return b.runProxied(ctx, c)
+	}
+	return b.runOn(ctx, c, nil)
+}
+
+func (b *Box) runOn(ctx context.Context, c Command, own Network) (Exit, error) {
 	m := b.mounts
 	if m.Scratch == "" {
 		scratch, err := os.MkdirTemp("", "lode-scratch-")
@@ -103,6 +113,7 @@ func (b *Box) Run(ctx context.Context, c Command) (Exit, error) {
 	if err != nil {
 		return Exit{}, fmt.Errorf("sandbox: %w", err)
 	}
+	spec.OwnNetwork = own
 	if spec.Limits, err = b.runner.limits.open(); err != nil {
 		return Exit{}, fmt.Errorf("sandbox: %w", err)
 	}
@@ -141,7 +152,7 @@ func (r *Runner) spec(m Mounts, c Command) (*Spec, error) {
 		Args:    slices.Concat([]string{program}, c.Args[1:]),
 		Dir:     dir,
 		Env:     env.list(),
-		Network: r.network,
+		Network: r.network && !c.Offline,
 		Grace:   grace,
 		Rules:   v.rules(),
 		Links:   v.outerLinks(),

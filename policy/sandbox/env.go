@@ -97,7 +97,7 @@ func certificateVariables() []string {
 func (r *Runner) connect() {
 	r.read = append(r.read, follow(networkPaths()...)...)
 	for _, name := range proxyVariables() {
-		if value := r.host[name]; value != "" {
+		if value := r.host[name]; value != "" && r.network {
 			r.env[name] = withoutCredentials(value)
 		}
 	}

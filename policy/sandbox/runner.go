@@ -11,6 +11,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/lode-agent/lode/policy/egress"
 )
 
 // ErrNoBackend is the error of every command of a nil [Runner].
@@ -21,6 +23,15 @@ var ErrNoBackend = errors.New("no sandbox is configured: use bwrap.New or landlo
 type Options struct {
 	// Network lets commands use the host's network, loopback included.
 	Network bool
+	// Proxy gives them a network of their own instead, whose one way out is a proxy
+	// in the host. Where the back end cannot, they have none: see [Info].Proxy.
+	Proxy bool
+	// Hosts are what the proxy allows, beside the toolchains' registries. The
+	// pattern "*" is any public host. The others may lead to private addresses.
+	Hosts egress.Hosts
+	// Dialer resolves and connects for the proxy. Its Private permits more private
+	// addresses, but allows no host.
+	Dialer egress.Dialer
 	// Environ is the host's environment, as from [os.Environ]. It is consulted for
 	// PATH, toolchains, proxies, certificates and Pass, and never handed on whole.
 	Environ []string
@@ -39,6 +50,7 @@ type Runner struct {
 	backend Backend
 	limits  limiter
 	network bool
+	outlet  outlet
 	host    environ
 	passed  []string // Options.Pass
 	asked   []string // Options.Read
@@ -69,6 +81,11 @@ func New(b Backend, opts Options) (*Runner, error) {
 		backend: b, limits: limits, network: opts.Network, host: parseEnviron(opts.Environ),
 		passed: slices.Clone(opts.Pass), asked: slices.Clone(opts.Read), installing: make(chan struct{}, 1),
 	}
+	if b.Info().Network {
+		r.network = r.network || opts.Proxy // it cannot be taken away, so it should work
+	} else {
+		r.outlet = newOutlet(b, opts)
+	}
 	r.survey()
 	return r.Hiding(opts.Hide...), nil
 }
@@ -78,7 +95,7 @@ func (r *Runner) survey() {
 	r.env, r.path, r.tools = defaultEnv(), nil, nil
 	r.read = follow(slices.Concat(systemPaths(), r.asked)...)
 	r.findToolchains()
-	if r.network {
+	if r.online() {
 		r.connect()
 	}
 	r.pass(r.passed...)
@@ -88,11 +105,11 @@ func (r *Runner) survey() {
 // host's settings for one. A back end such as [None] cannot take it away: see
 // [Info].Network.
 func (r *Runner) Offline() *Runner {
-	if r == nil || !r.network {
+	if r == nil || !r.online() && r.outlet.gap == "" {
 		return r
 	}
 	c := *r
-	c.network = false
+	c.network, c.outlet = false, outlet{}
 	c.survey()
 	return &c
 }
@@ -118,6 +135,9 @@ func (r *Runner) Limited(l Limits) (_ *Runner, err error) {
 }
 
 func (o Options) validate() error {
+	if o.Network && o.Proxy {
+		return errors.New("sandbox: commands can have the host's network or a proxy, not both")
+	}
 	for _, name := range o.Pass {
 		if name == "" || strings.ContainsAny(name, "= \x00") {
 			// Not quoted: NAME=value may hold a secret.
@@ -158,6 +178,9 @@ func (r *Runner) Info() Info {
 	info := r.backend.Info()
 	info.Network = info.Network || r.network
 	info.Gaps = slices.Concat(info.Gaps, r.limits.gaps())
+	if info.Proxy = r.proxied(); r.outlet.gap != "" {
+		info.Gaps = append(info.Gaps, r.outlet.gap)
+	}
 	if info.Network {
 		info.Gaps = append(info.Gaps,
 			"Commands share the host's network, so they can reach its loopback and any server there that asks for no token.")

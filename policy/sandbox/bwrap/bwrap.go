@@ -22,6 +22,9 @@ type backend struct {
 	program string
 	// modern is set for bubblewrap 0.8 and later, which can cap a tmpfs and forbid user namespaces.
 	modern bool
+	// nsenter starts commands in a network of their own, unless noNetwork says why not.
+	nsenter   string
+	noNetwork error
 }
 
 // New finds bwrap on PATH and runs a command in it. If that fails, the error
@@ -38,6 +41,13 @@ func New(ctx context.Context) (sandbox.Backend, error) {
 	defer cancel()
 	help, _ := exec.CommandContext(ctx, program, "--help").Output() // the probe explains a broken one
 	b := &backend{program: program, modern: strings.Contains(string(help), "--disable-userns")}
+	if b.nsenter, err = exec.LookPath("nsenter"); err != nil {
+		b.noNetwork = errors.New("nsenter is missing: install the package `util-linux`")
+	} else if err := probe.RunProxied(ctx, b); err != nil {
+		b.noNetwork = fmt.Errorf("bubblewrap cannot give them one of their own here (%w)", err)
+	} else {
+		return b, nil
+	}
 	if err := probe.Run(ctx, b); ctx.Err() != nil {
 		return nil, fmt.Errorf("try bubblewrap: %w", context.Cause(ctx))
 	} else if err != nil {
@@ -59,13 +69,13 @@ func (b *backend) Info() sandbox.Info {
 	if !b.modern {
 		gaps = append(gaps, "This bubblewrap is older than 0.8: commands can create user namespaces, and /tmp has no size limit.")
 	}
-	return sandbox.Info{Backend: "bwrap", Alias: true, Limits: true, Gaps: gaps}
+	return sandbox.Info{Backend: "bwrap", Proxy: b.noNetwork == nil, Alias: true, Limits: true, Gaps: gaps}
 }
 
 // options translates spec into bubblewrap's options.
 func (b *backend) options(spec *sandbox.Spec) []string {
 	opts := []string{"--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"}
-	if spec.Network {
+	if spec.Network || spec.OwnNetwork != nil {
 		opts = append(opts, "--share-net")
 	}
 	if b.modern {

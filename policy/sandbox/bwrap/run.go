@@ -30,7 +30,7 @@ const (
 	// prologue runs first in the finished sandbox. It tells bubblewrap's failures
 	// from the command's, which gets its own stderr only now. And if the host died
 	// before init was tied to the monitor, the echo fails and nothing runs.
-	prologue = `echo ` + ready + ` >&2 && exec "$@" 2>&3 3>&-`
+	prologue = `echo ` + ready + ` >&2 && exec "$@" 2>&3 3>&- 7<&- 8<&-`
 	ready    = "ready"
 )
 
@@ -65,6 +65,11 @@ func (b *backend) start(ctx context.Context, spec *sandbox.Spec) (*sandboxed, er
 	cmd.Dir, cmd.Env = "/", []string{}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = spec.Stdin, spec.Stdout, messages.W
 	cmd.ExtraFiles = []*os.File{spec.Stderr, options.R, info.W, gate.R}
+	if spec.OwnNetwork != nil {
+		if err := b.enter(cmd, spec.OwnNetwork); err != nil {
+			return nil, err
+		}
+	}
 	monitor, err := proc.Start(cmd)
 	if err != nil {
 		return nil, err

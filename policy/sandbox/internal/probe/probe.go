@@ -14,8 +14,15 @@ import (
 const Timeout = 30 * time.Second
 
 // Run runs a shell on b.
-func Run(ctx context.Context, b sandbox.Backend) error {
-	runner, err := sandbox.New(b, sandbox.Options{})
+func Run(ctx context.Context, b sandbox.Backend) error { return run(ctx, b, sandbox.Options{}) }
+
+// RunProxied runs a shell on b, in a network of its own.
+func RunProxied(ctx context.Context, b sandbox.Backend) error {
+	return run(ctx, b, sandbox.Options{Proxy: true})
+}
+
+func run(ctx context.Context, b sandbox.Backend, opts sandbox.Options) error {
+	runner, err := sandbox.New(b, opts)
 	if err != nil {
 		return err
 	}
