@@ -1,25 +1,78 @@
 package lode
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/lode-agent/lode/lode/internal/shell"
 	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/tool"
 )
 
-// EventApproval records the answer to a request for approval, as its detail.
+// EventApproval records the user's answer about a call or a host, as its detail.
 const EventApproval EventKind = "approval"
 
-const approved, declined = "yes", "no"
+// These names stand, in [Spec.Approve], for every tool that has an effect.
+const (
+	EffectCode    = "effect:code"
+	EffectWrite   = "effect:write"
+	EffectNetwork = "effect:network"
+	EffectPublish = "effect:publish"
+)
 
-// needsApproval is how the door hands back a call that must wait for the user.
-type needsApproval struct{ review string }
+var effectNames = map[string]tool.Effects{
+	EffectCode: tool.RunsCode, EffectWrite: tool.WritesFiles, EffectNetwork: tool.UsesNetwork, EffectPublish: tool.Publishes,
+}
 
-func (*needsApproval) Error() string {
-	return "it needs the user's approval, which only a run can ask for"
+// approvals say which calls wait for the user.
+type approvals struct {
+	tools   []string
+	effects tool.Effects
+}
+
+// approvalsOf extends a list to the main effect of each tool in it, so that no
+// other tool can do the same thing unasked.
+func approvalsOf(list []string, tools []Tool) approvals {
+	a := approvals{tools: list}
+	for _, name := range list {
+		a.effects |= effectNames[name]
+		if i := slices.IndexFunc(tools, named(name)); i >= 0 {
+			has := tools[i].Effects()
+			a.effects |= cmp.Or(has&tool.Publishes, has&tool.RunsCode, has&tool.WritesFiles)
+		}
+	}
+	return a
+}
+
+func (a approvals) cover(t Tool) bool {
+	return t.Effects()&a.effects != 0 || slices.Contains(a.tools, t.Name())
+}
+
+func checkApprove(list []string, known Allowlist) error {
+	if len(list) > maxNames {
+		return invalidf("approve has %d names, and the limit is %d", len(list), maxNames)
+	}
+	for _, name := range list {
+		if effectNames[name] == 0 && !known.Allows(name) {
+			return invalidf("there is no tool %.64q to approve; the tools are %v, and the effects %v",
+				name, known, Allow(EffectCode, EffectWrite, EffectNetwork, EffectPublish))
+		}
+	}
+	return nil
+}
+
+// checkApprovals refuses a later request that names other approvals. Were it
+// ignored, its sender would count on questions that never come.
+func (m *meta) checkApprovals(f Fields) error {
+	var names []string
+	if err := f.Decode("approve", &names); err != nil || !Allow(names...).Within(Allow(m.Approve...)) {
+		return invalidf("approve is fixed when a session is created; narrow its tools, or start another")
+	}
+	return nil
 }
 
 // A Review is what a hook has to say of a call before anyone is asked about it.
@@ -41,67 +94,55 @@ func Approved(ctx context.Context) bool {
 // A verdict is the user's answer on one call. It lives only as long as the run
 // that the answer starts, so no crash can make it count twice.
 type verdict struct {
-	call string
-	yes  bool
+	call   string
+	yes    bool
+	reason string // for a no
 }
 
-func approvalQuestion(call provider.Call, review string) *Question {
-	return &Question{
-		ID:      newID(),
-		Text:    strings.TrimSpace(fmt.Sprintf("Run %s with these arguments?\n%s\n\n%s", call.Name, call.Arguments, review)),
-		Options: []string{approved, declined},
-		Call:    &call,
-		Review:  review,
+// approval returns neither a question nor an error if the call may go on to the
+// hooks, and reports whether that is because the user said so.
+func (d *door) approval(ctx context.Context, call provider.Call, prepared *tool.Call) (yes bool, q *Question, err error) {
+	if v := d.verdict; v != nil && v.call == call.ID && v.yes {
+		return true, nil, nil
+	} else if v != nil && v.call == call.ID {
+		return false, nil, errors.New(strings.TrimSuffix("the user declined this call: "+v.reason, ": "))
 	}
+	listed, line := d.approvals.cover(prepared.Tool()), ""
+	if listed && !d.hostApprovals.cover(prepared.Tool()) {
+		line = prepared.CommandLine()
+		listed = !d.session.grantsCover(ctx, call.Name, line)
+	}
+	review := Review{Ask: listed}
+	if !d.direct && (listed || !prepared.Tool().IsReadOnly()) { // calls that run side by side cannot pause
+		review, err = d.review(ctx, call, listed)
+	}
+	if err != nil || !review.Ask {
+		return false, nil, err
+	}
+	q = &Question{
+		ID: newID(), Text: strings.TrimSpace(fmt.Sprintf("Run %s with these arguments?\n%s\n\n%s", call.Name, call.Arguments, review.Text)),
+		Options: []string{answerYes, answerNo}, Call: &call, Review: review.Text,
+	}
+	if listed {
+		q.Always = shell.Suggest(line)
+	}
+	return false, q, nil
 }
 
-// checkApprovals refuses a later request that names other approvals. Were it
-// ignored, its sender would count on questions that never come.
-func (m *meta) checkApprovals(f Fields) error {
-	var names []string
-	if err := f.Decode("approve", &names); err != nil || !Allow(names...).Within(Allow(m.Approve...)) {
-		return invalidf("approve is fixed when a session is created; narrow its tools, or start another")
-	}
-	return nil
-}
-
-// approval returns no error if the call may go on to the hooks, and reports
-// whether that is because the user said so.
-func (d *door) approval(ctx context.Context, call provider.Call, readOnly bool) (yes bool, err error) {
-	if d.verdict != nil && d.verdict.call == call.ID {
-		if !d.verdict.yes {
-			return false, errors.New("the user declined this call")
-		}
-		return true, nil
-	}
-	listed := slices.Contains(d.approve, call.Name)
-	ask, texts := listed, []string(nil)
-	for _, hooks := range d.kit.hooks {
-		if hooks.Review == nil || d.aside || readOnly && !listed { // calls that run side by side cannot pause
+// review gathers what the hooks say of a call.
+func (d *door) review(ctx context.Context, call provider.Call, listed bool) (Review, error) {
+	all := Review{Ask: listed}
+	for _, hooks := range d.hooks {
+		if hooks.Review == nil {
 			continue
 		}
-		var review Review
-		if err := d.session.shield(func() (err error) {
-			review, err = hooks.Review(ctx, call, listed)
+		if err := d.session.shield(func() error {
+			one, err := hooks.Review(ctx, call, listed)
+			all = Review{Text: strings.TrimSpace(all.Text + "\n\n" + one.Text), Ask: all.Ask || one.Ask}
 			return err
 		}); err != nil {
-			return false, err
-		}
-		ask, texts = ask || review.Ask, append(texts, review.Text)
-	}
-	if ask {
-		return false, &needsApproval{strings.TrimSpace(strings.Join(texts, "\n\n"))}
-	}
-	return false, nil
-}
-
-// pause ends the run at a call that needs approval. Its batch stays open, with
-// the results so far stored, for the run that the answer starts.
-func (t *transaction) pause(q *Question, open *batch) {
-	for i, result := range open.results {
-		if result != nil && !open.started[i] {
-			t.notes = append(t.notes, note{Done: result})
+			return Review{}, err
 		}
 	}
-	t.endRun(EventQuestion, q.Text, nil)
+	return all, nil
 }

@@ -2,10 +2,13 @@ package lode_test
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/tool"
 )
 
 // paused returns a session that waits at the first call of "pay".
@@ -67,8 +70,7 @@ func TestApprovalCannotBeGotRound(t *testing.T) {
 	})
 	t.Run("by a sub-agent", func(t *testing.T) {
 		s := create(t, open(t, config(uses(`task {"prompt": "pay", "tools": ["pay"]}`), uses("pay"))), lode.Spec{Approve: []string{"pay"}})
-		run(t, s, "go")
-		eachHas(t, contents(t, s), "denied", "done")
+		same(t, run(t, s, "go").Question.Call.Name, "pay")
 	})
 	same(t, tr.take(), "")
 }
@@ -112,4 +114,80 @@ func TestApprovalsAskedForTooLateAreRefused(t *testing.T) {
 	ok(t, create(t, e, lode.Spec{Approve: []string{"task"}}).Update(t.Context(), change))
 	is(t, create(t, e, lode.Spec{Approve: []string{"todo"}}).Update(t.Context(), change), lode.ErrInvalid)
 	is(t, create(t, e, lode.Spec{}).Update(t.Context(), change), lode.ErrInvalid)
+}
+
+func TestApprovalsFollowEffects(t *testing.T) {
+	var tr trace
+	tools := []lode.Tool{
+		tr.tool("shell").With(tool.RunsCode), tr.tool("build").With(tool.RunsCode), tr.tool("put").With(tool.WritesFiles),
+		tr.tool("patch").With(tool.WritesFiles), tr.tool("fetch").With(tool.UsesNetwork), tr.tool("mail").With(tool.UsesNetwork),
+		tr.tool("ship").With(tool.Publishes),
+	}
+	for listed, free := range map[string]string{
+		"shell":            "put patch fetch mail ship",
+		lode.EffectCode:    "put patch fetch mail ship",
+		"put":              "fetch mail ship",
+		"fetch":            "shell build put patch mail ship",
+		lode.EffectNetwork: "put patch ship",
+		lode.EffectPublish: "shell build put patch fetch mail",
+	} {
+		model := plays(uses("shell", "build", "put", "patch", "fetch", "mail", "ship"))
+		s := create(t, open(t, lode.Config{Tools: tools, Model: model}), lode.Spec{Approve: []string{listed}})
+		for q := run(t, s, "go").Question; q != nil; q = answer(t, s, q, "no").Question {
+		}
+		same(t, tr.take(), free)
+		for _, direct := range tools {
+			ok(t, errOf(s.Call(t.Context(), direct.Name(), nil)))
+		}
+		same(t, tr.take(), free)
+	}
+}
+
+// answer answers a question, and waits for what follows.
+func answer(t *testing.T, s *lode.Session, q *lode.Question, text string) lode.Result {
+	t.Helper()
+	ok(t, s.Answer(t.Context(), q.ID, text))
+	result, err := s.Wait(t.Context())
+	ok(t, err)
+	return result
+}
+
+func TestTheModelReadsWhyACallWasDeclined(t *testing.T) {
+	var tr trace
+	_, s, q := paused(t, lode.Config{Tools: []lode.Tool{tr.tool("pay")}, Model: plays(uses("pay"))})
+	for _, wrong := range []string{"always", "yes: but less", "nope", "always: pay"} {
+		is(t, s.Answer(t.Context(), q.ID, wrong), lode.ErrConflict)
+	}
+	answer(t, s, q, "no: pay Ada first")
+	same(t, contents(t, s), []string{"denied: the user declined this call: pay Ada first"})
+}
+
+func TestSubagentAsksAndGoesOnAfterARestart(t *testing.T) {
+	var tr trace
+	cfg := lode.Config{
+		Dir: t.TempDir(), Tools: []lode.Tool{tr.tool("note"), tr.tool("pay")},
+		Model: plays(uses("note", `task {"prompt": "settle up"}`, "note"), uses("note", "pay", "pay"), says("settled")),
+	}
+	e := open(t, cfg)
+	s := create(t, e, lode.Spec{Approve: []string{"pay", "task"}})
+	q := answer(t, s, run(t, s, "go").Question, "yes").Question
+	same(t, []string{q.Call.Name, tr.take()}, []string{"pay", "note note"})
+	ok(t, e.Close())
+
+	s = resume(t, cfg, s)
+	q = answer(t, s, q, "yes").Question
+	same(t, []string{q.Call.Name, tr.take()}, []string{"pay", "pay"})
+	same(t, answer(t, s, q, "no").Reason, lode.EventFinished)
+	same(t, tr.take(), "note")
+	eachHas(t, contents(t, s), "note ran", "pay ran", "declined", "note ran", "settled", "note ran")
+}
+
+func TestALongListOfApprovalsIsRefused(t *testing.T) {
+	e, names := open(t, lode.Config{}), make([]string, 100_000)
+	for i := range names {
+		names[i] = fmt.Sprint("tool", i)
+	}
+	is(t, errOf(e.Create(t.Context(), lode.Spec{Approve: names})), lode.ErrInvalid)
+	is(t, errOf(e.Create(t.Context(), lode.Spec{Allow: lode.Allow(names...)})), lode.ErrInvalid)
+	is(t, errOf(e.Create(t.Context(), lode.Spec{Approve: slices.Repeat([]string{"todo"}, len(names))})), lode.ErrInvalid)
 }

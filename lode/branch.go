@@ -26,8 +26,8 @@ const (
 )
 
 // guardCheckout puts the kits' gates before the checkout's pushes.
-func (q *equipment) guardCheckout() {
-	gated := slices.DeleteFunc(slices.Clone(q.kits), func(kit *Kit) bool { return kit.Gate == nil })
+func (q *toolbox) guardCheckout() {
+	gated := slices.DeleteFunc(slices.Clone(q.kits), func(kit namedKit) bool { return kit.Gate == nil })
 	if q.checkout == nil || len(gated) == 0 {
 		return
 	}
@@ -43,7 +43,7 @@ func (q *equipment) guardCheckout() {
 
 // recoverPublication settles a push that a crash cut off. The model is told of the event.
 func (r *run) recoverPublication(ctx context.Context) error {
-	checkout := r.door.kit.checkout
+	checkout := r.door.checkout
 	if checkout == nil {
 		return nil
 	}
@@ -60,7 +60,7 @@ func (r *run) recoverPublication(ctx context.Context) error {
 
 // syncBranch merges what others have put on the branch since the last run.
 func (r *run) syncBranch(ctx context.Context) error {
-	checkout := r.door.kit.checkout
+	checkout := r.door.checkout
 	if checkout == nil || r.keepsBase {
 		return nil
 	}
@@ -96,21 +96,24 @@ func describeSync(s repo.Synced) string {
 	return strings.TrimSpace(text + " " + s.Note)
 }
 
-// unpublished lists the files whose changes an ending run leaves off the branch.
-func (r *run) unpublished(ctx context.Context) []string {
+// unpublished lists the files whose changes an ending run leaves off the branch,
+// and words that for the run's last event.
+func (r *run) unpublished(ctx context.Context) (paths []string, remark string) {
 	r.mu.Lock()
 	touched := len(r.checkpoints) > 0 // one is taken before the first call that can change a file
 	r.mu.Unlock()
-	if !touched || r.asked != nil || r.door == nil || r.door.kit.checkout == nil || errors.Is(context.Cause(ctx), ErrClosed) {
-		return nil
+	if !touched || r.asked != nil || r.door == nil || r.door.checkout == nil || errors.Is(context.Cause(ctx), ErrClosed) {
+		return nil, ""
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), listTimeout)
 	defer cancel()
-	changes, err := r.door.kit.checkout.Changes(ctx)
+	changes, err := r.door.checkout.Changes(ctx)
 	if err != nil {
-		r.logger.Warn("the unpublished changes could not be listed", "error", err)
+		return []string{"."}, fmt.Sprintf("work may be unpublished, and its files could not be listed: %.300s", err)
+	} else if paths = pathsOf(changes); len(paths) == 0 {
+		return nil, ""
 	}
-	return pathsOf(changes)
+	return paths[:min(len(paths), maxUnpublished)], fmt.Sprintf("%d file(s) unpublished: %s", len(paths), somePaths(paths, 5))
 }
 
 func pathsOf(changes []repo.Change) (paths []string) {
@@ -120,9 +123,11 @@ func pathsOf(changes []repo.Change) (paths []string) {
 	return paths
 }
 
-// withUnpublished adds the files that are left to the words that end a run.
-func withUnpublished(detail string, paths []string) string {
-	return fmt.Sprintf("%s; %d file(s) unpublished: %s", strings.TrimSuffix(detail, "."), len(paths), somePaths(paths, 5))
+func withRemark(detail, remark string) string {
+	if remark == "" {
+		return detail
+	}
+	return strings.TrimSuffix(detail, ".") + "; " + remark
 }
 
 func somePaths(paths []string, most int) string {

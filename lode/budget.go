@@ -67,37 +67,48 @@ func spent[N int64 | float64](unit string, limit N) *Halt {
 
 func (r *resident) budgetHooks() Hooks {
 	return Hooks{
-		Run:   r.runOnBudget,
+		Run:   r.meterCredits,
 		Model: func(m provider.Model) provider.Model { return budgeted{m, r} },
 	}
 }
 
 func (r *resident) budget() (limit, used Budget) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.meta.Budget, r.spentSoFar()
+	m := r.snapshot()
+	return m.Budget, m.spent(time.Now())
 }
 
-// spentSoFar counts in the time of the run in progress. The caller holds r.mu.
-func (r *resident) spentSoFar() Budget {
-	used := r.meta.Spent
-	if r.meta.Running {
-		used.Seconds += time.Since(r.entries[r.meta.Ending.From].Time).Seconds()
+// spent counts in the run in progress, up to a time.
+func (m *meta) spent(until time.Time) Budget {
+	used := m.Spent
+	if m.Since != 0 {
+		used.Seconds += max(0, until.Sub(time.UnixMilli(m.Since)).Seconds())
 	}
 	return used
 }
 
-// runOnBudget cancels the run when its time or its credits are up.
-func (r *resident) runOnBudget(outer context.Context, next func(context.Context) error) error {
+// setDeadline has the run canceled when the budget's seconds, as they are now,
+// are up. The caller holds r.mu.
+func (r *resident) setDeadline() {
+	j, limit := r.job, r.meta.Budget.Seconds
+	if j == nil {
+		return
+	} else if j.deadline != nil {
+		j.deadline.Stop()
+	}
+	stop := func() { j.cancel(spent("seconds", limit)) }
+	switch left := limit - r.meta.spent(time.Now()).Seconds; {
+	case limit == 0 || r.meta.state() != StateRunning:
+	case left <= 0:
+		stop()
+	default:
+		j.deadline = time.AfterFunc(time.Duration(left*float64(time.Second)), stop)
+	}
+}
+
+// meterCredits cancels the run when its credits are up.
+func (r *resident) meterCredits(outer context.Context, next func(context.Context) error) error {
 	ctx, halt := context.WithCancelCause(outer)
 	defer halt(nil)
-	if limit, used := r.budget(); limit.Seconds > 0 {
-		left := time.Duration((limit.Seconds - used.Seconds) * float64(time.Second))
-		if left <= 0 {
-			return spent("seconds", limit.Seconds)
-		}
-		defer time.AfterFunc(left, func() { halt(spent("seconds", limit.Seconds)) }).Stop()
-	}
 	err := next(policy.WithMeter(ctx, func(credits int64) error {
 		return r.update(func(t *transaction) error {
 			if limit := t.meta.Budget.Credits; limit > 0 && credits > limit-t.meta.Spent.Credits {

@@ -101,3 +101,17 @@ func TestSecondsOfTheRunInProgressCount(t *testing.T) {
 		same(t, status(t, fork).Spent.Seconds, 50)
 	})
 }
+
+func TestSecondsAreCountedAndChangedDuringARun(t *testing.T) {
+	bubble(t, "raised, then lowered", func(t *testing.T) {
+		e := open(t, lode.Config{Tools: []lode.Tool{newGate().tool()}, Model: plays(uses("slow"))})
+		s := create(t, e, lode.Spec{Budget: lode.Budget{Seconds: 10}, Message: "go"})
+		time.Sleep(5 * time.Second)
+		ok(t, s.Update(t.Context(), lode.Change{Budget: lode.Budget{Seconds: 1000}}))
+		time.Sleep(15 * time.Second)
+		same(t, []any{status(t, s).State, status(t, s).Spent.Seconds}, []any{lode.StateRunning, 20.0})
+		ok(t, s.Update(t.Context(), lode.Change{Budget: lode.Budget{Seconds: 30}}))
+		await(t, s, lode.EventOutOfBudget)
+		same(t, status(t, s).Spent.Seconds, 30)
+	})
+}

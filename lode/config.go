@@ -46,6 +46,8 @@ type Config struct {
 
 	// Allow is the ceiling on every session's tools.
 	Allow Allowlist
+	// Approve adds to [Spec.Approve] in every session, stored ones too. No [Grant] lifts it.
+	Approve []string
 	// Agents are the roles that a session can take, the first by default.
 	// If there are none, there is one named "build" that may use every tool.
 	Agents []Agent
@@ -109,7 +111,7 @@ func (c Config) complete() (Config, error) {
 		c.Agents = []Agent{{Name: "build"}}
 	}
 	_, err := tool.NewSet(append(ownTools(nil), c.Tools...)...)
-	return c, errors.Join(err,
+	return c, errors.Join(err, checkApprove(c.Approve, c.toolNames()),
 		checkNames("agent", c.Agents, func(a Agent) string { return a.Name }),
 		checkNames("toolkit", c.Toolkits, func(t Toolkit) string { return t.Name }))
 }

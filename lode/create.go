@@ -43,7 +43,7 @@ func (e *Engine) Create(ctx context.Context, spec Spec) (*Session, error) {
 // the digests that a session made by an equal Spec may have.
 func (e *Engine) launch(spec Spec) (*transaction, []string, error) {
 	agent, err := e.cfg.agent(spec.Agent)
-	if err = cmp.Or(err, checkKey(spec.Key), e.checkTools(spec.Allow), e.checkTools(Allow(spec.Approve...)), spec.Budget.check()); err != nil {
+	if err = cmp.Or(err, checkKey(spec.Key), e.checkTools(spec.Allow), checkApprove(spec.Approve, e.tools), e.checkHosts(spec.Hosts), spec.Budget.check()); err != nil {
 		return nil, nil, err
 	}
 	if spec.Message != "" {
@@ -53,10 +53,14 @@ func (e *Engine) launch(spec Spec) (*transaction, []string, error) {
 	}
 	t := &transaction{meta: meta{
 		Format: formatVersion, Owner: spec.Owner, Labels: maps.Clone(spec.Labels), RequestKey: spec.Key,
-		Agent: agent.Name, Tools: spec.Allow, Approve: slices.Clone(spec.Approve), Budget: spec.Budget, Checkout: CheckoutReady,
+		Agent: agent.Name, Tools: spec.Allow, Approve: slices.Clone(spec.Approve), Budget: spec.Budget,
+		Hosts: spec.Hosts, Attended: spec.Attended, Checkout: CheckoutReady,
 	}}
 	if err := t.meta.place(spec, e.cfg.Dir); err != nil {
 		return nil, nil, invalidf("%w", err)
+	}
+	if t.meta.Source != (Source{}) {
+		t.move(transition{kind: EventCheckoutStarted})
 	}
 	fields, err := e.chooseModel(t, spec.Model, spec.Fields)
 	if err == nil {
@@ -114,7 +118,6 @@ func (m *meta) place(spec Spec, stateDir string) (err error) {
 		return errors.New("a session has a source or a directory, not both")
 	case hasSource:
 		m.Source, err = spec.Source.Clean()
-		m.Checkout = CheckoutOpening
 	case spec.Dir != "":
 		if m.Dir, err = realPath(spec.Dir); err != nil {
 			return err
@@ -138,7 +141,7 @@ func holds(dir, path string) bool {
 func (e *Engine) checkTools(list Allowlist) error {
 	for _, name := range list.Names() {
 		if !e.tools.Allows(name) {
-			return invalidf("there is no tool %q; the tools are %v", name, e.Tools())
+			return invalidf("there is no tool %.64q; the tools are %v", name, e.Tools())
 		}
 	}
 	return nil
@@ -152,6 +155,7 @@ func (e *Engine) create(ctx context.Context, t *transaction, spec Spec) error {
 	if spec.Message != "" {
 		if t.enqueue(spec.Message); !opening {
 			t.startRun("")
+			t.deliver()
 		}
 	}
 
@@ -211,7 +215,7 @@ func (e *Engine) retry(ctx context.Context, id string, source Source, digests []
 			return err
 		}
 		if t.meta.Checkout == CheckoutFailed {
-			t.meta.Checkout, t.meta.Error, t.meta.Ending = CheckoutOpening, "", ending{}
+			t.move(transition{kind: EventCheckoutStarted})
 			t.add(event(EventCheckoutStarted, "Opening the repository again."))
 		}
 		err := r.commitAndWork(ctx, t)

@@ -3,19 +3,20 @@ package lode
 import (
 	"context"
 	"fmt"
-	"slices"
 
+	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/provider"
 )
 
 // directDoor is the door for callers other than the model, who have no run to
 // pause with a question or an approval, or to lend to a sub-agent.
 func (r *resident) directDoor(ctx context.Context) (*door, error) {
-	d, err := r.door(ctx)
+	d, err := r.openDoor(ctx, taskTool(nil))
 	if err != nil {
 		return nil, err
 	}
-	return d.without(slices.Concat(d.approve, []string{askUserName, taskName})...), nil
+	d.direct = true
+	return d.without(func(t Tool) bool { return d.approvals.cover(t) || named(askUserName, taskName)(t) }), nil
 }
 
 // Tools returns the tools that [Session.Call] would run now.
@@ -23,7 +24,7 @@ func (s *Session) Tools(ctx context.Context) (tools []Tool, err error) {
 	err = s.use(ctx, func(ctx context.Context, r *resident) error {
 		d, err := r.directDoor(ctx)
 		if err == nil {
-			tools = d.offered()
+			tools = d.Offered()
 		}
 		return err
 	})
@@ -43,29 +44,32 @@ func (s *Session) Call(ctx context.Context, name string, arguments []byte) (resu
 		if err != nil {
 			return err
 		}
-		result, err = d.callAside(ctx, call)
-		return err
+		out := d.callAndLog(ctx, call)
+		result = out.result
+		return out.halt
 	})
 	return result, err
 }
 
-// callAside runs a call that is no part of the session's conversation, and logs it.
-func (d *door) callAside(ctx context.Context, call provider.Call) (ToolResult, error) {
+// callAndLog makes a call that is no part of the session's conversation, and logs it.
+func (d *door) callAndLog(ctx context.Context, call provider.Call) outcome {
 	started := false
-	result, err := d.call(ctx, call, func() error {
+	out := d.call(ctx, call, func() error {
 		started = true
 		return d.session.noteStart(ctx, d, call.Name, note{Direct: &call})
 	})
-	var logErr error
-	if e := callEntry(call, resultOf(call, result)); started {
-		logErr = d.session.keepWork(ctx, d.kit.checkout, func(t *transaction) { t.add(e) })
-	} else {
-		logErr = d.session.record(e, true)
+	var err error
+	switch e := callEntry(call, loop.ResultOf(call, out.result)); {
+	case out.awaitsApproval():
+	case started:
+		err = d.session.keepWork(ctx, d.checkout, func(t *transaction) { t.add(e) })
+	default:
+		err = d.session.record(e, true)
 	}
-	if logErr != nil {
-		return result, fmt.Errorf("log the call of %s: %w", call.Name, logErr)
+	if err != nil {
+		out.halt = fmt.Errorf("log the call of %s: %w", call.Name, err)
 	}
-	return result, err
+	return out
 }
 
 const maxArgumentBytes = 16 << 20

@@ -12,86 +12,114 @@ import (
 
 // A door is the one way to a session's tools, for a model and for any other caller.
 type door struct {
+	*toolbox
 	session *resident
-	kit     *equipment
 	agent   Agent
+	set     *tool.Set
 	policy  *policy.Policy // the session's, within the agent's list
-	approve []string
-	verdict *verdict
-	aside   bool // its caller has no run to pause with a question
+	verdict *verdict       // the user's answer on a call that waited for it
+	direct  bool           // the caller has no run to pause with a question
 }
 
-func (r *resident) door(ctx context.Context) (*door, error) {
-	r.mu.Lock()
-	name, approve := r.meta.Agent, r.meta.Approve
-	r.mu.Unlock()
-	agent, err := r.engine.cfg.agent(name)
+// An outcome is what became of a call, and tells its caller what happens next.
+type outcome struct {
+	result ToolResult
+	ask    *pause // the run ends, and goes on from here with the answer
+	halt   error  // the run fails
+}
+
+// awaitsApproval reports whether the call is to be made again after the answer.
+func (o outcome) awaitsApproval() bool { return o.ask != nil && o.ask.question.Call != nil }
+
+func (o outcome) stop() error {
+	if o.halt == nil && o.ask != nil {
+		return o.ask
+	}
+	return o.halt
+}
+
+// An outcomeError is how the engine's own tools return more than a result.
+type outcomeError struct{ outcome }
+
+func (e *outcomeError) Error() string { return e.result.Content }
+
+// openDoor returns the door for the session's agent, with task as its tool "task".
+func (r *resident) openDoor(ctx context.Context, task Tool) (*door, error) {
+	agent, err := r.engine.cfg.agent(r.snapshot().Agent)
 	if err != nil {
 		return nil, err
 	}
-	kit, err := r.equipment(ctx)
+	box, err := r.toolbox(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &door{session: r, kit: kit, agent: agent, policy: r.policy.Child(agent.Allow), approve: approve}, nil
+	tools := slices.Clone(box.tools)
+	if i := slices.IndexFunc(tools, named(taskName)); i >= 0 {
+		tools[i] = task
+	}
+	set, err := tool.NewSet(tools...)
+	return &door{toolbox: box, session: r, agent: agent, set: set, policy: r.policy.Child(agent.Allow)}, err
 }
 
 // without returns a narrower door, for a caller other than the session's model.
-func (d *door) without(tools ...string) *door {
-	rest := slices.DeleteFunc(d.session.engine.tools.Names(), func(name string) bool { return slices.Contains(tools, name) })
-	return &door{session: d.session, kit: d.kit, agent: d.agent, policy: d.policy.Child(Allow(rest...)), approve: d.approve, aside: true}
+func (d door) without(excluded func(Tool) bool) *door {
+	d.policy, d.verdict = d.policy.Child(namesOf(slices.DeleteFunc(slices.Clone(d.tools), excluded))), nil
+	return &d
 }
 
-// onlyReads reports whether a call of the tool can run beside others.
-func (d *door) onlyReads(name string) bool {
-	t := d.kit.tools.Allowed(Allow(name))
-	return len(t) == 1 && t[0].IsReadOnly() && !slices.Contains(d.approve, name)
-}
+// Offered returns the tools that the door would let through now.
+func (d *door) Offered() []Tool { return d.set.Allowed(d.policy.Allowed()) }
 
-// offered returns the tools that the door would let through now.
-func (d *door) offered() []Tool { return d.kit.tools.Allowed(d.policy.Allowed()) }
+// Parallel reports whether a call of the tool can run beside others.
+func (d *door) Parallel(name string) bool {
+	i := slices.IndexFunc(d.tools, named(name))
+	return i >= 0 && d.tools[i].IsReadOnly() && !d.approvals.cover(d.tools[i])
+}
 
 // call permits, validates and runs one call, inside the hooks. Before a tool
 // that can have an effect it calls start, which must make that fact durable.
-//
-// Whatever goes wrong with the call itself is in the result. An error, from
-// start, a hook's Halt or panic, or a missing approval, means
-// that the caller should not go on.
-func (d *door) call(ctx context.Context, call provider.Call, start func() error) (ToolResult, error) {
-	prepared, err := d.kit.tools.Prepare(d.policy, call.Name, []byte(call.Arguments))
+// Whatever goes wrong with the call itself is in the outcome's result.
+func (d *door) call(ctx context.Context, call provider.Call, start func() error) outcome {
+	prepared, err := d.set.Prepare(d.policy, call.Name, []byte(call.Arguments))
 	if errors.Is(err, tool.ErrUnknown) || !d.agent.Allow.Allows(call.Name) {
-		return tool.Errorf("tool '%.64s' is not available to the %s agent, which has: %v",
-			call.Name, d.agent.Name, namesOf(d.offered())), nil
+		return outcome{result: tool.Errorf("tool '%.64s' is not available to the %s agent, which has: %v",
+			call.Name, d.agent.Name, namesOf(d.Offered()))}
 	} else if err != nil {
-		return tool.Errorf("%v", err), nil
+		return outcome{result: tool.Errorf("%v", err)}
 	}
 	ctx = tool.WithOrigin(ctx, tool.Origin{Session: d.session.id, Call: call.ID})
-	yes, err := d.approval(ctx, call, prepared.Tool().IsReadOnly())
-	if _, waits := errors.AsType[*needsApproval](err); waits {
-		return tool.Errorf("denied: %v", err), err
-	} else if halt, ok := errors.AsType[*Halt](err); ok {
-		return tool.Errorf("denied: %v", err).Bounded(), halt
-	} else if err != nil {
-		return tool.Errorf("denied: %v", err).Bounded(), nil
+	yes, question, err := d.approval(ctx, call, prepared)
+	if err != nil {
+		return outcome{result: tool.Errorf("denied: %v", err).Bounded(), halt: haltIn(err)}
+	} else if question != nil {
+		return outcome{ask: &pause{question: question}}
 	}
 
-	p := passage{door: d, call: call, prepared: prepared, start: start}
-	result := p.through(context.WithValue(ctx, approvedKey{}, yes), d.kit.hooks)
-	return result, p.stop
+	p := permittedCall{door: d, call: call, prepared: prepared, start: start}
+	p.result = p.through(context.WithValue(ctx, approvedKey{}, yes), d.hooks)
+	return p.outcome
 }
 
-// A passage is a permitted call on its way through the hooks.
-type passage struct {
+// haltIn returns the [Halt] in err, if there is one.
+func haltIn(err error) error {
+	if halt, ok := errors.AsType[*Halt](err); ok {
+		return halt
+	}
+	return nil
+}
+
+// A permittedCall is on its way through the hooks.
+type permittedCall struct {
 	*door
 	call     provider.Call
 	prepared *tool.Call
 	start    func() error
 
-	ran  bool
-	stop error
+	ran bool
+	outcome
 }
 
-func (p *passage) through(ctx context.Context, hooks []Hooks) (result ToolResult) {
+func (p *permittedCall) through(ctx context.Context, hooks []Hooks) (result ToolResult) {
 	if len(hooks) == 0 {
 		return p.run(ctx)
 	}
@@ -104,10 +132,10 @@ func (p *passage) through(ctx context.Context, hooks []Hooks) (result ToolResult
 		result, refusal = hooks[0].Tool(ctx, p.call, next)
 		return nil
 	}); panicked != nil {
-		refusal, p.stop = panicked, panicked
+		refusal, p.halt = panicked, panicked
 	}
-	if halt, ok := errors.AsType[*Halt](refusal); ok {
-		p.stop = halt
+	if halt := haltIn(refusal); halt != nil {
+		p.halt = halt
 	}
 	if refusal != nil && p.ran { // the model must not think that nothing happened
 		result = tool.Errorf("the call ran, but its result was withheld: %v", refusal)
@@ -117,18 +145,29 @@ func (p *passage) through(ctx context.Context, hooks []Hooks) (result ToolResult
 	return result.Bounded()
 }
 
-func (p *passage) run(ctx context.Context) ToolResult {
+func (p *permittedCall) run(ctx context.Context) ToolResult {
 	if ctx.Err() != nil {
 		return tool.Errorf("(%v)", context.Cause(ctx))
 	}
-	if !p.ran && !p.prepared.Tool().IsReadOnly() {
-		if err := p.start(); err != nil {
-			p.stop = err
-			return tool.Errorf("(not run: %v)", err)
+	hasEffect := !p.ran && !p.prepared.Tool().IsReadOnly()
+	if hasEffect {
+		if p.halt = p.start(); p.halt != nil {
+			return tool.Errorf("(not run: %v)", p.halt)
 		}
 	}
 	p.ran = true
-	return p.prepared.Run(ctx)
+	if hasEffect && !p.direct && !isOwnTool(p.call.Name) {
+		return p.session.askingAboutHosts(ctx, p.prepared.Run)
+	}
+	result := p.prepared.Run(ctx)
+	if own, ok := errors.AsType[*outcomeError](p.prepared.Err()); ok {
+		p.outcome, result = own.outcome, own.result
+	}
+	return result
+}
+
+func named(names ...string) func(Tool) bool {
+	return func(t Tool) bool { return slices.Contains(names, t.Name()) }
 }
 
 func namesOf(tools []Tool) Allowlist {

@@ -57,7 +57,7 @@ type EventKind string
 const (
 	EventRunStarted  EventKind = "run_started"
 	EventFinished    EventKind = "run_finished"
-	EventQuestion    EventKind = "user_question" // the run is over, and waits for [Session.Answer]
+	EventQuestion    EventKind = "user_question" // nothing more happens until [Session.Answer]
 	EventAborted     EventKind = "aborted"
 	EventOutOfFuel   EventKind = "out_of_fuel"
 	EventError       EventKind = "error"
@@ -74,7 +74,7 @@ func (k EventKind) reserved() bool {
 	switch k {
 	case "", EventRunStarted, EventFinished, EventQuestion, EventAborted, EventOutOfFuel, EventError, EventInterrupted,
 		EventCheckoutStarted, EventCheckoutReady, EventCheckoutFailed, EventPublishRecovered, EventApproval, EventForked, EventModelChanged,
-		EventBranchMoved, EventBranchUnmerged:
+		EventBranchMoved, EventBranchUnmerged, EventHostRefused:
 		return true
 	}
 	return false

@@ -15,6 +15,8 @@ var (
 	ErrConflict = errors.New("conflict")
 	// ErrNotFound means that there is no such session, or that it is another owner's.
 	ErrNotFound = errors.New("no such session")
+	// ErrNoGrant means that there is no such [Grant], or that it is another owner's.
+	ErrNoGrant = errors.New("no such grant")
 	// ErrBusy means that another process or engine has the session.
 	ErrBusy = errors.New("the session is in use by another process")
 	// ErrLimit means that a queue or the engine is full. Try again later.

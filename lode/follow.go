@@ -159,7 +159,7 @@ func (s *Session) view(ctx context.Context, from, limit int) (view, error) {
 	defer r.mu.Unlock()
 	start, end := span(len(r.entries))
 	changed := r.nextChange()
-	return view{r.entries[start:end], len(r.entries), r.meta.busy(), r.draft, r.drafts, func(ctx context.Context) error {
+	return view{r.entries[start:end], len(r.entries), !r.meta.atRest(), r.draft, r.drafts, func(ctx context.Context) error {
 		select {
 		case <-changed:
 		case <-r.gone:
@@ -177,7 +177,7 @@ func (s *Session) storedView(ctx context.Context, span func(int) (int, int)) (vi
 	}
 	start, end := span(head.Entries)
 	entries, err := e.readEntries(ctx, s.id, start, end)
-	return view{entries: entries, length: head.Entries, busy: m.busy(), wait: func(ctx context.Context) error {
+	return view{entries: entries, length: head.Entries, busy: !m.atRest(), wait: func(ctx context.Context) error {
 		waiting, stop := until(ctx, e.ctx)
 		defer stop()
 		if m.busy() { // if its process dies no commit says so: look again now and then

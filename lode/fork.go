@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/lode/internal/tree"
 	"github.com/lode-agent/lode/repo"
 )
@@ -32,7 +33,10 @@ func (r *resident) noteStart(ctx context.Context, d *door, tool string, n note) 
 	conversed := r.meta.Running || r.meta.Ending != ending{} // or there is nothing to fork
 	r.mu.Unlock()
 
-	if checkout := d.kit.checkout; checkout != nil && !current && !isOwnTool(tool) {
+	if !isOwnTool(tool) {
+		r.projectHosts(ctx)
+	}
+	if checkout := d.checkout; checkout != nil && !current && !isOwnTool(tool) {
 		n.Files = &checkpoint{Workspace: checkout.State()}
 		if conversed {
 			tree, err := checkout.Snapshot(ctx)
@@ -59,8 +63,8 @@ func (r *resident) noteStart(ctx context.Context, d *door, tool string, n note) 
 // Fork returns a new, idle session with the conversation and the files as they
 // were just after the entry with this index. Ignored files are left out.
 //
-// The fork has the owner, agent, model, tools, approvals and credentials that s has
-// now, and what is left of its budget. It is safe to fork during a run.
+// The fork has the owner, agent, model, tools, hosts, approvals and credentials that
+// s has now, and what is left of its budget. It is safe to fork during a run.
 func (s *Session) Fork(ctx context.Context, at int) (*Session, error) {
 	e, id := s.engine, newID()
 	err := s.use(ctx, func(ctx context.Context, parent *resident) error {
@@ -146,10 +150,7 @@ func (r *resident) forkFiles(ctx context.Context, checkout *repo.Checkout, at in
 		f.notes = append(f.notes, note{Files: &kept[i]})
 	}
 	trees := objectsOf(kept)
-	r.mu.Lock()
-	m := r.meta
-	r.mu.Unlock()
-	box, err := r.box(&m, id, r.engine.checkoutDir(id))
+	box, err := r.box(id, r.engine.checkoutDir(id))
 	if err != nil {
 		return f, err
 	}
@@ -175,35 +176,33 @@ func (r *resident) inherit(id string, at int, files forkedFiles) (*transaction, 
 	t := &transaction{live: r.live, notes: files.notes, meta: meta{
 		Format: formatVersion, ID: id, Created: time.Now().UnixMilli(), Owner: p.Owner, Labels: p.Labels,
 		Source: p.Source, Checkout: CheckoutReady, Workspace: files.state, Agent: p.Agent, Tools: p.Tools, Approve: p.Approve,
-		Model: p.Model, Budget: p.Budget, Toolkits: p.Toolkits,
+		Model: p.Model, Budget: p.Budget, Toolkits: p.Toolkits, Hosts: p.Hosts, ProjectHosts: p.ProjectHosts, Attended: p.Attended,
 	}}
 	for _, b := range r.briefings {
 		if b.Entries <= at {
 			t.notes = append(t.notes, note{Briefing: &b})
 		}
 	}
-	var open *batch
+	var open *loop.Batch
 	for _, e := range r.entries[:at+1] {
 		t.meta.count(&e)
 		t.entries = append(t.entries, e)
 		switch e.Type {
 		case EntryAssistant:
-			open = newBatch(e.Calls)
+			open = loop.NewBatch(e.Calls)
 		case EntryResults:
 			t.meta.Todos, open = todosAfter(t.meta.Todos, open, e), nil
 		}
 	}
-	if open != nil {
-		t.add(open.entry("(not run: the session was forked before this call)"))
-	}
+	t.closeBatch(open, "(not run: the session was forked before this call)")
 	t.add(event(EventForked, fmt.Sprintf("Forked from session %s at entry %d.", r.id, at)))
-	t.meta.Spent = r.spentSoFar()
+	t.meta.Spent = p.spent(time.Now())
 	return t, t.apply(r.engine.cfg.Toolkits, OnFork, nil)
 }
 
 // todosAfter returns the task list after a batch's results.
-func todosAfter(todos []Todo, b *batch, results Entry) []Todo {
-	for i, call := range cmp.Or(b, new(batch)).calls {
+func todosAfter(todos []Todo, b *loop.Batch, results Entry) []Todo {
+	for i, call := range cmp.Or(b, new(loop.Batch)).Calls {
 		var a todoArgs
 		if call.Name == todoName && i < len(results.Results) && !results.Results[i].IsError && json.Unmarshal([]byte(call.Arguments), &a) == nil {
 			todos = a.Todos

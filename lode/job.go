@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"github.com/lode-agent/lode/lode/internal/tree"
 	"github.com/lode-agent/lode/repo"
@@ -15,7 +16,9 @@ import (
 // A job is the work that keeps a session busy: a checkout, a run, or one and
 // then the other. A session has at most one.
 type job struct {
-	cancel context.CancelCauseFunc
+	session *resident
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
 
 	// provisional means that the session is not to outlive a failed checkout,
 	// because its creator is still waiting. It is set before the job is seen.
@@ -23,6 +26,9 @@ type job struct {
 
 	opened  chan struct{} // closed when the checkout, if any, is over
 	openErr error
+
+	deadline *time.Timer // for the budget's seconds
+	hosts    hostAnswers
 
 	done   chan struct{}
 	result Result
@@ -49,20 +55,23 @@ func (r *resident) commitAndWork(ctx context.Context, t *transaction) error {
 		return err
 	}
 
-	j := &job{opened: make(chan struct{}), done: make(chan struct{})}
-	ctx, j.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
-	r.job = j
+	j := &job{session: r, opened: make(chan struct{}), done: make(chan struct{}), hosts: hostAnswers{declined: map[string]error{}}}
+	j.ctx, j.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
+	r.job, r.paused, r.refused = j, pausedCalls{}, nil
+	r.setDeadline()
 	r.retain()
 	opening := t.meta.Checkout == CheckoutOpening
 	if !opening {
 		close(j.opened)
 	}
-	next := &run{resident: r, batch: r.paused, verdict: t.verdict, accept: t.accept, keepsBase: opening || r.paused != nil || t.takesOver}
-	r.paused = nil
+	next := &run{resident: r, resumed: t.answered, accept: t.accept, keepsBase: opening || t.answered != nil || t.takesOver}
+	if t.answered != nil {
+		next.loop.Open = t.answered.batch
+	}
 	go func() {
 		defer r.release()
-		if !opening || r.checkOut(ctx) {
-			next.do(ctx)
+		if !opening || r.checkOut(j.ctx) {
+			next.do(j.ctx)
 		}
 	}()
 	return nil
@@ -74,7 +83,9 @@ func (r *resident) endJob(result Result, err error) {
 	r.job, r.lastJob = nil, j
 	<-r.engine.slots
 	j.result, j.err = result, err
-	j.cancel(nil)
+	if j.cancel(nil); j.deadline != nil {
+		j.deadline.Stop()
+	}
 	close(j.done)
 	r.notify()
 }
@@ -124,9 +135,7 @@ func (r *resident) checkOut(ctx context.Context) bool {
 }
 
 func (r *resident) clone(ctx context.Context) (*repo.Checkout, error) {
-	r.mu.Lock()
-	m := r.meta
-	r.mu.Unlock()
+	m := r.snapshot()
 	// An attempt that was cut off, or never recorded, may have left these.
 	for _, name := range []string{checkoutName, mirrorName} {
 		if err := tree.Remove(filepath.Join(r.engine.sessionDir(r.id), name)); err != nil {
@@ -145,7 +154,8 @@ func (r *resident) clone(ctx context.Context) (*repo.Checkout, error) {
 func (r *resident) commitCheckout(checkout *repo.Checkout, work []note) error {
 	t := r.begin()
 	t.notes = work
-	t.meta.Checkout, t.meta.Workspace = CheckoutReady, checkout.State()
+	t.move(transition{kind: EventCheckoutReady})
+	t.meta.Workspace = checkout.State()
 	t.meta.Source.Branch = t.meta.Workspace.Branch
 	if !r.job.provisional {
 		t.add(event(EventCheckoutReady, "The repository is ready."))
@@ -153,19 +163,20 @@ func (r *resident) commitCheckout(checkout *repo.Checkout, work []note) error {
 	// An earlier attempt that failed has logged the messages that waited for it.
 	if len(t.queue) > 0 || slices.ContainsFunc(r.entries, func(e Entry) bool { return e.Type == EntryUser }) {
 		t.startRun("")
+		t.deliver()
 	}
 	if err := r.commit(t); err != nil {
 		return err
 	}
-	r.gear.files = &files{checkout.Workspace(), checkout}
+	r.resources.files = &files{checkout.Workspace(), checkout}
 	return nil
 }
 
 func (t *transaction) failCheckout(cause error) {
-	t.meta.Checkout, t.meta.Error = CheckoutFailed, "Repository checkout failed: "+cause.Error()
+	detail := "Repository checkout failed: " + cause.Error()
 	t.deliver()
-	t.add(event(EventCheckoutFailed, t.meta.Error))
-	t.meta.Ending = ending{0, t.meta.Entries, EventCheckoutFailed, t.meta.Error}
+	t.add(event(EventCheckoutFailed, detail))
+	t.move(transition{kind: EventCheckoutFailed, detail: detail})
 }
 
 // shield turns a panic in an embedder's model, hook or toolkit into an error,

@@ -5,12 +5,13 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/repo"
 )
 
 // upgrade turns the metadata of a session of lode 0.5.0, whose log is already
 // in memory, into this format. The caller holds r.mu.
-func (r *resident) upgrade(head Head, open *batch) error {
+func (r *resident) upgrade(head Head, open *loop.Batch) error {
 	old, err := ParseFields(head.Data)
 	if err != nil {
 		return err
@@ -46,10 +47,11 @@ func (r *resident) upgrade(head Head, open *batch) error {
 	}
 	if m.Ending = lastEnding(r.entries); m.Ending.Reason == EventRunStarted && m.Question == nil {
 		if open != nil { // 0.5.0 did not record which calls had started
-			for i := range open.started {
-				open.started[i] = true
+			for i := range open.Started {
+				open.Started[i] = true
 			}
 		}
+		m.Running = true
 		t.endRun(EventInterrupted, interruptedDetail, open)
 	}
 	return r.commit(t)

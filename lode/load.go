@@ -1,12 +1,14 @@
 package lode
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/provider"
 )
 
@@ -46,7 +48,7 @@ func (r *resident) load(ctx context.Context) error {
 		}
 	}
 	if q := r.meta.Question; q != nil && q.Call != nil {
-		r.paused = left.batch
+		r.paused = left.pausedCalls
 	}
 	r.policy.Narrow(r.meta.Tools)
 	return r.recover(left)
@@ -54,7 +56,7 @@ func (r *resident) load(ctx context.Context) error {
 
 // leftovers are the calls that a journal starts and does not finish.
 type leftovers struct {
-	batch  *batch
+	pausedCalls
 	direct []provider.Call
 }
 
@@ -70,8 +72,15 @@ func (r *resident) replay(record Record, left *leftovers) error {
 			r.queue = append(r.queue, n.Queued)
 		case n.Direct != nil:
 			left.direct = append(left.direct, *n.Direct)
+		case n.Task != nil:
+			left.task = n.Task
 		case left.batch != nil:
-			left.batch.replay(n)
+			for i, call := range left.batch.Calls {
+				left.batch.Started[i] = left.batch.Started[i] || call.ID == n.Started
+				if n.Done != nil && call.ID == n.Done.ID {
+					left.batch.Results[i] = n.Done
+				}
+			}
 		}
 		return nil
 	}
@@ -80,13 +89,16 @@ func (r *resident) replay(record Record, left *leftovers) error {
 	if err != nil {
 		return err
 	}
-	r.entries = append(r.entries, e)
+	r.append(e)
 	if e.Index >= r.meta.Entries {
 		r.meta.count(&e)
 	}
+	if e.Kind == EventRunStarted { // any answer has been given
+		left.task = nil
+	}
 	switch e.Type {
 	case EntryAssistant:
-		left.batch = newBatch(e.Calls)
+		left.batch = loop.NewBatch(e.Calls)
 	case EntryResults:
 		left.batch = nil
 	case EntryCall:
@@ -114,10 +126,13 @@ func (r *resident) recover(left leftovers) error {
 	}
 	t, roaming := r.begin(), r.engine.cfg.Roaming
 	for _, call := range left.direct {
-		t.add(callEntry(call, failure(call, outcomeUnknown)))
+		t.add(callEntry(call, loop.UnknownResult(call)))
 	}
 	if t.meta.Running {
-		t.meta.Spent.Seconds += r.entries[len(r.entries)-1].Time.Sub(r.entries[t.meta.Ending.From].Time).Seconds()
+		if t.meta.Question == nil { // its time counts up to its last sign of life
+			t.meta.Since = cmp.Or(t.meta.Since, r.entries[t.meta.Ending.From].Time.UnixMilli())
+			t.meta.Spent, t.meta.Since = t.meta.spent(r.entries[len(r.entries)-1].Time), 0
+		}
 		t.endRun(EventInterrupted, interruptedDetail, left.batch)
 		if roaming {
 			t.startRun("Carrying on after the interruption.")

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"iter"
 	"slices"
 	"sync"
@@ -15,7 +16,8 @@ type MemoryStore struct {
 	mu       sync.Mutex
 	sessions map[string]*memSession
 	keys     map[memKey]string // to session ids
-	clock    int64             // counts changes of heads
+	grants   map[memKey]json.RawMessage
+	clock    int64 // counts changes of heads
 }
 
 type memKey struct{ owner, key string }
@@ -31,7 +33,7 @@ type memSession struct {
 
 // NewMemoryStore returns an empty store.
 func NewMemoryStore() *MemoryStore {
-	return &MemoryStore{sessions: map[string]*memSession{}, keys: map[memKey]string{}}
+	return &MemoryStore{sessions: map[string]*memSession{}, keys: map[memKey]string{}, grants: map[memKey]json.RawMessage{}}
 }
 
 // Create implements [Store].
@@ -207,5 +209,33 @@ func (l *memLease) Delete(context.Context) error {
 
 func (l *memLease) Close() error {
 	_ = l.whileHeld(func(m *memSession) { m.lease = nil }) // closing twice is allowed
+	return nil
+}
+
+// PutGrant implements [GrantStore].
+func (s *MemoryStore) PutGrant(_ context.Context, owner, id string, data json.RawMessage) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.grants[memKey{owner, id}] = bytes.Clone(data)
+	return nil
+}
+
+// Grants implements [GrantStore].
+func (s *MemoryStore) Grants(_ context.Context, owner string) (grants []json.RawMessage, _ error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for key, data := range s.grants {
+		if key.owner == owner {
+			grants = append(grants, bytes.Clone(data))
+		}
+	}
+	return grants, nil
+}
+
+// DeleteGrant implements [GrantStore].
+func (s *MemoryStore) DeleteGrant(_ context.Context, owner, id string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.grants, memKey{owner, id})
 	return nil
 }

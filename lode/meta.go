@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/lode-agent/lode/lode/internal/loop"
+	"github.com/lode-agent/lode/policy/egress"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/repo"
 )
@@ -14,6 +16,9 @@ const formatVersion = 1
 
 // meta is the data of a session's [Head]. It is copied to be changed, so its
 // slices and maps are replaced, never written to.
+//
+// A retry of a creation is compared by the digest of its encoding. So its fields
+// keep their order, and a new one is left out while it is zero.
 type meta struct {
 	Format  int               `json:"format"`
 	ID      string            `json:"id"`
@@ -36,12 +41,20 @@ type meta struct {
 	Budget   Budget                     `json:"budget,omitzero"`
 	Toolkits map[string]json.RawMessage `json:"toolkits,omitzero"`
 
-	Running  bool      `json:"running"`
-	Queued   int       `json:"queued"` // the last so many queued notes are not yet in the log
+	// Hosts narrows what commands may reach. ProjectHosts are those that the kits named.
+	Hosts        egress.Hosts `json:"hosts,omitzero"`
+	ProjectHosts egress.Hosts `json:"projectHosts,omitzero"`
+	Attended     bool         `json:"attended,omitzero"`
+	Grants       []Grant      `json:"grants,omitempty"`
+
+	// Only [meta.enter] changes Checkout and the rest of the state, which is here.
+	Running  bool      `json:"running"` // also beside a Question that a call in progress waits for
+	Queued   int       `json:"queued"`  // the last so many queued notes are not yet in the log
 	Question *Question `json:"question"`
 	Todos    []Todo    `json:"todos"`
 	Error    string    `json:"error,omitzero"`
 	Ending   ending    `json:"ending,omitzero"`
+	Since    int64     `json:"since,omitzero"` // when the run's time began to count, in Unix milliseconds
 	// Unpublished are the files that the latest run left so.
 	Unpublished []string `json:"unpublished,omitempty"`
 
@@ -51,14 +64,6 @@ type meta struct {
 	Steps   int            `json:"steps"`
 	Usage   provider.Usage `json:"usage"`
 	Spent   Budget         `json:"spent,omitzero"`
-}
-
-// ending locates the latest run in the log, and says how it ended if it has.
-type ending struct {
-	From   int       `json:"from"`
-	To     int       `json:"to"`
-	Reason EventKind `json:"reason"`
-	Detail string    `json:"detail"`
 }
 
 func decodeMeta(head Head) (meta, error) {
@@ -95,9 +100,6 @@ func (m *meta) use(u provider.Usage, usd float64) {
 	m.Spent.USD = addUSD(m.Spent.USD, usd)
 }
 
-// busy reports whether a run or a checkout is, or was left, in progress.
-func (m *meta) busy() bool { return m.Running || m.Checkout == CheckoutOpening }
-
 // A note is a record that is not part of the public log. One field is set,
 // or Files beside the start of a call.
 type note struct {
@@ -109,5 +111,6 @@ type note struct {
 	Work    *repo.Bundle     `json:"work,omitzero"`    // with Config.Roaming
 	Files   *checkpoint      `json:"files,omitzero"`
 
-	Briefing *briefing `json:"briefing,omitzero"`
+	Briefing *loop.Briefing `json:"briefing,omitzero"`
+	Task     *subagentState `json:"task,omitzero"`
 }

@@ -68,8 +68,9 @@ func (e *Engine) modelInfo(t *transaction) (provider.Info, bool) {
 	return e.cfg.Model.Info(), true
 }
 
-// model returns the model for the next call, inside the hooks.
-func (r *run) model(ctx context.Context) (provider.Model, error) {
+// model returns the model for the next call, inside the hooks. With preview,
+// watchers see its replies as they are written.
+func (r *run) model(ctx context.Context, preview bool) (provider.Model, error) {
 	model, err := r.chosenModel(ctx)
 	if err != nil {
 		return nil, err
@@ -77,12 +78,12 @@ func (r *run) model(ctx context.Context) (provider.Model, error) {
 	if discoverer, ok := model.(provider.Discoverer); ok {
 		discoverer.Discover(ctx)
 	}
-	for _, hooks := range slices.Backward(r.door.kit.hooks) {
+	for _, hooks := range slices.Backward(r.door.hooks) {
 		if hooks.Model != nil {
 			model = hooks.Model(model)
 		}
 	}
-	return model, nil
+	return sessionModel{model, r.resident, preview}, nil
 }
 
 func (r *run) chosenModel(ctx context.Context) (provider.Model, error) {
@@ -94,7 +95,7 @@ func (r *run) chosenModel(ctx context.Context) (provider.Model, error) {
 	} else if name != "" {
 		return nil, fmt.Errorf("the session's model %q is no longer in Config.Models: give it another", name)
 	}
-	for _, kit := range slices.Backward(r.door.kit.kits) {
+	for _, kit := range slices.Backward(r.door.kits) {
 		if kit.Model != nil {
 			if own, err := kit.Model(ctx); err != nil || own != nil {
 				return own, err

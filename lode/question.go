@@ -6,25 +6,34 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/tool"
 )
 
-// A Question is what the model asked with the ask_user tool, or a call that
-// awaits approval. Its run is over, and [Session.Answer] starts the next.
+// A Question is what the model asked with the ask_user tool, a call that awaits
+// approval, or a host that a command wants to reach. Nothing more happens until
+// [Session.Answer] or [Session.Abort].
 type Question struct {
 	ID      string   `json:"id"`
 	Text    string   `json:"text"`
 	Options []string `json:"options"`
 	// FreeText says whether the answer may be other than one of Options.
 	FreeText bool `json:"freeText"`
-	// Call is the call to approve, if that is the question. The answer "yes"
-	// runs it once, and "no" gives the model a denial.
+
+	// Call is the call to approve, if that is the question. The answer "yes" runs
+	// it once. "no" gives the model a denial, and "no: REASON" the reason too.
 	Call *provider.Call `json:"call,omitzero"`
 	// Review is what [Hooks.Review] said of Call. Text ends with it.
 	Review string `json:"review,omitzero"`
+	// Always, unless empty, holds command prefixes. The answer "always" is then a
+	// yes that makes a [Grant] of each, and "always: PREFIX" one of your own.
+	Always []string `json:"always,omitzero"`
+
+	// Host is the host to allow, if that is the question. A command waits for the
+	// answer, so the question does not outlast the engine.
+	Host string `json:"host,omitzero"`
 }
 
 const (
@@ -38,36 +47,45 @@ func (q *Question) clone() *Question {
 		return nil
 	}
 	c := *q
-	if c.Options = slices.Clone(q.Options); q.Call != nil {
+	if c.Options, c.Always = slices.Clone(q.Options), slices.Clone(q.Always); q.Call != nil {
 		c.Call = new(*q.Call)
 	}
 	return &c
 }
 
-// Answer answers the pending question with this id, and starts a run.
-// An answer that the question does not admit is an [ErrConflict].
-func (s *Session) Answer(ctx context.Context, id, answer string) error {
-	return s.control(ctx, func(r *resident, t *transaction) error {
-		q := t.meta.Question
-		switch {
-		case q == nil:
-			return conflictf("no question is pending")
-		case q.ID != id:
-			return conflictf("the pending question has another id")
-		case strings.TrimSpace(answer) == "" || len(answer) > maxQuestionBytes || !utf8.ValidString(answer):
-			return conflictf("an answer is 1 to %d bytes of text", maxQuestionBytes)
-		case !q.FreeText && !slices.Contains(q.Options, answer):
-			return conflictf("the answer must be one of %q", q.Options)
+// A pause stops the loop, so that the run can end with a question.
+type pause struct {
+	question *Question
+	task     *subagentState // if the question is about a sub-agent's call
+}
+
+func (*pause) Error() string { return "the run waits for the user" }
+
+// pausedCalls are what a run that ended with an approval has left to do.
+type pausedCalls struct {
+	batch *loop.Batch
+	task  *subagentState
+}
+
+// pause ends the run with a question. For an approval the batch stays open,
+// with the results so far stored, and is returned.
+func (t *transaction) pause(p *pause, open *loop.Batch) (left pausedCalls) {
+	t.add(event(EventQuestion, p.question.Text))
+	if p.question.Call == nil {
+		t.closeBatch(open, "(not run: work is paused until the user answers your question)")
+	} else {
+		left = pausedCalls{open, p.task}
+		for i, result := range open.Results {
+			if result != nil && !open.Started[i] {
+				t.notes = append(t.notes, note{Done: result})
+			}
 		}
-		t.meta.Question = nil
-		said := userEntry(fmt.Sprintf("Answer to the user question '%s': %s", q.Text, answer))
-		if q.Call != nil {
-			t.verdict, said = &verdict{q.Call.ID, answer == approved}, event(EventApproval, answer)
+		if p.task != nil {
+			t.notes = append(t.notes, note{Task: p.task})
 		}
-		t.startRun("User question answered.")
-		t.add(said)
-		return r.commitAndWork(ctx, t)
-	})
+	}
+	t.move(transition{kind: EventQuestion, detail: p.question.Text, question: p.question})
+	return left
 }
 
 type askArgs struct {
@@ -91,14 +109,13 @@ func (a askArgs) Validate() error {
 	return nil
 }
 
-// runKey finds the run in the context of a tool that its model called.
-type runKey struct{}
-
 func askUserTool() Tool {
 	const description = "Ask the user one question and pause until they answer. Use it only for a decision " +
 		"that is theirs to make. Later calls in the same reply do not run."
-	return tool.New(askUserName, description, func(ctx context.Context, a askArgs) (string, error) {
-		ctx.Value(runKey{}).(*run).asked = &Question{ID: newID(), Text: a.Text, Options: orEmpty(a.Options), FreeText: a.freeText()}
-		return "Question sent. Work is paused, and the answer will come as the user's next message.", nil
+	return tool.New(askUserName, description, func(_ context.Context, a askArgs) (string, error) {
+		return "", &outcomeError{outcome{
+			result: ToolResult{Content: "Question sent. Work is paused, and the answer will come as the user's next message."},
+			ask:    &pause{question: &Question{ID: newID(), Text: a.Text, Options: orEmpty(a.Options), FreeText: a.freeText()}},
+		}}
 	}).Strict()
 }

@@ -8,8 +8,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/lode/internal/tree"
 	"github.com/lode-agent/lode/policy"
+	"github.com/lode-agent/lode/policy/egress"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/repo"
 )
@@ -42,9 +44,11 @@ type resident struct {
 	live        map[string]any
 	entries     []Entry
 	queue       []string
-	paused      *batch // the calls that wait for an approval
+	turns       int // the replies among the entries
+	paused      pausedCalls
+	refused     []egress.Target // the hosts that the latest run has logged as refused
 	checkpoints []checkpoint
-	briefings   []briefing
+	briefings   []loop.Briefing
 	bundle      *repo.Bundle // the latest, less its pack
 	keys        map[string]bool
 	job         *job
@@ -54,9 +58,9 @@ type resident struct {
 	changed     chan struct{}
 	doomed      bool // the session is erased when it is unloaded
 
-	bundling sync.Mutex // keeps bundles in the order of their snapshots
-	history  history    // belongs to the job
-	gear     gear
+	bundling  sync.Mutex   // keeps bundles in the order of their snapshots
+	history   loop.History // belongs to the job
+	resources resources
 }
 
 var (
@@ -69,15 +73,15 @@ var (
 // channel. The caller holds e.mu.
 func (e *Engine) admit(id string) *resident {
 	r := &resident{
-		engine: e,
-		id:     id,
-		logger: e.cfg.Logger.With("session", id),
-		policy: policy.New(e.cfg.Allow),
-		loaded: make(chan struct{}),
-		gone:   make(chan struct{}),
-		users:  1,
-		keys:   make(map[string]bool),
-		gear:   gear{turn: make(chan struct{}, 1)},
+		engine:    e,
+		id:        id,
+		logger:    e.cfg.Logger.With("session", id),
+		policy:    policy.New(e.cfg.Allow),
+		loaded:    make(chan struct{}),
+		gone:      make(chan struct{}),
+		users:     1,
+		keys:      make(map[string]bool),
+		resources: resources{opening: make(chan struct{}, 1)},
 	}
 	r.ctx, r.cancel = context.WithCancelCause(e.ctx)
 	e.residents[id] = r
@@ -251,7 +255,7 @@ func (r *resident) unloadIfDone() {
 
 func (r *resident) unload() {
 	e := r.engine
-	errs := []error{r.unequip(r.gear.equipment)}
+	errs := []error{r.closeResources()}
 
 	r.mu.Lock()
 	lease, doomed := r.lease, r.doomed
@@ -296,6 +300,19 @@ func (r *resident) nextChange() <-chan struct{} {
 		r.changed = make(chan struct{})
 	}
 	return r.changed
+}
+
+// awaitChange waits for the next notify. The caller holds r.mu, which is free meanwhile.
+func (r *resident) awaitChange(ctx context.Context) error {
+	changed := r.nextChange()
+	r.mu.Unlock()
+	defer r.mu.Lock()
+	select {
+	case <-changed:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }
 
 // until returns a context that also ends, with the same cause, when limit does.

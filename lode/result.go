@@ -81,14 +81,28 @@ func (s *Session) run(ctx context.Context, msg Message) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	select {
-	case <-j.done:
-		return j.result, j.err
-	case <-ctx.Done():
-		j.cancel(fmt.Errorf("%w: %w", ErrAborted, context.Cause(ctx)))
-		<-j.done
-		return j.result, j.err
+	if result, err := j.await(ctx); ctx.Err() == nil {
+		return result, err
 	}
+	j.cancel(fmt.Errorf("%w: %w", ErrAborted, context.Cause(ctx)))
+	<-j.done
+	return j.result, j.err
+}
+
+// await waits until a job is done, or its call waits for the user.
+func (j *job) await(ctx context.Context) (Result, error) {
+	r := j.session
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for !isClosed(j.done) {
+		if r.meta.Question != nil && j.ctx.Err() == nil {
+			return r.result(), nil
+		}
+		if err := r.awaitChange(ctx); err != nil {
+			return Result{}, err
+		}
+	}
+	return j.result, j.err
 }
 
 // Wait waits for the run or checkout in progress, and returns the latest run's
@@ -107,10 +121,5 @@ func (s *Session) Wait(ctx context.Context) (Result, error) {
 	if err != nil || j == nil {
 		return result, cmp.Or(err, result.err())
 	}
-	select {
-	case <-j.done:
-		return j.result, j.err
-	case <-ctx.Done():
-		return Result{}, context.Cause(ctx)
-	}
+	return j.await(ctx)
 }

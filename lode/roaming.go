@@ -77,7 +77,7 @@ func (r *resident) saveWorkspace(ctx context.Context, s repo.State) (err error) 
 	var b *repo.Bundle
 	if last := r.lastBundle(); last != nil && s.Pushing() {
 		r.mu.Lock()
-		checkout := r.gear.files.checkout
+		checkout := r.resources.files.checkout
 		r.mu.Unlock()
 		if b, err = bundle(ctx, checkout, last, s, last.Tree); err != nil {
 			return err

@@ -1,41 +1,38 @@
 package lode
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
+	"github.com/lode-agent/lode/lode/internal/loop"
+	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/tool"
 )
 
-// A run is the model and its tools taking turns.
+// A run gives the loop a session's model, tools and log, until the model
+// finishes, asks the user, or is stopped.
 type run struct {
 	*resident
-	door    *door
-	batch   *batch    // the calls whose results are not yet in the log
-	verdict *verdict  // on the call at which batch was paused
-	asked   *Question // ends the run
-	halted  error     // by a hook, in a sub-agent
-	steps   int
+	*door
+	loop  loop.Loop
+	steps int
+
+	resumed *answered // the call that the run goes on from
+	asked   *pause    // ends the run
 
 	// keepsBase means that the branch is not fetched first: it has just been
 	// cloned, or the run goes on with work that an approval or a crash stopped.
 	keepsBase bool
 
-	system  briefing     // the session's system prompt
-	current []promptPart // what it would say if it were written for this run
-	prompt  prompt
-	pace    pace
-	repeats repeats
-
 	// accept judges the last reply, as a Finish hook would.
 	accept func(ctx context.Context, reply string) (feedback string, err error)
 }
 
-const interruptedDetail = "lode stopped during this run. Send a message to go on."
-
 func (r *run) do(ctx context.Context) {
-	ctx = tool.WithOrigin(context.WithValue(ctx, runKey{}, r), tool.Origin{Session: r.id})
-	work := func() error { return r.within(ctx, r.door.kit.hooks) }
+	ctx = tool.WithOrigin(ctx, tool.Origin{Session: r.id})
+	work := func() error { return r.within(ctx, r.door.hooks) }
 	err := r.shield(func() error { return r.prepare(ctx) })
 	if err == nil {
 		err = r.shield(work)
@@ -45,85 +42,86 @@ func (r *run) do(ctx context.Context) {
 	}
 }
 
-// within runs the loop inside the hooks.
+// prepare fixes the run's agent and tools, and brings its files up to date.
+func (r *run) prepare(ctx context.Context) (err error) {
+	if r.door, err = r.openDoor(ctx, taskTool(r)); err != nil {
+		return err
+	}
+	r.door.verdict = r.resumed.verdictOnOwnCall()
+	r.loop = loop.Loop{
+		Log: sessionLog{r.resident}, Tools: r, History: &r.history, Open: r.loop.Open,
+		Model:        func(ctx context.Context) (provider.Model, error) { return r.model(ctx, true) },
+		Instructions: r.instructions, BeforeStep: r.beforeStep, Finish: r.finish,
+	}
+	if err := r.recoverPublication(ctx); err != nil {
+		return err
+	}
+	return r.syncBranch(ctx)
+}
+
+// within runs the loop inside the hooks. It returns nil if the model has
+// finished or asked a question.
 func (r *run) within(ctx context.Context, hooks []Hooks) error {
 	for i, h := range hooks {
 		if h.Run != nil {
 			return h.Run(ctx, func(ctx context.Context) error { return r.within(ctx, hooks[i+1:]) })
 		}
 	}
-	return r.loop(ctx)
-}
-
-// loop returns nil when the model has finished or asked a question.
-func (r *run) loop(ctx context.Context) error {
-	if r.batch != nil {
-		if err := r.runCalls(ctx); err != nil || r.asked != nil {
-			return err
-		}
+	err := r.loop.Run(ctx)
+	if errors.As(err, &r.asked) {
+		return nil
 	}
-	for r.takeFuel() {
-		if err := r.takeSteering(ctx); err != nil {
-			return err
-		}
-		reply, err := r.ask(ctx)
-		finished := false
-		switch {
-		case err != nil:
-		case reply.CutOff():
-			err = r.askAgain(reply)
-		case len(reply.Calls) > 0:
-			err = r.runCalls(ctx)
-		default:
-			finished, err = r.finish(ctx, reply.Text)
-		}
-		if err != nil || finished || r.asked != nil {
-			return err
-		}
-	}
-	return fmt.Errorf("%w: the run reached its limit of %d step(s)", ErrOutOfFuel, r.engine.cfg.Limits.Steps)
+	return err
 }
 
-func (r *run) takeFuel() bool {
-	r.steps++
-	return r.steps <= r.engine.cfg.Limits.Steps
-}
-
-// prepare fixes the run's agent and system prompt.
-func (r *run) prepare(ctx context.Context) (err error) {
-	if r.door, err = r.resident.door(ctx); err != nil {
+// Call implements [loop.Tools].
+func (r *run) Call(ctx context.Context, b *loop.Batch, i int) error {
+	call := b.Calls[i]
+	out := r.door.call(ctx, call, func() error {
+		err := r.noteStart(ctx, r.door, call.Name, note{Started: call.ID})
+		b.Started[i] = err == nil
 		return err
+	})
+	if out.awaitsApproval() {
+		return out.ask
 	}
-	r.door.verdict, r.repeats = r.verdict, newRepeats()
-	if err := r.recoverPublication(ctx); err != nil {
-		return err
+	b.Results[i] = new(loop.ResultOf(call, out.result))
+	// The last result is stored with the entry that follows at once.
+	if b.Started[i] && (i < len(b.Calls)-1 || r.engine.cfg.Roaming) {
+		out.halt = cmp.Or(out.halt, r.keepWork(ctx, r.door.checkout, func(t *transaction) {
+			t.notes = append(t.notes, note{Done: b.Results[i]})
+		}))
 	}
-	if err := r.syncBranch(ctx); err != nil {
-		return err
-	}
-	return r.fixPrompt(ctx)
+	return out.stop()
 }
 
-// takeSteering moves the messages that arrived during the last step into the log.
-func (r *run) takeSteering(ctx context.Context) error {
+// takeStep counts a reply, of the session's model or of a sub-agent's.
+func (r *run) takeStep() error {
+	if r.steps++; r.steps > r.engine.cfg.Limits.Steps {
+		return fmt.Errorf("%w: the run reached its limit of %d step(s)", ErrOutOfFuel, r.engine.cfg.Limits.Steps)
+	}
+	return nil
+}
+
+// beforeStep moves the messages that arrived during the last step into the log.
+func (r *run) beforeStep(ctx context.Context) (steered bool, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if ctx.Err() != nil || len(r.queue) == 0 {
-		return context.Cause(ctx)
+	if err := cmp.Or(r.takeStep(), context.Cause(ctx)); err != nil || len(r.queue) == 0 {
+		return false, err
 	}
-	clear(r.repeats.failed)
 	t := r.begin()
 	t.deliver()
-	return r.commit(t)
+	return true, r.commit(t)
 }
 
-// finish reports whether neither the user nor a hook has more to say.
-func (r *run) finish(ctx context.Context, reply string) (finished bool, err error) {
+// finish is done if neither the user nor a hook has more to say.
+func (r *run) finish(ctx context.Context, reply string) (done bool, feedback string, err error) {
 	var judges []func(context.Context) (string, error)
 	if r.accept != nil {
 		judges = append(judges, func(ctx context.Context) (string, error) { return r.accept(ctx, reply) })
 	}
-	for _, hooks := range r.door.kit.hooks {
+	for _, hooks := range r.door.hooks {
 		if hooks.Finish != nil {
 			judges = append(judges, hooks.Finish)
 		}
@@ -132,16 +130,11 @@ func (r *run) finish(ctx context.Context, reply string) (finished bool, err erro
 		if r.steered() {
 			break
 		}
-		if feedback, err := judge(ctx); err != nil {
-			return false, err
-		} else if feedback != "" {
-			if err := r.repeats.noteFeedback(feedback); err != nil {
-				return false, err
-			}
-			return false, r.record(userEntry(ToolResult{Content: feedback}.Bounded().Content), false)
+		if feedback, err := judge(ctx); err != nil || feedback != "" {
+			return false, feedback, err
 		}
 	}
-	return !r.steered(), nil
+	return !r.steered(), "", nil
 }
 
 func (r *run) steered() bool {

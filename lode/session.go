@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/lode-agent/lode/policy/egress"
 )
 
 // A Session is a handle on one conversation. It is cheap, needs no closing and
@@ -44,7 +46,12 @@ type Change struct {
 	// Allow replaces the session's tools with some of them, for good.
 	// Once the change is acknowledged, no removed tool starts.
 	Allow Allowlist
-	// Budget replaces the session's, unless it is zero. New seconds count from the next run.
+	// Hosts replaces the session's with some of them, for good. Once the change is
+	// acknowledged, no connection to a removed host starts.
+	Hosts egress.Hosts
+	// Attended, unless nil, replaces [Spec.Attended].
+	Attended *bool
+	// Budget replaces the session's at once, unless it is zero.
 	Budget Budget
 	// Fields are for toolkits.
 	Fields Fields
@@ -53,8 +60,8 @@ type Change struct {
 // repeated returns what still counts of a change that comes with a known key:
 // credentials, which may be fresher, and a narrowing, which is about to be
 // acknowledged. Neither may undo what has happened since.
-func (c Change) repeated(tools Allowlist) Change {
-	return Change{Allow: tools.Intersect(c.Allow), Fields: with(c.Fields, modelField, nil, false)}
+func (c Change) repeated(m *meta) Change {
+	return Change{Allow: m.Tools.Intersect(c.Allow), Hosts: m.Hosts.Intersect(c.Hosts), Fields: with(c.Fields, modelField, nil, false)}
 }
 
 // Send returns once msg is stored. If the session is idle, a run starts.
@@ -73,7 +80,7 @@ func (s *Session) send(ctx context.Context, msg Message) (j *job, queued bool, e
 		repeat := r.keys[msg.Key]
 		queued = repeat || t.meta.busy()
 		if repeat {
-			msg.Change = msg.Change.repeated(t.meta.Tools)
+			msg.Change = msg.Change.repeated(&t.meta)
 		}
 		if err := s.engine.change(t, msg.Change); err != nil {
 			return err
@@ -106,6 +113,7 @@ func (t *transaction) take(msg Message, maxQueue int) error {
 	default:
 		t.accept = msg.accept
 		t.startRun("")
+		t.deliver()
 		t.add(userEntry(msg.Text))
 	}
 	if msg.Key != "" {
@@ -133,6 +141,17 @@ func (e *Engine) change(t *transaction, c Change) error {
 			return invalidf("tools can only be narrowed, and the session has: %v", t.meta.Tools)
 		}
 		t.meta.Tools = c.Allow
+	}
+	if !c.Hosts.IsZero() {
+		if err := e.checkHosts(c.Hosts); err != nil {
+			return err
+		} else if !c.Hosts.Within(t.meta.Hosts) {
+			return invalidf("hosts can only be narrowed, and the session has: %q", t.meta.Hosts.Strings())
+		}
+		t.meta.Hosts = c.Hosts
+	}
+	if c.Attended != nil {
+		t.meta.Attended = *c.Attended
 	}
 	if err := cmp.Or(c.Budget.check(), t.meta.checkApprovals(c.Fields)); err != nil {
 		return err
@@ -190,12 +209,11 @@ func (s *Session) Abort(ctx context.Context) error {
 		case t.meta.Question == nil:
 			return conflictf("there is nothing to abort")
 		}
-		t.meta.Question, t.meta.Error = nil, ""
-		t.endRun(EventAborted, "The question was cancelled.", r.paused)
+		t.endRun(EventAborted, "The question was cancelled.", r.paused.batch)
 		if err := r.commit(t); err != nil {
 			return err
 		}
-		r.lastJob, r.paused = nil, nil
+		r.lastJob, r.paused = nil, pausedCalls{}
 		return nil
 	})
 }

@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/lode-agent/lode/policy/egress"
 )
 
 // A Spec describes a new session. Every field is optional.
@@ -29,9 +31,16 @@ type Spec struct {
 	Model string
 	// Allow is the session's ceiling on tools. It can only be narrowed later.
 	Allow Allowlist
-	// Approve names tools each of whose calls waits for the user's yes, as a
-	// [Question]. It allows nothing that Allow does not.
+	// Approve names tools, and effects such as [EffectCode], whose calls wait for
+	// the user's yes as a [Question]. A tool that publishes, runs code or writes
+	// files brings in every other that can. It allows nothing that Allow does not.
 	Approve []string
+	// Hosts is the session's ceiling on what its commands can reach through the
+	// sandbox's proxy. It allows none by itself, and can only be narrowed later.
+	Hosts egress.Hosts
+	// Attended says that a person is there to ask. A command that wants a host
+	// which nobody has allowed then waits for their answer, and is not refused.
+	Attended bool
 	// Budget ends a run with [EventOutOfBudget] before the session spends more.
 	Budget Budget
 	// Message starts the first run.
@@ -49,8 +58,8 @@ type Spec struct {
 }
 
 // ParseSpec reads a session request: a JSON object with the optional members
-// source (url, branch, path), agent, tools, approve, budget, message,
-// background and requestKey.
+// source (url, branch, path), agent, tools, approve, hosts, attended, budget,
+// message, background and requestKey.
 // The whole object becomes the Spec's Fields, so toolkits find their members
 // there. A request cannot choose an owner or a directory.
 func ParseSpec(request []byte) (Spec, error) {
@@ -71,6 +80,7 @@ func ParseSpec(request []byte) (Spec, error) {
 		source.Decode("branch", &spec.Source.Branch),
 		source.Decode("path", &spec.Source.Path),
 		f.Decode("approve", &spec.Approve),
+		f.Decode("attended", &spec.Attended),
 		f.Decode("agent", &spec.Agent),
 		f.Decode("background", &spec.Background),
 		f.Decode("message", &message),
@@ -79,6 +89,9 @@ func ParseSpec(request []byte) (Spec, error) {
 		return spec, invalidf("%w", err)
 	}
 	if spec.Budget, err = f.Budget(); err != nil {
+		return spec, err
+	}
+	if spec.Hosts, err = f.Hosts(); err != nil {
 		return spec, err
 	}
 	if message != nil {
@@ -127,6 +140,22 @@ func (f Fields) tools() (Allowlist, error) {
 		return list, errors.New("tools names a tool twice")
 	}
 	return list, nil
+}
+
+// maxNames bounds a list of tools in a request.
+const maxNames = 10_000
+
+// Hosts reads the member "hosts". Null is refused, as it is for tools.
+func (f Fields) Hosts() (hosts egress.Hosts, err error) {
+	var patterns []string
+	if _, ok := f["hosts"]; !ok {
+		return hosts, nil
+	} else if f.Decode("hosts", &patterns) != nil || patterns == nil {
+		return hosts, invalidf("hosts must be an array of host names")
+	} else if hosts, err = egress.Parse(patterns...); err != nil {
+		return hosts, invalidf("hosts: %w", err)
+	}
+	return hosts, nil
 }
 
 var keyPattern = regexp.MustCompile(`^[A-Za-z0-9_-]*$`)

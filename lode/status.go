@@ -29,45 +29,25 @@ type Status struct {
 	Todos    []Todo
 	Usage    provider.Usage
 	Budget   Budget
-	Spent    Budget // its seconds are those of the runs that have ended
+	Spent    Budget
 
 	Source     Source
 	Checkout   CheckoutState
 	RemoteHead string // the commit that the checkout was opened at or last published
-	// Unpublished has the first 100 files that the latest run left unpublished.
+	// Unpublished has the first 100 files that the latest run left unpublished,
+	// or "." if they could not be listed.
 	Unpublished []string
 	Dir         string // where the session's files are, if it has any
 
-	Agent   string
-	Tools   []string // the session's allowlist, whatever its agent, less what toolkits withhold
-	Approve []string
-	Sandbox *sandbox.Info // nil if commands are refused
+	Agent    string
+	Tools    []string // the session's allowlist, whatever its agent, less what toolkits withhold
+	Approve  []string
+	Hosts    []string // the session's ceiling, or nil
+	Attended bool
+	Sandbox  *sandbox.Info // nil if commands are refused
 
 	Fields Fields // from toolkits
 }
-
-// A SessionState says what a session is doing.
-type SessionState string
-
-// The states. A run that fails leaves the session idle, with [Status.Error] set.
-const (
-	StateOpening SessionState = "opening" // the checkout is in progress
-	StateFailed  SessionState = "failed"  // the checkout failed
-	StateWaiting SessionState = "waiting" // a question is pending
-	StateRunning SessionState = "running"
-	StateIdle    SessionState = "idle"
-)
-
-// A CheckoutState says how far a session's checkout has come.
-// A session that needs none is ready.
-type CheckoutState string
-
-// The states.
-const (
-	CheckoutOpening CheckoutState = "opening"
-	CheckoutReady   CheckoutState = "ready"
-	CheckoutFailed  CheckoutState = "failed"
-)
 
 // Status returns the session's status, even if another process is running it.
 func (s *Session) Status(ctx context.Context) (Status, error) {
@@ -93,6 +73,16 @@ func (e *Engine) status(ctx context.Context, id string, known *Head) (Status, er
 		m.count(&recent[i])
 	}
 	return e.describe(&m, e.liveFor(&m)), nil
+}
+
+// metadata returns a session's, even if another process is running it.
+func (e *Engine) metadata(ctx context.Context, id string) (meta, error) {
+	if r := e.peek(id); r != nil {
+		defer r.mu.Unlock()
+		return r.meta, nil
+	}
+	_, m, err := e.stored(ctx, id, nil)
+	return m, err
 }
 
 // stored reads the head of a session that is not in memory. If the head says
@@ -135,7 +125,7 @@ func (e *Engine) describe(m *meta, live map[string]any) Status {
 		Source: m.Source, Checkout: m.Checkout, RemoteHead: m.Workspace.RemoteHead, Dir: m.Dir,
 		Unpublished: slices.Clone(m.Unpublished),
 		Agent:       m.Agent, Tools: m.Tools.Intersect(e.Tools()).Names(),
-		Approve: slices.Clone(m.Approve), Budget: m.Budget, Spent: m.Spent,
+		Approve: slices.Concat(m.Approve, e.cfg.Approve), Hosts: m.Hosts.Strings(), Attended: m.Attended, Budget: m.Budget, Spent: m.spent(time.Now()),
 		Fields: Fields{},
 	}
 	for _, name := range withheld(e.cfg.Toolkits, m) {
@@ -161,18 +151,4 @@ func (e *Engine) describe(m *meta, live map[string]any) Status {
 		}{m.Model})
 	}
 	return s
-}
-
-func (m *meta) state() SessionState {
-	switch {
-	case m.Checkout == CheckoutOpening:
-		return StateOpening
-	case m.Checkout == CheckoutFailed:
-		return StateFailed
-	case m.Question != nil:
-		return StateWaiting
-	case m.Running:
-		return StateRunning
-	}
-	return StateIdle
 }

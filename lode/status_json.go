@@ -16,14 +16,14 @@ func (s Status) MarshalJSON() ([]byte, error) {
 		State: string(s.State), Queued: s.Queued, Entries: s.Entries, Error: orNull(s.Error), Todos: []wire.Todo{}, Usage: s.Usage,
 		Source: s.Source, Checkout: string(s.Checkout), BackgroundCheckout: true,
 		Unpublished: s.Unpublished, Agent: s.Agent, Tools: orEmpty(s.Tools), Sandbox: s.Sandbox,
-		Approve: orEmpty(s.Approve), Budget: wire.Budget(s.Budget), Spent: wire.Budget(s.Spent),
+		Approve: orEmpty(s.Approve), Hosts: s.Hosts, Attended: s.Attended, Budget: wire.Budget(s.Budget), Spent: wire.Budget(s.Spent),
 	}
 	j.Workspace.RemoteHead = s.RemoteHead
 	if s.State == StateRunning {
 		j.Steps = &s.Steps
 	}
 	if q := s.Question; q != nil {
-		j.Question = &wire.Pending{ID: q.ID, Question: wire.Question{Text: q.Text, Options: orEmpty(q.Options), FreeText: q.FreeText, Call: q.Call, Review: q.Review}}
+		j.Question = &wire.Pending{ID: q.ID, Question: wire.Question{Text: q.Text, Options: orEmpty(q.Options), FreeText: q.FreeText, Call: q.Call, Review: q.Review, Always: q.Always, Host: q.Host}}
 	}
 	for _, todo := range s.Todos {
 		j.Todos = append(j.Todos, wire.Todo{Content: todo.Content, Status: string(todo.Status)})
@@ -49,10 +49,10 @@ func (s *Status) UnmarshalJSON(data []byte) error {
 		State: SessionState(j.State), Steps: orZero(j.Steps), Queued: j.Queued, Entries: j.Entries, Error: orZero(j.Error), Todos: []Todo{}, Usage: j.Usage,
 		Source: j.Source, Checkout: CheckoutState(j.Checkout), RemoteHead: j.Workspace.RemoteHead,
 		Unpublished: j.Unpublished, Agent: j.Agent, Tools: j.Tools, Sandbox: j.Sandbox,
-		Approve: j.Approve, Budget: Budget(j.Budget), Spent: Budget(j.Spent),
+		Approve: j.Approve, Hosts: j.Hosts, Attended: j.Attended, Budget: Budget(j.Budget), Spent: Budget(j.Spent),
 	}
 	if q := j.Question; q != nil {
-		s.Question = &Question{q.ID, q.Question.Text, q.Question.Options, q.Question.FreeText, q.Question.Call, q.Question.Review}
+		s.Question = &Question{q.ID, q.Question.Text, q.Question.Options, q.Question.FreeText, q.Question.Call, q.Question.Review, q.Question.Always, q.Question.Host}
 	}
 	for _, todo := range j.Todos {
 		s.Todos = append(s.Todos, Todo{todo.Content, TodoStatus(todo.Status)})

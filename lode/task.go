@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
+	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/tool"
 )
@@ -20,111 +19,108 @@ const (
 
 type taskArgs struct {
 	Prompt string   `json:"prompt" validate:"required" jsonschema_description:"The whole task: the sub-agent sees nothing of this conversation."`
-	Tools  []string `json:"tools,omitempty" jsonschema_description:"Those of your tools that it may use. Default: all that need no approval."`
+	Tools  []string `json:"tools,omitempty" jsonschema_description:"Those of your tools that it may use. Default: all."`
 }
 
-func taskTool() Tool {
+func taskTool(r *run) Tool {
 	const description = "Give a self-contained task to a sub-agent, and get its report. It works on the same files, " +
 		"and its steps count as yours. Use it for a search or a side job whose details you need not keep."
-	return tool.New(taskName, description, func(ctx context.Context, a taskArgs) (string, error) {
-		r := ctx.Value(runKey{}).(*run)
-		report, err := r.delegate(ctx, a)
-		if halt, ok := errors.AsType[*Halt](err); ok {
-			r.halted = halt
-		}
-		return report, err
-	})
+	return tool.New(taskName, description, r.delegate)
 }
 
-// delegate holds a conversation of the sub-agent's own, through the same hooks
-// and on the same fuel and budget. It is never compacted or resumed. Its replies
-// and calls go in the session's log, where the session's model does not see them.
-func (r *run) delegate(ctx context.Context, a taskArgs) (string, error) {
-	d := r.door.without(slices.Concat(r.door.approve, []string{taskName, askUserName, todoName})...)
-	if a.Tools != nil {
-		d.policy.Narrow(Allow(a.Tools...))
-	}
-	s := subagent{run: r, door: d, repeats: newRepeats(), log: []Entry{userEntry(a.Prompt)}}
-	for r.takeFuel() {
-		reply, err := s.ask(ctx)
-		if err != nil {
-			return "", fmt.Errorf("the sub-agent's model: %w", err)
-		}
-		if reply.CutOff() {
-			if err := s.repeats.noteCutOff(); err != nil {
-				return "", err
-			}
-		}
-		switch b := newBatch(s.log[len(s.log)-1].Calls); {
-		case reply.CutOff() && b == nil:
-			s.log = append(s.log, continueEntry(reply))
-		case reply.CutOff():
-			s.log = append(s.log, b.entry(cutOffCall))
-		case b == nil:
-			return reply.Text, nil
-		default:
-			if err := s.runCalls(ctx, b); err != nil {
-				return "", err
-			}
-		}
-		if ctx.Err() != nil {
-			return "", context.Cause(ctx)
-		}
-	}
-	return "", errors.New("the run's steps were used up before the sub-agent finished")
-}
-
-// A subagent is a conversation within one call of its parent's run.
+// A subagent is a conversation within one call of its parent's run, through the
+// same hooks and on the same steps and budget. Its replies and calls go in the
+// session's log too, where the session's model does not see them.
 type subagent struct {
-	run     *run
-	door    *door
-	log     []Entry
-	history history
-	prompt  prompt
-	pace    pace
-	repeats repeats
+	*door
+	subagentState
 }
 
-// ask adds the model's next reply to both logs.
-func (s *subagent) ask(ctx context.Context) (*provider.Reply, error) {
-	r := s.run
-	model, err := r.model(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if tools := s.door.offered(); !s.prompt.offers(tools) {
-		parts := append(slices.Clip(r.current), promptPart{Text: subagentInstructions})
-		s.prompt = newPrompt(parts, tools, s.door.kit.workspace != nil)
-	}
-	w, err := newWindow(model.Info(), &s.prompt)
-	if err != nil {
-		return nil, err
-	}
-	s.history.room = w.room
-	s.history.catchUp(s.log, nil)
-	r.history.catchUp(r.told())
-	req := r.request(&s.prompt, &s.history, &s.pace, w)
-	reply, err := provider.Complete(ctx, model, req, nil)
-	if s.pace.yields(err) || s.pace.lowers(req, err) {
-		return s.ask(ctx)
-	} else if err != nil {
-		return nil, s.pace.explain(err)
-	}
-	e := replyEntry(reply, &s.history, w.model)
-	s.log = append(s.log, e)
-	shown := Entry{Type: EntryTask, Text: cmp.Or(e.Text, e.Commentary), Usage: e.Usage, USD: e.USD, Model: e.Model}
-	return reply, cmp.Or(r.record(shown, true), s.pace.note(reply, req, w.model))
+// subagentState is stored while a sub-agent waits for an approval.
+type subagentState struct {
+	Call    string          `json:"call"` // the id of its parent's call
+	Entries []Entry         `json:"entries"`
+	Told    []loop.Briefing `json:"briefings"`
+	// Results are those so far, for the calls of the last entry.
+	Results []*provider.Result `json:"results"`
 }
 
-func (s *subagent) runCalls(ctx context.Context, b *batch) error {
-	for i, call := range b.calls {
-		result, err := s.door.callAside(ctx, call)
-		if err != nil { // what would stop the parent's own call stops its run
-			s.run.halted = err
-			return err
-		}
-		b.results[i] = new(resultOf(call, result))
+// delegate runs a sub-agent to its report, or on from the approval that it waited for.
+func (r *run) delegate(ctx context.Context, a taskArgs) (report string, err error) {
+	s := &subagent{door: r.door.without(named(taskName, askUserName, todoName))}
+	if a.Tools != nil {
+		s.policy.Narrow(Allow(a.Tools...))
 	}
-	s.log = append(s.log, b.entry(""))
-	return s.repeats.noteCalls(b)
+	l := loop.Loop{
+		Log: s, Tools: subagentCalls{s.door}, History: new(loop.History),
+		Model: func(ctx context.Context) (provider.Model, error) { return r.model(ctx, false) },
+		Instructions: func(ctx context.Context) (loop.Instructions, error) {
+			all, err := r.instructions(ctx)
+			all.Parts = append(all.Parts, loop.Part{Name: "your task", Text: subagentInstructions})
+			return all, err
+		},
+		BeforeStep: func(ctx context.Context) (bool, error) { return false, cmp.Or(context.Cause(ctx), r.takeStep()) },
+	}
+	id := tool.OriginOf(ctx).Call
+	if from := r.resumed; from != nil && from.task != nil && from.task.Call == id {
+		s.subagentState, s.verdict = *from.task, &from.verdict
+		l.Open = loop.NewBatch(s.Entries[len(s.Entries)-1].Calls)
+		copy(l.Open.Results, s.Results)
+	} else {
+		s.subagentState = subagentState{Call: id, Entries: []Entry{event(EventRunStarted, ""), userEntry(a.Prompt)}}
+	}
+
+	err = l.Run(ctx)
+	stopped, _ := errors.AsType[*outcomeError](err)
+	switch {
+	case err == nil:
+		return s.Entries[len(s.Entries)-1].Text, nil
+	case stopped != nil && stopped.awaitsApproval():
+		s.Results, stopped.ask.task = l.Open.Results, &s.subagentState
+		stopped.result = ToolResult{Content: "(the sub-agent waits for the user's approval)"}
+		return "", stopped
+	case stopped != nil: // what would stop the parent's own call stops its run
+		stopped.result = tool.Errorf("the sub-agent was stopped: %v", stopped.halt)
+		return "", stopped
+	}
+	return "", &outcomeError{outcome{result: tool.Errorf("the sub-agent did not finish: %v", err), halt: haltIn(err)}}
+}
+
+func (s *subagent) Items(from int) []loop.Item { return itemsOf(s.Entries[from:]) }
+
+func (s *subagent) Add(item loop.Item, _ bool) error {
+	e := entryOf(item)
+	switch s.Entries = append(s.Entries, e); e.Type {
+	case EntryAssistant:
+		return s.session.record(Entry{Type: EntryTask, Text: cmp.Or(e.Text, e.Commentary), Usage: e.Usage, USD: e.USD, Model: e.Model}, true)
+	case EntryCompaction:
+		return s.session.update(func(t *transaction) error {
+			t.meta.use(e.Usage, e.USD)
+			return nil
+		})
+	}
+	return nil
+}
+
+func (s *subagent) Briefings() []loop.Briefing { return s.Told }
+
+func (s *subagent) Brief(b loop.Briefing) error {
+	b.Entries = len(s.Entries)
+	s.Told = append(s.Told, b)
+	return nil
+}
+
+func (s *subagent) Charge(u provider.Usage, price *provider.Price) error {
+	return s.session.charge(u, price)
+}
+
+type subagentCalls struct{ *door }
+
+func (d subagentCalls) Call(ctx context.Context, b *loop.Batch, i int) error {
+	out := d.callAndLog(ctx, b.Calls[i])
+	if out.stop() != nil {
+		return &outcomeError{out}
+	}
+	b.Results[i] = new(loop.ResultOf(b.Calls[i], out.result))
+	return nil
 }

@@ -43,7 +43,7 @@ type todoArgs struct {
 }
 
 // ownTools returns the tools that the engine itself gives the session.
-func ownTools(r *resident) []Tool { return []Tool{todoTool(r), askUserTool(), taskTool()} }
+func ownTools(r *resident) []Tool { return []Tool{todoTool(r), askUserTool(), taskTool(nil)} }
 
 func isOwnTool(name string) bool { return name == todoName || name == askUserName || name == taskName }
 

@@ -10,9 +10,11 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/lode-agent/lode/policy/egress"
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/repo"
+	"github.com/lode-agent/lode/tool"
 )
 
 // A Toolkit attaches to every session what the engine does not know about:
@@ -109,6 +111,10 @@ type Kit struct {
 	// first is kept for the session, and any that differs goes to the model as a message.
 	Prompt func(context.Context) (string, error)
 
+	// Hosts names hosts that the session's commands may reach, if they are public.
+	// It is asked once in a session's life, before the first call that has an effect.
+	Hosts func(context.Context) (egress.Hosts, error)
+
 	// Gate is asked before each push of the session's checkout, after the gates
 	// of earlier toolkits have accepted it. See [repo.Checkout.Guard].
 	Gate repo.Gate
@@ -188,15 +194,41 @@ func (e *Env) Update(change func(State) (State, error)) error {
 	})
 }
 
-// Allows reports whether the session and its agent may use the named tool now,
-// without an approval. Ask it before doing a tool's work in some other way.
+// Permits reports whether the session and its agent may use the named tool now.
+func (e *Env) Permits(tool string) bool {
+	r := e.resident
+	agent, err := r.engine.cfg.agent(r.snapshot().Agent)
+	return err == nil && r.policy.Child(agent.Allow).Allowed().Allows(tool)
+}
+
+// Allows reports whether the named tool is permitted, and needs no approval. Ask
+// it before doing a tool's work in some other way.
 func (e *Env) Allows(tool string) bool {
+	return e.Permits(tool) && !e.needsApproval(func(b *toolbox) bool {
+		return slices.Contains(b.approvals.tools, tool) ||
+			slices.ContainsFunc(b.tools, func(t Tool) bool { return t.Name() == tool && b.approvals.cover(t) })
+	})
+}
+
+// NeedsApproval reports whether a tool with these effects would wait for the user.
+func (e *Env) NeedsApproval(effects tool.Effects) bool {
+	return e.needsApproval(func(b *toolbox) bool { return b.approvals.cover(Tool{}.With(effects)) })
+}
+
+// needsApproval errs on the safe side while the kits are being opened, when the
+// effects of their tools are not all known.
+func (e *Env) needsApproval(judge func(*toolbox) bool) bool {
 	r := e.resident
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	agent, err := r.engine.cfg.agent(r.meta.Agent)
-	return err == nil && r.policy.Child(agent.Allow).Allowed().Allows(tool) && !slices.Contains(r.meta.Approve, tool)
+	if box := r.resources.toolbox; box != nil {
+		return judge(box)
+	}
+	return len(r.meta.Approve)+len(r.engine.cfg.Approve) > 0
 }
+
+// Attended reports whether a person is there to ask. See [Spec.Attended].
+func (e *Env) Attended() bool { return e.resident.snapshot().Attended }
 
 // Emit adds an event to the session's log. The model does not see events.
 func (e *Env) Emit(kind EventKind, detail string) error {

@@ -1,10 +1,13 @@
 package lode
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/lode-agent/lode/lode/internal/loop"
 )
 
 // A transaction gathers one atomic change to a resident session. It works on
@@ -17,12 +20,13 @@ type transaction struct {
 	notes   []note
 
 	// For the run that the transaction starts.
-	verdict   *verdict
+	answered  *answered
 	takesOver bool // the run that it starts carries on after another engine
 	accept    func(ctx context.Context, reply string) (feedback string, err error)
 
 	keepHead bool // only entries and notes are added
 	lazy     bool
+	err      error // of a transition that could not be made
 }
 
 // begin starts a transaction. The caller holds r.mu until it is committed or dropped.
@@ -49,33 +53,34 @@ func (t *transaction) deliver() {
 	t.queue = nil
 }
 
-// startRun delivers the queue too, unless an approved call must finish first.
+// move changes the session's state, as of the end of the log.
+func (t *transaction) move(to transition) {
+	to.time = time.Now()
+	t.err = cmp.Or(t.err, t.meta.enter(to))
+}
+
 func (t *transaction) startRun(detail string) {
-	t.meta.Running, t.meta.Steps, t.meta.Error = true, 0, ""
-	t.meta.Ending, t.meta.Unpublished = ending{From: t.meta.Entries}, nil
+	t.move(transition{kind: EventRunStarted})
 	t.add(event(EventRunStarted, detail))
-	if t.verdict == nil {
-		t.deliver()
-	}
 }
 
 // endRun closes the run, and first the batch of calls that it leaves open.
-func (t *transaction) endRun(reason EventKind, detail string, open *batch) {
-	closeBatch := func() {
-		if open != nil {
-			t.add(open.entry(notRun(reason)))
-		}
-	}
-	if reason == EventQuestion { // the queue waits for the answer
-		t.add(event(reason, detail))
-		closeBatch()
+func (t *transaction) endRun(reason EventKind, detail string, open *loop.Batch) {
+	if reason == EventAborted {
+		t.closeBatch(open, "(aborted by the user)")
 	} else {
-		closeBatch()
-		t.deliver()
-		t.add(event(reason, detail))
+		t.closeBatch(open, "(interrupted: the run ended first, and this call had no effect)")
 	}
-	t.meta.Running = false
-	t.meta.Ending = ending{t.meta.Ending.From, t.meta.Entries, reason, detail}
+	t.deliver()
+	t.add(event(reason, detail))
+	t.move(transition{kind: reason, detail: detail})
+}
+
+// closeBatch logs the results of b, if there is one. A call that never started gets notRun.
+func (t *transaction) closeBatch(b *loop.Batch, notRun string) {
+	if b != nil {
+		t.add(Entry{Type: EntryResults, Results: b.Close(notRun)})
+	}
 }
 
 func (t *transaction) encode() (Commit, error) {
@@ -105,7 +110,7 @@ func (t *transaction) encode() (Commit, error) {
 func (r *resident) commit(t *transaction) error {
 	t.meta.Queued = len(t.queue)
 	c, err := t.encode()
-	if err == nil {
+	if err = cmp.Or(t.err, err); err == nil {
 		// A commit is brief, and one that a caller's deadline cut short would
 		// have an unknown outcome.
 		err = r.write(context.WithoutCancel(r.ctx), &t.meta, c)
@@ -117,12 +122,31 @@ func (r *resident) commit(t *transaction) error {
 	r.policy.Narrow(t.meta.Tools)
 	r.meta, r.live, r.queue = t.meta, t.live, t.queue
 	r.engine.keepLive(r.id, memory{t.live, t.meta.Toolkits})
-	r.entries = append(r.entries, t.entries...)
+	r.append(t.entries...)
 	for _, n := range t.notes {
 		r.remember(n)
 	}
+	if !t.keepHead {
+		r.setDeadline()
+	}
 	r.notify()
 	return nil
+}
+
+func (r *resident) append(entries ...Entry) {
+	r.entries = append(r.entries, entries...)
+	for i := range entries {
+		if entries[i].isStep() {
+			r.turns++
+		}
+	}
+}
+
+// snapshot returns the metadata as it is now.
+func (r *resident) snapshot() meta {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.meta
 }
 
 // remember keeps what a stored note says for the rest of the session.
@@ -158,7 +182,7 @@ func (r *resident) update(change func(*transaction) error) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	t := r.begin()
-	if err := change(t); err != nil {
+	if err := change(t); err != nil || t.keepHead && len(t.entries)+len(t.notes) == 0 {
 		return err
 	}
 	return r.commit(t)

@@ -22,10 +22,10 @@ type Allowlist struct {
 
 // Allow returns the list of exactly these names, in order, without repeats.
 func Allow(names ...string) Allowlist {
-	list := make([]string, 0, len(names))
+	list, seen := make([]string, 0, len(names)), make(map[string]bool, len(names))
 	for _, name := range names {
-		if !slices.Contains(list, name) {
-			list = append(list, name)
+		if !seen[name] {
+			list, seen[name] = append(list, name), true
 		}
 	}
 	return Allowlist{list}

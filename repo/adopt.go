@@ -35,7 +35,7 @@ func Adopt(ctx context.Context, cfg Config, s State) (*Checkout, error) {
 		return c.runConfined(ctx, pack, "sh", "-c", script, "sh", s.LocalBase)
 	})
 	if err == nil {
-		_, err = c.mirror.treeOf(ctx, s.LocalBase)
+		_, err = c.mirror.TreeOf(ctx, s.LocalBase)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("adopt the clone in %s: %w", c.workspace.Root, err)

@@ -57,14 +57,14 @@ func (m *Mirror) attributesOf(ctx context.Context, tree string, paths []string) 
 }
 
 // attributeTexts returns, by path, what git reads of the .gitattributes among files.
-func (m *Mirror) attributeTexts(ctx context.Context, files []treeFile) (map[string]string, error) {
+func (m *Mirror) attributeTexts(ctx context.Context, files []File) (map[string]string, error) {
 	const ignoredSize = 100 << 20 // git's limit
-	files = slices.DeleteFunc(slices.Clone(files), func(f treeFile) bool { return path.Base(f.name) != ".gitattributes" || !f.isRegular() })
+	files = slices.DeleteFunc(slices.Clone(files), func(f File) bool { return path.Base(f.Name) != ".gitattributes" || !f.IsRegular() })
 	texts := map[string]string{}
-	return texts, m.readFiles(ctx, files, func(f treeFile, content io.Reader) error {
+	return texts, m.readFiles(ctx, files, func(f File, content io.Reader) error {
 		text, err := io.ReadAll(io.LimitReader(content, ignoredSize))
 		if len(text) < ignoredSize {
-			texts[f.name], _, _ = strings.Cut(string(text), "\x00")
+			texts[f.Name], _, _ = strings.Cut(string(text), "\x00")
 		}
 		return err
 	})

@@ -87,7 +87,7 @@ func Rebuild(ctx context.Context, cfg Config, bundles []*Bundle) (*Checkout, err
 	if err != nil {
 		return nil, err
 	}
-	if _, missing := c.mirror.treeOf(ctx, last.Root); missing != nil {
+	if _, missing := c.mirror.TreeOf(ctx, last.Root); missing != nil {
 		err = c.mirror.startAt(last.Root)
 	}
 	for _, b := range bundles {

@@ -19,7 +19,7 @@ func (m *Mirror) Export(ctx context.Context, tree string, to *os.Root, skip func
 		skip = func(string) bool { return false }
 	}
 	// Not git archive, from which a tree's own attributes can hide files.
-	files, err := m.listTree(ctx, tree)
+	files, err := m.Files(ctx, tree)
 	if err != nil {
 		return err
 	}
@@ -40,20 +40,20 @@ func (m *Mirror) Export(ctx context.Context, tree string, to *os.Root, skip func
 }
 
 // writeNew creates files below to, apart from what skip names. A submodule is an empty directory.
-func (m *Mirror) writeNew(ctx context.Context, to *os.Root, files []treeFile, skip func(path string) bool) error {
-	var blobs []treeFile
+func (m *Mirror) writeNew(ctx context.Context, to *os.Root, files []File, skip func(path string) bool) error {
+	var blobs []File
 	for _, f := range files {
 		switch {
-		case skip(f.name):
+		case skip(f.Name):
 		case f.mode != modeGitlink:
 			blobs = append(blobs, f)
 		default:
-			if err := to.MkdirAll(f.name, 0o755); err != nil {
+			if err := to.MkdirAll(f.Name, 0o755); err != nil {
 				return err
 			}
 		}
 	}
-	return m.readFiles(ctx, blobs, func(f treeFile, content io.Reader) error { return f.write(to, content) })
+	return m.readFiles(ctx, blobs, func(f File, content io.Reader) error { return f.write(to, content) })
 }
 
 func makeRoot(root *os.Root, dir string) (*os.Root, error) {
@@ -63,22 +63,27 @@ func makeRoot(root *os.Root, dir string) (*os.Root, error) {
 	return root.OpenRoot(dir)
 }
 
-// A treeFile is a file, a symbolic link or a submodule in a tree.
-type treeFile struct {
-	entry
-	name string
+// A File is a file, a symbolic link or a submodule in a tree.
+type File struct {
+	Name string // from the root, with slashes
+	ID   string // of its blob, or of a submodule's commit
+	mode string
 }
 
-func (f treeFile) isRegular() bool { return strings.HasPrefix(f.mode, "100") }
+// IsRegular reports whether f is neither a symbolic link nor a submodule.
+func (f File) IsRegular() bool { return strings.HasPrefix(f.mode, "100") }
 
-// listTree returns what git would check out of a tree or commit.
-func (m *Mirror) listTree(ctx context.Context, tree string) ([]treeFile, error) {
+// IsSubmodule reports whether f is a submodule.
+func (f File) IsSubmodule() bool { return f.mode == modeGitlink }
+
+// Files returns what git would check out of a tree or commit.
+func (m *Mirror) Files(ctx context.Context, tree string) ([]File, error) {
 	listing, err := m.output(ctx, "ls-tree", "-r", "-z", "--end-of-options", tree)
-	var files []treeFile
+	var files []File
 	for _, record := range splitNUL(listing) {
 		about, name, _ := strings.Cut(record, "\t")
 		if f := strings.Fields(about); len(f) == 3 && mayCheckOut(name) {
-			files = append(files, treeFile{entry{f[0], f[2]}, name})
+			files = append(files, File{name, f[2], f[0]})
 		}
 	}
 	return files, err
@@ -86,15 +91,15 @@ func (m *Mirror) listTree(ctx context.Context, tree string) ([]treeFile, error) 
 
 // specialFiles returns a commit's submodules, .gitmodules and .gitattributes.
 // A publish asks three times, so the last answer is kept.
-func (m *Mirror) specialFiles(ctx context.Context, commit string) ([]treeFile, error) {
+func (m *Mirror) specialFiles(ctx context.Context, commit string) ([]File, error) {
 	if m.special.commit != commit {
-		files, err := m.listTree(ctx, commit)
+		files, err := m.Files(ctx, commit)
 		if err != nil {
 			return nil, err
 		}
 		m.special.commit, m.special.files = commit, nil
 		for _, f := range files {
-			if f.mode == modeGitlink || f.name == ".gitmodules" || path.Base(f.name) == ".gitattributes" {
+			if f.mode == modeGitlink || f.Name == ".gitmodules" || path.Base(f.Name) == ".gitattributes" {
 				m.special.files = append(m.special.files, f)
 			}
 		}
@@ -107,30 +112,30 @@ func mayCheckOut(name string) bool {
 }
 
 // readFiles is [Mirror.ReadBlobs] for files. With none, it starts no process.
-func (m *Mirror) readFiles(ctx context.Context, files []treeFile, use func(treeFile, io.Reader) error) error {
+func (m *Mirror) readFiles(ctx context.Context, files []File, use func(File, io.Reader) error) error {
 	if len(files) == 0 {
 		return nil
 	}
 	ids := make([]string, len(files))
 	for i, f := range files {
-		ids[i] = f.id
+		ids[i] = f.ID
 	}
 	return m.ReadBlobs(ctx, ids, func(i int, content io.Reader) error { return use(files[i], content) })
 }
 
-func (f treeFile) write(to *os.Root, content io.Reader) error {
-	if err := to.MkdirAll(path.Dir(f.name), 0o755); err != nil {
+func (f File) write(to *os.Root, content io.Reader) error {
+	if err := to.MkdirAll(path.Dir(f.Name), 0o755); err != nil {
 		return err
 	}
 	perm := fs.FileMode(0o644)
 	switch f.mode {
 	case modeSymlink:
 		target, err := io.ReadAll(content)
-		return errors.Join(err, to.Symlink(string(target), f.name))
+		return errors.Join(err, to.Symlink(string(target), f.Name))
 	case modeExecutable:
 		perm = 0o755
 	}
-	out, err := to.OpenFile(f.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	out, err := to.OpenFile(f.Name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return err
 	}

@@ -59,9 +59,9 @@ func (m *Mirror) checkFilters(ctx context.Context, base, tree string, edits []ed
 	if err != nil {
 		return err
 	}
-	var written []treeFile
+	var written []File
 	for _, e := range edits {
-		if f := (treeFile{e.new, e.path}); f.isRegular() {
+		if f := (File{e.path, e.new.id, e.new.mode}); f.IsRegular() {
 			written = append(written, f)
 		}
 	}
@@ -90,7 +90,7 @@ type attributeChange struct {
 	filters []string // that the user has set up
 }
 
-func (m *Mirror) compareAttributes(ctx context.Context, stored, written []treeFile) (c attributeChange, err error) {
+func (m *Mirror) compareAttributes(ctx context.Context, stored, written []File) (c attributeChange, err error) {
 	for _, f := range []userFile{userGlobalAttributes, userCloneAttributes} {
 		text, err := m.readUserFile(f)
 		if err != nil {
@@ -148,19 +148,19 @@ func (c attributeChange) changedRules(edits []edit) (paths []string) {
 // unstorable returns a sentence for each reason why some of written cannot be
 // stored as they are. What a filter has already produced may be moved or copied,
 // as long as it stays under that filter.
-func (m *Mirror) unstorable(ctx context.Context, base, tree string, written []treeFile, isReal func(filter string) bool) ([]string, error) {
-	stored, err := m.listTree(ctx, base)
+func (m *Mirror) unstorable(ctx context.Context, base, tree string, written []File, isReal func(filter string) bool) ([]string, error) {
+	stored, err := m.Files(ctx, base)
 	if err != nil {
 		return nil, err
 	}
 	var paths []string
 	origins := map[string][]string{} // by blob, where base has it
 	for _, f := range written {
-		paths, origins[f.id] = append(paths, f.name), nil
+		paths, origins[f.ID] = append(paths, f.Name), nil
 	}
 	for _, f := range stored {
-		if _, ok := origins[f.id]; ok && f.isRegular() {
-			paths, origins[f.id] = append(paths, f.name), append(origins[f.id], f.name)
+		if _, ok := origins[f.ID]; ok && f.IsRegular() {
+			paths, origins[f.ID] = append(paths, f.Name), append(origins[f.ID], f.Name)
 		}
 	}
 	before, err := m.attributesOf(ctx, base, paths)
@@ -173,31 +173,31 @@ func (m *Mirror) unstorable(ctx context.Context, base, tree string, written []tr
 	}
 
 	refused := map[string][]string{} // paths by reason
-	refuse := func(f treeFile, reason, name string) {
+	refuse := func(f File, reason, name string) {
 		reason = fmt.Sprintf(reason, name)
-		refused[reason] = append(refused[reason], f.name)
+		refused[reason] = append(refused[reason], f.Name)
 	}
-	var encoded []treeFile
+	var encoded []File
 	for _, f := range written {
-		filter := cmp.Or(before[f.name].filter, after[f.name].filter)
-		if before[f.name].filter == "" && !isReal(filter) {
+		filter := cmp.Or(before[f.Name].filter, after[f.Name].filter)
+		if before[f.Name].filter == "" && !isReal(filter) {
 			filter = ""
 		}
 		switch {
-		case slices.ContainsFunc(origins[f.id], func(origin string) bool { return before[origin].filter == filter }),
-			f.id == emptyBlob && (filter == "" || filter == "lfs"): // LFS stores an empty file as it is
+		case slices.ContainsFunc(origins[f.ID], func(origin string) bool { return before[origin].filter == filter }),
+			f.ID == emptyBlob && (filter == "" || filter == "lfs"): // LFS stores an empty file as it is
 		case filter != "":
 			refuse(f, "must be stored through the filter %q, which lode does not run; do not publish the content under another name.", filter)
-		case len(origins[f.id]) > 0:
-			refuse(f, "made by the filter %q, and unreadable at a path that lacks it.", before[origins[f.id][0]].filter)
-		case after[f.name].encoding != "":
+		case len(origins[f.ID]) > 0:
+			refuse(f, "made by the filter %q, and unreadable at a path that lacks it.", before[origins[f.ID][0]].filter)
+		case after[f.Name].encoding != "":
 			encoded = append(encoded, f)
 		}
 	}
-	err = m.readFiles(ctx, encoded, func(f treeFile, content io.Reader) error {
+	err = m.readFiles(ctx, encoded, func(f File, content io.Reader) error {
 		text, err := io.ReadAll(content)
 		if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 { // UTF-16 can pass for UTF-8 with NULs
-			refuse(f, "must be UTF-8 here, which git turns into %q for the user; convert it with iconv.", after[f.name].encoding)
+			refuse(f, "must be UTF-8 here, which git turns into %q for the user; convert it with iconv.", after[f.Name].encoding)
 		}
 		return err
 	})

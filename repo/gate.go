@@ -35,7 +35,7 @@ func (c *Checkout) pass(ctx context.Context, w *work, p *push, head Head) error 
 	if c.gate == nil {
 		return nil
 	}
-	tree, err := c.mirror.treeOf(ctx, p.Commit)
+	tree, err := c.mirror.TreeOf(ctx, p.Commit)
 	if err != nil {
 		return err
 	}

@@ -88,7 +88,7 @@ func (l *Local) read(ctx context.Context, r localRepo, opts LocalOptions) (err e
 	if err != nil {
 		return err
 	}
-	if l.Tree, err = m.treeOf(ctx, committed); err != nil {
+	if l.Tree, err = m.TreeOf(ctx, committed); err != nil {
 		return err
 	}
 	what := "commit " + short(commit)

@@ -34,7 +34,7 @@ func (m *Mirror) copyCommit(ctx context.Context, r localRepo, commit string) (st
 
 // copySubmodules copies what a tree pins from the submodules that r has checked out.
 func (m *Mirror) copySubmodules(ctx context.Context, r localRepo, tree string) (missing []string, err error) {
-	files, err := m.listTree(ctx, tree)
+	files, err := m.Files(ctx, tree)
 	if err != nil {
 		return nil, err
 	}

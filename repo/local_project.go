@@ -36,9 +36,9 @@ func (l *Local) project(ctx context.Context, r localRepo, markers []string) (str
 }
 
 func (l *Local) markedDirs(ctx context.Context, tree string, markers []string) (dirs []string, err error) {
-	files, err := l.Mirror.listTree(ctx, tree)
+	files, err := l.Mirror.Files(ctx, tree)
 	for _, f := range files {
-		if dir, name := path.Split(f.name); slices.Contains(markers, name) {
+		if dir, name := path.Split(f.Name); slices.Contains(markers, name) {
 			dirs = append(dirs, dir)
 		}
 	}

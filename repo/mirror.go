@@ -59,7 +59,7 @@ type recalled struct {
 	unfetched map[string]string // why a submodule could not be fetched, by its commit and path
 	special   struct {          // the last answer of specialFiles
 		commit string
-		files  []treeFile
+		files  []File
 	}
 }
 
@@ -159,7 +159,8 @@ func (m *Mirror) removeLocks() error {
 	})
 }
 
-func (m *Mirror) treeOf(ctx context.Context, revision string) (string, error) {
+// TreeOf returns the id of a commit's tree.
+func (m *Mirror) TreeOf(ctx context.Context, revision string) (string, error) {
 	return m.output(ctx, "rev-parse", "--verify", "--end-of-options", revision+"^{tree}")
 }
 

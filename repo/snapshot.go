@@ -45,7 +45,7 @@ func (c *Checkout) Restore(ctx context.Context, tree string) error {
 	defer c.publishing.Unlock()
 	c.updating.Lock()
 	defer c.updating.Unlock()
-	tree, err := c.mirror.treeOf(ctx, tree)
+	tree, err := c.mirror.TreeOf(ctx, tree)
 	if err != nil {
 		return err
 	}

@@ -67,21 +67,21 @@ type pin struct {
 	parent  string // the path of the submodule that has it, or ""
 	path    string // from the root of the outermost repository
 	commit  string
-	fetched bool       // the mirror has the commit and its files, though not its history
-	files   []treeFile // if fetched
+	fetched bool   // the mirror has the commit and its files, though not its history
+	files   []File // if fetched
 }
 
 // walkSubmodules visits the submodules among files, each before those inside
 // it. If fetch is not nil, it is first called for each, to get those that the mirror lacks.
-func (m *Mirror) walkSubmodules(ctx context.Context, files []treeFile, fetch func(pin), visit func(pin) error) error {
+func (m *Mirror) walkSubmodules(ctx context.Context, files []File, fetch func(pin), visit func(pin) error) error {
 	room := maxSubmodules
-	var walk func(parent string, files []treeFile, depth int) error
-	walk = func(parent string, files []treeFile, depth int) (err error) {
+	var walk func(parent string, files []File, depth int) error
+	walk = func(parent string, files []File, depth int) (err error) {
 		for _, f := range files {
 			if f.mode != modeGitlink {
 				continue
 			}
-			s := pin{parent: parent, path: path.Join(parent, f.name), commit: f.id}
+			s := pin{parent: parent, path: path.Join(parent, f.Name), commit: f.ID}
 			if room--; room >= 0 && depth < maxSubmoduleDepth {
 				if s.fetched, err = m.has(ctx, s.commit); err == nil && fetch != nil {
 					if fetch(s); !s.fetched {
@@ -90,7 +90,7 @@ func (m *Mirror) walkSubmodules(ctx context.Context, files []treeFile, fetch fun
 				}
 			}
 			if err == nil && s.fetched {
-				s.files, err = m.listTree(ctx, s.commit)
+				s.files, err = m.Files(ctx, s.commit)
 			}
 			if err == nil {
 				err = visit(s)
@@ -109,7 +109,7 @@ func (m *Mirror) walkSubmodules(ctx context.Context, files []treeFile, fetch fun
 
 // submodulesOf visits the submodules of a tree or commit.
 func (m *Mirror) submodulesOf(ctx context.Context, tree string, visit func(pin) error) error {
-	files, err := m.listTree(ctx, tree)
+	files, err := m.Files(ctx, tree)
 	if err != nil {
 		return err
 	}

@@ -136,7 +136,7 @@ func (m *Mirror) updateUnedited(ctx context.Context, dir *os.Root, from, to stri
 	if err != nil {
 		return err
 	}
-	var writes []treeFile
+	var writes []File
 	for _, e := range edits {
 		if !mayCheckOut(e.path) {
 			continue
@@ -145,7 +145,7 @@ func (m *Mirror) updateUnedited(ctx context.Context, dir *os.Root, from, to stri
 			removeEmpty(dir, e.path, ".")
 		}
 		if e.new.mode != modeAbsent {
-			writes = append(writes, treeFile{e.new, e.path})
+			writes = append(writes, File{e.path, e.new.id, e.new.mode})
 		}
 	}
 	return m.writeNew(ctx, dir, writes, func(name string) bool { return !absent(dir, name) })
@@ -182,8 +182,8 @@ func (c *Checkout) submoduleNote(ctx context.Context, base string) (string, erro
 	}
 	submodules := c.mirror.checkedOut()
 	for _, f := range files {
-		if f.mode == modeGitlink && !slices.ContainsFunc(submodules, func(s Submodule) bool { return s.Path == f.name }) {
-			submodules = append(submodules, Submodule{Path: f.name})
+		if f.mode == modeGitlink && !slices.ContainsFunc(submodules, func(s Submodule) bool { return s.Path == f.Name }) {
+			submodules = append(submodules, Submodule{Path: f.Name})
 		}
 	}
 	if len(submodules) == 0 {

@@ -57,7 +57,7 @@ type superproject struct {
 // in m.unfetched, and not tried again until the checkout is reopened.
 func (g gitRemote) fetchSubmodules(ctx context.Context, m *Mirror, commit string) error {
 	files, err := m.specialFiles(ctx, commit)
-	if err != nil || !slices.ContainsFunc(files, func(f treeFile) bool { return f.name == ".gitmodules" }) {
+	if err != nil || !slices.ContainsFunc(files, func(f File) bool { return f.Name == ".gitmodules" }) {
 		return err
 	}
 	top := &superproject{commit: commit, url: m.source.URL}

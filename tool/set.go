@@ -79,10 +79,22 @@ type Call struct {
 	policy  *policy.Policy
 	witness policy.Witness
 	invoke  invocation
+	err     error
 }
 
 // Tool returns the tool that is called.
 func (c *Call) Tool() Tool { return c.tool }
+
+// CommandLine returns the shell command line of a call with [ShellArguments], or else "".
+func (c *Call) CommandLine() string {
+	if c.invoke.shell == nil {
+		return ""
+	}
+	return c.invoke.shell.CommandLine()
+}
+
+// Err returns the error, if any, that the tool's function returned to [Call.Run].
+func (c *Call) Err() error { return c.err }
 
 // Run runs the tool, unless the call has already run or the policy has since
 // been narrowed to exclude it. That refusal, an error and a panic each become
@@ -93,7 +105,9 @@ func (c *Call) Run(ctx context.Context) Result {
 		if err := c.policy.Spend(c.witness, c.tool.name); err != nil {
 			return Result{}, err
 		}
-		return c.invoke(ctx)
+		result, err := c.invoke.run(ctx)
+		c.err = err
+		return result, err
 	})
 	if err != nil {
 		result = Errorf("%v", err)

@@ -20,6 +20,7 @@ type Tool struct {
 	description string
 	readOnly    bool
 	strict      bool
+	effects     Effects
 	err         error
 
 	schema func(strict bool) json.RawMessage
@@ -27,7 +28,10 @@ type Tool struct {
 }
 
 // An invocation is a tool's function, bound to arguments that passed its checks.
-type invocation func(context.Context) (Result, error)
+type invocation struct {
+	run   func(context.Context) (Result, error)
+	shell ShellArguments // nil for any other arguments
+}
 
 // New returns a tool that calls fn. In must be a struct; the package
 // documentation describes its tags. The name is 1 to 64 ASCII letters, digits,
@@ -47,15 +51,16 @@ func New[In, Out any](name, description string, fn func(context.Context, In) (Ou
 	t.bind = func(arguments []byte, strict bool) (invocation, error) {
 		var in In
 		if err := spec.Decode(arguments, strict, &in); err != nil {
-			return nil, err
+			return invocation{}, err
 		}
-		return func(ctx context.Context) (Result, error) {
+		shell, _ := any(&in).(ShellArguments)
+		return invocation{shell: shell, run: func(ctx context.Context) (Result, error) {
 			out, err := fn(ctx, in)
 			if err != nil {
 				return Result{}, err
 			}
 			return resultOf(out)
-		}, nil
+		}}, nil
 	}
 	return t
 }
@@ -72,10 +77,7 @@ func Raw(name, description string, schema json.RawMessage, fn func(context.Conte
 	t.schema = func(bool) json.RawMessage { return spec.Schema() }
 	t.bind = func(arguments []byte, strict bool) (invocation, error) {
 		object, err := spec.Check(arguments, strict)
-		if err != nil {
-			return nil, err
-		}
-		return func(ctx context.Context) (Result, error) { return fn(ctx, object) }, nil
+		return invocation{run: func(ctx context.Context) (Result, error) { return fn(ctx, object) }}, err
 	}
 	return t
 }
@@ -98,7 +100,7 @@ func definitionError(name string, hasFunction bool, schemaErr error) error {
 // ReadOnly returns a copy of t that is marked as having no effect. Its calls
 // need not be synced to disk, and may run in parallel.
 func (t Tool) ReadOnly() Tool {
-	t.readOnly = true
+	t.readOnly, t.effects = true, 0
 	return t
 }
 

@@ -10,15 +10,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/terminal"
 )
 
-// attendedField tells the gate whether a person is there to allow what it would refuse.
-const attendedField = "attended"
-
 func chatCommand() *cobra.Command {
-	var f startFlags
+	f := startFlags{attended: true}
 	cmd := &cobra.Command{
 		Use:   "chat [--repo REPO | --config FILE | --resume ID] [flags] [MESSAGE]",
 		Short: "Talk with the agent, by default about the repository here",
@@ -57,10 +53,7 @@ func chat(ctx context.Context, f *startFlags, args []string) (err error) {
 	defer stop()
 	return f.start(ctx, printer, func(s *started) error {
 		s.announce()
-		err := s.session.Update(ctx, lode.Change{Fields: lode.Fields{attendedField: []byte("true")}})
-		if err == nil {
-			err = printer.Chat(ctx, s.session, os.Stdin, opts)
-		}
+		err := printer.Chat(ctx, s.session, os.Stdin, opts)
 		stop()
 		ctx := context.WithoutCancel(ctx)
 		if after, unknown := s.session.Status(ctx); s.isNew && unknown == nil && after.Entries == s.before.Entries {

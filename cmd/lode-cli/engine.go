@@ -15,8 +15,13 @@ import (
 )
 
 // userSettings reads the environment of someone who works on their own machine.
-func userSettings(ctx context.Context, printer *terminal.Printer) (writer.Settings, error) {
-	settings, warnings, err := writer.FromEnv(ctx, os.Environ())
+// Attended says that they will be there to approve what needs it.
+func userSettings(ctx context.Context, printer *terminal.Printer, attended bool) (writer.Settings, error) {
+	read := writer.FromEnv
+	if attended {
+		read = writer.FromEnvAttended
+	}
+	settings, warnings, err := read(ctx, os.Environ())
 	for _, warning := range warnings {
 		printer.Notef("warning: %s", warning)
 	}

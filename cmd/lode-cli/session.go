@@ -151,7 +151,7 @@ func oneSession(name, short string) *cobra.Command {
 }
 
 func withEngine(ctx context.Context, use func(*lode.Engine) error) error {
-	settings, err := userSettings(ctx, terminal.NewPrinter(io.Discard, os.Stderr, terminal.Progress))
+	settings, err := userSettings(ctx, terminal.NewPrinter(io.Discard, os.Stderr, terminal.Progress), true) // these commands start no run
 	if err != nil {
 		return err
 	}

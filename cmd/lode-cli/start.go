@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"strings"
 
@@ -21,6 +20,8 @@ import (
 
 // startFlags say which session run or chat works on.
 type startFlags struct {
+	attended bool // no flag: a person stays at the terminal
+
 	repo, branch, path, agent string
 	config, resume            string
 	model, command            string
@@ -134,7 +135,7 @@ func (f *startFlags) start(ctx context.Context, printer *terminal.Printer, use f
 }
 
 func (f *startFlags) settings(ctx context.Context, printer *terminal.Printer) (writer.Settings, error) {
-	settings, err := userSettings(ctx, printer)
+	settings, err := userSettings(ctx, printer, f.attended)
 	settings.CheckCommand = cmp.Or(f.command, settings.CheckCommand)
 	if err == nil && f.model != "" {
 		if err := settings.UseModel(f.model, os.Environ()); err != nil {
@@ -228,15 +229,13 @@ func (f *startFlags) prepare(ctx context.Context, s *started, settings writer.Se
 	if s.before, err = s.session.Status(ctx); err == nil {
 		err = settings.CheckLake(s.before)
 	}
-	change := lode.Change{Budget: overlay(s.before.Budget, f.budget), Fields: lode.Fields{attendedField: []byte("false")}}
-	var model lode.Fields
+	change := lode.Change{Budget: overlay(s.before.Budget, f.budget), Attended: &f.attended}
 	if err == nil && f.resume != "" {
-		model, err = f.resumedModel(s, settings)
+		change.Fields, err = f.resumedModel(s, settings)
 	} else if f.resume == "" || f.model == "" {
 		err = cmp.Or(settings.CheckModel(s.before.Fields), err)
 	}
-	if err == nil && f.resume != "" { // this also finds out if another process has the session
-		maps.Copy(change.Fields, model)
+	if err == nil && (f.resume != "" || s.before.Attended != f.attended) { // this also finds out if another process has the session
 		err = s.session.Update(ctx, change)
 	}
 	if err != nil {

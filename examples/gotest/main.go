@@ -103,11 +103,9 @@ func run() error {
 }
 
 func open(ctx context.Context, stateDir string) (*lode.Engine, error) {
-	runner, warning, err := writer.NewSandbox(ctx, "auto", sandbox.Options{Environ: os.Environ()})
+	runner, _, err := writer.NewSandbox(ctx, "auto", sandbox.Options{Environ: os.Environ()})
 	if err != nil {
 		return nil, err
-	} else if warning != "" {
-		log.Print(warning)
 	}
 	cfg, err := writer.Config(writer.Settings{Dir: stateDir, Sandbox: runner, Model: model, CheckCommand: command})
 	if err != nil {

@@ -15,6 +15,9 @@ func (x *exchange) send() error {
 	}
 	msg := message(req, fields)
 	msg.Change.Budget, err = fields.Budget()
+	if err == nil {
+		msg.Change.Hosts, err = fields.Hosts()
+	}
 	if err := cmp.Or(err, checkMessage(req, fields), x.mayDrive(msg.Change.Allow)); err != nil {
 		return err
 	}
@@ -34,7 +37,7 @@ func (x *exchange) send() error {
 }
 
 func message(req wire.Message, fields lode.Fields) lode.Message {
-	msg := lode.Message{Text: req.Text, Change: lode.Change{Fields: fields}}
+	msg := lode.Message{Text: req.Text, Change: lode.Change{Attended: req.Attended, Fields: fields}}
 	if req.MessageKey != nil {
 		msg.Key = *req.MessageKey
 	}
@@ -57,8 +60,8 @@ func checkMessage(req wire.Message, fields lode.Fields) error {
 	switch {
 	case namesTools && req.Tools == nil: // null could mean every tool, or none
 		return invalidf("tools must be an array of tool names")
-	case req.ControlOnly && !namesTools && !given(fields, "execution") && !given(fields, "budget") && !given(fields, "model") && !given(fields, "attended"):
-		return invalidf("controlOnly needs tools, execution, budget or model")
+	case req.ControlOnly && !namesTools && !given(fields, "execution") && !given(fields, "budget") && !given(fields, "model") && req.Attended == nil && req.Hosts == nil:
+		return invalidf("controlOnly needs tools, hosts, execution, budget, model or attended")
 	case req.ControlOnly && (strings.TrimSpace(req.Text) == "" || len(req.Text) > lode.MaxMessageBytes):
 		return invalidf("text must not be blank or over %d bytes, even with controlOnly", lode.MaxMessageBytes)
 	}

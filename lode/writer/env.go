@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lunclient"
+	"github.com/lode-agent/lode/policy/egress"
 	"github.com/lode-agent/lode/policy/sandbox"
 )
 
@@ -57,7 +59,8 @@ type variables struct {
 	Toolchain    string `env:"LODE_TOOLCHAIN"`
 
 	Sandbox        string `env:"LODE_SANDBOX"`
-	SandboxNetwork string `env:"LODE_SANDBOX_NETWORK" validate:"omitempty,oneof=on off" want:"on or off"`
+	SandboxNetwork string `env:"LODE_SANDBOX_NETWORK" validate:"omitempty,oneof=proxy on off" want:"proxy, on or off"`
+	SandboxHosts   string `env:"LODE_SANDBOX_HOSTS"`
 	SandboxRead    string `env:"LODE_SANDBOX_READ"`
 	SandboxEnv     string `env:"LODE_SANDBOX_ENV"`
 }
@@ -111,8 +114,14 @@ func FromEnv(ctx context.Context, environ []string) (s Settings, warnings []stri
 		return s, nil, err
 	}
 
+	hosts, err := egress.Parse(names(v.SandboxHosts)...)
+	if err != nil {
+		return s, nil, fmt.Errorf("LODE_SANDBOX_HOSTS: %w", err)
+	}
 	runner, warning, err := NewSandbox(ctx, cmp.Or(v.Sandbox, "auto"), sandbox.Options{
-		Network: v.SandboxNetwork != "off",
+		Network: v.SandboxNetwork == "on",
+		Proxy:   cmp.Or(v.SandboxNetwork, "proxy") == "proxy",
+		Hosts:   hosts,
 		Environ: environ,
 		Pass:    names(v.SandboxEnv),
 		Read:    strings.FieldsFunc(v.SandboxRead, func(r rune) bool { return r == os.PathListSeparator }),
@@ -122,8 +131,22 @@ func FromEnv(ctx context.Context, environ []string) (s Settings, warnings []stri
 	} else if warning != "" {
 		warnings = append(warnings, warning)
 	}
+	if v.SandboxHosts != "" && !runner.Info().Proxy {
+		warnings = append(warnings, "LODE_SANDBOX_HOSTS has no effect, since commands do not go through the proxy: see LODE_SANDBOX and LODE_SANDBOX_NETWORK")
+	}
 	s.Sandbox = runner
 	return s, warnings, nil
+}
+
+// FromEnvAttended is [FromEnv] for a program with a person at it. Where no
+// sandbox works it does not fail: each call that runs code waits for their approval.
+func FromEnvAttended(ctx context.Context, environ []string) (s Settings, warnings []string, err error) {
+	if s, warnings, err = FromEnv(ctx, environ); !errors.Is(err, ErrNoSandbox) {
+		return s, warnings, err
+	}
+	s, warnings, err = FromEnv(ctx, append(slices.Clip(environ), "LODE_SANDBOX=none"))
+	s.Approve = []string{lode.EffectCode}
+	return s, append(warnings, "NO SANDBOX works here, so code can reach all that you can, and you are asked before each call that runs any: see lode-cli doctor"), err
 }
 
 // StateDir returns the Dir that [FromEnv] would, without trying a sandbox.

@@ -21,18 +21,12 @@ type createFields struct {
 	BuildContracts contracts    `json:"buildContracts,omitzero" jsonschema_description:"Types and wiring that lun.json cannot loosen. They never change."`
 	Verify         Verify       `json:"verify,omitzero" jsonschema_description:"What must hold for a publish to land and a run to finish. It never changes."`
 	Terms
-	attendance
-}
-
-type attendance struct {
-	Attended bool `json:"attended,omitzero" jsonschema_description:"A person is there, so a refused publish that a grant would allow becomes a question."`
 }
 
 type messageFields struct {
 	Model       modelChoice     `json:"model,omitzero" jsonschema_description:"Switches the model, which is not possible during a run. A string may stand for it: provider/name, or a name."`
 	Credentials credentialSlots `json:"credentials,omitzero"`
 	Execution   execution       `json:"execution,omitzero" jsonschema_description:"Must fit the current bounds, which it replaces for good."`
-	attendance
 }
 
 type refreshFields struct {

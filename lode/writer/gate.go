@@ -23,12 +23,13 @@ type gate struct {
 	want     Verify
 	command  checkCommand
 
-	mu        sync.Mutex // held while work is judged, since the copies share a directory
-	last      judgement
-	goodBase  string             // the latest base that is known to pass the check
-	freshPass string             // the latest tree that passed the command in a fresh copy
-	refused   []ledger.Violation // what the model was last told of
-	passing   string             // the summary of the candidate that is being pushed
+	mu           sync.Mutex // held while work is judged, since the copies share a directory
+	last         judgement
+	goodBase     string             // the latest base that is known to pass the check
+	freshPass    string             // the latest tree that passed the command in a fresh copy
+	refused      []ledger.Violation // what the model was last told of
+	approvedTree string             // whose code the user has allowed to run
+	passing      string             // the summary of the candidate that is being pushed
 }
 
 // A judgement spares a candidate a second check, as between an approval and its publish.
@@ -51,7 +52,7 @@ func (s *Settings) equipGate(ctx context.Context, session *lunSession, a *access
 		if a.Verify.Check {
 			j.remark = func() string { return g.state().latest().String() }
 		}
-		kit.Hooks.Finish = j.finish
+		kit.Hooks.Finish = g.finishOnceApproved(j.finish)
 		kit.Hooks.Run = func(ctx context.Context, next func(context.Context) error) error {
 			return j.run(ctx, func(ctx context.Context) error { return g.run(ctx, next) })
 		}
@@ -73,6 +74,9 @@ func (g *gate) watch(ctx context.Context, call provider.Call, next func(context.
 		}
 	}
 	result := next(ctx)
+	if (call.Name == "check" || call.Name == "publish") && lode.Approved(ctx) {
+		g.noteApproval(ctx)
+	}
 	if call.Name == "check" && g.command != "" && !result.IsError {
 		g.mu.Lock()
 		defer g.mu.Unlock()

@@ -1,6 +1,7 @@
 package writer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,11 +21,14 @@ const linenURL = "https://github.com/typednotes/linen"
 // check returns the ledger of a candidate at the session's level, and that of
 // the whole session if it is another.
 func (g *gate) check(ctx context.Context, c repo.Candidate) (own, whole *ledger.Ledger, err error) {
+	if waits, err := g.awaitsApproval(ctx, c); err != nil || waits {
+		return nil, nil, cmp.Or(err, errors.New("checking it runs the project's code, which needs the user's approval: publish again"))
+	}
 	switch level := g.want.level(); {
 	case level == ledger.Off:
 		return notChecked("the session was made without the check"), nil, nil
-	case level == ledger.Builds && !g.env.Allows("check"):
-		return notChecked("the session may not run check unasked"), nil, nil
+	case level == ledger.Builds && !g.env.Permits("check"):
+		return notChecked("the session may not run check"), nil, nil
 	case g.command != "":
 		if own, err = g.checkCommand(ctx, c); err != nil {
 			return nil, nil, err

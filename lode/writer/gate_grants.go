@@ -11,6 +11,7 @@ import (
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/repo"
+	"github.com/lode-agent/lode/tool"
 	"github.com/lode-agent/lode/tool/ledger"
 )
 
@@ -41,7 +42,7 @@ func allowedPaths(given []string) (patterns []string) {
 // review judges a publish before a person is asked about it. They are not
 // troubled with one that could not land, whatever they said.
 func (g *gate) review(ctx context.Context, call provider.Call, listed bool) (lode.Review, error) {
-	if call.Name != "publish" || !listed && !g.state().Attended {
+	if call.Name != "publish" || !listed && !g.env.Attended() && !g.env.NeedsApproval(tool.RunsCode) {
 		return lode.Review{}, nil
 	}
 	g.mu.Lock()
@@ -51,6 +52,14 @@ func (g *gate) review(ctx context.Context, call provider.Call, listed bool) (lod
 		return lode.Review{}, err
 	} else if len(c.Changes) == 0 {
 		return lode.Review{Text: "No file has changed."}, g.update(func(s *gateState) { s.Offered, s.Shown = nil, c.Tree })
+	}
+	if waits, err := g.awaitsApproval(ctx, c); err != nil {
+		return lode.Review{}, err
+	} else if waits {
+		text := "The work is not checked yet. A yes runs the project's code to check it, and publishes it if it passes.\n\n" + describeChanges(c)
+		return lode.Review{Text: text, Ask: true}, g.update(func(s *gateState) { s.Offered, s.Shown = nil, c.Tree })
+	} else if !listed && !g.env.Attended() {
+		return lode.Review{}, nil
 	}
 	l, err := g.attempt(ctx, c)
 	if err != nil {
@@ -95,7 +104,13 @@ func describeCandidate(l *ledger.Ledger, c repo.Candidate) string {
 	if !l.Passed() {
 		fmt.Fprintf(&b, "Saying yes allows just these breaches of the rules. Otherwise the model must do as each says.\n%s\n\n", l.Refusal())
 	}
-	fmt.Fprintf(&b, "%s\n\n%d file(s):", l, len(c.Changes))
+	fmt.Fprintf(&b, "%s\n\n%s", l, describeChanges(c))
+	return b.String()
+}
+
+func describeChanges(c repo.Candidate) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%d file(s):", len(c.Changes))
 	for _, change := range c.Changes[:min(len(c.Changes), maxFilesShown)] {
 		fmt.Fprintf(&b, "\n  %-8s %s", change.Kind, strings.Trim(fmt.Sprintf("%q", change.Path), `"`))
 	}

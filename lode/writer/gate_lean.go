@@ -172,12 +172,10 @@ func (t treeFiles) has(name string) bool {
 }
 
 func (g *gate) filesOf(ctx context.Context, tree string) (treeFiles, error) {
-	var listing strings.Builder
-	err := g.env.Checkout.Mirror().Git(ctx, nil, &listing, "ls-tree", "-r", "-z", tree)
+	listed, err := g.env.Checkout.Mirror().Files(ctx, tree)
 	files := treeFiles{}
-	for record := range strings.SplitSeq(listing.String(), "\x00") {
-		about, name, _ := strings.Cut(record, "\t")
-		files[name] = strings.Contains(about, " commit ")
+	for _, f := range listed {
+		files[f.Name] = f.IsSubmodule()
 	}
 	return files, err
 }

@@ -2,7 +2,6 @@ package writer
 
 import (
 	"context"
-	"strings"
 
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool/ledger"
@@ -34,7 +33,7 @@ func (g *gate) settleAttempt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	tree, err := g.treeOf(ctx, now.LocalBase)
+	tree, err := g.env.Checkout.Mirror().TreeOf(ctx, now.LocalBase)
 	if err != nil {
 		return err
 	}
@@ -70,7 +69,7 @@ func (g *gate) adoptFirstTree(ctx context.Context, first string) error {
 	if first == "" {
 		return nil
 	}
-	tree, err := g.treeOf(ctx, g.env.Checkout.State().LocalBase)
+	tree, err := g.env.Checkout.Mirror().TreeOf(ctx, g.env.Checkout.State().LocalBase)
 	if err != nil {
 		return err
 	}
@@ -79,10 +78,4 @@ func (g *gate) adoptFirstTree(ctx context.Context, first string) error {
 			a.Gate.Passed = []step{{first, tree}}
 		}
 	})
-}
-
-func (g *gate) treeOf(ctx context.Context, commit string) (string, error) {
-	var tree strings.Builder
-	err := g.env.Checkout.Mirror().Git(ctx, nil, &tree, "rev-parse", "--verify", commit+"^{tree}")
-	return strings.TrimSpace(tree.String()), err
 }

@@ -15,9 +15,6 @@ import (
 	"github.com/lode-agent/lode/tool/ledger"
 )
 
-// attendedField says, in a request or a message, whether a person is there to ask.
-const attendedField = "attended"
-
 // A Publication is the status field "publication": where the session's latest commit went.
 type Publication struct {
 	Commit string `json:"commit"`
@@ -29,7 +26,6 @@ type Publication struct {
 
 // gateState is what the gate remembers of a session.
 type gateState struct {
-	Attended bool `json:"attended,omitzero"`
 	// Passed are the candidates that were let through. Each is stored before its
 	// push, so that no crash can hide one; the branch tells which of them landed.
 	Passed []step `json:"passed,omitempty"`
@@ -55,7 +51,7 @@ type step struct {
 }
 
 func (g gateState) forked() gateState {
-	return gateState{Attended: g.Attended, Passed: g.Passed, Approved: g.Approved, Ledger: g.Ledger}
+	return gateState{Passed: g.Passed, Approved: g.Approved, Ledger: g.Ledger}
 }
 
 // shownLedger is the status field "ledger". A [ledger.Ledger] decodes it too.

@@ -50,8 +50,12 @@ func liveKit(env *lode.Env, wait time.Duration, server *live.Server) *lode.Kit {
 	diagnose := func(ctx context.Context, call provider.Call, next func(context.Context) lode.ToolResult) (lode.ToolResult, error) {
 		result := next(ctx)
 		// Checking runs the file's code, which leave to write does not cover.
-		if file, ok := leanFileWritten(call); ok && !result.IsError && env.Allows("lsp") {
+		switch file, ok := leanFileWritten(call); {
+		case !ok || result.IsError:
+		case env.Allows("lsp"):
 			result.Content += "\n\n" + live.Diagnose(ctx, server, file, wait)
+		case env.Permits("lsp"):
+			result.Content += "\n\nThe file was not checked: that runs its code, which needs the user's approval. Use lsp or check."
 		}
 		return result, nil
 	}
@@ -61,7 +65,7 @@ func liveKit(env *lode.Env, wait time.Duration, server *live.Server) *lode.Kit {
 		Prompt: func(context.Context) (string, error) {
 			var parts []string
 			for _, instruction := range liveInstructions {
-				if env.Allows(instruction.tool) {
+				if env.Permits(instruction.tool) {
 					parts = append(parts, instruction.text)
 				}
 			}

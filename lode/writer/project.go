@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/policy/egress"
 	"github.com/lode-agent/lode/tool/lean"
 	"github.com/lode-agent/lode/tool/workspace"
 )
@@ -57,6 +58,7 @@ func (s *Settings) openProject(ctx context.Context, env *lode.Env) (*lode.Kit, e
 			workspace.Write(ws), workspace.Edit(ws), workspace.Bash(ws),
 		},
 		Prompt: func(context.Context) (string, error) { return s.prompt(env, command), nil },
+		Hosts:  func(ctx context.Context) (egress.Hosts, error) { return projectHosts(ctx, env, command) },
 	}
 	return kit, nil
 }

@@ -2,6 +2,7 @@ package writer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/lode-agent/lode/policy/sandbox"
@@ -9,36 +10,37 @@ import (
 	"github.com/lode-agent/lode/policy/sandbox/landlock"
 )
 
+// ErrNoSandbox means that "auto" found no back end that works here.
+var ErrNoSandbox = errors.New("no sandbox works here, and commands would reach all that this user can")
+
 // NewSandbox returns a runner on the named back end: "bwrap", "landlock",
-// "none", or "auto", which takes the first of those that works here. Landlock
-// works only in a program that calls [landlock.Init].
+// "none", or "auto", which takes the first of the two that works here, or else
+// fails with [ErrNoSandbox]. Landlock works only in a program that calls [landlock.Init].
 //
-// If auto finds no confinement, commands run without any and the warning says
-// so. Show it to the user, or refuse to go on.
+// The warning is for the user. It says that commands have no network, if
+// opts asks for the proxy and the back end cannot enforce it.
 func NewSandbox(ctx context.Context, backend string, opts sandbox.Options) (r *sandbox.Runner, warning string, err error) {
 	chosen := sandbox.None()
 	switch backend {
 	case "none":
 	case "bwrap":
-		if chosen, err = bwrap.New(ctx); err != nil {
-			return nil, "", err
-		}
+		chosen, err = bwrap.New(ctx)
 	case "landlock":
-		if chosen, err = landlock.New(ctx); err != nil {
-			return nil, "", err
-		}
+		chosen, err = landlock.New(ctx)
 	case "auto":
-		if confined, err := bestSandbox(ctx); err == nil {
-			chosen = confined
-		} else if ctx.Err() != nil {
-			return nil, "", err
-		} else {
-			warning = fmt.Sprintf("NO SANDBOX: commands can reach all that this user can, because %v", err)
+		if chosen, err = bestSandbox(ctx); err != nil && ctx.Err() == nil {
+			err = fmt.Errorf("%w: set LODE_SANDBOX=none to accept that (%w)", ErrNoSandbox, err)
 		}
 	default:
-		return nil, "", fmt.Errorf("there is no sandbox %q: choose auto, bwrap, landlock or none", backend)
+		err = fmt.Errorf("there is no sandbox %q: choose auto, bwrap, landlock or none", backend)
+	}
+	if err != nil {
+		return nil, "", err
 	}
 	r, err = sandbox.New(chosen, opts)
+	if info := r.Info(); err == nil && opts.Proxy && !info.Proxy && !info.Network {
+		warning = "commands have no network, since " + info.Backend + " cannot keep them to the proxy here: lode-cli doctor says why"
+	}
 	return r, warning, err
 }
 

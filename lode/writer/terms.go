@@ -16,11 +16,6 @@ func (s *Settings) applyTerms(a *access, req lode.Request) error {
 	if err := req.Fields.Decode("execution", &execution); err != nil {
 		return named(err)
 	}
-	if req.Occasion == lode.OnCreate || req.Occasion == lode.OnChange {
-		if err := req.Fields.Decode(attendedField, &a.Gate.Attended); err != nil {
-			return err
-		}
-	}
 	switch req.Occasion {
 	case lode.OnCreate:
 		if execution != nil {

@@ -34,6 +34,8 @@ type Settings struct {
 	Dir string
 	// Sandbox runs bash, Lake and git. See [NewSandbox].
 	Sandbox *sandbox.Runner
+	// Approve holds in every session. See [lode.Config].
+	Approve []string
 
 	// Model answers in the sessions that name no model.
 	Model provider.Model
@@ -140,6 +142,7 @@ func Config(s Settings) (lode.Config, error) {
 		Toolkits:   []lode.Toolkit{projectToolkit(&s), accessToolkit(&s), s.leanOnly(liveToolkit(&s, diagnoseWait)), rocqToolkit(&s)},
 		Agents:     agents(),
 		Sandbox:    s.Sandbox,
+		Approve:    s.Approve,
 		Limits:     s.Limits,
 		HTTPClient: s.HTTPClient,
 		Logger:     s.Logger,

@@ -151,6 +151,16 @@ func (h Hosts) Within(limit Hosts) bool {
 	return limit.IsZero() || !h.IsZero() && !slices.ContainsFunc(h.patterns, limit.Excludes)
 }
 
+// Intersect returns the list that excludes all that h or other does.
+func (h Hosts) Intersect(other Hosts) Hosts {
+	if h.IsZero() {
+		return other
+	} else if other.IsZero() {
+		return h
+	}
+	return Of(append(slices.DeleteFunc(h.Targets(), other.Excludes), slices.DeleteFunc(other.Targets(), h.Excludes)...)...)
+}
+
 // With returns the list of what h or any of the others matches.
 func (h Hosts) With(others ...Hosts) Hosts {
 	all := slices.Clip(h.patterns)
@@ -158,6 +168,11 @@ func (h Hosts) With(others ...Hosts) Hosts {
 		all = append(all, other.patterns...)
 	}
 	return Of(all...)
+}
+
+// Equal reports whether h and other are the same patterns in the same order, or both no list.
+func (h Hosts) Equal(other Hosts) bool {
+	return h.IsZero() == other.IsZero() && slices.Equal(h.patterns, other.patterns)
 }
 
 // Strings returns the patterns as [Parse] reads them. It is nil only if there is no list.

@@ -50,7 +50,7 @@ func Connect(_ context.Context, name string, opts provider.Options) (provider.Mo
 	}
 	if found.Key.IsZero() {
 		credential, err := azidentity.NewDefaultAzureCredential(&azidentity.DefaultAzureCredentialOptions{
-			ClientOptions: azcore.ClientOptions{Transport: cloud.Client(opts.HTTPClient)},
+			ClientOptions: azcore.ClientOptions{Transport: sentOnce{cloud.Client(opts.HTTPClient)}},
 		})
 		if err != nil {
 			return nil, fmt.Errorf("azure: %w; %s", cloud.NoCredentials(err), signIn)
@@ -137,4 +137,14 @@ func tokens(credential azcore.TokenCredential, scope string) *cloud.Tokens {
 		token, err := credential.GetToken(ctx, azpolicy.TokenRequestOptions{Scopes: []string{scope}})
 		return cloud.Token{Value: policy.NewSecret(token.Token), Expires: token.ExpiresOn}, err
 	})
+}
+
+// sentOnce keeps net/http from preparing a redirect's body. The SDK's GetBody
+// rewinds the one reader that may still be being sent, which is a data race.
+type sentOnce struct{ client *http.Client }
+
+func (s sentOnce) Do(req *http.Request) (*http.Response, error) {
+	once := *req
+	once.GetBody = nil
+	return s.client.Do(&once)
 }

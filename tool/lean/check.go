@@ -30,5 +30,5 @@ func CheckThen(ws *repo.Workspace, opts Options, then func(context.Context, *Rep
 			return tool.Result{}, err
 		}
 		return then(ctx, report, tool.Result{Content: report.String(), IsError: report.Outcome != Succeeded}), nil
-	})
+	}).With(tool.RunsCode)
 }

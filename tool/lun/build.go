@@ -35,7 +35,7 @@ func Build(checkout *repo.Checkout, opts Options) tool.Tool {
 			text += "\n\nlun_call still uses the last ready build, of commit " + builds.Ready.Commit + "."
 		}
 		return tool.Result{Content: text, IsError: build.State != lunclient.Ready}, nil
-	})
+	}).With(tool.UsesNetwork)
 }
 
 // BuildPublished has lun build the published commit, with that commit's lun.json

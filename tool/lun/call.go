@@ -93,7 +93,7 @@ func Call(opts Options) tool.Tool {
 			return tool.Errorf("lun_call failed: %v", err), nil
 		}
 		return present(answer, opts.Builds()), nil
-	})
+	}).With(tool.UsesNetwork)
 }
 
 func call(ctx context.Context, opts Options, in callArgs) (json.RawMessage, error) {

@@ -103,7 +103,7 @@ func readDefinition(raw json.RawMessage) definition {
 func (l *link) tool(d definition) (tool.Tool, error) {
 	t := tool.Raw(localName(l.name, d.name), d.description, d.schema, func(ctx context.Context, arguments json.RawMessage) (tool.Result, error) {
 		return l.call(ctx, d.name, arguments), nil
-	})
+	}).With(tool.UsesNetwork)
 	return t, cmp.Or(d.err, t.Err())
 }
 

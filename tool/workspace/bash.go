@@ -26,6 +26,9 @@ type bashArgs struct {
 	Timeout int    `json:"timeout,omitempty" validate:"min=1,max=1800" jsonschema_description:"Seconds before it is stopped; 120 by default."`
 }
 
+// CommandLine implements [tool.ShellArguments].
+func (a bashArgs) CommandLine() string { return a.Command }
+
 func (a bashArgs) Validate() error {
 	switch {
 	case len(a.Command) > maxCommand:
@@ -44,7 +47,7 @@ func Bash(ws *repo.Workspace) tool.Tool {
 		"Each call is a new shell, and background processes end with it."
 	return tool.New("bash", description, func(ctx context.Context, in bashArgs) (tool.Result, error) {
 		return Run(ctx, ws, in.Command, time.Duration(cmp.Or(in.Timeout, defaultTimeout))*time.Second)
-	})
+	}).With(tool.RunsCode)
 }
 
 // Run runs a command as the tool "bash" does, and gives the same result.

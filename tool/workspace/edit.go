@@ -33,7 +33,7 @@ func Edit(ws *repo.Workspace) tool.Tool {
 		"old must occur exactly once unless all is true."
 	return tool.New("edit", description, func(_ context.Context, in editArgs) (string, error) {
 		return at(ws, in.Path, func(p place) (string, error) { return p.edit(in.Old, in.New, in.All) })
-	})
+	}).With(tool.WritesFiles)
 }
 
 func (p place) edit(from, to string, all bool) (string, error) {

@@ -44,7 +44,7 @@ func PublishThen(checkout *repo.Checkout, then func(repo.Publication) string) to
 			return describe(published, "The result has not been built: check it again. "+readAgain), nil
 		}
 		return strings.TrimSpace(describe(published, readAgain) + "\n" + then(published)), nil
-	})
+	}).With(tool.Publishes)
 }
 
 // fromProject names the conflict's files as the model must pass them to read and edit.

@@ -20,7 +20,7 @@ func Write(ws *repo.Workspace) tool.Tool {
 		"To change part of a file, use edit."
 	return tool.New("write", description, func(_ context.Context, in writeArgs) (string, error) {
 		return at(ws, in.Path, func(p place) (string, error) { return p.write(in.Content) })
-	})
+	}).With(tool.WritesFiles)
 }
 
 func (p place) write(content string) (string, error) {

@@ -5,7 +5,9 @@ type Create struct {
 	Source     Origin   `json:"source"`
 	Agent      *string  `json:"agent,omitzero" validate:"omitnil,min=1"`
 	Tools      []string `json:"tools,omitzero" jsonschema:"uniqueItems=true" jsonschema_description:"The session's ceiling on tools. Left out, it is all that the caller may use."`
-	Approve    []string `json:"approve,omitzero" jsonschema_description:"Tools each of whose calls waits for approval."`
+	Approve    []string `json:"approve,omitzero" jsonschema_description:"Tools and effects, such as effect:code, whose calls wait for approval."`
+	Hosts      []string `json:"hosts,omitzero" jsonschema_description:"The session's ceiling on the hosts that commands may reach. It allows none by itself."`
+	Attended   bool     `json:"attended,omitzero" jsonschema_description:"A person is there, so an unlisted host, or a publish that needs a grant, is a question."`
 	Budget     Budget   `json:"budget,omitzero" jsonschema_description:"What the session may spend. A part left out has no limit."`
 	Message    string   `json:"message,omitzero" jsonschema_description:"Starts the first run."`
 	Background bool     `json:"background,omitzero" jsonschema_description:"Answer before the checkout is ready."`
@@ -24,6 +26,8 @@ type Message struct {
 	Text        string   `json:"text" validate:"required"`
 	Agent       *string  `json:"agent,omitzero" validate:"omitnil,min=1" jsonschema_description:"Switches the agent, which is not possible during a run."`
 	Tools       []string `json:"tools,omitzero" validate:"unique" jsonschema:"uniqueItems=true" jsonschema_description:"Some of the session's tools, which replace them for good."`
+	Hosts       []string `json:"hosts,omitzero" jsonschema_description:"Some of the session's hosts, which replace them for good."`
+	Attended    *bool    `json:"attended,omitzero" jsonschema_description:"Whether a person is there to ask."`
 	Budget      Budget   `json:"budget,omitzero" jsonschema_description:"Replaces the session's budget."`
 	ControlOnly bool     `json:"controlOnly,omitzero" jsonschema_description:"Apply the changes and discard the text."`
 	MessageKey  *string  `json:"messageKey,omitzero" validate:"omitnil,min=1" jsonschema:"pattern=^[A-Za-z0-9_-]+$,maxLength=128" jsonschema_description:"Makes the request safe to retry."`

@@ -28,7 +28,7 @@ type Status struct {
 	Todos    []Todo         `json:"todos"`
 	Usage    provider.Usage `json:"usage"`
 	Budget   Budget         `json:"budget"`
-	Spent    Budget         `json:"spent" jsonschema_description:"Its seconds are those of the runs that have ended."`
+	Spent    Budget         `json:"spent"`
 
 	Source             repo.Source `json:"source"`
 	Checkout           string      `json:"checkout" jsonschema:"enum=opening,enum=ready,enum=failed"`
@@ -36,10 +36,12 @@ type Status struct {
 	Unpublished        []string    `json:"unpublished,omitempty" jsonschema_description:"The first 100 files that the latest run left unpublished."`
 	BackgroundCheckout bool        `json:"backgroundCheckout" jsonschema_description:"Always true: it advertises the feature."`
 
-	Agent   string        `json:"agent"`
-	Tools   []string      `json:"tools" jsonschema_description:"The session's allowlist, whatever its agent."`
-	Approve []string      `json:"approve" jsonschema_description:"The tools whose calls wait for approval."`
-	Sandbox *sandbox.Info `json:"sandbox" jsonschema_description:"How commands are confined. Null if they are refused."`
+	Agent    string        `json:"agent"`
+	Tools    []string      `json:"tools" jsonschema_description:"The session's allowlist, whatever its agent."`
+	Approve  []string      `json:"approve" jsonschema_description:"The tools and effects whose calls wait for approval."`
+	Hosts    []string      `json:"hosts,omitzero" jsonschema_description:"The session's ceiling on hosts, if it has one."`
+	Attended bool          `json:"attended,omitzero"`
+	Sandbox  *sandbox.Info `json:"sandbox" jsonschema_description:"How commands are confined. Null if they are refused."`
 }
 
 // Budget is what a session may spend, or has spent.
@@ -63,6 +65,8 @@ type Question struct {
 	FreeText bool           `json:"freeText" jsonschema_description:"Whether the answer may be other than one of the options."`
 	Call     *provider.Call `json:"call,omitzero" jsonschema_description:"The call to approve with yes or decline with no, if that is the question."`
 	Review   string         `json:"review,omitzero" jsonschema_description:"What to know before approving the call, such as a publish's ledger and files. The text ends with it."`
+	Always   []string       `json:"always,omitzero" jsonschema_description:"The command prefixes that the answer always would allow from now on."`
+	Host     string         `json:"host,omitzero" jsonschema_description:"The host that a command waits to reach, if that is the question."`
 }
 
 // Todo is an item of the model's task list.

@@ -38,7 +38,7 @@ func op[In, Out any](name, description string, run func(context.Context, In) (Ou
 			return tool.Errorf("the result has %d bytes, and the limit is %d: ask about less", len(content), tool.MaxContent), nil
 		}
 		return tool.Result{Content: string(content), Structured: content}, err
-	}).Strict()
+	}).Strict().With(tool.RunsCode)
 }
 
 func encode[T any](value T) ([]byte, error) {

@@ -1,4 +1,4 @@
-package lode
+package loop
 
 import (
 	"cmp"

@@ -1,19 +1,16 @@
-package lode
+package loop
 
 import (
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"strings"
 
 	"github.com/lode-agent/lode/provider"
 )
 
 const (
-	maxCutOffs       = 4  // replies in a row
-	maxExcessCutOffs = 6  // more than the whole replies among them
-	maxRepeats       = 5  // of one failure, with nothing new in between
-	maxVariations    = 10 // likewise, where its arguments or its output vary
+	maxCutOffs       = 4 // replies in a row
+	maxExcessCutOffs = 6 // more than the whole replies among them
 
 	// minReplyBound is the least that a reply's bound is lowered to, in tokens.
 	minReplyBound = 1000
@@ -114,98 +111,4 @@ func spentOnReasoning(reply *provider.Reply) bool {
 func isKind(err error, kind provider.ErrorKind) bool {
 	failure, ok := errors.AsType[*provider.Error](err)
 	return ok && failure.Kind == kind
-}
-
-// repeats notices a model that goes round in circles. Progress is a call that
-// succeeds, and differs in its arguments or its result from all before it.
-type repeats struct {
-	seed      maphash.Seed
-	succeeded map[uint64]bool
-	failed    map[setback]int // since the last progress
-}
-
-// A setback is what some failures have in common.
-type setback struct {
-	kind   setbackKind
-	digest uint64
-}
-
-type setbackKind int
-
-const (
-	sameFailure setbackKind = iota // in its call and its output
-	sameCall                       // whose output may have a time in it
-	sameOutput                     // whatever the call, as of a tool that does not exist
-	sameFeedback
-	cutOffReply
-)
-
-func newRepeats() repeats {
-	return repeats{maphash.MakeSeed(), map[uint64]bool{}, map[setback]int{}}
-}
-
-// count returns how often a setback has now come since the last progress.
-func (r repeats) count(s setback) int {
-	r.failed[s]++
-	return r.failed[s]
-}
-
-func (r repeats) digest(call provider.Call, output string) uint64 {
-	return maphash.Comparable(r.seed, [...]string{call.Name, call.Arguments, output})
-}
-
-// noteCalls takes the results of one reply into account.
-func (r repeats) noteCalls(b *batch) error {
-	for i, call := range b.calls {
-		if digest := r.digest(call, b.results[i].Content); !b.results[i].IsError && !r.succeeded[digest] {
-			r.succeeded[digest] = true
-			clear(r.failed)
-		}
-	}
-	counted := map[setback]bool{} // once for a reply, which cannot have learnt from its own results
-	for i, call := range b.calls {
-		if !b.results[i].IsError {
-			continue
-		}
-		output := b.results[i].Content
-		for _, s := range []setback{
-			{sameFailure, r.digest(call, output)},
-			{sameCall, r.digest(call, "")},
-			{sameOutput, r.digest(provider.Call{}, strings.Replace(output, call.Name, "", 1))},
-		} {
-			if counted[s] {
-				continue
-			}
-			counted[s] = true
-			switch n := r.count(s); {
-			case s.kind == sameOutput && n >= maxVariations:
-				return fmt.Errorf("the model's calls failed in the same way %d times with no progress in between, lastly one of %.64s: %s",
-					n, call.Name, excerpt(output))
-			case s.kind == sameFailure && n >= maxRepeats, n >= maxVariations:
-				return fmt.Errorf("the model made the same call of %.64s %d times with no progress in between, and it failed each time: %s",
-					call.Name, n, excerpt(output))
-			}
-		}
-	}
-	return nil
-}
-
-// noteCutOff takes into account that a reply ended at its bound.
-func (r repeats) noteCutOff() error {
-	if r.count(setback{kind: cutOffReply}) >= maxRepeats {
-		return fmt.Errorf("%d replies were cut off at the token limit with no progress in between: %s", maxRepeats, cutOffAdvice)
-	}
-	return nil
-}
-
-// noteFeedback takes into account that the model was not let finish.
-func (r repeats) noteFeedback(feedback string) error {
-	if r.count(setback{sameFeedback, maphash.String(r.seed, feedback)}) >= maxRepeats {
-		return fmt.Errorf("the model tried to finish %d times with no progress in between, and was told each time: %s", maxRepeats, excerpt(feedback))
-	}
-	return nil
-}
-
-func excerpt(text string) string {
-	return abridge(strings.Join(strings.Fields(text), " "), 300, " … ")
 }

@@ -17,12 +17,18 @@ import (
 	"github.com/lode-agent/lode/tool"
 )
 
-// gear is what a resident opens on first use.
-type gear struct {
-	files     *files     // guarded by the resident's mu
-	opening   sync.Mutex // held while files are opened
-	turn      chan struct{}
-	equipment *equipment // guarded by turn, a lock that a context can give up on
+// resources holds a session's files, sandbox and toolkits, each opened on first use.
+type resources struct {
+	// These two are guarded by the resident's mu.
+	files   *files
+	toolbox *toolbox
+
+	openingFiles sync.Mutex
+	opening      chan struct{} // a lock on opening the toolbox, which a context can give up on
+
+	openingRunner sync.Mutex
+	runner        *sandbox.Runner
+	closeNetwork  func()
 }
 
 // files are where a session works. Both are nil if it has none.
@@ -31,17 +37,33 @@ type files struct {
 	checkout  *repo.Checkout
 }
 
-// equipment is the sum of the engine's configuration and a session's kits.
-type equipment struct {
+// A toolbox is the sum of the engine's configuration and a session's kits.
+type toolbox struct {
 	files
-	kits     []*Kit
-	kitNames []string // of their toolkits
-	tools    *tool.Set
-	hooks    []Hooks // outermost first
+	runner *sandbox.Runner
+	kits   []namedKit
+	tools  []Tool
+	hooks  []Hooks // outermost first
+
+	// approvals include hostApprovals, which are those of [Config.Approve].
+	approvals, hostApprovals approvals
 }
 
-// unequip closes the kits of q, which may be nil, the last opened first.
-func (r *resident) unequip(q *equipment) error {
+type namedKit struct {
+	*Kit
+	name string // of its toolkit
+}
+
+// closeResources is called once the session has no user left.
+func (r *resident) closeResources() error {
+	if r.resources.closeNetwork != nil {
+		defer r.resources.closeNetwork()
+	}
+	return r.closeKits(r.resources.toolbox)
+}
+
+// closeKits closes those of q, which may be nil, the last opened first.
+func (r *resident) closeKits(q *toolbox) error {
 	if q == nil {
 		return nil
 	}
@@ -56,10 +78,10 @@ func (r *resident) unequip(q *equipment) error {
 
 // files returns the session's workspace and checkout.
 func (r *resident) files(ctx context.Context) (files, error) {
-	r.gear.opening.Lock()
-	defer r.gear.opening.Unlock()
+	r.resources.openingFiles.Lock()
+	defer r.resources.openingFiles.Unlock()
 	r.mu.Lock()
-	m, known := r.meta, r.gear.files
+	m, known := r.meta, r.resources.files
 	r.mu.Unlock()
 	if known != nil {
 		return *known, nil
@@ -74,14 +96,14 @@ func (r *resident) files(ctx context.Context) (files, error) {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.gear.files = &opened
+	r.resources.files = &opened
 	return opened, nil
 }
 
 func (r *resident) openFiles(ctx context.Context, m *meta) (files, error) {
 	switch {
 	case m.Dir != "":
-		box, err := r.box(m, r.id, m.Dir)
+		box, err := r.box(r.id, m.Dir)
 		return files{workspace: &repo.Workspace{Root: m.Dir, Box: box}}, err
 	case m.Source == Source{}:
 		return files{}, nil
@@ -106,8 +128,8 @@ func (r *resident) openFiles(ctx context.Context, m *meta) (files, error) {
 }
 
 // box returns a box on dir, with the scratch directory of the session id.
-func (r *resident) box(m *meta, id, dir string) (*sandbox.Box, error) {
-	runner, err := r.runner(m)
+func (r *resident) box(id, dir string) (*sandbox.Box, error) {
+	runner, err := r.runner()
 	if err != nil {
 		return nil, err
 	}
@@ -115,17 +137,27 @@ func (r *resident) box(m *meta, id, dir string) (*sandbox.Box, error) {
 	return runner.Box(sandbox.Mounts{Dir: dir, Scratch: scratch}), os.MkdirAll(scratch, 0o700)
 }
 
-// runner returns the engine's runner as the toolkits have it for this session.
-func (r *resident) runner(m *meta) (runner *sandbox.Runner, err error) {
+// runner returns the engine's as the toolkits have it for this session, with the session's network.
+func (r *resident) runner() (runner *sandbox.Runner, err error) {
+	res, m := &r.resources, r.snapshot()
+	res.openingRunner.Lock()
+	defer res.openingRunner.Unlock()
+	if res.closeNetwork != nil {
+		return res.runner, nil
+	}
 	runner = r.engine.cfg.Sandbox
 	for _, toolkit := range r.engine.cfg.Toolkits {
 		if toolkit.Sandbox != nil {
-			if runner, err = toolkit.Sandbox(r.env(toolkit.Name, m, files{}), runner); err != nil {
+			if runner, err = toolkit.Sandbox(r.env(toolkit.Name, &m, files{}), runner); err != nil {
 				return nil, fmt.Errorf("the %s toolkit's sandbox: %w", toolkit.Name, err)
 			}
 		}
 	}
-	return runner.Hiding(r.engine.cfg.Dir), nil
+	if !m.Hosts.IsZero() && runner.Info().Network { // the settings have changed since the list was accepted
+		runner = runner.Offline()
+	}
+	res.runner, res.closeNetwork = runner.Hiding(r.engine.cfg.Dir).Sharing(sandbox.Guard{Allow: r.allowHost, Refused: r.noteRefusal})
+	return res.runner, nil
 }
 
 func (r *resident) repoConfig(m *meta) (repo.Config, error) {
@@ -134,7 +166,7 @@ func (r *resident) repoConfig(m *meta) (repo.Config, error) {
 		Shared: filepath.Join(r.engine.cfg.Dir, "clones"), Save: r.saveWorkspace,
 	}
 	var err error
-	if cfg.Box, err = r.box(m, r.id, r.engine.checkoutDir(r.id)); err != nil {
+	if cfg.Box, err = r.box(r.id, r.engine.checkoutDir(r.id)); err != nil {
 		return cfg, err
 	}
 	for _, toolkit := range slices.Backward(r.engine.cfg.Toolkits) {
@@ -159,61 +191,57 @@ func (r *resident) env(toolkit string, m *meta, f files) *Env {
 	}
 }
 
-// equipment opens the session's toolkits, once.
-func (r *resident) equipment(ctx context.Context) (*equipment, error) {
+// toolbox opens the session's toolkits, once.
+func (r *resident) toolbox(ctx context.Context) (*toolbox, error) {
 	select {
-	case r.gear.turn <- struct{}{}:
-		defer func() { <-r.gear.turn }()
+	case r.resources.opening <- struct{}{}:
+		defer func() { <-r.resources.opening }()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	if r.gear.equipment == nil {
-		q := new(equipment)
-		if err := r.shield(func() error { return r.equip(ctx, q) }); err != nil {
-			return nil, errors.Join(err, r.unequip(q))
+	if r.resources.toolbox == nil {
+		q := new(toolbox)
+		if err := r.shield(func() error { return r.openKits(ctx, q) }); err != nil {
+			return nil, errors.Join(err, r.closeKits(q))
 		}
-		r.gear.equipment = q
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.resources.toolbox = q
 	}
-	return r.gear.equipment, nil
+	return r.resources.toolbox, nil
 }
 
-func (r *resident) equip(ctx context.Context, q *equipment) (err error) {
-	cfg := &r.engine.cfg
+func (r *resident) openKits(ctx context.Context, q *toolbox) (err error) {
 	if q.files, err = r.files(ctx); err != nil {
 		return err
 	}
-	r.mu.Lock()
-	m := r.meta
-	r.mu.Unlock()
-
-	runner, err := r.runner(&m)
-	if err != nil {
+	if q.runner, err = r.runner(); err != nil {
 		return err
 	}
-	tools := append(ownTools(r), cfg.Tools...)
-	q.hooks = []Hooks{r.budgetHooks(), cfg.Hooks}
+	cfg, m := &r.engine.cfg, r.snapshot()
+	q.tools, q.hooks = append(ownTools(r), cfg.Tools...), []Hooks{r.budgetHooks(), cfg.Hooks}
 	for _, toolkit := range cfg.Toolkits {
 		if toolkit.Open == nil {
 			continue
 		}
 		env := r.env(toolkit.Name, &m, q.files)
-		env.Sandbox = runner
+		env.Sandbox = q.runner
 		kit, err := toolkit.Open(ctx, env)
 		if err != nil {
 			return fmt.Errorf("open the %s toolkit: %w", toolkit.Name, err)
 		} else if kit == nil {
 			continue
 		}
-		q.kits, q.kitNames = append(q.kits, kit), append(q.kitNames, toolkit.Name)
-		q.hooks, tools = append(q.hooks, kit.Hooks), append(tools, kit.Tools...)
+		q.kits, q.hooks, q.tools = append(q.kits, namedKit{kit, toolkit.Name}), append(q.hooks, kit.Hooks), append(q.tools, kit.Tools...)
 		if offered := namesOf(kit.Tools); !offered.Within(Allow(toolkit.Tools...)) {
 			return fmt.Errorf("the %s toolkit offers %v; name them all in its Tools field", toolkit.Name, offered)
 		}
 	}
 	q.guardCheckout()
-	lacks, order := withheld(cfg.Toolkits, &m), r.engine.tools.Names()
-	tools = slices.DeleteFunc(tools, func(t Tool) bool { return slices.Contains(lacks, t.Name()) })
-	slices.SortStableFunc(tools, func(a, b Tool) int { return slices.Index(order, a.Name()) - slices.Index(order, b.Name()) })
-	q.tools, err = tool.NewSet(tools...)
+	q.approvals, q.hostApprovals = approvalsOf(slices.Concat(m.Approve, cfg.Approve), q.tools), approvalsOf(cfg.Approve, q.tools)
+	order := r.engine.tools.Names()
+	q.tools = slices.DeleteFunc(q.tools, named(withheld(cfg.Toolkits, &m)...))
+	slices.SortStableFunc(q.tools, func(a, b Tool) int { return slices.Index(order, a.Name()) - slices.Index(order, b.Name()) })
+	_, err = tool.NewSet(q.tools...)
 	return err
 }

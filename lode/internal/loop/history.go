@@ -1,4 +1,4 @@
-package lode
+package loop
 
 import (
 	"cmp"
@@ -9,15 +9,15 @@ import (
 	"github.com/lode-agent/lode/provider"
 )
 
-// history is the conversation as the model sees it. It follows the log, entry
-// by entry, and never goes back: a message, once made, keeps its encoding.
+// History is the conversation as the model sees it. It follows the log, item
+// by item, and never goes back: a message, once made, keeps its encoding.
 //
 // It also mends what the log may hold but a provider would refuse, such as a
 // call without a result. The log itself stays as it is.
-type history struct {
+type History struct {
 	room int // the tokens that the model's window has for it, or zero for any number
 
-	next      int // the index of the first entry not yet seen
+	next      int // the index of the first item not yet seen
 	briefings int // how many have been seen
 	turns     int // replies in the whole log
 
@@ -35,63 +35,71 @@ type history struct {
 	tokens, bytes int
 	floor         int // the first measurement after the latest compaction
 
-	tasks       []span // the first message of each run
+	tasks       []task
 	expectsTask bool
+}
+
+// A task is the first message of a run.
+type task struct {
+	index int
+	text  string
 }
 
 // A span places a message in the log.
 type span struct {
 	index   int
 	bytes   int
-	notice  bool         // the message is lode's own
-	updates []promptPart // the changes to the system prompt that it tells of
+	notice  bool   // the message is lode's own
+	updates []Part // the changes to the system prompt that it tells of
 }
 
-func (h *history) catchUp(log []Entry, briefings []briefing) {
-	for ; ; h.next++ {
+func (h *History) catchUp(log Log) {
+	items, briefings := log.Items(h.next), log.Briefings()
+	for ; ; items, h.next = items[1:], h.next+1 {
 		for ; h.briefings < len(briefings) && briefings[h.briefings].Entries <= h.next; h.briefings++ {
 			if b := briefings[h.briefings]; b.Basis == "" {
 				h.closeCalls(nil)
 				h.tell(updateText(b.Parts), b.Parts)
 			}
 		}
-		if h.next == len(log) {
+		if len(items) == 0 {
 			return
 		}
-		switch e := &log[h.next]; e.Type {
-		case EntryUser:
-			h.closeCalls(nil)
-			h.add(&provider.Message{Role: provider.RoleUser, Text: e.Text})
-			if h.expectsTask {
-				h.tasks, h.expectsTask = append(h.tasks, h.spans[len(h.spans)-1]), false
-			}
-		case EntryAssistant:
-			h.closeCalls(nil)
-			h.addReply(e)
-		case EntryTask:
-			h.turns++
-		case EntryResults:
-			h.closeCalls(e.Results)
-		case EntryCompaction:
-			h.fold(log, e)
-		case EntryEvent:
-			h.expectsTask = h.expectsTask || e.Kind == EventRunStarted
-			if e.Kind == EventPublishRecovered || e.Kind == EventBranchMoved || e.Kind == EventBranchUnmerged {
-				h.news = strings.TrimSpace(h.news + "\n" + e.Detail)
-				h.tellNews()
-			}
-		}
+		h.take(items[0])
 	}
 }
 
-func (h *history) add(m *provider.Message) {
+func (h *History) take(item Item) {
+	switch {
+	case item.User != "":
+		h.closeCalls(nil)
+		h.add(&provider.Message{Role: provider.RoleUser, Text: item.User})
+		if h.expectsTask {
+			h.tasks, h.expectsTask = append(h.tasks, task{h.next, item.User}), false
+		}
+	case item.Reply != nil:
+		h.closeCalls(nil)
+		h.addReply(item.Reply)
+	case item.Results != nil:
+		h.closeCalls(item.Results)
+	case item.Summary != nil:
+		h.fold(item.Summary)
+	case item.News != "":
+		h.news = strings.TrimSpace(h.news + "\n" + item.News)
+		h.tellNews()
+	case item.NewTask:
+		h.expectsTask = true
+	}
+}
+
+func (h *History) add(m *provider.Message) {
 	size := sizeOf(m)
 	h.messages, h.spans = append(h.messages, m), append(h.spans, span{index: h.next, bytes: size})
 	h.bytes += size
 }
 
 // tell adds lode's own words at the end, but leaves the user the last word.
-func (h *history) tell(text string, updates []promptPart) {
+func (h *History) tell(text string, updates []Part) {
 	notice := &provider.Message{Role: provider.RoleUser, Text: "<notice from=\"lode\">\n" + text + "\n</notice>"}
 	at, index := len(h.messages), h.next-1 // it goes with what came before, if there is a cut at the next entry
 	if at >= h.firstCut() && h.messages[at-1].Role == provider.RoleUser && !h.spans[at-1].notice {
@@ -103,7 +111,7 @@ func (h *history) tell(text string, updates []promptPart) {
 }
 
 // tellNews passes on an event, once no call awaits its result.
-func (h *history) tellNews() {
+func (h *History) tellNews() {
 	if len(h.open) == 0 && h.news != "" {
 		h.tell(h.news, nil)
 		h.news = ""
@@ -111,14 +119,14 @@ func (h *history) tellNews() {
 }
 
 // updates returns the changes to the system prompt that the conversation still tells of, in order.
-func (h *history) updates() (parts []promptPart) {
+func (h *History) updates() (parts []Part) {
 	for i := range h.spans {
 		parts = append(parts, h.spans[i].updates...)
 	}
 	return parts
 }
 
-func (h *history) addReply(e *Entry) {
+func (h *History) addReply(e *Reply) {
 	calls := h.identify(e.Calls)
 	if h.ids == nil {
 		h.ids = make(map[string]bool)
@@ -143,7 +151,7 @@ func (h *history) addReply(e *Entry) {
 
 // identify returns the next reply's calls, each with an id that no other has.
 // A replacement depends only on the call's place in the log.
-func (h *history) identify(calls []provider.Call) []provider.Call {
+func (h *History) identify(calls []provider.Call) []provider.Call {
 	calls = slices.Clone(calls)
 	for i := range calls {
 		taken := func(id string) bool {
@@ -157,7 +165,7 @@ func (h *history) identify(calls []provider.Call) []provider.Call {
 }
 
 // closeCalls gives each open call exactly one result, and drops those of no call.
-func (h *history) closeCalls(logged []provider.Result) {
+func (h *History) closeCalls(logged []provider.Result) {
 	if len(h.open) == 0 {
 		return
 	}
@@ -165,7 +173,7 @@ func (h *history) closeCalls(logged []provider.Result) {
 	calls := h.messages[len(h.messages)-1].Calls
 	results := make([]provider.Result, len(calls))
 	for i, call := range calls {
-		results[i] = failure(call, outcomeUnknown)
+		results[i] = UnknownResult(call)
 		if at := slices.IndexFunc(logged, func(r provider.Result) bool { return r.ID == h.open[i].ID }); at >= 0 {
 			results[i].Content, results[i].IsError = logged[at].Content, logged[at].IsError
 			logged = slices.Delete(logged, at, at+1)
@@ -193,7 +201,7 @@ func shorten(results []provider.Result, limit int) {
 }
 
 // fold replaces the messages before a compaction's cut with its summary.
-func (h *history) fold(log []Entry, compaction *Entry) {
+func (h *History) fold(compaction *Summary) {
 	h.closeCalls(nil)
 	kept := 0
 	for kept < len(h.spans) && (h.spans[kept].index < compaction.FirstKept || h.messages[kept].Role == provider.RoleTool) {
@@ -202,17 +210,17 @@ func (h *history) fold(log []Entry, compaction *Entry) {
 	var tasks []string
 	for _, task := range h.tasks {
 		if task.index < compaction.FirstKept {
-			tasks = append(tasks, log[task.index].Text)
+			tasks = append(tasks, task.text)
 		}
 	}
-	summary := &provider.Message{Role: provider.RoleUser, Text: summaryMessage(compaction.Summary, tasks, h.room)}
+	summary := &provider.Message{Role: provider.RoleUser, Text: summaryMessage(compaction.Text, tasks, h.room)}
 	h.messages = slices.Concat([]*provider.Message{summary}, h.messages[kept:])
 	h.spans = slices.Concat([]span{{index: -1, bytes: sizeOf(summary)}}, h.spans[kept:])
-	h.summary = compaction.Summary
+	h.summary = compaction.Text
 	h.tokens, h.floor, h.bytes = 0, 0, h.bytesFrom(0) // the last usage counted what is now gone
 }
 
-func (h *history) bytesFrom(message int) (size int) {
+func (h *History) bytesFrom(message int) (size int) {
 	for _, s := range h.spans[message:] {
 		size += s.bytes
 	}
@@ -220,7 +228,7 @@ func (h *history) bytesFrom(message int) (size int) {
 }
 
 // estimate returns about how many tokens a request with the conversation takes.
-func (h *history) estimate(w window) int {
+func (h *History) estimate(w window) int {
 	return cmp.Or(h.tokens, w.prompt) + h.bytes/bytesPerCodeToken
 }
 

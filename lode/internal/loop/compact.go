@@ -1,4 +1,4 @@
-package lode
+package loop
 
 import (
 	"context"
@@ -8,7 +8,7 @@ import (
 )
 
 // dueCut returns where to compact a conversation that crowds the window, or zero.
-func (h *history) dueCut(w window) int {
+func (h *History) dueCut(w window) int {
 	if !w.crowdedBy(h.estimate(w)) {
 		return 0
 	}
@@ -24,7 +24,7 @@ func (h *history) dueCut(w window) int {
 }
 
 // firstCut is the lowest position for a cut that has something to summarize.
-func (h *history) firstCut() int {
+func (h *History) firstCut() int {
 	if h.summary != "" {
 		return 2
 	}
@@ -34,7 +34,7 @@ func (h *history) firstCut() int {
 // cut returns the position of the first message to keep: the earliest reply
 // from which at most keep bytes remain, or else the last reply. A cut
 // before a reply parts no call from its result. Zero means that there is none.
-func (h *history) cut(keep int) (at int) {
+func (h *History) cut(keep int) (at int) {
 	size := 0
 	for i := len(h.messages) - 1; i >= h.firstCut(); i-- {
 		if size += h.spans[i].bytes; at != 0 && size > keep {
@@ -49,7 +49,7 @@ func (h *history) cut(keep int) (at int) {
 
 // cutAfterRefusal is cut for a conversation that the model has called too long.
 // It first gives up half, and then all that it can.
-func (h *history) cutAfterRefusal(w window, earlierRefusals int) int {
+func (h *History) cutAfterRefusal(w window, earlierRefusals int) int {
 	if at := h.cut(min(w.keptBytes(), h.bytesFrom(0)/2)); at != 0 && earlierRefusals == 0 {
 		return at
 	}
@@ -57,7 +57,7 @@ func (h *history) cutAfterRefusal(w window, earlierRefusals int) int {
 }
 
 // cutAll keeps only a message that awaits its reply.
-func (h *history) cutAll() int {
+func (h *History) cutAll() int {
 	at := len(h.messages)
 	if h.messages[at-1].Role == provider.RoleUser {
 		at--
@@ -70,14 +70,14 @@ func (h *history) cutAll() int {
 
 // compact replaces the messages before the cut with a summary, in what the
 // model sees. The log keeps everything.
-func (r *run) compact(ctx context.Context, w window, cut int) error {
-	h := &r.history
-	e, err := r.summarize(ctx, w, transcript(h.summary, h.messages[h.firstCut()-1:cut]))
+func (l *Loop) compact(ctx context.Context, w window, cut int) error {
+	h := l.History
+	s, err := l.summarize(ctx, w, transcript(h.summary, h.messages[h.firstCut()-1:cut]))
 	if err != nil {
 		return fmt.Errorf("compact the conversation: %w", err)
 	}
-	if e.FirstKept, e.TokensBefore = h.next, h.estimate(w); cut < len(h.spans) {
-		e.FirstKept = h.spans[cut].index
+	if s.FirstKept, s.TokensBefore = h.next, h.estimate(w); cut < len(h.spans) {
+		s.FirstKept = h.spans[cut].index
 	}
-	return r.record(e, true)
+	return l.Log.Add(Item{Summary: s}, false)
 }

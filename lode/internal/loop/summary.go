@@ -1,4 +1,4 @@
-package lode
+package loop
 
 import (
 	"cmp"
@@ -16,9 +16,9 @@ const summaryPrompt = "You summarize a coding session so that the agent can carr
 
 const omission = "\n[…]\n"
 
-// summarize returns the entry with a summary of as much of the transcript as the
+// summarize returns a summary of as much of the transcript as the
 // model takes. Its bound is that of any reply, since reasoning counts towards it.
-func (r *run) summarize(ctx context.Context, w window, transcript string) (Entry, error) {
+func (l *Loop) summarize(ctx context.Context, w window, transcript string) (*Summary, error) {
 	const (
 		attempts     = 4
 		maxWords     = 2000
@@ -31,15 +31,15 @@ func (r *run) summarize(ctx context.Context, w window, transcript string) (Entry
 	if size := w.model.ContextWindow; size > 0 { // the other half is for the reply
 		transcript = abridge(transcript, size/2*bytesPerCodeToken, omission)
 	}
-	pace := pace{ceiling: r.pace.ceiling}
+	pace := pace{ceiling: l.pace.ceiling}
 	for attempt := 1; ; attempt++ {
-		model, err := r.model(ctx)
+		model, err := l.Model(ctx)
 		if err != nil {
-			return Entry{}, err
+			return nil, err
 		}
 		req := &provider.Request{
 			System: fmt.Sprintf(summaryPrompt, words), Messages: []*provider.Message{{Role: provider.RoleUser, Text: transcript}},
-			Session: r.id, Turn: r.history.turns, Summary: true,
+			Summary: true,
 		}
 		input := (len(req.System) + len(transcript)) / bytesPerCodeToken
 		pace.fit(req, w, input)
@@ -53,18 +53,18 @@ func (r *run) summarize(ctx context.Context, w window, transcript string) (Entry
 			err = fmt.Errorf("even a shortened transcript does not fit the context window of %s (%s): %w", describe(w.model), windowAdvice, err)
 			transcript = abridge(transcript, len(transcript)/3, omission)
 		case err != nil:
-			return Entry{}, pace.explain(err)
+			return nil, pace.explain(err)
 		case strings.TrimSpace(reply.Text) != "" && !reply.CutOff() && len(reply.Calls) == 0:
-			return Entry{Type: EntryCompaction, Summary: reply.Text, Usage: reply.Usage, USD: price.Cost(reply.Usage)}, nil
+			return &Summary{Text: reply.Text, Usage: reply.Usage, USD: price.Cost(reply.Usage)}, nil
 		default:
-			if err := r.charge(reply.Usage, price); err != nil {
-				return Entry{}, err
+			if err := l.Log.Charge(reply.Usage, price); err != nil {
+				return nil, err
 			}
 			err = cmp.Or(pace.note(reply, req, w.model), errors.New("the model's summary was blank, cut off or a tool call"))
 			words = words * 2 / 3
 		}
 		if attempt == attempts {
-			return Entry{}, err
+			return nil, err
 		}
 	}
 }

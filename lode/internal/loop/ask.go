@@ -1,0 +1,88 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lode-agent/lode/provider"
+)
+
+// ask logs and returns the model's next reply, compacting as it must.
+func (l *Loop) ask(ctx context.Context) (*provider.Reply, error) {
+	h := l.History
+	for attempt, refusals := 0, 0; ; attempt++ {
+		model, w, err := l.nextCall(ctx)
+		if err != nil {
+			return nil, err
+		}
+		cut := 0
+		if attempt == 0 {
+			cut = h.dueCut(w)
+		}
+		if cut == 0 {
+			req := &provider.Request{System: l.prompt.system, Tools: l.prompt.tools, Messages: slices.Clip(h.messages)}
+			l.pace.fit(req, w, h.estimate(w))
+			reply, err := provider.Complete(ctx, model, req, nil)
+			switch {
+			case err == nil:
+				return reply, cmp.Or(l.logReply(*reply, w.model), l.pace.note(reply, req, w.model))
+			case l.pace.yields(err):
+				continue
+			case !isKind(err, provider.ContextFull):
+				return nil, l.pace.explain(err)
+			}
+			if cut = h.cutAfterRefusal(w, refusals); cut == 0 || refusals == 2 {
+				if l.pace.lowers(req, err) {
+					continue
+				}
+				return nil, fmt.Errorf("the conversation does not fit the context window of %s, and cannot be compacted further (%s): %w",
+					describe(w.model), windowAdvice, err)
+			}
+			refusals++
+		}
+		if err := l.compact(ctx, w, cut); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// nextCall returns the model, with the prompt and the history ready for it.
+func (l *Loop) nextCall(ctx context.Context) (model provider.Model, w window, err error) {
+	if model, err = l.Model(ctx); err != nil {
+		return nil, w, err
+	}
+	if err = l.fixPrompt(ctx); err != nil {
+		return nil, w, err
+	}
+	if w, err = newWindow(model.Info(), &l.prompt); err != nil {
+		return nil, w, err
+	}
+	return model, w, l.updateHistory(w)
+}
+
+// logReply needs no sync of its own: the start of a call with an effect, or
+// the end of the run, brings one.
+func (l *Loop) logReply(reply provider.Reply, model provider.Info) error {
+	reply.Calls = l.History.identify(reply.Calls)
+	err := l.Log.Add(Item{Reply: &Reply{reply, model.Name, model.Price.Cost(reply.Usage)}}, false)
+	if err == nil {
+		l.Open = NewBatch(reply.Calls)
+	}
+	return err
+}
+
+// askAgain answers a reply that was cut off. None of its calls can be trusted.
+func (l *Loop) askAgain(reply *provider.Reply) error {
+	switch err := l.repeats.noteCutOff(); {
+	case err != nil:
+		return err
+	case l.Open != nil:
+		return l.closeBatch(cutOffCall)
+	case strings.TrimSpace(reply.Text) == "":
+		return l.Log.Add(Item{User: "Your reply was cut off at the token limit before it said anything. Think less at a time, and take one small step."}, false)
+	}
+	return l.Log.Add(Item{User: "Your reply was cut off at the token limit. Go on from where it stopped, in smaller steps."}, false)
+}

@@ -1,0 +1,60 @@
+package writer
+
+import (
+	"context"
+
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/repo"
+	"github.com/lode-agent/lode/tool"
+	"github.com/lode-agent/lode/tool/ledger"
+)
+
+// The gate's check runs the project's code. Where that needs the user's approval,
+// it runs only on files with which they have approved a check or a publish.
+
+const needsApprovedCheck = "The work cannot be verified yet: that runs the project's code, which needs the user's approval. " +
+	"Call check, change no file after it, and finish again."
+
+// awaitsApproval reports whether checking c would run code that the user has yet to allow.
+// The caller holds g.mu.
+func (g *gate) awaitsApproval(ctx context.Context, c repo.Candidate) (bool, error) {
+	switch level := g.want.level(); {
+	case level == ledger.Off, level == ledger.Builds && !g.env.Permits("check"):
+		return false, nil
+	case !g.env.NeedsApproval(tool.RunsCode), lode.Approved(ctx), c.Tree == g.approvedTree, g.last.of == step{c.Base, c.Tree}:
+		return false, nil
+	case g.command != "" || level != ledger.Builds:
+		return true, nil
+	}
+	files, err := g.filesOf(ctx, c.Tree)
+	return g.concernsLake(files, c.Changes), err
+}
+
+// noteApproval remembers the files that an approved check or publish has left.
+func (g *gate) noteApproval(ctx context.Context) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if c, err := g.env.Checkout.Pending(ctx); err == nil { // or else the user is asked again
+		g.approvedTree = c.Tree
+	}
+}
+
+// finishOnceApproved sends the model back for an approval, if verify needs one.
+func (g *gate) finishOnceApproved(verify func(context.Context) (string, error)) func(context.Context) (string, error) {
+	return func(ctx context.Context) (feedback string, err error) {
+		if !g.want.Check || !g.env.NeedsApproval(tool.RunsCode) {
+			return verify(ctx)
+		}
+		c, err := g.env.Checkout.Pending(ctx)
+		if err != nil {
+			return "", err
+		}
+		g.mu.Lock()
+		approved := c.Tree == g.approvedTree
+		g.mu.Unlock()
+		if !approved {
+			return needsApprovedCheck, nil
+		}
+		return verify(ctx)
+	}
+}
