@@ -119,14 +119,25 @@ func (d *door) approval(ctx context.Context, call provider.Call, prepared *tool.
 	if err != nil || !review.Ask {
 		return false, nil, err
 	}
-	q = &Question{
-		ID: newID(), Text: strings.TrimSpace(fmt.Sprintf("Run %s with these arguments?\n%s\n\n%s", call.Name, call.Arguments, review.Text)),
-		Options: []string{answerYes, answerNo}, Call: &call, Review: review.Text,
-	}
+	q = approvalQuestion(call, review.Text)
 	if listed {
 		q.Always = shell.Suggest(line)
 	}
 	return false, q, nil
+}
+
+func approvalQuestion(call provider.Call, review string) *Question {
+	return &Question{
+		ID: newID(), Text: strings.TrimSpace(fmt.Sprintf("Run %s with these arguments?\n%s\n\n%s", call.Name, call.Arguments, review)),
+		Options: []string{answerYes, answerNo}, Call: &call, Review: review,
+	}
+}
+
+// AskApproval returns the error with which [Hooks.Finish] asks the user before it
+// does what name stands for. After a yes the hook is called again, and
+// [Approved] is true. After a no the run fails.
+func AskApproval(name, review string) error {
+	return &pause{question: approvalQuestion(provider.Call{ID: "finish_" + newID(), Name: name, Arguments: "{}"}, review)}
 }
 
 // review gathers what the hooks say of a call.

@@ -191,3 +191,26 @@ func TestALongListOfApprovalsIsRefused(t *testing.T) {
 	is(t, errOf(e.Create(t.Context(), lode.Spec{Allow: lode.Allow(names...)})), lode.ErrInvalid)
 	is(t, errOf(e.Create(t.Context(), lode.Spec{Approve: slices.Repeat([]string{"todo"}, len(names))})), lode.ErrInvalid)
 }
+
+func TestAFinishHookCanAsk(t *testing.T) {
+	var tr trace
+	cfg := lode.Config{Dir: t.TempDir(), Model: plays(says("first"), says("second")), Hooks: lode.Hooks{Finish: func(ctx context.Context) (string, error) {
+		if !lode.Approved(ctx) {
+			return "", lode.AskApproval("audit", "It is slow.")
+		}
+		tr.add("audit")
+		return "", nil
+	}}}
+	e := open(t, cfg)
+	s := create(t, e, lode.Spec{})
+	q := run(t, s, "go").Question
+	has(t, q.Text, "audit", "It is slow.")
+	ok(t, e.Close())
+
+	s = resume(t, cfg, s)
+	result := answer(t, s, q, "yes")
+	same(t, []any{result.Reason, result.Text, result.Steps}, []any{lode.EventFinished, "first", 0})
+	ok(t, s.Answer(t.Context(), run(t, s, "again").Question.ID, "no: not now"))
+	has(t, await(t, s, lode.EventError).Detail, "declined", "not now")
+	same(t, tr.take(), "audit")
+}

@@ -81,7 +81,7 @@ func (r *resident) budget() (limit, used Budget) {
 func (m *meta) spent(until time.Time) Budget {
 	used := m.Spent
 	if m.Since != 0 {
-		used.Seconds += max(0, until.Sub(time.UnixMilli(m.Since)).Seconds())
+		used.Seconds += float64(max(0, until.UnixMilli()-m.Since)) / 1000
 	}
 	return used
 }

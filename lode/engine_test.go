@@ -90,7 +90,9 @@ func TestTwoEnginesShareADirectory(t *testing.T) {
 	<-g.reached
 	theirs, err := second.Session(ctx, mine.ID())
 	ok(t, err)
-	same(t, status(t, theirs), status(t, mine))
+	seen, own := status(t, theirs), status(t, mine)
+	seen.Spent.Seconds = own.Spent.Seconds // the clock runs between the two
+	same(t, seen, own)
 	is(t, errOf(theirs.Send(ctx, lode.Message{Text: "hello"})), lode.ErrBusy)
 	is(t, theirs.Delete(ctx), lode.ErrBusy)
 

@@ -63,7 +63,7 @@ func (*pause) Error() string { return "the run waits for the user" }
 
 // pausedCalls are what a run that ended with an approval has left to do.
 type pausedCalls struct {
-	batch *loop.Batch
+	batch *loop.Batch // nil if a Finish hook asked
 	task  *subagentState
 }
 
@@ -73,7 +73,7 @@ func (t *transaction) pause(p *pause, open *loop.Batch) (left pausedCalls) {
 	t.add(event(EventQuestion, p.question.Text))
 	if p.question.Call == nil {
 		t.closeBatch(open, "(not run: work is paused until the user answers your question)")
-	} else {
+	} else if open != nil {
 		left = pausedCalls{open, p.task}
 		for i, result := range open.Results {
 			if result != nil && !open.Started[i] {

@@ -35,16 +35,25 @@ func (r *resident) result() Result {
 		Reason: end.Reason, Detail: end.Detail, Question: r.meta.Question.clone(), Unpublished: slices.Clone(r.meta.Unpublished),
 		Entries: slices.Clone(r.entries[end.From:end.To]),
 	}
+	if result.Text = lastReply(result.Entries); result.Reason == EventFinished { // perhaps before an approval
+		result.Text = lastReply(r.entries[:end.To])
+	}
 	for _, e := range result.Entries {
 		result.Usage, result.USD = result.Usage.Add(e.Usage), addUSD(result.USD, e.USD)
-		if e.Type == EntryAssistant {
-			result.Text = e.Text
-		}
 		if e.isStep() {
 			result.Steps++
 		}
 	}
 	return result
+}
+
+func lastReply(log []Entry) string {
+	for _, e := range slices.Backward(log) {
+		if e.Type == EntryAssistant {
+			return e.Text
+		}
+	}
+	return ""
 }
 
 // err stands in for the error of a run that is known only from the log.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/provider"
@@ -67,11 +68,26 @@ func (r *run) within(ctx context.Context, hooks []Hooks) error {
 			return h.Run(ctx, func(ctx context.Context) error { return r.within(ctx, hooks[i+1:]) })
 		}
 	}
-	err := r.loop.Run(ctx)
+	done, err := r.resumeFinish(ctx)
+	if err == nil && !done {
+		err = r.loop.Run(ctx)
+	}
 	if errors.As(err, &r.asked) {
 		return nil
 	}
 	return err
+}
+
+// resumeFinish goes on from a Finish hook that has asked for approval, if one has.
+func (r *run) resumeFinish(ctx context.Context) (done bool, err error) {
+	from := r.resumed
+	if from == nil || from.batch != nil {
+		return false, nil
+	}
+	if r.resumed = nil; !from.verdict.yes && !r.steered() {
+		return false, errors.New(strings.TrimSuffix("the user declined what was needed to finish: "+from.verdict.reason, ": "))
+	}
+	return r.loop.Judge(context.WithValue(ctx, approvedKey{}, from.verdict.yes), lastReply(r.log()))
 }
 
 // Call implements [loop.Tools].

@@ -148,7 +148,7 @@ type Hooks struct {
 	Review func(ctx context.Context, call provider.Call, listed bool) (Review, error)
 
 	// Finish is asked when the model stops. Feedback goes to the model as a
-	// message, and the run goes on. An error ends the run.
+	// message, and the run goes on. An error ends the run: see also [AskApproval].
 	Finish func(context.Context) (feedback string, err error)
 }
 

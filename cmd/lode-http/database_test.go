@@ -109,6 +109,8 @@ func TestApprovalsForksVerificationAndEventsFollowASession(t *testing.T) {
 	s.via(b).do("GET", s.path("/diff"), nil).want(200) // which makes b its node
 	s = s.via(c)
 	s.post("/answer", object{"id": s.status().Question.ID, "answer": "yes"}).want(202)
+	s.settle() // verifying runs code too
+	s.post("/answer", object{"id": s.status().Question.ID, "answer": "yes"}).want(202)
 	log := s.settle()
 	equal(t, "the end", outline(log[len(log)-2:]), []string{"verified", "run_finished"})
 	equal(t, "the approved call's work", read(t, s.via(b).project("approved")), "once\n")

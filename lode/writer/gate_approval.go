@@ -10,10 +10,8 @@ import (
 )
 
 // The gate's check runs the project's code. Where that needs the user's approval,
-// it runs only on files with which they have approved a check or a publish.
-
-const needsApprovedCheck = "The work cannot be verified yet: that runs the project's code, which needs the user's approval. " +
-	"Call check, change no file after it, and finish again."
+// it runs only on files with which they have approved a check, a publish or the
+// verification at the end of a run.
 
 // awaitsApproval reports whether checking c would run code that the user has yet to allow.
 // The caller holds g.mu.
@@ -39,10 +37,10 @@ func (g *gate) noteApproval(ctx context.Context) {
 	}
 }
 
-// finishOnceApproved sends the model back for an approval, if verify needs one.
+// finishOnceApproved asks the user before verify runs, if it must.
 func (g *gate) finishOnceApproved(verify func(context.Context) (string, error)) func(context.Context) (string, error) {
 	return func(ctx context.Context) (feedback string, err error) {
-		if !g.want.Check || !g.env.NeedsApproval(tool.RunsCode) {
+		if !g.want.Check || !g.env.NeedsApproval(tool.RunsCode) || lode.Approved(ctx) {
 			return verify(ctx)
 		}
 		c, err := g.env.Checkout.Pending(ctx)
@@ -53,7 +51,7 @@ func (g *gate) finishOnceApproved(verify func(context.Context) (string, error)) 
 		approved := c.Tree == g.approvedTree
 		g.mu.Unlock()
 		if !approved {
-			return needsApprovedCheck, nil
+			return "", lode.AskApproval("verify", "The model has finished. Verifying its work runs the project's code.\n\n"+describeChanges(c))
 		}
 		return verify(ctx)
 	}

@@ -186,11 +186,36 @@ func TestStrictRunsTheCommandInAFreshCopy(t *testing.T) {
 	equal(t, d.verification().Passed, true)
 }
 
+func TestTheCheckWaitsForTheApprovalOfCode(t *testing.T) {
+	d := newProject(t, runScripts, `"approve": ["bash"], "verify": {"check": true}`, scripts())
+	asksAbout := func(name string, run lode.Result) {
+		t.Helper()
+		if run.Question == nil || run.Question.Call.Name != name {
+			t.Fatalf("the run ended with %s (%s), not a question about %s", run.Reason, run.Detail, name)
+		}
+		equal(t, d.verification(), nil)
+	}
+	before := d.head()
+	run, _ := d.try(writes("use.sh", "false\n"))
+	asksAbout("publish", run)
+	contains(t, run.Question.Review, "not checked yet", "use.sh")
+	d.replies = []scripted.Reply{writes("use.sh", "touch ran\n"), checks(), stops()}
+	run = d.answer("yes")
+	contains(t, saidBy("publish", run), "nothing was pushed")
+	equal(t, d.head(), before)
+	asksAbout("check", run)
+	asksAbout("verify", d.answer("no"))
+	if _, err := os.Stat(filepath.Join(d.status().Dir, "ran")); err == nil {
+		t.Error("the project's code ran")
+	}
+	d.answer("yes")
+	equal(t, d.verification().Passed, true)
+}
+
 func TestTheDefaultRunsNothingThatTheSessionCouldNot(t *testing.T) {
 	for name, fields := range map[string]string{
-		"no check tool":  `"tools": ["write", "publish"]`,
-		"check is asked": `"approve": ["check"]`,
-		"turned off":     `"verify": {"check": false}`,
+		"no check tool": `"tools": ["write", "publish"]`,
+		"turned off":    `"verify": {"check": false}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newProject(t, "touch ran; false", fields, scripts())

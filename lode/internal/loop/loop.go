@@ -73,7 +73,7 @@ func (l *Loop) Run(ctx context.Context) error {
 		case reply.CutOff():
 			err = l.askAgain(reply)
 		case len(reply.Calls) == 0:
-			done, err = l.finish(ctx, reply.Text)
+			done, err = l.Judge(ctx, reply.Text)
 		}
 		if err != nil || done {
 			return err
@@ -81,7 +81,9 @@ func (l *Loop) Run(ctx context.Context) error {
 	}
 }
 
-func (l *Loop) finish(ctx context.Context, reply string) (done bool, err error) {
+// Judge asks Finish about the last reply, and logs any feedback. Call it before
+// Run to go on from a Finish that stopped an earlier run.
+func (l *Loop) Judge(ctx context.Context, reply string) (done bool, err error) {
 	if l.Finish == nil {
 		return true, nil
 	}
