@@ -3,14 +3,22 @@ package lode
 import (
 	"context"
 	"slices"
+
+	"github.com/lode-agent/lode/lode/internal/worktree"
 )
+
+// Claim brings the session into this engine's memory, or fails with [ErrBusy].
+// With [Config.Roaming], a run that another engine left unfinished goes on here.
+func (s *Session) Claim(ctx context.Context) error {
+	return s.control(ctx, func(*resident, *transaction) error { return nil })
+}
 
 // CopyTo copies the session, with its unpublished work, to the store of engines
 // that have [Config.Roaming]. If the session is there already, or is busy here,
 // the error wraps [ErrConflict].
 func (s *Session) CopyTo(ctx context.Context, to Store) error {
 	return s.use(ctx, func(ctx context.Context, r *resident) error {
-		var work []note
+		var work worktree.Stored
 		if status, err := s.Status(ctx); err != nil {
 			return err
 		} else if status.Checkout == CheckoutReady {
@@ -25,7 +33,7 @@ func (s *Session) CopyTo(ctx context.Context, to Store) error {
 			return conflictf("the session is busy")
 		}
 		t := r.begin()
-		t.notes = work
+		t.addBundles(work.Bundles...)
 		c, err := t.encode()
 		if err != nil {
 			return err
@@ -46,16 +54,15 @@ func (s *Session) CopyTo(ctx context.Context, to Store) error {
 	})
 }
 
-// packWork returns the notes, if any are needed, from which the checkout can be
-// rebuilt and forked.
-func (r *resident) packWork(ctx context.Context) ([]note, error) {
+// packWork returns what, if anything, the checkout can be rebuilt and forked from.
+func (r *resident) packWork(ctx context.Context) (none worktree.Stored, err error) {
 	files, err := r.files(ctx)
-	if err != nil || files.checkout == nil {
-		return nil, err
-	}
-	kept, err := r.checkpointsTo(ctx, files.checkout, len(r.log()))
 	if err != nil {
-		return nil, err
+		return none, err
 	}
-	return firstWork(ctx, files.checkout, objectsOf(kept))
+	kept, err := r.checkpointsTo(ctx, files, len(r.log()))
+	if kept == nil {
+		return none, err
+	}
+	return worktree.Pack(ctx, files.Checkout(), historyOf(kept))
 }

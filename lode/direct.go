@@ -56,13 +56,13 @@ func (d *door) callAndLog(ctx context.Context, call provider.Call) outcome {
 	started := false
 	out := d.call(ctx, call, func() error {
 		started = true
-		return d.session.noteStart(ctx, d, call.Name, note{Direct: &call})
+		return d.recordStart(ctx, call.Name, note{Direct: &call})
 	})
 	var err error
 	switch e := callEntry(call, loop.ResultOf(call, out.result)); {
 	case out.awaitsApproval():
 	case started:
-		err = d.session.keepWork(ctx, d.checkout, func(t *transaction) { t.add(e) })
+		err = d.recordWork(ctx, func(t *transaction) { t.add(e) })
 	default:
 		err = d.session.record(e, true)
 	}

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/lode-agent/lode/lode/internal/tree"
+	"github.com/lode-agent/lode/lode/internal/worktree"
 )
 
 // An Engine keeps sessions and runs them. It is safe for concurrent use.
@@ -194,13 +195,7 @@ func (e *Engine) list(ctx context.Context, owner *string) iter.Seq2[Status, erro
 
 func (e *Engine) sessionDir(id string) string { return filepath.Join(e.cfg.Dir, "sessions", id) }
 
-// What package repo makes in a session's directory.
-const (
-	checkoutName = "checkout"
-	mirrorName   = "mirror.git"
-)
-
-func (e *Engine) checkoutDir(id string) string { return filepath.Join(e.sessionDir(id), checkoutName) }
+func (e *Engine) checkoutDir(id string) string { return worktree.CheckoutDir(e.sessionDir(id)) }
 
 // A memory is the live state of a session, with the saved state that it goes with.
 type memory struct {

@@ -11,54 +11,12 @@ import (
 
 	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/lode/internal/tree"
+	"github.com/lode-agent/lode/lode/internal/worktree"
 	"github.com/lode-agent/lode/repo"
 )
 
 // EventForked follows the entries that a fork has from its parent.
 const EventForked EventKind = "forked"
-
-// A checkpoint is the checkout just before a call that could change it. Taken
-// then, it costs nothing while a model only reads, and no crash or abort can
-// come between a change and its record.
-type checkpoint struct {
-	Entries   int        `json:"entries"`       // the length of the log
-	Tree      string     `json:"tree,omitzero"` // empty if the files were not kept
-	Workspace repo.State `json:"workspace"`
-}
-
-// noteStart records that a call may now have an effect.
-func (r *resident) noteStart(ctx context.Context, d *door, tool string, n note) error {
-	r.mu.Lock()
-	current := len(r.checkpoints) > 0 && r.checkpoints[len(r.checkpoints)-1].Entries == len(r.entries)
-	conversed := r.meta.Running || r.meta.Ending != ending{} // or there is nothing to fork
-	r.mu.Unlock()
-
-	if !isOwnTool(tool) {
-		r.projectHosts(ctx)
-	}
-	if checkout := d.checkout; checkout != nil && !current && !isOwnTool(tool) {
-		n.Files = &checkpoint{Workspace: checkout.State()}
-		if conversed {
-			tree, err := checkout.Snapshot(ctx)
-			if err == nil {
-				err = r.keepCheckpoint(ctx, checkout, tree)
-			}
-			if ctx.Err() != nil {
-				return context.Cause(ctx)
-			} else if err != nil { // the call may be the one that mends this
-				r.logger.Warn("the files could not be kept for a fork", "error", err)
-				tree = ""
-			}
-			n.Files.Tree = tree
-		}
-	}
-	return r.commitBundle(nil, func(t *transaction) {
-		if n.Files != nil {
-			n.Files.Entries = t.meta.Entries
-		}
-		t.notes = append(t.notes, n)
-	})
-}
 
 // Fork returns a new, idle session with the conversation and the files as they
 // were just after the entry with this index. Ignored files are left out.
@@ -68,22 +26,13 @@ func (r *resident) noteStart(ctx context.Context, d *door, tool string, n note) 
 func (s *Session) Fork(ctx context.Context, at int) (*Session, error) {
 	e, id := s.engine, newID()
 	err := s.use(ctx, func(ctx context.Context, parent *resident) error {
-		files, err := parent.files(ctx)
-		if err != nil {
-			return err
-		}
 		if length := len(parent.log()); at < 0 || at >= length {
 			return invalidf("there is no entry %d: the log has %d", at, length)
-		} else if files.checkout == nil && files.workspace != nil {
-			return conflictf("a session that works in place cannot be forked")
 		}
-		var from forkedFiles
-		if files.checkout != nil {
-			if from, err = parent.forkFiles(ctx, files.checkout, at, id); err != nil {
-				return err
-			}
+		t, err := parent.forkFiles(ctx, at, id)
+		if err == nil {
+			err = parent.copyInto(t, id, at)
 		}
-		t, err := parent.inherit(id, at, from)
 		if err != nil {
 			return err
 		}
@@ -96,8 +45,11 @@ func (s *Session) Fork(ctx context.Context, at int) (*Session, error) {
 }
 
 // checkpointsTo returns the checkpoints up to the one that has the files as
-// they were just after the entry at.
-func (r *resident) checkpointsTo(ctx context.Context, checkout *repo.Checkout, at int) ([]checkpoint, error) {
+// they were just after the entry at. Only a checkout has any.
+func (r *resident) checkpointsTo(ctx context.Context, files worktree.Tree, at int) ([]checkpoint, error) {
+	if files.Checkout() == nil {
+		return nil, nil
+	}
 	upTo := func() (kept []checkpoint, complete bool) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -108,13 +60,12 @@ func (r *resident) checkpointsTo(ctx context.Context, checkout *repo.Checkout, a
 	}
 	kept, complete := upTo()
 	if !complete { // nothing has changed the files since, unless it starts just now
-		now := checkpoint{Workspace: checkout.State()}
-		var err error
-		if now.Tree, err = checkout.Snapshot(ctx); err != nil {
+		now, err := files.Checkpoint(ctx)
+		if err != nil {
 			return nil, err
 		}
 		if kept, complete = upTo(); !complete {
-			kept = append(kept, now)
+			kept = append(kept, checkpoint{Checkpoint: now})
 		}
 	}
 	if kept[len(kept)-1].Tree == "" {
@@ -123,61 +74,52 @@ func (r *resident) checkpointsTo(ctx context.Context, checkout *repo.Checkout, a
 	return kept, nil
 }
 
-// objectsOf lists what the checkpoints need, starting with the last one's tree.
-func objectsOf(kept []checkpoint) (ids []string) {
-	for _, c := range slices.Backward(kept) {
-		if c.Tree != "" {
-			ids = append(ids, c.Tree, c.Workspace.LocalBase)
+func historyOf(kept []checkpoint) (history []worktree.Checkpoint) {
+	for _, c := range kept {
+		history = append(history, c.Checkpoint)
+	}
+	return history
+}
+
+// forkFiles makes the files of the session id, and starts its first transaction.
+func (r *resident) forkFiles(ctx context.Context, at int, id string) (*transaction, error) {
+	files, err := r.files(ctx)
+	if err != nil {
+		return nil, err
+	}
+	kept, err := r.checkpointsTo(ctx, files, at)
+	if err != nil {
+		return nil, err
+	}
+	to := repo.Config{Dir: r.engine.sessionDir(id), Timeout: r.engine.cfg.Limits.Git}
+	if kept != nil {
+		if to.Box, err = r.box(id, r.engine.checkoutDir(id)); err != nil {
+			return nil, err
 		}
 	}
-	return ids
+	stored, err := files.Fork(ctx, to, historyOf(kept))
+	if errors.Is(err, worktree.ErrInPlace) {
+		return nil, conflictf("%w", err)
+	}
+	t := &transaction{meta: meta{Workspace: stored.State}}
+	for i := range len(kept) - 1 {
+		t.notes = append(t.notes, note{Files: &kept[i]})
+	}
+	t.addBundles(stored.Bundles...)
+	return t, err
 }
 
-// forkedFiles is what a fork stores about its checkout.
-type forkedFiles struct {
-	state repo.State
-	notes []note
-}
-
-// forkFiles makes the checkout of the session id.
-func (r *resident) forkFiles(ctx context.Context, checkout *repo.Checkout, at int, id string) (f forkedFiles, err error) {
-	kept, err := r.checkpointsTo(ctx, checkout, at)
-	if err != nil {
-		return f, err
-	}
-	last := len(kept) - 1
-	for i := range last {
-		f.notes = append(f.notes, note{Files: &kept[i]})
-	}
-	trees := objectsOf(kept)
-	box, err := r.box(id, r.engine.checkoutDir(id))
-	if err != nil {
-		return f, err
-	}
-	cfg := repo.Config{Dir: r.engine.sessionDir(id), Source: checkout.Mirror().Source(), Box: box, Timeout: r.engine.cfg.Limits.Git}
-	fork, err := checkout.Fork(ctx, cfg, kept[last].Workspace, trees...)
-	if err != nil {
-		return f, fmt.Errorf("copy the checkout: %w", err)
-	}
-	if f.state = fork.State(); r.engine.cfg.Roaming {
-		var work []note
-		work, err = firstWork(ctx, fork, trees)
-		f.notes = append(f.notes, work...)
-	}
-	return f, err
-}
-
-// inherit returns the first transaction of a fork. It comes after the slow
-// part, so that it sees any narrowing that was acknowledged meanwhile.
-func (r *resident) inherit(id string, at int, files forkedFiles) (*transaction, error) {
+// copyInto gives a fork the session's settings and conversation. It comes after
+// the slow part, so that it sees any narrowing that was acknowledged meanwhile.
+func (r *resident) copyInto(t *transaction, id string, at int) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	p := &r.meta
-	t := &transaction{live: r.live, notes: files.notes, meta: meta{
+	t.live, t.meta = r.live, meta{
 		Format: formatVersion, ID: id, Created: time.Now().UnixMilli(), Owner: p.Owner, Labels: p.Labels,
-		Source: p.Source, Checkout: CheckoutReady, Workspace: files.state, Agent: p.Agent, Tools: p.Tools, Approve: p.Approve,
+		Source: p.Source, Checkout: CheckoutReady, Workspace: t.meta.Workspace, Agent: p.Agent, Tools: p.Tools, Approve: p.Approve,
 		Model: p.Model, Budget: p.Budget, Toolkits: p.Toolkits, Hosts: p.Hosts, ProjectHosts: p.ProjectHosts, Attended: p.Attended,
-	}}
+	}
 	for _, b := range r.briefings {
 		if b.Entries <= at {
 			t.notes = append(t.notes, note{Briefing: &b})
@@ -197,7 +139,7 @@ func (r *resident) inherit(id string, at int, files forkedFiles) (*transaction, 
 	t.closeBatch(open, "(not run: the session was forked before this call)")
 	t.add(event(EventForked, fmt.Sprintf("Forked from session %s at entry %d.", r.id, at)))
 	t.meta.Spent = p.spent(time.Now())
-	return t, t.apply(r.engine.cfg.Toolkits, OnFork, nil)
+	return t.apply(r.engine.cfg.Toolkits, OnFork, nil)
 }
 
 // todosAfter returns the task list after a batch's results.

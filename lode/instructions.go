@@ -31,7 +31,7 @@ func (r *run) instructions(ctx context.Context) (loop.Instructions, error) {
 		}
 	}
 	parts = append(parts, loop.Part{Name: "your role", Text: r.door.agent.Instructions})
-	ws := r.door.workspace
+	ws := r.door.files.Workspace()
 	if ws != nil {
 		parts = append(parts, repositoryInstructions(ws)...)
 		parts = append(parts,

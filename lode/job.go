@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"time"
 
-	"github.com/lode-agent/lode/lode/internal/tree"
-	"github.com/lode-agent/lode/repo"
+	"github.com/lode-agent/lode/lode/internal/worktree"
 )
 
 // A job is the work that keeps a session busy: a checkout, a run, or one and
@@ -93,12 +91,13 @@ func (r *resident) endJob(result Result, err error) {
 // checkOut clones the session's repository, and reports whether a run follows.
 func (r *resident) checkOut(ctx context.Context) bool {
 	var (
-		checkout *repo.Checkout
-		work     []note
+		files  worktree.Tree
+		stored worktree.Stored
 	)
-	err := r.shield(func() (err error) {
-		if checkout, err = r.clone(ctx); err == nil && r.engine.cfg.Roaming {
-			work, err = firstWork(ctx, checkout, nil)
+	err := r.shield(func() error {
+		cfg, err := r.checkoutConfig(new(r.snapshot()))
+		if err == nil {
+			files, stored, err = worktree.Clone(ctx, cfg)
 		}
 		return err
 	})
@@ -111,7 +110,7 @@ func (r *resident) checkOut(ctx context.Context) bool {
 		err = context.Cause(ctx)
 	}
 	if err == nil {
-		err = r.commitCheckout(checkout, work)
+		err = r.commitCheckout(files, stored)
 	}
 	if err == nil {
 		if !r.meta.Running {
@@ -134,28 +133,13 @@ func (r *resident) checkOut(ctx context.Context) bool {
 	return false
 }
 
-func (r *resident) clone(ctx context.Context) (*repo.Checkout, error) {
-	m := r.snapshot()
-	// An attempt that was cut off, or never recorded, may have left these.
-	for _, name := range []string{checkoutName, mirrorName} {
-		if err := tree.Remove(filepath.Join(r.engine.sessionDir(r.id), name)); err != nil {
-			return nil, err
-		}
-	}
-	cfg, err := r.repoConfig(&m)
-	if err != nil {
-		return nil, err
-	}
-	return repo.Clone(ctx, cfg)
-}
-
 // commitCheckout makes the checkout ready and starts the run that waited for
 // it, in one step, so that the session is never idle between the two.
-func (r *resident) commitCheckout(checkout *repo.Checkout, work []note) error {
+func (r *resident) commitCheckout(files worktree.Tree, stored worktree.Stored) error {
 	t := r.begin()
-	t.notes = work
+	t.addBundles(stored.Bundles...)
 	t.move(transition{kind: EventCheckoutReady})
-	t.meta.Workspace = checkout.State()
+	t.meta.Workspace = stored.State
 	t.meta.Source.Branch = t.meta.Workspace.Branch
 	if !r.job.provisional {
 		t.add(event(EventCheckoutReady, "The repository is ready."))
@@ -168,7 +152,7 @@ func (r *resident) commitCheckout(checkout *repo.Checkout, work []note) error {
 	if err := r.commit(t); err != nil {
 		return err
 	}
-	r.resources.files = &files{checkout.Workspace(), checkout}
+	r.resources.files = files
 	return nil
 }
 

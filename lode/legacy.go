@@ -2,11 +2,9 @@ package lode
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 
 	"github.com/lode-agent/lode/lode/internal/loop"
-	"github.com/lode-agent/lode/repo"
 )
 
 // upgrade turns the metadata of a session of lode 0.5.0, whose log is already
@@ -68,14 +66,4 @@ func lastEnding(log []Entry) (end ending) {
 		}
 	}
 	return end
-}
-
-// adopt takes over the clone of a session of lode 0.5.0, whose state has no branch.
-func adopt(ctx context.Context, cfg repo.Config, state repo.State) (*repo.Checkout, error) {
-	state.Branch = cfg.Source.Branch
-	checkout, err := repo.Adopt(ctx, cfg, state)
-	if err != nil {
-		return nil, err
-	}
-	return checkout, cfg.Save(ctx, state)
 }

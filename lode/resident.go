@@ -13,7 +13,6 @@ import (
 	"github.com/lode-agent/lode/policy"
 	"github.com/lode-agent/lode/policy/egress"
 	"github.com/lode-agent/lode/provider"
-	"github.com/lode-agent/lode/repo"
 )
 
 // A resident is a session in memory, with its lease. It is loaded when
@@ -49,7 +48,6 @@ type resident struct {
 	refused     []egress.Target // the hosts that the latest run has logged as refused
 	checkpoints []checkpoint
 	briefings   []loop.Briefing
-	bundle      *repo.Bundle // the latest, less its pack
 	keys        map[string]bool
 	job         *job
 	lastJob     *job             // keeps the error of the latest run, which the log has only as text
@@ -58,7 +56,6 @@ type resident struct {
 	changed     chan struct{}
 	doomed      bool // the session is erased when it is unloaded
 
-	bundling  sync.Mutex   // keeps bundles in the order of their snapshots
 	history   loop.History // belongs to the job
 	resources resources
 }

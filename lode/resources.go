@@ -12,15 +12,15 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/lode-agent/lode/lode/internal/worktree"
 	"github.com/lode-agent/lode/policy/sandbox"
-	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool"
 )
 
 // resources holds a session's files, sandbox and toolkits, each opened on first use.
 type resources struct {
 	// These two are guarded by the resident's mu.
-	files   *files
+	files   worktree.Tree
 	toolbox *toolbox
 
 	openingFiles sync.Mutex
@@ -31,15 +31,9 @@ type resources struct {
 	closeNetwork  func()
 }
 
-// files are where a session works. Both are nil if it has none.
-type files struct {
-	workspace *repo.Workspace
-	checkout  *repo.Checkout
-}
-
 // A toolbox is the sum of the engine's configuration and a session's kits.
 type toolbox struct {
-	files
+	files  worktree.Tree
 	runner *sandbox.Runner
 	kits   []namedKit
 	tools  []Tool
@@ -76,57 +70,6 @@ func (r *resident) closeKits(q *toolbox) error {
 	return errors.Join(errs...)
 }
 
-// files returns the session's workspace and checkout.
-func (r *resident) files(ctx context.Context) (files, error) {
-	r.resources.openingFiles.Lock()
-	defer r.resources.openingFiles.Unlock()
-	r.mu.Lock()
-	m, known := r.meta, r.resources.files
-	r.mu.Unlock()
-	if known != nil {
-		return *known, nil
-	}
-	if m.Checkout != CheckoutReady {
-		return files{}, conflictf("the session has no checkout: it is %s", m.Checkout)
-	}
-	opened, err := r.openFiles(ctx, &m)
-	if err != nil {
-		return files{}, err
-	}
-
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.resources.files = &opened
-	return opened, nil
-}
-
-func (r *resident) openFiles(ctx context.Context, m *meta) (files, error) {
-	switch {
-	case m.Dir != "":
-		box, err := r.box(r.id, m.Dir)
-		return files{workspace: &repo.Workspace{Root: m.Dir, Box: box}}, err
-	case m.Source == Source{}:
-		return files{}, nil
-	}
-	cfg, err := r.repoConfig(m)
-	if err != nil {
-		return files{}, err
-	}
-	var checkout *repo.Checkout
-	switch {
-	case r.engine.cfg.Roaming:
-		checkout, err = r.rebuild(ctx, cfg)
-	case m.Workspace.Branch == "":
-		checkout, err = adopt(ctx, cfg, m.Workspace)
-	default:
-		checkout, err = repo.Open(cfg, m.Workspace)
-	}
-	if err != nil {
-		return files{}, fmt.Errorf("open the checkout: %w", err)
-	}
-	return files{checkout.Workspace(), checkout}, nil
-}
-
 // box returns a box on dir, with the scratch directory of the session id.
 func (r *resident) box(id, dir string) (*sandbox.Box, error) {
 	runner, err := r.runner()
@@ -148,7 +91,7 @@ func (r *resident) runner() (runner *sandbox.Runner, err error) {
 	runner = r.engine.cfg.Sandbox
 	for _, toolkit := range r.engine.cfg.Toolkits {
 		if toolkit.Sandbox != nil {
-			if runner, err = toolkit.Sandbox(r.env(toolkit.Name, &m, files{}), runner); err != nil {
+			if runner, err = toolkit.Sandbox(r.env(toolkit.Name, &m), runner); err != nil {
 				return nil, fmt.Errorf("the %s toolkit's sandbox: %w", toolkit.Name, err)
 			}
 		}
@@ -160,31 +103,11 @@ func (r *resident) runner() (runner *sandbox.Runner, err error) {
 	return res.runner, nil
 }
 
-func (r *resident) repoConfig(m *meta) (repo.Config, error) {
-	cfg := repo.Config{
-		Dir: r.engine.sessionDir(r.id), ID: r.id, Source: m.Source, Timeout: r.engine.cfg.Limits.Git,
-		Shared: filepath.Join(r.engine.cfg.Dir, "clones"), Save: r.saveWorkspace,
-	}
-	var err error
-	if cfg.Box, err = r.box(r.id, r.engine.checkoutDir(r.id)); err != nil {
-		return cfg, err
-	}
-	for _, toolkit := range slices.Backward(r.engine.cfg.Toolkits) {
-		if toolkit.Remote != nil {
-			if cfg.Remote, err = toolkit.Remote(r.env(toolkit.Name, m, files{})); err != nil || cfg.Remote != nil {
-				break
-			}
-		}
-	}
-	return cfg, err
-}
-
-func (r *resident) env(toolkit string, m *meta, f files) *Env {
+func (r *resident) env(toolkit string, m *meta) *Env {
 	cfg := &r.engine.cfg
 	owner := sha256.Sum256([]byte(m.Owner))
 	return &Env{
 		ID: r.id, Owner: m.Owner, Labels: maps.Clone(m.Labels), Source: m.Source,
-		Workspace: f.workspace, Checkout: f.checkout,
 		CacheDir:   filepath.Join(cfg.Dir, "cache", hex.EncodeToString(owner[:16])),
 		HTTPClient: cfg.HTTPClient, Logger: r.logger,
 		toolkit: toolkit, resident: r,
@@ -224,8 +147,8 @@ func (r *resident) openKits(ctx context.Context, q *toolbox) (err error) {
 		if toolkit.Open == nil {
 			continue
 		}
-		env := r.env(toolkit.Name, &m, q.files)
-		env.Sandbox = q.runner
+		env := r.env(toolkit.Name, &m)
+		env.Sandbox, env.Workspace, env.Checkout = q.runner, q.files.Workspace(), q.files.Checkout()
 		kit, err := toolkit.Open(ctx, env)
 		if err != nil {
 			return fmt.Errorf("open the %s toolkit: %w", toolkit.Name, err)

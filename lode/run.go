@@ -94,7 +94,7 @@ func (r *run) resumeFinish(ctx context.Context) (done bool, err error) {
 func (r *run) Call(ctx context.Context, b *loop.Batch, i int) error {
 	call := b.Calls[i]
 	out := r.door.call(ctx, call, func() error {
-		err := r.noteStart(ctx, r.door, call.Name, note{Started: call.ID})
+		err := r.recordStart(ctx, call.Name, note{Started: call.ID})
 		b.Started[i] = err == nil
 		return err
 	})
@@ -104,7 +104,7 @@ func (r *run) Call(ctx context.Context, b *loop.Batch, i int) error {
 	b.Results[i] = new(loop.ResultOf(call, out.result))
 	// The last result is stored with the entry that follows at once.
 	if b.Started[i] && (i < len(b.Calls)-1 || r.engine.cfg.Roaming) {
-		out.halt = cmp.Or(out.halt, r.keepWork(ctx, r.door.checkout, func(t *transaction) {
+		out.halt = cmp.Or(out.halt, r.recordWork(ctx, func(t *transaction) {
 			t.notes = append(t.notes, note{Done: b.Results[i]})
 		}))
 	}

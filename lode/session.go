@@ -225,10 +225,10 @@ func (s *Session) Diff(ctx context.Context, w io.Writer) error {
 		files, err := r.files(ctx)
 		if err != nil {
 			return err
-		} else if files.checkout == nil {
+		} else if files.Checkout() == nil {
 			return conflictf("the session has no repository")
 		}
-		return files.checkout.Diff(ctx, w)
+		return files.Checkout().Diff(ctx, w)
 	})
 }
 

@@ -160,10 +160,6 @@ func (r *resident) remember(n note) {
 	if n.Briefing != nil {
 		r.briefings = append(r.briefings, *n.Briefing)
 	}
-	if n.Work != nil {
-		r.bundle = new(*n.Work)
-		r.bundle.Pack = nil
-	}
 }
 
 func (r *resident) write(ctx context.Context, m *meta, c Commit) error {

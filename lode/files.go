@@ -1,0 +1,162 @@
+package lode
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/lode-agent/lode/lode/internal/worktree"
+	"github.com/lode-agent/lode/repo"
+)
+
+// files returns the session's work tree, which is opened on first use.
+func (r *resident) files(ctx context.Context) (worktree.Tree, error) {
+	r.resources.openingFiles.Lock()
+	defer r.resources.openingFiles.Unlock()
+	r.mu.Lock()
+	m, files := r.meta, r.resources.files
+	r.mu.Unlock()
+	if files != nil {
+		return files, nil
+	} else if m.Checkout != CheckoutReady {
+		return nil, conflictf("the session has no checkout: it is %s", m.Checkout)
+	}
+	files, err := r.openFiles(ctx, &m)
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.resources.files = files
+	return files, nil
+}
+
+func (r *resident) openFiles(ctx context.Context, m *meta) (worktree.Tree, error) {
+	if m.Dir != "" {
+		box, err := r.box(r.id, m.Dir)
+		return worktree.InPlace(m.Dir, box), err
+	} else if m.Source == (Source{}) {
+		return worktree.None(), nil
+	}
+	cfg, err := r.checkoutConfig(m)
+	if err != nil {
+		return nil, err
+	}
+	files, err := worktree.Open(ctx, cfg, m.Workspace)
+	if err != nil {
+		return nil, fmt.Errorf("open the checkout: %w", err)
+	}
+	return files, nil
+}
+
+func (r *resident) checkoutConfig(m *meta) (cfg worktree.Config, err error) {
+	e := r.engine
+	cfg = worktree.Config{Roaming: e.cfg.Roaming, Commit: r.commitFiles, Bundles: r.storedBundles, Config: repo.Config{
+		Dir: e.sessionDir(r.id), ID: r.id, Source: m.Source, Timeout: e.cfg.Limits.Git, Shared: filepath.Join(e.cfg.Dir, "clones"),
+	}}
+	if cfg.Box, err = r.box(r.id, e.checkoutDir(r.id)); err != nil {
+		return cfg, err
+	}
+	for _, toolkit := range slices.Backward(e.cfg.Toolkits) {
+		if toolkit.Remote != nil {
+			if cfg.Remote, err = toolkit.Remote(r.env(toolkit.Name, m)); err != nil || cfg.Remote != nil {
+				break
+			}
+		}
+	}
+	return cfg, err
+}
+
+func (r *resident) commitFiles(b *repo.Bundle, state *repo.State) error {
+	return r.update(func(t *transaction) error {
+		if t.keepHead = state == nil; state != nil {
+			t.meta.Workspace = *state
+		}
+		t.addBundles(b)
+		return nil
+	})
+}
+
+func (t *transaction) addBundles(bundles ...*repo.Bundle) {
+	for _, b := range bundles {
+		if b != nil {
+			t.notes = append(t.notes, note{Work: b})
+		}
+	}
+}
+
+func (r *resident) storedBundles(ctx context.Context) (bundles []*repo.Bundle, err error) {
+	for record, err := range r.engine.store.Read(ctx, r.id, 0) {
+		var n note
+		if err == nil && !record.Entry {
+			err = json.Unmarshal(record.Data, &n)
+		}
+		if err != nil {
+			return nil, err
+		} else if n.Work != nil {
+			bundles = append(bundles, n.Work)
+		}
+	}
+	return bundles, nil
+}
+
+// recordWork commits what add puts in a transaction. If sessions roam, the files
+// as they are now go in the same commit, and so do any earlier trees.
+func (d *door) recordWork(ctx context.Context, add func(*transaction), earlier ...string) error {
+	return d.files.Keep(ctx, func(b *repo.Bundle) error {
+		return d.session.update(func(t *transaction) error {
+			t.keepHead = true
+			t.addBundles(b)
+			add(t)
+			return nil
+		})
+	}, earlier...)
+}
+
+// A checkpoint is the checkout just before a call that could change it. Taken
+// then, it costs nothing while a model only reads, and no crash or abort can
+// come between a change and its record.
+type checkpoint struct {
+	Entries int `json:"entries"` // the length of the log
+	worktree.Checkpoint
+}
+
+// recordStart stores n, which says that a call of the tool may now have an effect.
+func (d *door) recordStart(ctx context.Context, tool string, n note) (err error) {
+	r := d.session
+	if !isOwnTool(tool) {
+		r.projectHosts(ctx)
+		if n.Files, err = d.dueCheckpoint(ctx); err != nil {
+			return err
+		}
+	}
+	return r.update(func(t *transaction) error {
+		if n.Files != nil {
+			n.Files.Entries = t.meta.Entries
+		}
+		t.keepHead, t.notes = true, []note{n}
+		return nil
+	})
+}
+
+// dueCheckpoint returns nil if there is no checkout, or the step has one already.
+func (d *door) dueCheckpoint(ctx context.Context) (*checkpoint, error) {
+	r, checkout := d.session, d.files.Checkout()
+	r.mu.Lock()
+	current := len(r.checkpoints) > 0 && r.checkpoints[len(r.checkpoints)-1].Entries == len(r.entries)
+	conversed := r.meta.Running || r.meta.Ending != ending{}
+	r.mu.Unlock()
+	if checkout == nil || current {
+		return nil, nil
+	}
+	if conversed { // or there is nothing to fork
+		now, err := d.files.Checkpoint(ctx)
+		if ctx.Err() != nil || err == nil {
+			return &checkpoint{Checkpoint: now}, context.Cause(ctx)
+		}
+		r.logger.Warn("the files could not be kept for a fork", "error", err) // the call may be the one that mends this
+	}
+	return &checkpoint{Checkpoint: worktree.Checkpoint{Workspace: checkout.State()}}, nil
+}
