@@ -31,12 +31,12 @@ type Backend interface {
 // A Networker is a [Backend] that can give commands a network of their own.
 type Networker interface {
 	// OpenNetwork makes a network. Its commands reach each other's loopback ports,
-	// the listeners, which the caller closes, and nothing else. The addresses in
-	// forward are on the host's loopback, and must work inside too: the back end
-	// either lets connections through, or returns a listener in their place.
+	// the listeners, which the caller closes, and nothing else. What they send to a
+	// loopback address in forward arrives at its listener.
 	OpenNetwork(ctx context.Context, forward []netip.AddrPort) (Network, Listeners, error)
-	// NetworkError says why the back end's Info lacks Proxy.
-	NetworkError() error
+	// NetworkGaps adds to the gaps of a runner that asks for a proxy. If the back
+	// end's Info lacks Proxy, it says why.
+	NetworkGaps() []string
 }
 
 // A Network is a [Networker]'s own value, which it gets back in a [Spec].

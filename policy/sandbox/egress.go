@@ -1,10 +1,8 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
@@ -40,7 +38,7 @@ const (
 // An outlet is a runner's policy for its proxy. The zero value has no proxy.
 type outlet struct {
 	backend Networker
-	gap     string // why there is no proxy, though one was asked for
+	gaps    []string
 	hosts   egress.Hosts
 	dialer  egress.Dialer
 	reach   reach
@@ -52,13 +50,14 @@ func newOutlet(b Backend, opts Options) outlet {
 	if !opts.Proxy {
 		return outlet{}
 	}
-	why := fmt.Errorf("the back end %s cannot give them one of their own", b.Info().Backend)
-	if networker, ok := b.(Networker); ok && b.Info().Proxy {
-		return outlet{backend: networker, hosts: opts.Hosts, dialer: opts.Dialer}
-	} else if ok {
-		why = cmp.Or(networker.NetworkError(), why)
+	networker, ok := b.(Networker)
+	switch {
+	case !ok:
+		return outlet{gaps: []string{"Commands have no network: the back end " + b.Info().Backend + " cannot give them one of their own."}}
+	case !b.Info().Proxy:
+		return outlet{gaps: networker.NetworkGaps()}
 	}
-	return outlet{gap: fmt.Sprintf("Commands have no network: %v.", why)}
+	return outlet{backend: networker, gaps: networker.NetworkGaps(), hosts: opts.Hosts, dialer: opts.Dialer}
 }
 
 // proxied reports whether commands have a network of their own, with a proxy.
@@ -89,14 +88,6 @@ func (r *Runner) Public() *Runner {
 		return r
 	}
 	return r.reaching(anyPublic)
-}
-
-// Public returns a copy of b on [Runner.Public].
-func (b *Box) Public() *Box {
-	if b == nil {
-		return nil
-	}
-	return &Box{runner: b.runner.Public(), mounts: b.mounts}
 }
 
 // ListedOnly returns a copy of r for which no [Guard] is asked about a host that

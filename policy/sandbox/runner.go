@@ -105,7 +105,7 @@ func (r *Runner) survey() {
 // host's settings for one. A back end such as [None] cannot take it away: see
 // [Info].Network.
 func (r *Runner) Offline() *Runner {
-	if r == nil || !r.online() && r.outlet.gap == "" {
+	if r == nil || !r.online() && r.outlet.gaps == nil {
 		return r
 	}
 	c := *r
@@ -178,9 +178,7 @@ func (r *Runner) Info() Info {
 	info := r.backend.Info()
 	info.Network = info.Network || r.network
 	info.Gaps = slices.Concat(info.Gaps, r.limits.gaps())
-	if info.Proxy = r.proxied(); r.outlet.gap != "" {
-		info.Gaps = append(info.Gaps, r.outlet.gap)
-	}
+	info.Proxy, info.Gaps = r.proxied(), append(info.Gaps, r.outlet.gaps...)
 	if info.Network {
 		info.Gaps = append(info.Gaps,
 			"Commands share the host's network, so they can reach its loopback and any server there that asks for no token.")

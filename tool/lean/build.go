@@ -123,7 +123,7 @@ func (b *builder) run(ctx context.Context, targets []string) (*Report, error) {
 	if unbuilt := b.changed.unbuilt(); report.Outcome == Succeeded && len(unbuilt) > 0 {
 		report.Outcome, report.Unbuilt = Incomplete, unbuilt
 	}
-	report.Notes = b.notes
+	report.Notes = append(report.Notes, b.notes...)
 	return report, nil
 }
 

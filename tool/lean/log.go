@@ -14,6 +14,8 @@ const (
 	maxLineBytes    = 64 << 10
 	maxMessageBytes = 8 << 10
 	maxTailBytes    = 4 << 10 // of each stream
+	maxSandboxNotes = 12
+	maxNoteBytes    = 1 << 10
 )
 
 var (
@@ -48,6 +50,7 @@ func (s *sample) merge(t sample) {
 type logParser struct {
 	findings
 	tail  *sandbox.Tail
+	notes []string  // what the sandbox added, such as the hosts that it refused
 	onJob func(job) // may be nil
 	// amend, if not nil, may change or drop each diagnostic.
 	amend func(job, *Diagnostic) (keep bool)
@@ -108,6 +111,10 @@ func (p *logParser) endLine() {
 		if p.job.command == "" {
 			p.job.command = command
 		}
+		return
+	}
+	if note, ok := strings.CutPrefix(line, "lode: the sandbox "); ok && len(p.notes) < maxSandboxNotes {
+		p.notes = append(p.notes, "The sandbox "+note[:min(len(note), maxNoteBytes)])
 		return
 	}
 	if !strings.HasPrefix(line, "✔ [") {
@@ -194,7 +201,9 @@ func parseDiagnostic(severity Severity, text string) Diagnostic {
 func newReport(exit sandbox.Exit, streams ...*logParser) *Report {
 	var all findings
 	var tail strings.Builder
+	var notes []string
 	for _, p := range streams {
+		notes = append(notes, p.notes...)
 		all.errors.merge(p.errors)
 		all.sorries.merge(p.sorries)
 		all.axioms.merge(p.axioms)
@@ -202,7 +211,7 @@ func newReport(exit sandbox.Exit, streams ...*logParser) *Report {
 		tail.WriteString(p.tail.String())
 	}
 
-	r := &Report{Outcome: outcomeOf(exit)}
+	r := &Report{Outcome: outcomeOf(exit), Notes: notes}
 	if r.Outcome == Succeeded {
 		all.errors = sample{} // what a program prints can look like an error; the exit code decides
 	} else if !slices.ContainsFunc(all.errors.first, func(d Diagnostic) bool { return d.File != "" }) {

@@ -43,6 +43,11 @@ func TestLogAsAModelReadsIt(t *testing.T) {
 			"my dir/A.lean:2:38: error: unsolved goals\na : Nat\n⊢ a = a\n\ncase right\n⊢ True\n\n" +
 			"W.lean:1:8: warning: declaration uses 'sorry'",
 	}, {
+		name: "what the sandbox refused is kept",
+		exit: sandbox.Exit{Code: 1},
+		log:  "error: A.lean:1:0: no data\nerror: build failed\nlode: the sandbox refused a connection to a.test:443: no\n",
+		want: "The build failed: 1 error(s), 0 warning(s).\n\nA.lean:1:0: error: no data\n\nNote: The sandbox refused a connection to a.test:443: no",
+	}, {
 		name: "a failure without diagnostics shows the log",
 		exit: sandbox.Exit{Code: 134},
 		log:  "✔ [1/2] Ran p:extraDep\nout of memory\n",

@@ -79,12 +79,13 @@ func (prep preparation) key() string {
 }
 
 // run prepares the packages in a store's entry, as the dependencies of an empty project.
+// No file of a session's is there, so its commands may reach any public host.
 func (prep preparation) run(ctx context.Context, runner *sandbox.Runner, entry, packageCache string) error {
 	mounts := sandbox.Mounts{Dir: filepath.Join(entry, workDir), Scratch: filepath.Join(entry, "scratch")}
 	if err := os.MkdirAll(mounts.Dir, 0o700); err != nil {
 		return err
 	}
-	p, err := openProject(&repo.Workspace{Root: mounts.Dir, Box: runner.Box(mounts)})
+	p, err := openProject(&repo.Workspace{Root: mounts.Dir, Box: runner.Public().Box(mounts)})
 	if err != nil {
 		return err
 	}
@@ -131,8 +132,8 @@ func (prep preparation) fetch(ctx context.Context, p *project, packageCache stri
 }
 
 // fetchScript clones a URL into a directory, at a commit. It runs in the
-// sandbox, so a URL reaches only what any command could. The last test fails
-// for the id of a tag.
+// sandbox, so a URL reaches no private address that a command could not. The
+// last test fails for the id of a tag.
 const fetchScript = `git clone --quiet --no-checkout -- "$1" "$2"
 cd "$2"
 git cat-file -e "$3" || git fetch --quiet origin "$3"

@@ -79,7 +79,7 @@ type Report struct {
 	// Tail is the end of Lake's log, if the build did not succeed and no
 	// error has a position.
 	Tail string
-	// Notes are remarks on the toolchain and the dependency cache.
+	// Notes are remarks on the toolchain, the dependency cache and what the sandbox refused.
 	Notes []string
 }
 

@@ -205,6 +205,7 @@ func pristine(ctx context.Context, box *sandbox.Box, dir, rev string) bool {
 		},
 		Stdout:  out,
 		Timeout: 5 * time.Minute,
+		Offline: true,
 	})
 	if err != nil || outcomeOf(exit) != Succeeded {
 		return false

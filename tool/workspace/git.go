@@ -97,10 +97,11 @@ func (g git) run(ctx context.Context, dir string, stdout io.Writer, args ...stri
 	exit, err := g.box.Run(ctx, sandbox.Command{
 		// The repository's configuration can name a monitor program, which a
 		// read-only tool must not start.
-		Args:   append([]string{"git", "--git-dir", g.dir, "--work-tree", g.tree, "-c", "core.fsmonitor=false"}, args...),
-		Dir:    dir,
-		Stdout: stdout,
-		Stderr: stderr,
+		Args:    append([]string{"git", "--git-dir", g.dir, "--work-tree", g.tree, "-c", "core.fsmonitor=false"}, args...),
+		Dir:     dir,
+		Offline: true,
+		Stdout:  stdout,
+		Stderr:  stderr,
 	})
 	switch {
 	case err != nil:

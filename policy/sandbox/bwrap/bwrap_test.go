@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/build"
 	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -15,6 +17,7 @@ import (
 
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/policy/sandbox/bwrap"
+	"github.com/lode-agent/lode/policy/sandbox/internal/rerun"
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 )
 
@@ -36,7 +39,43 @@ func TestContract(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	if !backend.Info().Proxy {
+		t.Error(backend.(sandbox.Networker).NetworkGaps())
+	}
 	sandboxtest.Contract(t, backend)
+}
+
+func TestNetworkAsAnOrdinaryUser(t *testing.T) {
+	t.Parallel()
+	sandboxtest.Need(t, "bwrap")
+	const nobody = 65534
+	rerun.Unprivileged(t, nobody, "TestContract/(proxy|hosts|loopback)")
+}
+
+func TestWithoutNsenterThereIsNoNetwork(t *testing.T) {
+	sandboxtest.Need(t, "bwrap")
+	program, _ := exec.LookPath("bwrap")
+	dir := t.TempDir()
+	if err := os.Symlink(program, filepath.Join(dir, "bwrap")); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", dir)
+	backend, err := bwrap.New(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	runner, err := sandbox.New(backend, sandbox.Options{Proxy: true})
+	if info := runner.Info(); err != nil || info.Proxy || info.Network || !strings.Contains(fmt.Sprint(info.Gaps), "no network: nsenter is missing") {
+		t.Errorf("got %+v, %v", info, err)
+	}
+}
+
+// With any other import, an embedder's initializers could run outside the sandbox, in the helper.
+func TestTheHelperImportsOnlySyscall(t *testing.T) {
+	pkg, err := build.ImportDir("internal/netns", 0)
+	if err != nil || slices.ContainsFunc(pkg.Imports, func(path string) bool { return path != "syscall" }) {
+		t.Errorf("got %v, %v", pkg.Imports, err)
+	}
 }
 
 func TestNewSaysWhyAndWhatToDo(t *testing.T) {

@@ -15,7 +15,12 @@ type network struct{ user, net *os.File }
 
 func (n *network) Close() error { return errors.Join(n.user.Close(), n.net.Close()) }
 
-func (b *backend) NetworkError() error { return b.noNetwork }
+func (b *backend) NetworkGaps() []string {
+	if b.noNetwork != nil {
+		return []string{"Commands have no network: " + b.noNetwork.Error() + "."}
+	}
+	return nil
+}
 
 // enter makes cmd, which has descriptors up to 6, start in the network.
 // Bubblewrap cannot join a network namespace itself. The command's own user

@@ -19,6 +19,7 @@ import (
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/policy/sandbox/bwrap/internal/netns"
 	"github.com/lode-agent/lode/policy/sandbox/internal/proc"
+	"github.com/lode-agent/lode/policy/sandbox/internal/proxy"
 )
 
 func (b *backend) OpenNetwork(ctx context.Context, forward []netip.AddrPort) (sandbox.Network, sandbox.Listeners, error) {
@@ -30,14 +31,16 @@ func (b *backend) OpenNetwork(ctx context.Context, forward []netip.AddrPort) (sa
 	}
 	n, sockets := &network{user: files[0], net: files[1]}, files[2:]
 	defer closeAll(sockets)
+	// A socket stays in the network where it was made. The host's user owns that
+	// network, and so may bind a port below 1024 there.
 	listeners := sandbox.Listeners{Forwarded: map[netip.AddrPort]*net.TCPListener{}}
 	for i, address := range forward {
 		// It fails on a machine without IPv6, where nothing could connect to it either.
-		if l, err := listen(sockets[i], address); err == nil {
+		if l, err := proxy.Listen(sockets[i], address); err == nil {
 			listeners.Forwarded[address] = l
 		}
 	}
-	if listeners.Proxy, err = listen(sockets[len(forward)], addresses[len(forward)]); err != nil {
+	if listeners.Proxy, err = proxy.Listen(sockets[len(forward)], addresses[len(forward)]); err != nil {
 		for _, l := range listeners.Forwarded {
 			l.Close()
 		}
@@ -95,24 +98,6 @@ func (b *backend) unshare(ctx context.Context, addresses []netip.AddrPort) (file
 		files = append(files, file)
 	}
 	return files, nil
-}
-
-// listen binds a socket in the network where it was made. The host's user owns
-// that network, and so may take a port below 1024.
-func listen(socket *os.File, address netip.AddrPort) (*net.TCPListener, error) {
-	var at unix.Sockaddr = &unix.SockaddrInet6{Addr: address.Addr().As16(), Port: int(address.Port())}
-	if address.Addr().Is4() {
-		at = &unix.SockaddrInet4{Addr: address.Addr().As4(), Port: int(address.Port())}
-	}
-	if err := unix.Bind(int(socket.Fd()), at); err != nil {
-		return nil, err
-	}
-	if err := unix.Listen(int(socket.Fd()), unix.SOMAXCONN); err != nil {
-		return nil, err
-	}
-	l, err := net.FileListener(socket)
-	tcp, _ := l.(*net.TCPListener)
-	return tcp, err
 }
 
 func closeAll(files []*os.File) {

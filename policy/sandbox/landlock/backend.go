@@ -45,7 +45,10 @@ func takeRole() {
 	initialized.Store(true)
 }
 
-type backend struct{ abi int }
+type backend struct {
+	abi       int
+	noNetwork error // why commands cannot have a network of their own
+}
 
 func open(ctx context.Context) (sandbox.Backend, error) {
 	if !initialized.Load() {
@@ -64,6 +67,10 @@ func open(ctx context.Context) (sandbox.Backend, error) {
 	ctx, cancel := context.WithTimeout(ctx, probe.Timeout)
 	defer cancel()
 	b := backend{abi: abi}
+	if err = probe.RunProxied(ctx, b); err == nil {
+		return b, nil
+	}
+	b.noNetwork = fmt.Errorf("the Landlock sandbox cannot give them one of their own here (%w)", err)
 	if err := probe.Run(ctx, b); err != nil {
 		return nil, fmt.Errorf("the Landlock sandbox does not work here (%w): choose another sandbox", err)
 	}
@@ -88,5 +95,5 @@ func (b backend) Info() sandbox.Info {
 	if b.abi < abiSockets {
 		gaps = append(gaps, "On this kernel a command that is given one Unix socket can connect to all that the host can; other commands can use none.")
 	}
-	return sandbox.Info{Backend: "landlock", Limits: true, Gaps: gaps}
+	return sandbox.Info{Backend: "landlock", Proxy: b.noNetwork == nil, Limits: true, Gaps: gaps}
 }

@@ -38,6 +38,7 @@ func newest(t *testing.T) backend {
 	sandboxtest.Need(t, "landlock")
 	b, err := New(t.Context())
 	must(t, err)
+	must(t, b.(backend).noNetwork)
 	return b.(backend)
 }
 

@@ -33,7 +33,12 @@ func launch() error {
 	if err := restrictFiles(p.ABI, p.Grants); err != nil {
 		return fmt.Errorf("apply Landlock's rules: %w", err)
 	}
-	if err := restrictCalls(p.Network, p.Unix); err != nil {
+	if p.OwnNetwork {
+		if err := delegateSockets(); err != nil {
+			return fmt.Errorf("hand sockets to the supervisor: %w", err)
+		}
+	}
+	if err := restrictCalls(p.Network, p.OwnNetwork, p.Unix); err != nil {
 		return fmt.Errorf("apply the seccomp filter: %w", err)
 	}
 	return syscall.Exec(p.Args[0], p.Args, p.Env)

@@ -42,6 +42,7 @@ type plan struct {
 	ABI           int
 	Grants        []grant
 	Network, Unix bool // the kinds of socket that may be made
+	OwnNetwork    bool // the supervisor makes the TCP sockets
 }
 
 func (b backend) Run(ctx context.Context, spec *sandbox.Spec) (int, error) {
@@ -87,12 +88,18 @@ func (b backend) start(ctx context.Context, spec *sandbox.Spec) (*proc.Process, 
 		}
 		defer p.Close()
 	}
-	supervisor, err := proc.Start(&exec.Cmd{
+	cmd := &exec.Cmd{
 		Path: self, Args: []string{supervisorName}, Dir: "/", Env: []string{},
 		Stdin: spec.Stdin, Stdout: spec.Stdout, Stderr: spec.Stderr,
 		ExtraFiles:  []*os.File{plans.R, reports.W},
 		SysProcAttr: &syscall.SysProcAttr{Pdeathsig: stopNow},
-	})
+	}
+	if spec.OwnNetwork != nil {
+		if err := enter(cmd, spec.OwnNetwork); err != nil {
+			return nil, err
+		}
+	}
+	supervisor, err := proc.Start(cmd)
 	if err != nil {
 		return nil, err
 	}
@@ -102,6 +109,7 @@ func (b backend) start(ctx context.Context, spec *sandbox.Spec) (*proc.Process, 
 
 	err = instruct(plans.W, bufio.NewReader(reports.R), spec.Limits, plan{
 		Args: spec.Args, Env: spec.Env, Dir: spec.Dir, ABI: b.abi, Grants: grants, Network: spec.Network,
+		OwnNetwork: spec.OwnNetwork != nil,
 		// Where Landlock cannot choose among Unix sockets, it is all or none.
 		Unix: b.abi >= abiSockets || len(spec.Sockets) > 0,
 	})

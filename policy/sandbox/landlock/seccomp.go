@@ -27,8 +27,8 @@ const (
 type filter = []unix.SockFilter
 
 // restrictCalls closes, for the calling thread, the ways out that Landlock leaves open.
-func restrictCalls(network, unixSockets bool) error {
-	f := callFilter(network, unixSockets)
+func restrictCalls(network, ownNetwork, unixSockets bool) error {
+	f := callFilter(network, ownNetwork, unixSockets)
 	program := unix.SockFprog{Len: uint16(len(f)), Filter: &f[0]}
 	_, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, uintptr(unsafe.Pointer(&program)))
 	if errno != 0 {
@@ -37,7 +37,7 @@ func restrictCalls(network, unixSockets bool) error {
 	return nil
 }
 
-func callFilter(network, unixSockets bool) filter {
+func callFilter(network, ownNetwork, unixSockets bool) filter {
 	permit, refuse := verdict(unix.SECCOMP_RET_ALLOW), verdict(unix.SECCOMP_RET_ERRNO|uint32(unix.EPERM))
 	absent := verdict(unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)) // programs then use an older call
 
@@ -48,6 +48,8 @@ func callFilter(network, unixSockets bool) filter {
 	var families []uint32
 	if network {
 		families = append(families, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK)
+	} else if ownNetwork {
+		families = append(families, unix.AF_INET, unix.AF_INET6) // the stricter verdict of socketCalls wins
 	}
 	// One of a pair of datagram sockets can still send to any other.
 	pairs := slices.Concat(load(secondArg), mask(socketType), oneOf(permit, unix.SOCK_STREAM, unix.SOCK_SEQPACKET), refuse)
@@ -85,7 +87,7 @@ func mask(bits uint32) filter {
 
 func verdict(action uint32) filter { return filter{{Code: unix.BPF_RET | unix.BPF_K, K: action}} }
 
-// when runs then, which ends in a verdict, if the loaded word passes the test.
+// when runs then if the loaded word passes the test.
 func when(test uint16, value uint32, then filter) filter {
 	return append(filter{{Code: unix.BPF_JMP | test | unix.BPF_K, K: value, Jf: uint8(len(then))}}, then...)
 }

@@ -27,6 +27,7 @@ func confinement() []check {
 		{"cannot write outside its directories", cannotWrite},
 		{"cannot connect with the network off", cannotConnect},
 		{"cannot connect once its runner is offline", cannotConnectOffline},
+		{"cannot reach the host's listeners when a proxy is asked for", cannotReachTheHost},
 		{"cannot connect to an unlisted Unix socket", cannotDialOthers},
 		{"leaves no process when it exits", leavesNothingOnExit},
 		{"leaves no process when it is stopped", leavesNothingOnStop},

@@ -24,7 +24,11 @@ const patience = time.Minute
 //
 // One subtest runs the test binary again, to have a host that it can kill.
 func Contract(t *testing.T, b sandbox.Backend) {
-	for _, c := range append(behaviour(), confinement()...) {
+	checks := append(behaviour(), confinement()...)
+	if b.Info().Proxy {
+		checks = append(checks, networking()...)
+	}
+	for _, c := range checks {
 		t.Run(c.name, func(t *testing.T) {
 			if err := c.run(newFixture(t, b)); err != nil {
 				t.Error(err)

@@ -42,6 +42,7 @@ type Server struct {
 	cancel    context.CancelFunc
 	slots     chan struct{}
 	transport *http.Transport
+	buffers   buffers
 	serving   sync.WaitGroup
 	handling  sync.RWMutex // each request holds it to read, so that Close can wait for them
 }
@@ -155,6 +156,7 @@ func (s *Server) relay(w http.ResponseWriter, r *http.Request, t egress.Target) 
 		// Rewrite would otherwise drop the parts of a query that Go does not parse.
 		Rewrite:      func(p *httputil.ProxyRequest) { p.Out.URL.RawQuery = p.In.URL.RawQuery },
 		Transport:    s.transport,
+		BufferPool:   &s.buffers,
 		ErrorLog:     silent(),
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) { fail(w, t, err) },
 	}
@@ -173,5 +175,17 @@ func fail(w http.ResponseWriter, t egress.Target, err error) {
 func Notice(t egress.Target, why error) string {
 	return fmt.Sprintf("lode: the sandbox refused a connection to %s: %v", t, why)
 }
+
+// buffers are larger than ReverseProxy's own, which saves most of a download's system calls.
+type buffers struct{ pool sync.Pool }
+
+func (b *buffers) Get() []byte {
+	if buffer, ok := b.pool.Get().(*[]byte); ok {
+		return *buffer
+	}
+	return make([]byte, 256<<10)
+}
+
+func (b *buffers) Put(buffer []byte) { b.pool.Put(&buffer) }
 
 func silent() *log.Logger { return log.New(io.Discard, "", 0) }

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpproxy"
@@ -102,12 +103,7 @@ func (u Upstreams) targets() (targets []egress.Target) {
 
 // HasPort reports whether an upstream listens on this port.
 func (u Upstreams) HasPort(port uint16) bool {
-	for _, t := range u.targets() {
-		if t.Port == port {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(u.targets(), func(t egress.Target) bool { return t.Port == port })
 }
 
 // through asks the route's upstream for a stream to t.

@@ -12,7 +12,8 @@ import (
 )
 
 // Unprivileged runs the named test as an ordinary user, which is uid if the
-// caller is root, and through the wrapper command if there is one.
+// caller is root, and through the wrapper command if there is one. After a
+// slash, the name may have a pattern for subtests.
 func Unprivileged(t *testing.T, uid int, test string, wrapper ...string) {
 	t.Helper()
 	must := func(err error) {
@@ -33,7 +34,8 @@ func Unprivileged(t *testing.T, uid int, test string, wrapper ...string) {
 	syscall.ForkLock.RUnlock()
 	must(err)
 
-	args := slices.Concat(wrapper, []string{program, "-test.v", "-test.run=^" + test + "$"})
+	test, subtests, _ := strings.Cut(test, "/")
+	args := slices.Concat(wrapper, []string{program, "-test.v", "-test.run=^" + test + "$/" + subtests})
 	cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
 	cmd.Dir, cmd.Env = dir, []string{"PATH=/usr/bin:/bin", "TMPDIR=" + dir, "CI=" + os.Getenv("CI")}
 	if os.Getuid() == 0 {
