@@ -7,7 +7,9 @@ import (
 	"os"
 	"time"
 
+	"github.com/lode-agent/lode/policy/egress"
 	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/policy/sandbox/bwrap"
 )
 
 func Example() {
@@ -39,4 +41,25 @@ func ExampleTail() {
 	fmt.Fprint(tail, "a → b → c")
 	fmt.Printf("%q after %d bytes\n", tail.String(), tail.Dropped())
 	// Output: "b → c" after 6 bytes
+}
+
+func ExampleRunner_Sharing() {
+	backend, err := bwrap.New(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	hosts, err := egress.Parse("github.com", "*.githubusercontent.com")
+	if err != nil {
+		log.Fatal(err)
+	}
+	runner, err := sandbox.New(backend, sandbox.Options{Environ: os.Environ(), Proxy: true, Hosts: hosts})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// The commands of session's boxes reach each other's ports, and the listed hosts.
+	session, closeNetwork := runner.Sharing(sandbox.Guard{
+		Refused: func(t egress.Target, why error) { log.Printf("refused %s: %v", t, why) },
+	})
+	defer closeNetwork()
+	fmt.Println(session.Info().Proxy)
 }
