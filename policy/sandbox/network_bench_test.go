@@ -25,6 +25,7 @@ type bench struct {
 }
 
 func benchEachBackEnd(b *testing.B, run func(bench)) {
+	b.Helper()
 	for name, open := range map[string]func(context.Context) (sandbox.Backend, error){"bwrap": bwrap.New, "landlock": landlock.New} {
 		b.Run(name, func(b *testing.B) {
 			sandboxtest.Need(b, name)
@@ -88,7 +89,7 @@ func BenchmarkDownload(b *testing.B) {
 		server := start(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Length", strconv.Itoa(chunks*len(chunk)))
 			for range chunks {
-				w.Write(chunk)
+				_, _ = w.Write(chunk)
 			}
 		}))
 		defer server.Close()

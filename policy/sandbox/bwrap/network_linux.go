@@ -52,12 +52,12 @@ func (b *backend) OpenNetwork(ctx context.Context, forward []netip.AddrPort) (sa
 
 // unshare runs a copy of this program in new namespaces, and returns what it sends: see [netns.ReplyFD].
 func (b *backend) unshare(ctx context.Context, addresses []netip.AddrPort) (files []*os.File, err error) {
-	families := ""
+	var families []byte
 	for _, address := range addresses {
 		if address.Addr().Is4() {
-			families += string(netns.IPv4)
+			families = append(families, netns.IPv4)
 		} else {
-			families += string(netns.IPv6)
+			families = append(families, netns.IPv6)
 		}
 	}
 	self, err := os.OpenFile("/proc/self/exe", unix.O_PATH, 0) // right even after the file has been replaced
@@ -73,7 +73,7 @@ func (b *backend) unshare(ctx context.Context, addresses []netip.AddrPort) (file
 	}
 	// Through bubblewrap, since a system may let no other program make a user namespace.
 	cmd := exec.Command(b.program, "--unshare-user", "--unshare-net", "--die-with-parent", "--dev-bind", "/", "/", "--", "/proc/self/fd/4")
-	cmd.Dir, cmd.Env = "/", []string{netns.Variable + "=" + families}
+	cmd.Dir, cmd.Env = "/", []string{netns.Variable + "=" + string(families)}
 	cmd.Stderr, cmd.ExtraFiles = messages.W, []*os.File{replies.W, self}
 	helper, err := proc.Start(cmd)
 	if err != nil {

@@ -162,7 +162,7 @@ func TestRoutes(t *testing.T) {
 	} {
 		w := newWorld(t, c.env, func(conn net.Conn) {
 			head(conn)
-			io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n")
+			_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n")
 		})
 		status := strings.Fields(head(w.send(t, c.request+" HTTP/1.0\r\n\r\n")))[1]
 		equal(t, []string{c.request, status, w.noted()}, []string{c.request, c.status, c.events})
@@ -188,29 +188,29 @@ func TestEachRequestIsJudgedAndNamesTheHostOfItsURL(t *testing.T) {
 // echoAtEnd answers only once the other side has finished.
 func echoAtEnd(conn net.Conn) {
 	got, _ := io.ReadAll(conn)
-	conn.Write(got)
+	_, _ = conn.Write(got)
 }
 
 func TestTunnels(t *testing.T) {
 	for upstream, greet := range map[string]func(net.Conn){
-		"": func(conn net.Conn) { io.WriteString(conn, "banner ") },
+		"": func(conn net.Conn) { _, _ = io.WriteString(conn, "banner ") },
 		"http://user:p@ss%21@upstream.test/": func(conn net.Conn) {
 			if strings.HasSuffix(head(conn), "|Proxy-Authorization: Basic dXNlcjpwQHNzIQ==") {
-				io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\nbanner ")
+				_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\nbanner ")
 			}
 		},
 		"socks5://upstream.test": func(conn net.Conn) {
 			const want = "\x05\x01\x00" + "\x05\x01\x00\x03\x0bpublic.test\x01\xbb"
-			io.WriteString(conn, "\x05\x00")
+			_, _ = io.WriteString(conn, "\x05\x00")
 			if got, _ := io.ReadAll(io.LimitReader(conn, int64(len(want)))); string(got) == want {
-				io.WriteString(conn, "\x05\x00\x00\x01\x00\x00\x00\x00\x00\x00banner ")
+				_, _ = io.WriteString(conn, "\x05\x00\x00\x01\x00\x00\x00\x00\x00\x00banner ")
 			}
 		},
 	} {
 		w := newWorld(t, map[string]string{"https_proxy": upstream}, func(conn net.Conn) { greet(conn); echoAtEnd(conn) })
 		conn := w.send(t, "CONNECT public.test:443 HTTP/1.0\r\n\r\nearly ")
 		equal(t, head(conn), "HTTP/1.1 200 Connection established")
-		io.WriteString(conn, "late")
+		_, _ = io.WriteString(conn, "late")
 		must(t, conn.CloseWrite())
 		got, err := io.ReadAll(conn)
 		must(t, err)
