@@ -151,7 +151,7 @@ func (g *gate) lend(ctx context.Context, ws *repo.Workspace, dirs []string) erro
 	// The exit code is no guide: some versions of cp fail for each file that they leave alone.
 	const script = `from=$1; shift; for dir; do [ -d "./$(dirname "./$dir")" ] && mkdir -p "./$dir" && cp -a -n "$from/$dir/." "./$dir"; done`
 	from := g.env.Workspace.Root
-	_, err := ws.Box.Reading(from).Run(ctx, sandbox.Command{Args: append([]string{"sh", "-c", script, "sh", from}, dirs...)})
+	_, err := ws.Box.Reading(from).Run(ctx, sandbox.Command{Offline: true, Args: append([]string{"sh", "-c", script, "sh", from}, dirs...)})
 	return err
 }
 

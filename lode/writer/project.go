@@ -65,7 +65,7 @@ func (s *Settings) openProject(ctx context.Context, env *lode.Env) (*lode.Kit, e
 
 func (s *Settings) leanOptions(env *lode.Env) lean.Options {
 	opts := lean.Options{
-		Timeout: s.CheckTimeout, PackageCache: s.PackageCache,
+		Timeout: s.CheckTimeout, PackageCache: s.PackageCache, KeepToHosts: true,
 		Cache: filepath.Join(env.CacheDir, "lake"), Sandbox: env.Sandbox.Hiding(env.CacheDir),
 	}
 	if dir, ok := env.Source.LocalDir(); ok {

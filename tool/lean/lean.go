@@ -33,6 +33,11 @@ type Options struct {
 	// does. With nil nothing is prepared, and Cache gives only what it has.
 	Sandbox *sandbox.Runner
 
+	// KeepToHosts clones packages only from the hosts that Sandbox allows, since a
+	// model can put anything in a manifest's URLs. Otherwise, and to build them in
+	// any case, every public host is allowed.
+	KeepToHosts bool
+
 	// CacheBytes bounds the size of Cache. Zero means 20 GiB.
 	CacheBytes int64
 

@@ -80,7 +80,7 @@ func (prep preparation) key() string {
 
 // run prepares the packages in a store's entry, as the dependencies of an empty project.
 // No file of a session's is there, so its commands may reach any public host.
-func (prep preparation) run(ctx context.Context, runner *sandbox.Runner, entry, packageCache string) error {
+func (prep preparation) run(ctx context.Context, runner *sandbox.Runner, entry string, opts Options) error {
 	mounts := sandbox.Mounts{Dir: filepath.Join(entry, workDir), Scratch: filepath.Join(entry, "scratch")}
 	if err := os.MkdirAll(mounts.Dir, 0o700); err != nil {
 		return err
@@ -93,7 +93,11 @@ func (prep preparation) run(ctx context.Context, runner *sandbox.Runner, entry, 
 
 	// The manifest is written once all is fetched, and no package's code runs before that.
 	if !p.has(manifestFile) {
-		if err := prep.fetch(ctx, p, packageCache); err != nil {
+		fetcher := *p
+		if opts.KeepToHosts {
+			fetcher.ws = &repo.Workspace{Root: mounts.Dir, Box: runner.Box(mounts)}
+		}
+		if err := prep.fetch(ctx, &fetcher, opts.PackageCache); err != nil {
 			return err
 		}
 		if err := prep.writeProject(p.root); err != nil {

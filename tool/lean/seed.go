@@ -90,7 +90,7 @@ func (p *project) seedFromStore(ctx context.Context, opts Options, m manifest, p
 	var prepare func(entry string) error
 	if opts.Sandbox != nil {
 		prepare = func(entry string) error {
-			return prep.run(ctx, opts.Sandbox.Hiding(p.ws.Root, filepath.Dir(entry)), entry, opts.PackageCache)
+			return prep.run(ctx, opts.Sandbox.Hiding(p.ws.Root, filepath.Dir(entry)), entry, opts)
 		}
 	}
 	err = opts.store().lend(ctx, prep.key(), prepare, func(work *os.Root) error {
