@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/lode-agent/lode/policy"
+	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool"
 )
@@ -18,6 +19,8 @@ type (
 	Allowlist = policy.Allowlist
 	// A Secret is a key or token that is never printed or stored.
 	Secret = policy.Secret
+	// An Image is a picture in a message or a result.
+	Image = provider.Image
 	// A Source is a directory on a branch of a git repository.
 	Source = repo.Source
 )

@@ -67,30 +67,38 @@ func (a *answered) verdictOnOwnCall() *verdict {
 }
 
 func (r *resident) answerCall(ctx context.Context, t *transaction, answer string) error {
-	q := t.meta.Question
+	v, err := r.decide(ctx, t, t.meta.Question, answer)
+	if err != nil {
+		return err
+	}
+	t.answered = &answered{r.paused, *v}
+	t.startRun(answeredDetail) // messages that wait come after the call's result
+	t.add(event(EventApproval, answer))
+	return r.commitAndWork(ctx, t)
+}
+
+// decide reads the answer about a call, and makes any grants.
+func (r *resident) decide(ctx context.Context, t *transaction, q *Question, answer string) (*verdict, error) {
 	word, rest, _ := strings.Cut(answer, ":")
 	v, prefixes := verdict{call: q.Call.ID, yes: word != answerNo, reason: strings.TrimSpace(rest)}, []string(nil)
 	switch {
 	case answer == answerYes, word == answerNo:
 	case word != answerAlways || len(q.Always) == 0:
-		return conflictf("the answer must be %s", q.admitted())
+		return nil, conflictf("the answer must be %s", q.admitted())
 	case answer == answerAlways:
 		prefixes = q.Always
 	default:
 		prefix, ok := shell.Adjust(q.Always, rest)
 		if prefixes = []string{prefix}; !ok {
-			return conflictf("%q is neither a part of one of %q, nor one of them with more words", v.reason, q.Always)
+			return nil, conflictf("%q is neither a part of one of %q, nor one of them with more words", v.reason, q.Always)
 		}
 	}
 	for _, prefix := range prefixes {
 		if err := r.grant(ctx, t, Grant{Tool: q.Call.Name, Command: prefix}, true); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	t.answered = &answered{r.paused, v}
-	t.startRun(answeredDetail) // messages that wait come after the call's result
-	t.add(event(EventApproval, answer))
-	return r.commitAndWork(ctx, t)
+	return &v, nil
 }
 
 func (q *Question) admitted() string {

@@ -99,13 +99,19 @@ type verdict struct {
 	reason string // for a no
 }
 
+// refusal is nil for a yes.
+func (v verdict) refusal(what string) error {
+	if v.yes {
+		return nil
+	}
+	return errors.New(strings.TrimSuffix(fmt.Sprintf("the user declined %s: %s", what, v.reason), ": "))
+}
+
 // approval returns neither a question nor an error if the call may go on to the
 // hooks, and reports whether that is because the user said so.
 func (d *door) approval(ctx context.Context, call provider.Call, prepared *tool.Call) (yes bool, q *Question, err error) {
-	if v := d.verdict; v != nil && v.call == call.ID && v.yes {
-		return true, nil, nil
-	} else if v != nil && v.call == call.ID {
-		return false, nil, errors.New(strings.TrimSuffix("the user declined this call: "+v.reason, ": "))
+	if v := d.verdict; v != nil && v.call == call.ID {
+		return v.yes, nil, v.refusal("this call")
 	}
 	listed, line := d.approvals.cover(prepared.Tool()), ""
 	if listed && !d.hostApprovals.cover(prepared.Tool()) {
@@ -123,7 +129,56 @@ func (d *door) approval(ctx context.Context, call provider.Call, prepared *tool.
 	if listed {
 		q.Always = shell.Suggest(line)
 	}
-	return false, q, nil
+	v, err := d.askInline(ctx, q)
+	if v == nil {
+		return false, q, err
+	}
+	return v.yes, nil, v.refusal("this call")
+}
+
+// askInline puts q to the Approve hooks. It returns nil if none answers.
+func (d *door) askInline(ctx context.Context, q *Question) (v *verdict, err error) {
+	for _, hooks := range d.hooks {
+		var answer string
+		if hooks.Approve != nil {
+			err = d.session.shield(func() (err error) {
+				answer, err = hooks.Approve(ctx, *q.clone())
+				return err
+			})
+		}
+		if err != nil {
+			return nil, err
+		} else if answer == "" {
+			continue
+		}
+		err = d.session.update(func(t *transaction) error {
+			v, err = d.session.decide(ctx, t, q, answer)
+			t.add(event(EventApproval, answer))
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		return v, nil
+	}
+	return nil, nil
+}
+
+// answeringInline lets the Approve hooks answer a Finish hook's [AskApproval].
+func (d *door) answeringInline(finish func(context.Context) (string, error)) func(context.Context) (string, error) {
+	return func(ctx context.Context) (string, error) {
+		feedback, err := finish(ctx)
+		asked, ok := errors.AsType[*pause](err)
+		if !ok {
+			return feedback, err
+		}
+		if v, err := d.askInline(ctx, asked.question); v == nil {
+			return "", cmp.Or(err, error(asked))
+		} else if !v.yes {
+			return "", v.refusal("what was needed to finish")
+		}
+		return finish(context.WithValue(ctx, approvedKey{}, true))
+	}
 }
 
 func approvalQuestion(call provider.Call, review string) *Question {

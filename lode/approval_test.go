@@ -133,7 +133,8 @@ func TestApprovalsFollowEffects(t *testing.T) {
 	} {
 		model := plays(uses("shell", "build", "put", "patch", "fetch", "mail", "ship"))
 		s := create(t, open(t, lode.Config{Tools: tools, Model: model}), lode.Spec{Approve: []string{listed}})
-		for q := run(t, s, "go").Question; q != nil; q = answer(t, s, q, "no").Question {
+		for q := run(t, s, "go").Question; q != nil; {
+			q = answer(t, s, q, "no").Question
 		}
 		same(t, tr.take(), free)
 		for _, direct := range tools {
@@ -213,4 +214,17 @@ func TestAFinishHookCanAsk(t *testing.T) {
 	ok(t, s.Answer(t.Context(), run(t, s, "again").Question.ID, "no: not now"))
 	has(t, await(t, s, lode.EventError).Detail, "declined", "not now")
 	same(t, tr.take(), "audit")
+}
+
+func TestAHookDecidesApprovalsInLine(t *testing.T) {
+	var tr trace
+	answers := []string{"yes", "no: too dear", "maybe", ""}
+	decide := func(context.Context, lode.Question) (next string, _ error) {
+		next, answers = answers[0], answers[1:]
+		return next, nil
+	}
+	_, s, q := paused(t, lode.Config{Tools: []lode.Tool{tr.tool("pay")}, Hooks: lode.Hooks{Approve: decide}, Model: plays(uses("pay", "pay", "pay", "pay"))})
+	same(t, tr.take(), "pay")
+	answer(t, s, q, "yes")
+	eachHas(t, contents(t, s), "pay ran", "too dear", "must be", "pay ran")
 }

@@ -30,6 +30,11 @@ func (l sessionLog) Brief(b loop.Briefing) error {
 	})
 }
 
+func (l sessionLog) Image(ctx context.Context, id string) ([]byte, error) {
+	image, err := (&Session{l.engine, l.id}).Image(ctx, id)
+	return image.Data, err
+}
+
 func (l sessionLog) Charge(u provider.Usage, price *provider.Price) error { return l.charge(u, price) }
 
 func itemsOf(entries []Entry) []loop.Item {
@@ -37,13 +42,17 @@ func itemsOf(entries []Entry) []loop.Item {
 	for i, e := range entries {
 		switch item := &items[i]; {
 		case e.Type == EntryUser:
-			item.User = e.Text
+			item.User, item.Images = e.Text, e.Images
 		case e.Type == EntryAssistant:
 			item.Reply = &loop.Reply{Reply: provider.Reply{Text: e.Text, Calls: e.Calls, Usage: e.Usage, Replay: e.Replay}, Model: e.Model}
 		case e.Type == EntryResults:
 			item.Results = orEmpty(e.Results)
 		case e.Type == EntryCompaction:
 			item.Summary = &loop.Summary{Text: e.Summary, FirstKept: e.FirstKept}
+		case e.Kind == EventImagesDropped:
+			item.Drop = loop.DropSeen
+		case e.Kind == EventImagesRefused:
+			item.Drop = loop.DropAll
 		case e.Kind == EventRunStarted:
 			item.NewTask = true
 		case e.Kind == EventPublishRecovered, e.Kind == EventBranchMoved, e.Kind == EventBranchUnmerged:
@@ -62,6 +71,10 @@ func entryOf(item loop.Item) Entry {
 		}
 	case s != nil:
 		return Entry{Type: EntryCompaction, Summary: s.Text, FirstKept: s.FirstKept, TokensBefore: s.TokensBefore, Usage: s.Usage, USD: s.USD}
+	case item.Drop == loop.DropSeen:
+		return event(EventImagesDropped, "Earlier images are no longer sent to the model.")
+	case item.Drop == loop.DropAll:
+		return event(EventImagesRefused, "The model's server refused a request with images, so it is made again without them.")
 	case item.Results != nil:
 		return Entry{Type: EntryResults, Results: item.Results}
 	}

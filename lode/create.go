@@ -46,8 +46,8 @@ func (e *Engine) launch(spec Spec) (*transaction, []string, error) {
 	if err = cmp.Or(err, checkKey(spec.Key), e.checkTools(spec.Allow), checkApprove(spec.Approve, e.tools), e.checkHosts(spec.Hosts), spec.Budget.check()); err != nil {
 		return nil, nil, err
 	}
-	if spec.Message != "" {
-		if err := checkText(spec.Message); err != nil {
+	if spec.Message != "" || len(spec.Images) > 0 || spec.Form.schema != nil || spec.Form.err != nil {
+		if _, err := spec.firstMessage(); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -76,6 +76,10 @@ func (e *Engine) launch(spec Spec) (*transaction, []string, error) {
 	}
 	t.meta.ID, t.meta.Created, t.meta.Launch = newID(), time.Now().UnixMilli(), digests[0]
 	return t, digests, nil
+}
+
+func (s Spec) firstMessage() (Message, error) {
+	return Message{Text: s.Message, Images: s.Images, Form: s.Form}.checked()
 }
 
 // launchDigests returns the digest of a new session, and then those that earlier versions gave it.
@@ -152,10 +156,9 @@ func (e *Engine) create(ctx context.Context, t *transaction, spec Spec) error {
 	if opening && spec.Background {
 		t.add(event(EventCheckoutStarted, "Opening the repository."))
 	}
-	if spec.Message != "" {
-		if t.enqueue(spec.Message); !opening {
-			t.startRun("")
-			t.deliver()
+	if msg, err := spec.firstMessage(); err == nil { // launch has refused any but a missing one
+		if err := t.take(msg, 1); err != nil {
+			return err
 		}
 	}
 

@@ -3,8 +3,10 @@ package lode
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
+	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/policy"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/tool"
@@ -18,6 +20,8 @@ type door struct {
 	set     *tool.Set
 	policy  *policy.Policy // the session's, within the agent's list
 	verdict *verdict       // the user's answer on a call that waited for it
+	submit  *tool.Set      // the tool for a typed answer, which no allowlist governs
+	task    string         // the id of the call whose sub-agent uses the door
 	direct  bool           // the caller has no run to pause with a question
 }
 
@@ -26,6 +30,7 @@ type outcome struct {
 	result ToolResult
 	ask    *pause // the run ends, and goes on from here with the answer
 	halt   error  // the run fails
+	final  bool   // the task is done
 }
 
 // awaitsApproval reports whether the call is to be made again after the answer.
@@ -63,12 +68,18 @@ func (r *resident) openDoor(ctx context.Context, task Tool) (*door, error) {
 
 // without returns a narrower door, for a caller other than the session's model.
 func (d door) without(excluded func(Tool) bool) *door {
-	d.policy, d.verdict = d.policy.Child(namesOf(slices.DeleteFunc(slices.Clone(d.tools), excluded))), nil
+	d.policy, d.verdict, d.submit = d.policy.Child(namesOf(slices.DeleteFunc(slices.Clone(d.tools), excluded))), nil, nil
 	return &d
 }
 
 // Offered returns the tools that the door would let through now.
-func (d *door) Offered() []Tool { return d.set.Allowed(d.policy.Allowed()) }
+func (d *door) Offered() []Tool {
+	tools := d.set.Allowed(d.policy.Allowed())
+	if d.submit != nil {
+		tools = append(tools, d.submit.Allowed(Allowlist{})...)
+	}
+	return tools
+}
 
 // Parallel reports whether a call of the tool can run beside others.
 func (d *door) Parallel(name string) bool {
@@ -80,11 +91,8 @@ func (d *door) Parallel(name string) bool {
 // that can have an effect it calls start, which must make that fact durable.
 // Whatever goes wrong with the call itself is in the outcome's result.
 func (d *door) call(ctx context.Context, call provider.Call, start func() error) outcome {
-	prepared, err := d.set.Prepare(d.policy, call.Name, []byte(call.Arguments))
-	if errors.Is(err, tool.ErrUnknown) || !d.agent.Allow.Allows(call.Name) {
-		return outcome{result: tool.Errorf("tool '%.64s' is not available to the %s agent, which has: %v",
-			call.Name, d.agent.Name, namesOf(d.Offered()))}
-	} else if err != nil {
+	prepared, err := d.prepare(call)
+	if err != nil {
 		return outcome{result: tool.Errorf("%v", err)}
 	}
 	ctx = tool.WithOrigin(ctx, tool.Origin{Session: d.session.id, Call: call.ID})
@@ -97,7 +105,27 @@ func (d *door) call(ctx context.Context, call provider.Call, start func() error)
 
 	p := permittedCall{door: d, call: call, prepared: prepared, start: start}
 	p.result = p.through(context.WithValue(ctx, approvedKey{}, yes), d.hooks)
+	if err := d.session.keepImages(p.result.Images); err != nil {
+		p.result.Images, p.halt = nil, err
+	}
+	if p.ran && !p.awaitsApproval() {
+		ended := p.progress(CallEnded)
+		ended.Result = new(loop.ResultOf(call, p.result))
+		d.session.report(ended)
+	}
 	return p.outcome
+}
+
+// prepare asks the policy and checks the arguments. Its error is worded for the model.
+func (d *door) prepare(call provider.Call) (*tool.Call, error) {
+	if d.submit != nil && call.Name == submitName {
+		return d.submit.Prepare(policy.New(), call.Name, []byte(call.Arguments))
+	}
+	prepared, err := d.set.Prepare(d.policy, call.Name, []byte(call.Arguments))
+	if errors.Is(err, tool.ErrUnknown) || !d.agent.Allow.Allows(call.Name) {
+		return nil, fmt.Errorf("tool '%.64s' is not available to the %s agent, which has: %v", call.Name, d.agent.Name, namesOf(d.Offered()))
+	}
+	return prepared, err
 }
 
 // haltIn returns the [Halt] in err, if there is one.
@@ -156,6 +184,8 @@ func (p *permittedCall) run(ctx context.Context) ToolResult {
 		}
 	}
 	p.ran = true
+	p.session.report(Progress{Stage: CallStarted, Call: p.call, Task: p.task})
+	ctx = tool.WithOutput(ctx, &callOutput{session: p.session, of: p.progress(CallOutput)})
 	if hasEffect && !p.direct && !isOwnTool(p.call.Name) {
 		return p.session.askingAboutHosts(ctx, p.prepared.Run)
 	}
@@ -164,6 +194,10 @@ func (p *permittedCall) run(ctx context.Context) ToolResult {
 		p.outcome, result = own.outcome, own.result
 	}
 	return result
+}
+
+func (p *permittedCall) progress(stage CallStage) Progress {
+	return Progress{Stage: stage, Call: provider.Call{ID: p.call.ID, Name: p.call.Name}, Task: p.task}
 }
 
 func named(names ...string) func(Tool) bool {

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/lode-agent/lode/lode/internal/tree"
 	"github.com/lode-agent/lode/lode/internal/worktree"
@@ -24,12 +25,14 @@ type Engine struct {
 	tools     Allowlist // every tool that a session could have
 	temporary bool      // cfg.Dir goes with the engine
 	slots     chan struct{}
+	progress  atomic.Int64 // numbers each [Progress]
 
 	ctx   context.Context // canceled by Close
 	close context.CancelCauseFunc
 
 	mu        sync.Mutex // taken after a resident's mu, never before
 	residents map[string]*resident
+	watchers  map[string]int
 	live      map[string]memory // State.Live by session and toolkit
 }
 
@@ -47,6 +50,7 @@ func Open(ctx context.Context, cfg Config) (*Engine, error) {
 		temporary: cfg.Dir == "",
 		slots:     make(chan struct{}, cfg.Limits.Runs),
 		residents: make(map[string]*resident),
+		watchers:  make(map[string]int),
 		live:      make(map[string]memory),
 	}
 	if err := e.openDir(); err != nil {

@@ -17,6 +17,7 @@ type Entry struct {
 	Time  time.Time `json:"-"` // to the millisecond
 
 	Text    string            `json:"text"`
+	Images  []Image           `json:"images"` // without their data: see [Session.Image]
 	Calls   []provider.Call   `json:"calls"`
 	Results []provider.Result `json:"results"`
 	// Commentary is what a model said about its calls among its reasoning, in place of Text.
@@ -41,7 +42,7 @@ type EntryType string
 
 // The types of entry, and the fields that each uses.
 const (
-	EntryUser       EntryType = "user"         // Text
+	EntryUser       EntryType = "user"         // Text, Images
 	EntryAssistant  EntryType = "assistant"    // Text, Commentary, Calls, Usage, USD, Stop, Model, Replay
 	EntryResults    EntryType = "tool_results" // Results: one for each call of the last reply, in order
 	EntryCompaction EntryType = "compaction"   // Summary, FirstKept, TokensBefore, Usage, USD
@@ -74,7 +75,7 @@ func (k EventKind) reserved() bool {
 	switch k {
 	case "", EventRunStarted, EventFinished, EventQuestion, EventAborted, EventOutOfFuel, EventError, EventInterrupted,
 		EventCheckoutStarted, EventCheckoutReady, EventCheckoutFailed, EventPublishRecovered, EventApproval, EventForked, EventModelChanged,
-		EventBranchMoved, EventBranchUnmerged, EventHostRefused:
+		EventBranchMoved, EventBranchUnmerged, EventHostRefused, EventImagesDropped, EventImagesRefused:
 		return true
 	}
 	return false
@@ -96,7 +97,7 @@ func (e *Entry) encode(index *int) ([]byte, error) {
 	j := wire.Entry{Index: index, Type: string(e.Type), Time: e.Time.UnixMilli(), Commentary: e.Commentary, USD: e.USD}
 	switch e.Type {
 	case EntryUser:
-		j.Text = &e.Text
+		j.Text, j.Images = &e.Text, e.Images
 	case EntryAssistant:
 		j.Text, j.Calls, j.Usage = &e.Text, orEmpty(e.Calls), &e.Usage
 		j.Stop, j.Model, j.Replay = &e.Stop, &e.Model, &e.Replay

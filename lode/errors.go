@@ -17,6 +17,8 @@ var (
 	ErrNotFound = errors.New("no such session")
 	// ErrNoGrant means that there is no such [Grant], or that it is another owner's.
 	ErrNoGrant = errors.New("no such grant")
+	// ErrNoImage means that the session has no image with that id.
+	ErrNoImage = errors.New("no such image")
 	// ErrBusy means that another process or engine has the session.
 	ErrBusy = errors.New("the session is in use by another process")
 	// ErrLimit means that a queue or the engine is full. Try again later.

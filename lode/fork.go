@@ -31,6 +31,9 @@ func (s *Session) Fork(ctx context.Context, at int) (*Session, error) {
 		}
 		t, err := parent.forkFiles(ctx, at, id)
 		if err == nil {
+			err = s.copyImages(ctx, t, parent.log()[:at+1])
+		}
+		if err == nil {
 			err = parent.copyInto(t, id, at)
 		}
 		if err != nil {

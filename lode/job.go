@@ -28,9 +28,10 @@ type job struct {
 	deadline *time.Timer // for the budget's seconds
 	hosts    hostAnswers
 
-	done   chan struct{}
-	result Result
-	err    error
+	done    chan struct{}
+	entries int // the length of the log at its end
+	result  Result
+	err     error
 }
 
 // commitAndWork commits t and, if that makes the session busy, starts its job.
@@ -62,7 +63,7 @@ func (r *resident) commitAndWork(ctx context.Context, t *transaction) error {
 	if !opening {
 		close(j.opened)
 	}
-	next := &run{resident: r, resumed: t.answered, accept: t.accept, keepsBase: opening || t.answered != nil || t.takesOver}
+	next := &run{resident: r, resumed: t.answered, keepsBase: opening || t.answered != nil || t.takesOver}
 	if t.answered != nil {
 		next.loop.Open = t.answered.batch
 	}
@@ -75,12 +76,17 @@ func (r *resident) commitAndWork(ctx context.Context, t *transaction) error {
 	return nil
 }
 
+// endedBefore reports whether the entry with this index belongs to a later run. A nil job has none.
+func (j *job) endedBefore(index int) bool {
+	return j == nil || isClosed(j.done) && index >= j.entries
+}
+
 // endJob makes the session idle. The caller holds r.mu.
 func (r *resident) endJob(result Result, err error) {
 	j := r.job
 	r.job, r.lastJob = nil, j
 	<-r.engine.slots
-	j.result, j.err = result, err
+	j.result, j.err, j.entries = result, err, len(r.entries)
 	if j.cancel(nil); j.deadline != nil {
 		j.deadline.Stop()
 	}

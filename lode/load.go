@@ -69,7 +69,9 @@ func (r *resident) replay(record Record, left *leftovers) error {
 		r.remember(n)
 		switch {
 		case n.Queued != "":
-			r.queue = append(r.queue, n.Queued)
+			r.queue = append(r.queue, Entry{Type: EntryUser, Text: n.Queued, Images: n.Images})
+		case n.Blob != nil:
+			r.blobs = with(r.blobs, n.Blob.ID, len(r.entries), true)
 		case n.Direct != nil:
 			left.direct = append(left.direct, *n.Direct)
 		case n.Task != nil:

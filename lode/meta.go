@@ -55,6 +55,9 @@ type meta struct {
 	Error    string    `json:"error,omitzero"`
 	Ending   ending    `json:"ending,omitzero"`
 	Since    int64     `json:"since,omitzero"` // when the run's time began to count, in Unix milliseconds
+	// Form is the schema of the answer that is still owed, and Answer the latest given.
+	Form   json.RawMessage `json:"form,omitzero"`
+	Answer json.RawMessage `json:"answer,omitzero"`
 	// Unpublished are the files that the latest run left so.
 	Unpublished []string `json:"unpublished,omitempty"`
 
@@ -104,6 +107,7 @@ func (m *meta) use(u provider.Usage, usd float64) {
 // or Files beside the start of a call.
 type note struct {
 	Queued  string           `json:"queued,omitzero"`  // a message that waits for the next step
+	Images  []Image          `json:"images,omitempty"` // with Queued
 	Key     string           `json:"key,omitzero"`     // the retry key of an accepted message
 	Started string           `json:"started,omitzero"` // the id of a model's call that may now have an effect
 	Done    *provider.Result `json:"done,omitzero"`    // its result, ahead of the entry with all the results
@@ -112,5 +116,6 @@ type note struct {
 	Files   *checkpoint      `json:"files,omitzero"`
 
 	Briefing *loop.Briefing `json:"briefing,omitzero"`
+	Blob     *blob          `json:"blob,omitzero"`
 	Task     *subagentState `json:"task,omitzero"`
 }

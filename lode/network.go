@@ -106,7 +106,8 @@ func (r *resident) askingAboutHosts(ctx context.Context, call func(context.Conte
 	defer r.mu.Unlock()
 	allowed := said.allowed
 	said.inCall, said.allowed = false, nil
-	for r.meta.Question != nil && r.awaitChange(ctx) == nil {
+	for r.meta.Question != nil && ctx.Err() == nil {
+		_ = r.awaitChange(ctx) // it fails only with ctx
 	}
 	if allowed = append(allowed, said.allowed...); len(said.allowed) > 0 || len(allowed) > 0 && result.IsError {
 		result.Content += fmt.Sprintf("\n\nThe user has allowed %s. If the call failed while it waited for that, make it again.", strings.Join(allowed, ", "))

@@ -12,7 +12,6 @@ import (
 	"github.com/lode-agent/lode/lode/internal/tree"
 	"github.com/lode-agent/lode/policy"
 	"github.com/lode-agent/lode/policy/egress"
-	"github.com/lode-agent/lode/provider"
 )
 
 // A resident is a session in memory, with its lease. It is loaded when
@@ -42,7 +41,7 @@ type resident struct {
 	meta        meta
 	live        map[string]any
 	entries     []Entry
-	queue       []string
+	queue       []Entry
 	turns       int // the replies among the entries
 	paused      pausedCalls
 	refused     []egress.Target // the hosts that the latest run has logged as refused
@@ -50,11 +49,12 @@ type resident struct {
 	briefings   []loop.Briefing
 	keys        map[string]bool
 	job         *job
-	lastJob     *job             // keeps the error of the latest run, which the log has only as text
-	draft       []provider.Delta // the reply being streamed
-	drafts      int              // tells one draft from the next
-	changed     chan struct{}
-	doomed      bool // the session is erased when it is unloaded
+	lastJob     *job // keeps the error of the latest run, which the log has only as text
+	previews
+	blobs   map[string]int // for each image, the length of the log where its file is stored
+	form    Form
+	changed chan struct{}
+	doomed  bool // the session is erased when it is unloaded
 
 	history   loop.History // belongs to the job
 	resources resources

@@ -3,6 +3,7 @@ package lode
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -17,8 +18,9 @@ type Result struct {
 	Reason EventKind
 	Detail string
 
-	Text     string    // of the model's last reply
-	Question *Question // to answer, if Reason is EventQuestion
+	Text     string          // of the model's last reply
+	Answer   json.RawMessage // if the message had a [Form]: see [AnswerOf]
+	Question *Question       // to answer, if Reason is EventQuestion
 	// Unpublished has the first 100 files whose changes are not on the branch. Detail mentions them too.
 	Unpublished []string
 
@@ -36,7 +38,7 @@ func (r *resident) result() Result {
 		Entries: slices.Clone(r.entries[end.From:end.To]),
 	}
 	if result.Text = lastReply(result.Entries); result.Reason == EventFinished { // perhaps before an approval
-		result.Text = lastReply(r.entries[:end.To])
+		result.Text, result.Answer = lastReply(r.entries[:end.To]), slices.Clone(r.meta.Answer)
 	}
 	for _, e := range result.Entries {
 		result.Usage, result.USD = result.Usage.Add(e.Usage), addUSD(result.USD, e.USD)
@@ -86,9 +88,17 @@ func (s *Session) run(ctx context.Context, msg Message) (Result, error) {
 	if ctx.Err() != nil {
 		return Result{}, context.Cause(ctx)
 	}
-	j, _, err := s.send(ctx, msg)
+	sent, err := s.send(ctx, msg)
 	if err != nil {
 		return Result{}, err
+	}
+	return s.conclude(ctx, sent.job)
+}
+
+// conclude waits for the job that took a message, and aborts it if ctx ends first.
+func (s *Session) conclude(ctx context.Context, j *job) (Result, error) {
+	if j == nil {
+		return s.Wait(ctx)
 	}
 	if result, err := j.await(ctx); ctx.Err() == nil {
 		return result, err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/provider"
@@ -27,8 +26,8 @@ type run struct {
 	// cloned, or the run goes on with work that an approval or a crash stopped.
 	keepsBase bool
 
-	// accept judges the last reply, as a Finish hook would.
-	accept func(ctx context.Context, reply string) (feedback string, err error)
+	expected  Form
+	reminders int // that an answer is owed
 }
 
 func (r *run) do(ctx context.Context) {
@@ -47,6 +46,11 @@ func (r *run) do(ctx context.Context) {
 func (r *run) prepare(ctx context.Context) (err error) {
 	if r.door, err = r.openDoor(ctx, taskTool(r)); err != nil {
 		return err
+	}
+	if r.expected = r.currentForm(); r.expected.schema != nil {
+		if r.door.submit, err = tool.NewSet(r.submitTool(r.expected)); err != nil {
+			return cmp.Or(r.expected.err, err)
+		}
 	}
 	r.door.verdict = r.resumed.verdictOnOwnCall()
 	r.loop = loop.Loop{
@@ -85,7 +89,7 @@ func (r *run) resumeFinish(ctx context.Context) (done bool, err error) {
 		return false, nil
 	}
 	if r.resumed = nil; !from.verdict.yes && !r.steered() {
-		return false, errors.New(strings.TrimSuffix("the user declined what was needed to finish: "+from.verdict.reason, ": "))
+		return false, from.verdict.refusal("what was needed to finish")
 	}
 	return r.loop.Judge(context.WithValue(ctx, approvedKey{}, from.verdict.yes), lastReply(r.log()))
 }
@@ -101,7 +105,9 @@ func (r *run) Call(ctx context.Context, b *loop.Batch, i int) error {
 	if out.awaitsApproval() {
 		return out.ask
 	}
-	b.Results[i] = new(loop.ResultOf(call, out.result))
+	if b.Results[i] = new(loop.ResultOf(call, out.result)); out.final {
+		b.Final = true
+	}
 	// The last result is stored with the entry that follows at once.
 	if b.Started[i] && (i < len(b.Calls)-1 || r.engine.cfg.Roaming) {
 		out.halt = cmp.Or(out.halt, r.recordWork(ctx, func(t *transaction) {
@@ -133,24 +139,26 @@ func (r *run) beforeStep(ctx context.Context) (steered bool, err error) {
 
 // finish is done if neither the user nor a hook has more to say.
 func (r *run) finish(ctx context.Context, reply string) (done bool, feedback string, err error) {
-	var judges []func(context.Context) (string, error)
-	if r.accept != nil {
-		judges = append(judges, func(ctx context.Context) (string, error) { return r.accept(ctx, reply) })
-	}
+	judges := []func(context.Context) (string, error){func(ctx context.Context) (string, error) { return r.demandAnswer(ctx, reply) }}
 	for _, hooks := range r.door.hooks {
 		if hooks.Finish != nil {
-			judges = append(judges, hooks.Finish)
+			judges = append(judges, r.answeringInline(hooks.Finish))
 		}
 	}
 	for _, judge := range judges {
 		if r.steered() {
 			break
 		}
-		if feedback, err := judge(ctx); err != nil || feedback != "" {
-			return false, feedback, err
+		if feedback, err = judge(ctx); err != nil {
+			return false, "", err
+		} else if feedback != "" {
+			break
 		}
 	}
-	return !r.steered(), "", nil
+	if feedback == "" && !r.steered() {
+		return true, "", nil
+	}
+	return false, feedback, r.setAnswer(nil) // the work goes on, so any answer is out of date
 }
 
 func (r *run) steered() bool {

@@ -27,13 +27,15 @@ func (s *Session) ID() string { return s.id }
 type Message struct {
 	// Text is UTF-8, not blank, and at most [MaxMessageBytes] long.
 	Text string
+	// Images go with Text. There are at most [tool.MaxImages], and only their Data need be set.
+	Images []Image
+	// Form asks for a typed answer. The session must then be idle.
+	Form Form
 	// Key makes Send safe to retry: of the messages with one key, a session
 	// takes only the first. It is 1 to 128 letters, digits, '_' or '-'.
 	Key string
 	// Change is applied with the message, all or nothing.
 	Change Change
-
-	accept func(ctx context.Context, reply string) (feedback string, err error)
 }
 
 // A Change alters a session's settings. Its zero value alters nothing.
@@ -68,17 +70,24 @@ func (c Change) repeated(m *meta) Change {
 // Otherwise msg is queued, and reaches the model before its next step.
 // The repeat of a key also counts as queued.
 func (s *Session) Send(ctx context.Context, msg Message) (queued bool, err error) {
-	_, queued, err = s.send(ctx, msg)
-	return queued, err
+	sent, err := s.send(ctx, msg)
+	return sent.queued, err
 }
 
-func (s *Session) send(ctx context.Context, msg Message) (j *job, queued bool, err error) {
-	if err := cmp.Or(checkText(msg.Text), checkKey(msg.Key)); err != nil {
-		return nil, false, err
+// A receipt says what became of a message.
+type receipt struct {
+	queued bool
+	job    *job // that takes it; nil if it is a repeat, and the session is idle
+	from   int  // the length of the log before it
+}
+
+func (s *Session) send(ctx context.Context, msg Message) (sent receipt, err error) {
+	if msg, err = msg.checked(); err != nil {
+		return sent, err
 	}
 	err = s.control(ctx, func(r *resident, t *transaction) error {
 		repeat := r.keys[msg.Key]
-		queued = repeat || t.meta.busy()
+		sent = receipt{queued: repeat || t.meta.busy(), from: t.meta.Entries}
 		if repeat {
 			msg.Change = msg.Change.repeated(&t.meta)
 		}
@@ -91,10 +100,15 @@ func (s *Session) send(ctx context.Context, msg Message) (j *job, queued bool, e
 			}
 		}
 		err := r.commitAndWork(ctx, t)
-		j = r.job
+		sent.job = r.job
 		return err
 	})
-	return j, queued, err
+	return sent, err
+}
+
+func (m Message) checked() (_ Message, err error) {
+	m.Images, err = checkImages(m.Images)
+	return m, cmp.Or(checkText(m.Text), checkKey(m.Key), m.Form.valid(), err)
 }
 
 // take starts a run with msg, or queues it for the one in progress.
@@ -104,17 +118,19 @@ func (t *transaction) take(msg Message, maxQueue int) error {
 		return conflictf("the session waits for the answer to a question; answer it or abort")
 	case t.meta.Checkout == CheckoutFailed:
 		return conflictf("the session's checkout failed")
-	case t.meta.busy() && msg.accept != nil:
-		return conflictf("the session is busy")
+	case msg.Form.schema != nil && (t.meta.Running || len(t.queue) > 0):
+		return conflictf("the session is busy, so it cannot be asked for a typed answer")
 	case len(t.queue) >= maxQueue:
 		return fmt.Errorf("%w: %d messages are queued", ErrLimit, len(t.queue))
 	case t.meta.busy():
-		t.enqueue(msg.Text)
+		t.enqueue(msg)
 	default:
-		t.accept = msg.accept
 		t.startRun("")
 		t.deliver()
-		t.add(userEntry(msg.Text))
+		t.add(Entry{Type: EntryUser, Text: msg.Text, Images: t.attach(msg.Images)})
+	}
+	if t.form, t.meta.Answer = msg.Form, nil; msg.Form.schema != nil {
+		t.meta.Form = msg.Form.schema
 	}
 	if msg.Key != "" {
 		t.notes = append(t.notes, note{Key: msg.Key})

@@ -43,8 +43,10 @@ type Spec struct {
 	Attended bool
 	// Budget ends a run with [EventOutOfBudget] before the session spends more.
 	Budget Budget
-	// Message starts the first run.
+	// Message starts the first run. Images and Form go with it, as in a [Message].
 	Message string
+	Images  []Image
+	Form    Form
 
 	// Owner and Labels are stored, and shown to toolkits.
 	Owner  string

@@ -21,11 +21,12 @@ type Status struct {
 	Key     string // the [Spec.Key] it was created with
 
 	State    SessionState
-	Steps    int       // the model's replies in the run in progress
-	Queued   int       // messages that wait
-	Entries  int       // the length of the log
-	Error    string    // why the last run or the checkout failed
-	Question *Question // what the session waits for
+	Steps    int             // the model's replies in the run in progress
+	Queued   int             // messages that wait
+	Entries  int             // the length of the log
+	Error    string          // why the last run or the checkout failed
+	Question *Question       // what the session waits for
+	Answer   json.RawMessage // as in [Result]
 	Todos    []Todo
 	Usage    provider.Usage
 	Budget   Budget
@@ -133,6 +134,8 @@ func (e *Engine) describe(m *meta, live map[string]any) Status {
 	}
 	if m.Running {
 		s.Steps = m.Steps
+	} else if m.Question == nil {
+		s.Answer = slices.Clone(m.Answer)
 	}
 	if m.Source != (Source{}) {
 		s.Dir = e.checkoutDir(m.ID)

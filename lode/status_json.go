@@ -16,7 +16,7 @@ func (s Status) MarshalJSON() ([]byte, error) {
 		State: string(s.State), Queued: s.Queued, Entries: s.Entries, Error: orNull(s.Error), Todos: []wire.Todo{}, Usage: s.Usage,
 		Source: s.Source, Checkout: string(s.Checkout), BackgroundCheckout: true,
 		Unpublished: s.Unpublished, Agent: s.Agent, Tools: orEmpty(s.Tools), Sandbox: s.Sandbox,
-		Approve: orEmpty(s.Approve), Hosts: s.Hosts, Attended: s.Attended, Budget: wire.Budget(s.Budget), Spent: wire.Budget(s.Spent),
+		Approve: orEmpty(s.Approve), Hosts: s.Hosts, Answer: s.Answer, Attended: s.Attended, Budget: wire.Budget(s.Budget), Spent: wire.Budget(s.Spent),
 	}
 	j.Workspace.RemoteHead = s.RemoteHead
 	if s.State == StateRunning {
@@ -49,7 +49,7 @@ func (s *Status) UnmarshalJSON(data []byte) error {
 		State: SessionState(j.State), Steps: orZero(j.Steps), Queued: j.Queued, Entries: j.Entries, Error: orZero(j.Error), Todos: []Todo{}, Usage: j.Usage,
 		Source: j.Source, Checkout: CheckoutState(j.Checkout), RemoteHead: j.Workspace.RemoteHead,
 		Unpublished: j.Unpublished, Agent: j.Agent, Tools: j.Tools, Sandbox: j.Sandbox,
-		Approve: j.Approve, Hosts: j.Hosts, Attended: j.Attended, Budget: Budget(j.Budget), Spent: Budget(j.Spent),
+		Approve: j.Approve, Hosts: j.Hosts, Answer: j.Answer, Attended: j.Attended, Budget: Budget(j.Budget), Spent: Budget(j.Spent),
 	}
 	if q := j.Question; q != nil {
 		s.Question = &Question{q.ID, q.Question.Text, q.Question.Options, q.Question.FreeText, q.Question.Call, q.Question.Review, q.Question.Always, q.Question.Host}

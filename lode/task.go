@@ -32,6 +32,7 @@ func taskTool(r *run) Tool {
 // same hooks and on the same steps and budget. Its replies and calls go in the
 // session's log too, where the session's model does not see them.
 type subagent struct {
+	sessionLog // for images and charges
 	*door
 	subagentState
 }
@@ -47,9 +48,9 @@ type subagentState struct {
 
 // delegate runs a sub-agent to its report, or on from the approval that it waited for.
 func (r *run) delegate(ctx context.Context, a taskArgs) (report string, err error) {
-	s := &subagent{door: r.door.without(named(taskName, askUserName, todoName))}
-	if a.Tools != nil {
-		s.policy.Narrow(Allow(a.Tools...))
+	s := &subagent{sessionLog: sessionLog{r.resident}, door: r.door.without(named(taskName, askUserName, todoName))}
+	if s.task = tool.OriginOf(ctx).Call; a.Tools != nil {
+		s.door.policy.Narrow(Allow(a.Tools...))
 	}
 	l := loop.Loop{
 		Log: s, Tools: subagentCalls{s.door}, History: new(loop.History),
@@ -61,13 +62,12 @@ func (r *run) delegate(ctx context.Context, a taskArgs) (report string, err erro
 		},
 		BeforeStep: func(ctx context.Context) (bool, error) { return false, cmp.Or(context.Cause(ctx), r.takeStep()) },
 	}
-	id := tool.OriginOf(ctx).Call
-	if from := r.resumed; from != nil && from.task != nil && from.task.Call == id {
+	if from := r.resumed; from != nil && from.task != nil && from.task.Call == s.task {
 		s.subagentState, s.verdict = *from.task, &from.verdict
 		l.Open = loop.NewBatch(s.Entries[len(s.Entries)-1].Calls)
 		copy(l.Open.Results, s.Results)
 	} else {
-		s.subagentState = subagentState{Call: id, Entries: []Entry{event(EventRunStarted, ""), userEntry(a.Prompt)}}
+		s.subagentState = subagentState{Call: s.task, Entries: []Entry{event(EventRunStarted, ""), userEntry(a.Prompt)}}
 	}
 
 	err = l.Run(ctx)
@@ -92,9 +92,9 @@ func (s *subagent) Add(item loop.Item, _ bool) error {
 	e := entryOf(item)
 	switch s.Entries = append(s.Entries, e); e.Type {
 	case EntryAssistant:
-		return s.session.record(Entry{Type: EntryTask, Text: cmp.Or(e.Text, e.Commentary), Usage: e.Usage, USD: e.USD, Model: e.Model}, true)
+		return s.record(Entry{Type: EntryTask, Text: cmp.Or(e.Text, e.Commentary), Usage: e.Usage, USD: e.USD, Model: e.Model}, true)
 	case EntryCompaction:
-		return s.session.update(func(t *transaction) error {
+		return s.update(func(t *transaction) error {
 			t.meta.use(e.Usage, e.USD)
 			return nil
 		})
@@ -108,10 +108,6 @@ func (s *subagent) Brief(b loop.Briefing) error {
 	b.Entries = len(s.Entries)
 	s.Told = append(s.Told, b)
 	return nil
-}
-
-func (s *subagent) Charge(u provider.Usage, price *provider.Price) error {
-	return s.session.charge(u, price)
 }
 
 type subagentCalls struct{ *door }

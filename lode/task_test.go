@@ -63,39 +63,6 @@ func TestReadsRunTogetherButNeverBesideAWrite(t *testing.T) {
 	})
 }
 
-type rating struct {
-	Stars int `json:"stars" validate:"min=1,max=5"`
-}
-
-func TestTypedAnswerIsValidOrAnError(t *testing.T) {
-	model := plays(says("Five!"), says(`{"stars": 6}`), says("```json\n{\"stars\": 4}\n```"), says("{}"), says("{}"), says("{}"), says("plain"))
-	s := newSession(t, lode.Config{Model: model})
-	got, _, err := lode.RunFor[rating](t.Context(), s, "Rate it.")
-	ok(t, err)
-	same(t, got, rating{4})
-	messages := model.last().Messages
-	has(t, messages[0].Text, `"maximum":5`)
-	has(t, messages[4].Text, "stars")
-
-	got, result, err := lode.RunFor[rating](t.Context(), s, "Again.")
-	if err == nil || result.Reason != lode.EventError || got != (rating{}) {
-		t.Errorf("after three invalid answers: %v, %s, %v", got, result.Reason, err)
-	}
-	same(t, run(t, s, "Now in words.").Text, "plain")
-	_, _, err = lode.RunFor[chan int](t.Context(), s, "Impossible.")
-	is(t, err, lode.ErrInvalid)
-}
-
-func TestSilenceIsNoTypedAnswer(t *testing.T) {
-	type findings struct {
-		Bugs []string `json:"bugs,omitempty"`
-	}
-	s := newSession(t, lode.Config{Model: plays(says(" "), says("null"), says(`{"bugs": ["one"]}`))})
-	got, _, err := lode.RunFor[findings](t.Context(), s, "Find the bugs.")
-	ok(t, err)
-	same(t, got, findings{[]string{"one"}})
-}
-
 func TestHookThatPanicsInASubagentFailsTheRun(t *testing.T) {
 	var tr trace
 	guard := func(ctx context.Context, call provider.Call, next nextFunc) (lode.ToolResult, error) {

@@ -2,6 +2,7 @@ package lode
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/lode-agent/lode/tool"
@@ -45,7 +46,9 @@ type todoArgs struct {
 // ownTools returns the tools that the engine itself gives the session.
 func ownTools(r *resident) []Tool { return []Tool{todoTool(r), askUserTool(), taskTool(nil)} }
 
-func isOwnTool(name string) bool { return name == todoName || name == askUserName || name == taskName }
+func isOwnTool(name string) bool {
+	return slices.Contains([]string{todoName, askUserName, taskName, submitName}, name)
+}
 
 const todoName = "todo"
 

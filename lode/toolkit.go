@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"sync"
 
 	"github.com/lode-agent/lode/policy/egress"
 	"github.com/lode-agent/lode/policy/sandbox"
@@ -147,6 +148,11 @@ type Hooks struct {
 	// read are reviewed only if listed.
 	Review func(ctx context.Context, call provider.Call, listed bool) (Review, error)
 
+	// Approve answers a question about a call while the run waits, in any way that
+	// [Session.Answer] takes, such as "yes" or "no: REASON". With "" it leaves the
+	// question to the user, and the run ends as usual. An error denies the call.
+	Approve func(ctx context.Context, q Question) (answer string, err error)
+
 	// Finish is asked when the model stops. Feedback goes to the model as a
 	// message, and the run goes on. An error ends the run: see also [AskApproval].
 	Finish func(context.Context) (feedback string, err error)
@@ -229,6 +235,16 @@ func (e *Env) needsApproval(judge func(*toolbox) bool) bool {
 
 // Attended reports whether a person is there to ask. See [Spec.Attended].
 func (e *Env) Attended() bool { return e.resident.snapshot().Attended }
+
+// Hold keeps the session in memory, and so its kits open, until release is called,
+// as for work in the background. Deleting the session or closing the engine ends it too.
+func (e *Env) Hold() (release func()) {
+	r := e.resident
+	r.retain()
+	once := sync.OnceFunc(r.release)
+	stop := context.AfterFunc(r.ctx, once)
+	return func() { stop(); once() }
+}
 
 // Emit adds an event to the session's log. The model does not see events.
 func (e *Env) Emit(kind EventKind, detail string) error {

@@ -15,14 +15,15 @@ import (
 type transaction struct {
 	meta    meta
 	live    map[string]any
-	queue   []string
+	queue   []Entry // the user's messages
+	blobs   map[string]int
 	entries []Entry
 	notes   []note
 
 	// For the run that the transaction starts.
 	answered  *answered
 	takesOver bool // the run that it starts carries on after another engine
-	accept    func(ctx context.Context, reply string) (feedback string, err error)
+	form      Form
 
 	keepHead bool // only entries and notes are added
 	lazy     bool
@@ -31,7 +32,7 @@ type transaction struct {
 
 // begin starts a transaction. The caller holds r.mu until it is committed or dropped.
 func (r *resident) begin() *transaction {
-	return &transaction{meta: r.meta, live: r.live, queue: slices.Clip(r.queue)}
+	return &transaction{meta: r.meta, live: r.live, blobs: r.blobs, queue: slices.Clip(r.queue)}
 }
 
 func (t *transaction) add(e Entry) {
@@ -40,15 +41,15 @@ func (t *transaction) add(e Entry) {
 	t.entries = append(t.entries, e)
 }
 
-func (t *transaction) enqueue(text string) {
-	t.queue = append(t.queue, text)
-	t.notes = append(t.notes, note{Queued: text})
+func (t *transaction) enqueue(msg Message) {
+	e := Entry{Type: EntryUser, Text: msg.Text, Images: t.attach(msg.Images)}
+	t.queue, t.notes = append(t.queue, e), append(t.notes, note{Queued: e.Text, Images: e.Images})
 }
 
 // deliver moves the queued messages into the log.
 func (t *transaction) deliver() {
-	for _, text := range t.queue {
-		t.add(userEntry(text))
+	for _, e := range t.queue {
+		t.add(e)
 	}
 	t.queue = nil
 }
@@ -74,6 +75,12 @@ func (t *transaction) endRun(reason EventKind, detail string, open *loop.Batch) 
 	t.deliver()
 	t.add(event(reason, detail))
 	t.move(transition{kind: reason, detail: detail})
+	if reason != EventFinished {
+		t.meta.Answer = nil
+	}
+	if reason != EventInterrupted {
+		t.meta.Form = nil
+	}
 }
 
 // closeBatch logs the results of b, if there is one. A call that never started gets notRun.
@@ -120,7 +127,10 @@ func (r *resident) commit(t *transaction) error {
 	}
 
 	r.policy.Narrow(t.meta.Tools)
-	r.meta, r.live, r.queue = t.meta, t.live, t.queue
+	r.meta, r.live, r.queue, r.blobs = t.meta, t.live, t.queue, t.blobs
+	if t.form.schema != nil {
+		r.form = t.form
+	}
 	r.engine.keepLive(r.id, memory{t.live, t.meta.Toolkits})
 	r.append(t.entries...)
 	for _, n := range t.notes {
@@ -138,6 +148,8 @@ func (r *resident) append(entries ...Entry) {
 	for i := range entries {
 		if entries[i].isStep() {
 			r.turns++
+		} else if entries[i].Type == EntryResults || entries[i].Type == EntryCall && !r.meta.Running {
+			r.settleProgress()
 		}
 	}
 }

@@ -1,61 +1,161 @@
 package lode
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/lode-agent/lode/policy"
 	"github.com/lode-agent/lode/tool"
 )
 
-// RunFor is [Session.Run] for an answer of the struct type T, which is
-// described and checked as the arguments of a tool are. A model whose last
-// reply does not pass is told why, twice at most, and then the run fails.
-//
-// The session must be idle. If the model asks a question instead, the error
-// wraps [ErrConflict] and the Result has the question.
-func RunFor[T any](ctx context.Context, s *Session, text string) (T, Result, error) {
-	const name, attempts = "answer", 3
-	var answer, none T
-	accept := tool.New(name, "The final answer.", func(_ context.Context, v T) (string, error) {
+const (
+	submitName = "submit_answer"
+	// maxReminders is how often a model that stops without a valid answer is sent back.
+	maxReminders   = 2
+	maxSchemaBytes = 64 << 10
+)
+
+// A Form is the shape that the answer to a [Message] must have. The model gets it as
+// the tool "submit_answer", and cannot finish without a valid answer. The form holds
+// over questions, approvals and restarts. The zero Form asks for nothing.
+type Form struct {
+	schema json.RawMessage
+	check  func(json.RawMessage) error
+	err    error
+}
+
+// FormOf returns the form of the struct type T, which is described and checked
+// as the arguments of a tool are. After a restart only its schema is left to
+// check the model by, though [AnswerOf] still checks all.
+func FormOf[T any]() Form {
+	t := tool.New(submitName, "", func(context.Context, T) (string, error) { return "", nil })
+	return Form{schema: t.Schema(), err: t.Err(), check: func(answer json.RawMessage) error {
+		_, err := AnswerOf[T](Result{Answer: answer})
+		return err
+	}}
+}
+
+// FormFromSchema returns the form that a JSON Schema of an object describes.
+func FormFromSchema(schema json.RawMessage) Form {
+	var parsed jsonschema.Schema
+	if len(schema) > maxSchemaBytes {
+		return Form{err: fmt.Errorf("the schema is over %d bytes", maxSchemaBytes)}
+	} else if err := json.Unmarshal(schema, &parsed); err != nil || parsed.Type != "object" {
+		return Form{err: cmp.Or(err, errors.New(`the schema must have the type "object"`))}
+	}
+	resolved, err := parsed.Resolve(nil)
+	return Form{schema: schema, err: err, check: func(answer json.RawMessage) error {
+		var value any
+		return cmp.Or(json.Unmarshal(answer, &value), resolved.Validate(value))
+	}}
+}
+
+// Schema returns the form's JSON Schema, which must not be changed. It is nil for the zero Form.
+func (f Form) Schema() json.RawMessage { return f.schema }
+
+// Equal reports whether f and other have the same schema.
+func (f Form) Equal(other Form) bool { return bytes.Equal(f.schema, other.schema) }
+
+func (f Form) valid() error {
+	if f.err != nil {
+		return invalidf("the form of the answer: %w", f.err)
+	}
+	return nil
+}
+
+// AnswerOf decodes and checks [Result.Answer]. If the run ended with a question
+// instead, the error wraps [ErrConflict].
+func AnswerOf[T any](result Result) (answer T, err error) {
+	if result.Answer == nil {
+		return answer, conflictf("the run has no answer: it ended with %s", result.Reason)
+	}
+	set, err := tool.NewSet(tool.New(submitName, "", func(_ context.Context, v T) (string, error) {
 		answer = v
 		return "", nil
-	})
-	set, err := tool.NewSet(accept)
+	}))
 	if err != nil {
-		return none, Result{}, invalidf("%T cannot be an answer: %w", none, err)
-	} else if err := checkText(text); err != nil {
-		return none, Result{}, err
+		return answer, err
 	}
+	call, err := set.Prepare(policy.New(), submitName, result.Answer)
+	if err == nil {
+		call.Run(context.Background())
+	}
+	return answer, err
+}
 
-	failures := 0
-	check := func(ctx context.Context, reply string) (feedback string, err error) {
-		object := strings.TrimSpace(unfenced(reply))
-		call, err := set.Prepare(policy.New(), name, []byte(object))
-		if !strings.HasPrefix(object, "{") { // as a tool's arguments, silence and null would pass
-			err = errors.New("it is not a JSON object")
-		}
-		if err == nil {
-			call.Run(ctx)
-			return "", nil
-		} else if failures++; failures == attempts {
-			return "", fmt.Errorf("the model gave no valid answer in %d attempts: %w", attempts, err)
-		}
-		return fmt.Sprintf("That is not a valid answer (%v). Reply with the JSON object alone.", err), nil
+// RunFor is [Session.Run] for an answer with the form of T. The session must be
+// idle. If the run ends with a question, the error wraps [ErrConflict] and the
+// Result has the question: answer it, [Session.Wait], and call [AnswerOf].
+func RunFor[T any](ctx context.Context, s *Session, text string) (answer T, result Result, err error) {
+	if result, err = s.run(ctx, Message{Text: text, Form: FormOf[T]()}); err == nil {
+		answer, err = AnswerOf[T](result)
 	}
-	result, err := s.run(ctx, Message{
-		Text:   fmt.Sprintf("%s\n\nYour last reply must be one JSON object, and nothing else, with this schema:\n%s", text, accept.Schema()),
-		accept: check,
+	return answer, result, err
+}
+
+// currentForm returns the session's. It is made from the stored schema if this
+// process did not take the message.
+func (r *resident) currentForm() Form {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.meta.Form == nil {
+		r.form = Form{}
+	} else if r.form.check == nil {
+		r.form = FormFromSchema(r.meta.Form)
+	}
+	return r.form
+}
+
+func (r *resident) submitTool(form Form) Tool {
+	const description = "Give your final answer, which ends the task. The task is not done until you have."
+	return tool.Raw(submitName, description, form.schema, func(_ context.Context, answer json.RawMessage) (ToolResult, error) {
+		if err := r.takeAnswer(form, answer); err != nil {
+			return ToolResult{}, err
+		}
+		return ToolResult{}, &outcomeError{outcome{result: ToolResult{Content: "The answer is valid."}, final: true}}
 	})
-	if err == nil && result.Reason != EventFinished {
-		err = conflictf("the model asked a question before it answered")
+}
+
+func (r *resident) takeAnswer(form Form, answer json.RawMessage) error {
+	if len(answer) > MaxMessageBytes {
+		return fmt.Errorf("the answer is over %d bytes", MaxMessageBytes)
+	} else if err := form.check(answer); err != nil {
+		return err
 	}
-	if err != nil {
-		return none, result, err
+	return r.setAnswer(answer)
+}
+
+func (r *resident) setAnswer(answer json.RawMessage) error {
+	return r.update(func(t *transaction) error {
+		t.keepHead, t.lazy = answer == nil && t.meta.Answer == nil, true
+		t.meta.Answer = answer
+		return nil
+	})
+}
+
+// demandAnswer sends back a model that stops without one. A last reply that is
+// itself a valid answer counts, as small models often give it so.
+func (r *run) demandAnswer(_ context.Context, reply string) (feedback string, err error) {
+	if r.expected.schema == nil || r.snapshot().Answer != nil {
+		return "", nil
 	}
-	return answer, result, nil
+	err = errors.New("you gave none")
+	if object := strings.TrimSpace(unfenced(reply)); strings.HasPrefix(object, "{") && json.Valid([]byte(object)) {
+		err = r.takeAnswer(r.expected, json.RawMessage(object))
+	}
+	if err == nil {
+		return "", nil
+	} else if r.reminders++; r.reminders > maxReminders {
+		return "", fmt.Errorf("the model gave no valid answer in %d attempts: %w", r.reminders, err)
+	}
+	return fmt.Sprintf("The task needs a valid answer (%v). Call %s with it.", err, submitName), nil
 }
 
 // unfenced takes a reply out of the Markdown code block that models like to add.

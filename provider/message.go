@@ -7,7 +7,7 @@ type Role string
 
 // The roles, and the fields of a [Message] that each uses.
 const (
-	RoleUser      Role = "user"      // Text
+	RoleUser      Role = "user"      // Text and Images
 	RoleAssistant Role = "assistant" // Text, Calls, Model and Replay
 	RoleTool      Role = "tool"      // Results
 )
@@ -17,6 +17,7 @@ const (
 type Message struct {
 	Role    Role
 	Text    string
+	Images  []Image
 	Calls   []Call
 	Results []Result
 	Model   string // the name of the model that wrote it
@@ -65,6 +66,10 @@ type Result struct {
 	Content  string  `json:"content"`
 	IsError  bool    `json:"isError"`
 	NativeID *string `json:"nativeId"`
+	// Images follow Content.
+	Images []Image `json:"images,omitempty"`
+	// Diff shows people what the call changed. It is never sent to a model.
+	Diff string `json:"diff,omitzero"`
 }
 
 // Replay holds the parts of a reply, such as signed reasoning, that must go

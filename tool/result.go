@@ -6,11 +6,16 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/lode-agent/lode/provider"
 )
 
 // MaxContent is the most bytes in a result's content. Longer content is cut
 // between two characters, and ends with a note that says so.
 const MaxContent = 128 << 10
+
+// MaxImages is the most images in a result or a message.
+const MaxImages = 8
 
 // A Result is what a call gave.
 type Result struct {
@@ -18,6 +23,12 @@ type Result struct {
 	Content string
 	// IsError tells the model that the call failed.
 	IsError bool
+	// Images are for the model to see, after Content. Only their Data need be set.
+	// One that [provider.NewImage] refuses becomes a line that says why.
+	Images []provider.Image
+	// Diff shows people what the call changed, as a unified diff. The model does
+	// not read it. It is cut to [MaxContent].
+	Diff string
 	// Structured is the same outcome as JSON, for programs. It is optional,
 	// and is dropped if it is longer than [MaxContent].
 	Structured json.RawMessage
@@ -48,6 +59,19 @@ func resultOf(out any) (Result, error) {
 // Bounded returns r in a form that every model API accepts: valid UTF-8, not
 // blank, and within [MaxContent].
 func (r Result) Bounded() Result {
+	var images []provider.Image
+	for i := range r.Images {
+		image, err := provider.NewImage(r.Images[i].Data)
+		if i >= MaxImages {
+			r.Content += fmt.Sprintf("\n[%d more images are left out.]", len(r.Images)-i)
+			break
+		} else if err != nil {
+			r.Content += fmt.Sprintf("\n[An image is left out: %v.]", err)
+		} else {
+			images = append(images, image)
+		}
+	}
+	r.Images, r.Diff = images, truncate(strings.ToValidUTF8(r.Diff, "\uFFFD"))
 	r.Content = truncate(strings.ToValidUTF8(r.Content, "\uFFFD"))
 	if strings.TrimSpace(r.Content) == "" {
 		r.Content = "(no output)"

@@ -143,6 +143,8 @@ func decodeEvent(event sse.Event) (u lode.Update, err error) {
 	switch event.Type {
 	case wire.EventEntry:
 		err = json.Unmarshal(data, &u.Entry)
+	case wire.EventProgress:
+		err = json.Unmarshal(data, &u.Progress)
 	case wire.EventRest:
 		u.AtRest = true
 	case wire.EventDelta:

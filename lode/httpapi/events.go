@@ -80,6 +80,8 @@ func (s *stream) update(u lode.Update) error {
 	switch {
 	case u.Entry != nil:
 		return s.event(fmt.Sprintf("id: %d\n", u.Entry.Index), wire.EventEntry, u.Entry)
+	case u.Progress != nil:
+		return s.event("", wire.EventProgress, u.Progress)
 	case u.AtRest:
 		return s.event("", wire.EventRest, struct{}{})
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 	"unicode"
@@ -60,7 +61,8 @@ func Run(ctx context.Context, ws *repo.Workspace, command string, timeout time.D
 func Execute(ctx context.Context, ws *repo.Workspace, command string, timeout time.Duration) (tool.Result, sandbox.Exit, error) {
 	stdout, stderr := sandbox.NewTail(maxOutput), sandbox.NewTail(maxOutput)
 	exit, err := ws.Box.Run(ctx, sandbox.Command{
-		Args: []string{"bash", "-c", command}, Dir: ws.ProjectDir(), Stdout: stdout, Stderr: stderr, Timeout: timeout,
+		Args: []string{"bash", "-c", command}, Dir: ws.ProjectDir(), Timeout: timeout,
+		Stdout: io.MultiWriter(stdout, tool.Output(ctx)), Stderr: io.MultiWriter(stderr, tool.Output(ctx)),
 	})
 	if err != nil {
 		return tool.Result{}, exit, err

@@ -10,43 +10,63 @@ import (
 	"github.com/lode-agent/lode/provider"
 )
 
-// ask logs and returns the model's next reply, compacting as it must.
+// ask logs and returns the model's next reply. Where the conversation must
+// shrink, images go first, and then a summary replaces the oldest messages.
 func (l *Loop) ask(ctx context.Context) (*provider.Reply, error) {
 	h := l.History
-	for attempt, refusals := 0, 0; ; attempt++ {
+	for compacted, refusals := false, 0; ; {
 		model, w, err := l.nextCall(ctx)
 		if err != nil {
 			return nil, err
 		}
-		cut := 0
-		if attempt == 0 {
+		drop, cut := h.dueDrop(w.crowdedBy(h.estimate(w))), 0
+		if !compacted {
 			cut = h.dueCut(w)
 		}
-		if cut == 0 {
-			req := &provider.Request{System: l.prompt.system, Tools: l.prompt.tools, Messages: slices.Clip(h.messages)}
-			l.pace.fit(req, w, h.estimate(w))
-			reply, err := provider.Complete(ctx, model, req, nil)
-			switch {
+		if drop == 0 && cut == 0 {
+			req, reply, err := l.complete(ctx, model, w)
+			switch full := isKind(err, provider.ContextFull); {
 			case err == nil:
 				return reply, cmp.Or(l.logReply(*reply, w.model), l.pace.note(reply, req, w.model))
 			case l.pace.yields(err):
 				continue
-			case !isKind(err, provider.ContextFull):
+			case isKind(err, provider.BadRequest) && h.images(len(h.messages)).count > 0:
+				drop = DropAll
+			case !full:
 				return nil, l.pace.explain(err)
-			}
-			if cut = h.cutAfterRefusal(w, refusals); cut == 0 || refusals == 2 {
-				if l.pace.lowers(req, err) {
+			case h.dueDrop(true) != 0:
+				drop = DropSeen
+			default:
+				if cut = h.cutAfterRefusal(w, refusals); cut != 0 && refusals < 2 {
+					refusals++
+				} else if l.pace.lowers(req, err) {
 					continue
+				} else {
+					return nil, fmt.Errorf("the conversation does not fit the context window of %s, and cannot be compacted further (%s): %w",
+						describe(w.model), windowAdvice, err)
 				}
-				return nil, fmt.Errorf("the conversation does not fit the context window of %s, and cannot be compacted further (%s): %w",
-					describe(w.model), windowAdvice, err)
 			}
-			refusals++
 		}
-		if err := l.compact(ctx, w, cut); err != nil {
+		if drop != 0 {
+			err = l.Log.Add(Item{Drop: drop}, false)
+		} else {
+			compacted, err = true, l.compact(ctx, w, cut)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
+}
+
+func (l *Loop) complete(ctx context.Context, model provider.Model, w window) (*provider.Request, *provider.Reply, error) {
+	h := l.History
+	req := &provider.Request{System: l.prompt.system, Tools: l.prompt.tools, Messages: slices.Clip(h.messages)}
+	l.pace.fit(req, w, h.estimate(w))
+	if err := h.loadImages(ctx, l.Log); err != nil {
+		return req, nil, err
+	}
+	reply, err := provider.Complete(ctx, model, req, nil)
+	return req, reply, err
 }
 
 // nextCall returns the model, with the prompt and the history ready for it.

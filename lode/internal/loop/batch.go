@@ -21,6 +21,8 @@ type Batch struct {
 	// Started marks the calls that may have had an effect.
 	Started []bool
 	Results []*provider.Result
+	// Final says that a call has finished the task, as a reply with no calls would.
+	Final bool
 }
 
 // NewBatch returns nil if there are no calls.
@@ -28,7 +30,7 @@ func NewBatch(calls []provider.Call) *Batch {
 	if len(calls) == 0 {
 		return nil
 	}
-	return &Batch{calls, make([]bool, len(calls)), make([]*provider.Result, len(calls))}
+	return &Batch{Calls: calls, Started: make([]bool, len(calls)), Results: make([]*provider.Result, len(calls))}
 }
 
 // done counts the calls, from the first, that have their results.
@@ -57,9 +59,13 @@ func (b *Batch) Close(notRun string) []provider.Result {
 	return results
 }
 
-// ResultOf returns r as the answer to call.
+// ResultOf returns r as the answer to call, as a log has it: its images have no data.
 func ResultOf(call provider.Call, r tool.Result) provider.Result {
-	return provider.Result{ID: call.ID, Name: call.Name, Content: r.Content, IsError: r.IsError, NativeID: call.NativeID}
+	images := slices.Clone(r.Images)
+	for i := range images {
+		images[i].Data = nil
+	}
+	return provider.Result{ID: call.ID, Name: call.Name, Content: r.Content, IsError: r.IsError, NativeID: call.NativeID, Images: images, Diff: r.Diff}
 }
 
 // UnknownResult answers a call that started and was cut off.

@@ -62,8 +62,8 @@ func (l *Loop) fixPrompt(ctx context.Context) error {
 // model what is no longer as it was told. A compaction can make that due again.
 func (l *Loop) updateHistory(w window) error {
 	h := l.History
-	if h.room != w.room { // so results are shortened otherwise
-		*h = History{room: w.room}
+	if h.room != w.room || h.showsImages != w.model.Images { // so messages are made otherwise
+		*h = History{room: w.room, showsImages: w.model.Images}
 	}
 	h.catchUp(l.Log)
 	if n := len(h.messages); n > 0 && h.messages[n-1].Role == provider.RoleAssistant { // which current models refuse to continue

@@ -9,10 +9,23 @@ import (
 // maxParallelCalls bounds the calls of one reply that run at once.
 const maxParallelCalls = 8
 
-// runCalls makes the open calls in order, except that neighbours which may run
-// in parallel do, and logs their results.
-func (l *Loop) runCalls(ctx context.Context) error {
+// runCalls makes the open calls, if there are any, and logs their results.
+func (l *Loop) runCalls(ctx context.Context) (done bool, err error) {
 	b := l.Open
+	if b == nil {
+		return false, nil
+	}
+	if err := l.makeCalls(ctx, b); err != nil {
+		return false, err
+	}
+	if err := cmp.Or(l.closeBatch(""), l.repeats.noteCalls(b)); err != nil || !b.Final {
+		return false, err
+	}
+	return l.Judge(ctx, "")
+}
+
+// makeCalls goes in order, except that neighbours which may run in parallel do.
+func (l *Loop) makeCalls(ctx context.Context, b *Batch) error {
 	for from := b.done(); from < len(b.Calls); from = b.done() {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -34,7 +47,7 @@ func (l *Loop) runCalls(ctx context.Context) error {
 			return err
 		}
 	}
-	return cmp.Or(l.closeBatch(""), l.repeats.noteCalls(b))
+	return nil
 }
 
 func (l *Loop) closeBatch(notRun string) error {

@@ -15,7 +15,9 @@ import (
 // It also mends what the log may hold but a provider would refuse, such as a
 // call without a result. The log itself stays as it is.
 type History struct {
-	room int // the tokens that the model's window has for it, or zero for any number
+	room        int  // the tokens that the model's window has for it, or zero for any number
+	showsImages bool // the model takes them
+	hasImages   bool // some message may have one
 
 	next      int // the index of the first item not yet seen
 	briefings int // how many have been seen
@@ -73,7 +75,7 @@ func (h *History) take(item Item) {
 	switch {
 	case item.User != "":
 		h.closeCalls(nil)
-		h.add(&provider.Message{Role: provider.RoleUser, Text: item.User})
+		h.add(&provider.Message{Role: provider.RoleUser, Text: item.User, Images: item.Images})
 		if h.expectsTask {
 			h.tasks, h.expectsTask = append(h.tasks, task{h.next, item.User}), false
 		}
@@ -84,6 +86,8 @@ func (h *History) take(item Item) {
 		h.closeCalls(item.Results)
 	case item.Summary != nil:
 		h.fold(item.Summary)
+	case item.Drop != 0:
+		h.drop(item.Drop)
 	case item.News != "":
 		h.news = strings.TrimSpace(h.news + "\n" + item.News)
 		h.tellNews()
@@ -93,6 +97,8 @@ func (h *History) take(item Item) {
 }
 
 func (h *History) add(m *provider.Message) {
+	h.admitImages(m)
+	imagesOf(m, func(*[]provider.Image, *string) { h.hasImages = true })
 	size := sizeOf(m)
 	h.messages, h.spans = append(h.messages, m), append(h.spans, span{index: h.next, bytes: size})
 	h.bytes += size
@@ -175,7 +181,7 @@ func (h *History) closeCalls(logged []provider.Result) {
 	for i, call := range calls {
 		results[i] = UnknownResult(call)
 		if at := slices.IndexFunc(logged, func(r provider.Result) bool { return r.ID == h.open[i].ID }); at >= 0 {
-			results[i].Content, results[i].IsError = logged[at].Content, logged[at].IsError
+			results[i].Content, results[i].IsError, results[i].Images = logged[at].Content, logged[at].IsError, logged[at].Images
 			logged = slices.Delete(logged, at, at+1)
 		}
 	}
@@ -243,6 +249,11 @@ func sizeOf(m *provider.Message) int {
 	for _, result := range m.Results {
 		size += resultOverhead + len(result.Content)
 	}
+	imagesOf(m, func(images *[]provider.Image, _ *string) {
+		for _, image := range *images {
+			size += imageTokens(image) * bytesPerCodeToken
+		}
+	})
 	if m.Replay != nil && size > 0 {
 		for _, item := range m.Replay.Items {
 			size += len(item)

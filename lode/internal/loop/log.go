@@ -1,6 +1,10 @@
 package loop
 
-import "github.com/lode-agent/lode/provider"
+import (
+	"context"
+
+	"github.com/lode-agent/lode/provider"
+)
 
 // A Log keeps a conversation. It only grows, and others may add to it too.
 type Log interface {
@@ -14,17 +18,21 @@ type Log interface {
 	// Brief appends a briefing, and sets its Entries.
 	Brief(Briefing) error
 
+	// Image returns the data of an image that an item names.
+	Image(ctx context.Context, id string) ([]byte, error)
 	// Charge counts usage that no item has.
 	Charge(provider.Usage, *provider.Price) error
 }
 
-// An Item is an entry of a [Log]. At most one field is set: the zero Item
-// stands for an entry that is no concern of the model's.
+// An Item is an entry of a [Log]. It is of one kind, and the zero Item stands
+// for an entry that is no concern of the model's.
 type Item struct {
 	User    string
+	Images  []provider.Image // with User
 	Reply   *Reply
 	Results []provider.Result // for the calls of the last reply
 	Summary *Summary
+	Drop    Drop
 	// News is for the model to hear as soon as no call awaits its result.
 	News string
 	// NewTask says that the user's next message sets a task.

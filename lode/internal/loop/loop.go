@@ -56,10 +56,8 @@ type Tools interface {
 // Run returns nil once the model has finished.
 func (l *Loop) Run(ctx context.Context) error {
 	for {
-		if l.Open != nil {
-			if err := l.runCalls(ctx); err != nil {
-				return err
-			}
+		if done, err := l.runCalls(ctx); err != nil || done {
+			return err
 		}
 		if steered, err := l.BeforeStep(ctx); err != nil {
 			return err

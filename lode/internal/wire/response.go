@@ -42,10 +42,11 @@ type Error struct {
 
 // The names of server-sent events.
 const (
-	EventEntry   = "entry"   // an Entry, whose index is the event's id
-	EventDelta   = "delta"   // a Delta
-	EventRest    = "rest"    // an empty object
-	EventFailure = "failure" // an Error, and the last event; EventSource keeps "error" for itself
+	EventEntry    = "entry"    // an Entry, whose index is the event's id
+	EventDelta    = "delta"    // a Delta
+	EventProgress = "progress" // of a call
+	EventRest     = "rest"     // an empty object
+	EventFailure  = "failure"  // an Error, and the last event; EventSource keeps "error" for itself
 )
 
 // Delta is a piece of the reply that the model is writing. One member is set.

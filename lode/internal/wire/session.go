@@ -6,6 +6,8 @@
 package wire
 
 import (
+	"encoding/json"
+
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/repo"
@@ -19,16 +21,17 @@ type Status struct {
 	Labels     map[string]string `json:"labels"`
 	RequestKey *string           `json:"requestKey"`
 
-	State    string         `json:"state" jsonschema:"enum=opening,enum=failed,enum=waiting,enum=running,enum=idle" jsonschema_description:"Failed means that the checkout failed. A run that fails leaves the session idle, with error set."`
-	Steps    *int           `json:"steps" jsonschema_description:"The model's replies in the run in progress."`
-	Queued   int            `json:"queued" jsonschema_description:"Messages that wait for the next step."`
-	Entries  int            `json:"entries" jsonschema_description:"The length of the log."`
-	Error    *string        `json:"error" jsonschema_description:"Why the last run or the checkout failed."`
-	Question *Pending       `json:"question"`
-	Todos    []Todo         `json:"todos"`
-	Usage    provider.Usage `json:"usage"`
-	Budget   Budget         `json:"budget"`
-	Spent    Budget         `json:"spent"`
+	State    string          `json:"state" jsonschema:"enum=opening,enum=failed,enum=waiting,enum=running,enum=idle" jsonschema_description:"Failed means that the checkout failed. A run that fails leaves the session idle, with error set."`
+	Steps    *int            `json:"steps" jsonschema_description:"The model's replies in the run in progress."`
+	Queued   int             `json:"queued" jsonschema_description:"Messages that wait for the next step."`
+	Entries  int             `json:"entries" jsonschema_description:"The length of the log."`
+	Error    *string         `json:"error" jsonschema_description:"Why the last run or the checkout failed."`
+	Question *Pending        `json:"question"`
+	Answer   json.RawMessage `json:"answer,omitzero" jsonschema_description:"The latest run's answer, if its message had an answerSchema."`
+	Todos    []Todo          `json:"todos"`
+	Usage    provider.Usage  `json:"usage"`
+	Budget   Budget          `json:"budget"`
+	Spent    Budget          `json:"spent"`
 
 	Source             repo.Source `json:"source"`
 	Checkout           string      `json:"checkout" jsonschema:"enum=opening,enum=ready,enum=failed"`
@@ -86,6 +89,7 @@ type Entry struct {
 	Type         string            `json:"type" jsonschema_description:"One of user, assistant, tool_results, compaction, event, call and task. Later versions may add more."`
 	Time         int64             `json:"time" jsonschema_description:"Unix milliseconds."`
 	Text         *string           `json:"text,omitzero" jsonschema_description:"In user, assistant and task."`
+	Images       []provider.Image  `json:"images,omitempty" jsonschema_description:"In user."`
 	Commentary   string            `json:"commentary,omitzero" jsonschema_description:"In assistant: what the model said about its calls among its reasoning."`
 	Calls        []provider.Call   `json:"calls,omitzero" jsonschema_description:"In assistant and call."`
 	Results      []provider.Result `json:"results,omitzero" jsonschema_description:"In tool_results and call."`

@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 	"time"
-
-	"github.com/lode-agent/lode/provider"
 )
 
 // A LogQuery selects a part of the log. Its zero value selects all of it.
@@ -53,92 +50,12 @@ func (s *Session) Log(ctx context.Context, q LogQuery) (Page, error) {
 	}
 }
 
-// Follow yields the log from an index on, and then each new entry, across runs.
-// It ends with an error when ctx does, the session is deleted or the engine
-// closes. A slow reader misses nothing and slows nobody.
-func (s *Session) Follow(ctx context.Context, from int) iter.Seq2[Entry, error] {
-	return func(yield func(Entry, error) bool) {
-		for u, err := range s.Watch(ctx, from) {
-			if err != nil {
-				yield(Entry{}, err)
-				return
-			}
-			if u.Entry != nil && !yield(*u.Entry, nil) {
-				return
-			}
-		}
-	}
-}
-
-// An Update is an entry, a piece of the reply that the model is writing, or
-// word that the session has come to rest.
-type Update struct {
-	Entry *Entry
-	// Delta is text, reasoning, or a retry that voids the pieces before it.
-	// Pieces are a preview: the next entry supersedes them, and a slow reader
-	// may get the entry alone.
-	Delta provider.Delta
-	// AtRest says that the session is neither running nor opening, and that
-	// every entry has been yielded. Stop here to watch just one run.
-	AtRest bool
-}
-
-// Watch is [Session.Follow] with the model's replies as they are written.
-// Pieces come only from runs of this engine.
-func (s *Session) Watch(ctx context.Context, from int) iter.Seq2[Update, error] {
-	return func(yield func(Update, error) bool) {
-		w := watcher{next: max(from, 0), restedAt: -1}
-		for {
-			v, err := s.view(ctx, w.next, 0)
-			if err == nil {
-				if !w.show(v, yield) {
-					return
-				}
-				err = v.wait(ctx)
-			}
-			if err != nil {
-				yield(Update{}, err)
-				return
-			}
-		}
-	}
-}
-
-// A watcher remembers what Watch has yielded.
-type watcher struct {
-	next          int
-	draft, pieces int
-	restedAt      int
-}
-
-func (w *watcher) show(v view, yield func(Update, error) bool) bool {
-	for _, e := range v.entries {
-		if w.next++; !yield(Update{Entry: &e}, nil) {
-			return false
-		}
-	}
-	if v.drafts != w.draft || len(v.draft) < w.pieces {
-		w.draft, w.pieces = v.drafts, 0
-	}
-	for _, piece := range v.draft[w.pieces:] {
-		if w.pieces++; !yield(Update{Delta: piece}, nil) {
-			return false
-		}
-	}
-	if v.busy || w.restedAt == v.length {
-		return true
-	}
-	w.restedAt = v.length
-	return yield(Update{AtRest: true}, nil)
-}
-
 // A view is the end of a session's log at one moment.
 type view struct {
 	entries []Entry
 	length  int
 	busy    bool
-	draft   []provider.Delta
-	drafts  int
+	previews
 	// wait returns once another view may differ.
 	wait func(context.Context) error
 }
@@ -158,8 +75,9 @@ func (s *Session) view(ctx context.Context, from, limit int) (view, error) {
 	}
 	defer r.mu.Unlock()
 	start, end := span(len(r.entries))
-	changed := r.nextChange()
-	return view{r.entries[start:end], len(r.entries), !r.meta.atRest(), r.draft, r.drafts, func(ctx context.Context) error {
+	changed, previews := r.nextChange(), r.previews
+	previews.progress = slices.Clone(previews.progress)
+	return view{r.entries[start:end], len(r.entries), !r.meta.atRest(), previews, func(ctx context.Context) error {
 		select {
 		case <-changed:
 		case <-r.gone:
@@ -219,21 +137,4 @@ func (r *resident) log() []Entry {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.entries
-}
-
-func (r *resident) extendDraft(piece provider.Delta) {
-	if retry := piece.Retry; retry != nil {
-		r.logger.Warn("retrying a model call", "attempt", retry.Attempt, "wait", retry.Wait, "error", retry.Cause)
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.draft = append(r.draft, piece)
-	r.notify()
-}
-
-func (r *resident) dropDraft() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.draft = nil
-	r.drafts++
 }

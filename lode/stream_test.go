@@ -1,0 +1,77 @@
+package lode_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/tool"
+)
+
+func TestStreamYieldsAllOfItsRunAndNoOther(t *testing.T) {
+	bubble(t, "to a reader that is behind", func(t *testing.T) {
+		noisy := lode.NewTool("noisy", "Print.", func(ctx context.Context, _ struct{}) (string, error) {
+			_, _ = tool.Output(ctx).Write([]byte("caf\xc3"))
+			_, _ = tool.Output(ctx).Write([]byte("\xa9"))
+			return "printed", nil
+		})
+		s := newSession(t, lode.Config{Tools: []lode.Tool{noisy}, Model: plays(says("Earlier."), uses("noisy"), says("Hello."))})
+		run(t, s, "first")
+		var seen []string
+		for u, err := range s.Stream(t.Context(), lode.Message{Text: "second"}) {
+			ok(t, err)
+			if synctest.Wait(); len(seen) == 0 {
+				send(t, s, "third")
+			}
+			switch {
+			case u.Entry != nil:
+				seen = append(seen, word(*u.Entry))
+			case u.Progress != nil:
+				seen = append(seen, string(u.Progress.Stage)+":"+u.Progress.Output)
+			case u.Result != nil:
+				seen = append(seen, "result:"+u.Result.Text)
+			default:
+				seen = append(seen, u.Delta.Text)
+			}
+		}
+		same(t, strings.Join(seen, " "), "run_started user:second assistant started: output:caf output:é ended: tool_results Hello. assistant run_finished result:Hello.")
+	})
+}
+
+func TestOneSlowCallHidesNoOthersResult(t *testing.T) {
+	bubble(t, "and leaving aborts the run", func(t *testing.T) {
+		var tr trace
+		s := newSession(t, lode.Config{Tools: []lode.Tool{newGate().tool().ReadOnly(), tr.tool("look").ReadOnly()}, Model: plays(uses("slow", "look"))})
+		for u, err := range s.Stream(t.Context(), lode.Message{Text: "go"}) {
+			if ok(t, err); u.Progress != nil && u.Progress.Stage == lode.CallEnded {
+				same(t, u.Progress.Result.Content, "look ran")
+				break
+			}
+		}
+		await(t, s, lode.EventAborted)
+	})
+}
+
+func TestALateWatcherGetsTheEndOfAFloodOfOutput(t *testing.T) {
+	g := newGate()
+	flood := lode.NewTool("flood", "Print.", func(ctx context.Context, _ struct{}) (string, error) {
+		for i := range 2000 {
+			fmt.Fprintf(tool.Output(ctx), "%1000d", i)
+		}
+		return "", g.pass(ctx)
+	})
+	s := create(t, open(t, lode.Config{Tools: []lode.Tool{flood}, Model: plays(uses("flood"))}), lode.Spec{Message: "go"})
+	<-g.reached
+	var stages []lode.CallStage
+	for u, err := range s.Watch(t.Context(), 0) {
+		if ok(t, err); u.Progress != nil {
+			if stages = append(stages, u.Progress.Stage); strings.HasSuffix(u.Progress.Output, "1999") {
+				break
+			}
+		}
+	}
+	same(t, []any{stages[0], len(stages)}, []any{lode.CallStarted, 1 + 65})
+}
