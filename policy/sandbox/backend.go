@@ -73,9 +73,15 @@ type Spec struct {
 	// Alias, unless zero, shows the tree Target at Path as well, under the same
 	// rules. Only a back end whose Info has Alias gets one.
 	Alias Link
-	// Limits is zero unless the back end's Info has Limits. Its Cgroup, if any, is
-	// this command's own and is ready: the back end only has to join it.
+	// Limits is what the kernel is to enforce: Processes, FileBytes and Cgroup, each
+	// unless zero. The cgroup is this command's own and is ready: the back end only
+	// has to join it.
 	Limits Limits
+	// Started is for the runner to enforce the other limits. Unless it is nil, a
+	// back end calls it once the command runs, with a process below which all of
+	// the command's stay, and a function that kills them at once, and does nothing
+	// after they have ended. Both fields are zero unless the back end's Info has Limits.
+	Started func(root int, kill func())
 
 	// The streams are never nil, and the back end does not close them.
 	Stdin, Stdout, Stderr *os.File

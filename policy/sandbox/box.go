@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -50,6 +51,9 @@ type Exit struct {
 	Code int
 	// TimedOut means that Command.Timeout passed; Canceled, that the context ended.
 	TimedOut, Canceled bool
+	// Cap, unless zero, is the limit that stopped the command, or that it turned out
+	// to have exceeded. The last line of its Stderr then says so.
+	Cap Cap
 }
 
 // In returns a copy of b that has dir in place of b's own directory, and
@@ -118,7 +122,18 @@ func (b *Box) runOn(ctx context.Context, c Command, own Network) (Exit, error) {
 		return Exit{}, fmt.Errorf("sandbox: %w", err)
 	}
 	defer spec.Limits.close()
-	return run(ctx, b.runner.backend, spec, c)
+	watch := b.runner.limits.watch(b.mounts.Scratch, spec, slices.Concat([]string{m.Dir, m.Scratch}, m.Write))
+	exit, err := run(ctx, b.runner.backend, spec, c)
+	if exit.Cap = watch.end(exit.Code); exit.Code != 0 {
+		exit.Cap = cmp.Or(exit.Cap, b.runner.limits.enforcedBy(spec.Limits))
+	}
+	if reason := exit.Cap.Err(); reason != nil {
+		exit.Code = cmp.Or(exit.Code, 128+int(syscall.SIGKILL))
+		if c.Stderr != nil {
+			fmt.Fprintf(c.Stderr, "\nlode: %v\n", reason)
+		}
+	}
+	return exit, err
 }
 
 // spec settles everything about c but its streams.

@@ -41,7 +41,7 @@ type Options struct {
 	Read []string
 	// Hide lists paths to keep out of reach, even below a readable tree.
 	Hide []string
-	// Limits caps what each command uses.
+	// Limits caps what commands use. Memory, processes and disk have defaults.
 	Limits Limits
 }
 
@@ -73,7 +73,7 @@ func New(b Backend, opts Options) (*Runner, error) {
 	if err := opts.validate(); err != nil {
 		return nil, err
 	}
-	limits, err := newLimiter(b, opts.Limits)
+	limits, err := newLimiter(b, opts.Limits, nil)
 	if err != nil {
 		return nil, fmt.Errorf("sandbox: %w", err)
 	}
@@ -114,7 +114,7 @@ func (r *Runner) Offline() *Runner {
 	return &c
 }
 
-// Limits returns those of r's limits that its back end enforces.
+// Limits returns those of r's limits that its back end enforces. A default stays zero.
 func (r *Runner) Limits() Limits {
 	if r == nil {
 		return Limits{}
@@ -128,7 +128,7 @@ func (r *Runner) Limited(l Limits) (_ *Runner, err error) {
 		return nil, ErrNoBackend
 	}
 	c := *r
-	if c.limits, err = newLimiter(r.backend, l); err != nil {
+	if c.limits, err = newLimiter(r.backend, l, r.limits.accounts); err != nil {
 		return nil, fmt.Errorf("sandbox: %w", err)
 	}
 	return &c, nil

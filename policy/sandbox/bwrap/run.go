@@ -39,6 +39,9 @@ func (b *backend) Run(ctx context.Context, spec *sandbox.Spec) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	if spec.Started != nil {
+		spec.Started(s.init, func() { _ = s.monitor.Kill() })
+	}
 	select {
 	case <-s.monitor.Done():
 	case <-ctx.Done():

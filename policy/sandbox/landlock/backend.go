@@ -82,7 +82,6 @@ func (b backend) Info() sandbox.Info {
 		"Commands can learn whether any path exists, and change the mode, times and attributes of any file that the host's user owns.",
 		"Commands can list the host's processes, read their command lines and lower their priority.",
 		"Commands cannot use /tmp, /dev/shm or terminals, or list a directory above a hidden path, and are refused if their own directory holds one.",
-		"A limit on processes is shared with what the host's user starts meanwhile, other commands included.",
 		"If a command's supervisor is itself killed with SIGKILL, the command's children live on.",
 		"Commands share the host's kernel, and so its bugs.",
 	}

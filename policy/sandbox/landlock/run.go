@@ -11,7 +11,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -49,6 +48,9 @@ func (b backend) Run(ctx context.Context, spec *sandbox.Spec) (int, error) {
 	supervisor, err := b.start(ctx, spec)
 	if err != nil {
 		return 0, err
+	}
+	if spec.Started != nil {
+		spec.Started(supervisor.Pid, func() { _ = supervisor.Signal(stopNow) })
 	}
 	select {
 	case <-supervisor.Done():
@@ -128,7 +130,7 @@ func instruct(plans io.Writer, reports *bufio.Reader, limits sandbox.Limits, p p
 		return errors.New(cmp.Or(line, "the launcher ended without a message"))
 	}
 	if limits.Processes > 0 {
-		limits.Processes += userThreads()
+		limits.Processes += systemThreads()
 	}
 	if err := proc.Limit(launcher, limits.Processes, limits.FileBytes, limits.Cgroup); err != nil {
 		return err
@@ -143,15 +145,12 @@ func instruct(plans io.Writer, reports *bufio.Reader, limits sandbox.Limits, p p
 	return err
 }
 
-// userThreads counts what the kernel already holds against a limit on
+// systemThreads is at least what the kernel already holds against a limit on
 // processes: outside a user namespace, every thread of the user's.
-func userThreads() (n int) {
-	names, _ := filepath.Glob("/proc/[0-9]*/task") // the pattern is valid
-	for _, name := range names {
-		var stat syscall.Stat_t
-		if syscall.Stat(name, &stat) == nil && int(stat.Uid) == os.Getuid() {
-			n += int(stat.Nlink) - 2 // a link for each thread, "." and ".."
-		}
-	}
+func systemThreads() int {
+	load, _ := os.ReadFile("/proc/loadavg") // such as "0.1 0.2 0.3 2/345 6789"
+	_, rest, _ := strings.Cut(string(load), "/")
+	count, _, _ := strings.Cut(rest, " ")
+	n, _ := strconv.Atoi(count)
 	return n
 }

@@ -90,6 +90,9 @@ func (s *supervisor) reap() bool {
 
 // kill goes on until nothing is left, since processes can fork while it looks.
 func (s *supervisor) kill() int {
+	if !s.exited { // most are in its group, and a loop that forks could outrun the search for them
+		_ = syscall.Kill(-s.command, syscall.SIGKILL)
+	}
 	for deadline := time.Now().Add(proc.ReapLimit); !s.reap() && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 		signalAll(syscall.SIGKILL)
 	}

@@ -28,6 +28,9 @@ func Contract(t *testing.T, b sandbox.Backend) {
 	if b.Info().Proxy {
 		checks = append(checks, networking()...)
 	}
+	if b.Info().Limits {
+		checks = append(checks, caps()...)
+	}
 	for _, c := range checks {
 		t.Run(c.name, func(t *testing.T) {
 			if err := c.run(newFixture(t, b)); err != nil {
@@ -55,7 +58,7 @@ type fixture struct {
 	opts    sandbox.Options
 	mounts  sandbox.Mounts
 	offline bool
-	// afterKill is how long a killed host's commands may take to go.
+	// afterKill is how long commands that should be killed may take to go.
 	afterKill time.Duration
 }
 

@@ -20,7 +20,7 @@ func TestNoneRunsAndStopsCommands(t *testing.T) {
 
 // The control: a check that passes with no sandbox at all proves nothing.
 func TestEveryConfinementCheckFailsOnNone(t *testing.T) {
-	for _, c := range confinement() {
+	for _, c := range append(confinement(), caps()...) {
 		t.Run(c.name, func(t *testing.T) {
 			f := newFixture(t, sandbox.None())
 			f.afterKill = 200 * time.Millisecond
