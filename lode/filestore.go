@@ -20,6 +20,7 @@ const (
 	fileKeysDir     = "keys"
 	fileTrashDir    = "trash"
 	fileIndexName   = "index"
+	fileReserveName = "reserve"
 
 	fileJournalName = "journal.jsonl"
 	fileHeadName    = "session.json"
@@ -50,9 +51,10 @@ func NewFileStore(dir string) (*FileStore, error) {
 		return nil, err
 	}
 	s := &FileStore{dir: dir, sync: (*os.File).Sync}
-	if err := s.prepare(); err != nil {
+	if err := s.reserve().Spend(s.prepare); err != nil {
 		return nil, fmt.Errorf("open the state directory: %w", err)
 	}
+	_ = s.checkRoom() // a store on a full disk can still be read
 	return s, nil
 }
 

@@ -32,16 +32,19 @@ func (s *FileStore) Create(ctx context.Context, id Identity, first Commit) (Leas
 	if err := cmp.Or(ctx.Err(), id.storable(), first.storable()); err != nil {
 		return nil, err
 	}
+	if err := s.checkRoom(); err != nil {
+		return nil, err
+	}
 	dir := s.sessionPath(id.ID, "")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
+		return nil, fileFull(err)
 	}
 	lock, err := s.lockSession(id.ID)
 	if errors.Is(err, ErrBusy) {
 		return nil, storeIDTaken(id.ID)
 	} else if err != nil {
 		_ = os.Remove(dir) // if it is empty
-		return nil, err
+		return nil, fileFull(err)
 	}
 	if s.exists(id.ID) {
 		return nil, errors.Join(storeIDTaken(id.ID), lock.Close())
@@ -53,7 +56,7 @@ func (s *FileStore) Create(ctx context.Context, id Identity, first Commit) (Leas
 			_ = os.Remove(s.sessionPath(id.ID, name))
 		}
 		_ = lock.Close()
-		return nil, err
+		return nil, fileFull(err)
 	}
 	return lease, nil
 }
@@ -80,7 +83,15 @@ func (s *FileStore) create(ctx context.Context, id Identity, first Commit, lock 
 }
 
 // Acquire implements [Store]. It checks the whole journal, and repairs what a crash left.
-func (s *FileStore) Acquire(ctx context.Context, id string) (Lease, error) {
+func (s *FileStore) Acquire(ctx context.Context, id string) (lease Lease, err error) {
+	err = s.reserve().Spend(func() (err error) {
+		lease, err = s.acquire(ctx, id)
+		return err
+	})
+	return lease, fileFull(err)
+}
+
+func (s *FileStore) acquire(ctx context.Context, id string) (Lease, error) {
 	if !s.exists(id) {
 		return nil, ErrNotFound
 	}
@@ -145,8 +156,8 @@ func (l *fileLease) Commit(ctx context.Context, c Commit) error {
 	if err := c.storable(); err != nil {
 		return err
 	}
-	if err := l.journal.Append(fileCommit(c), !c.Lazy); err != nil {
-		return err
+	if err := l.append(c); err != nil {
+		return fileFull(err)
 	}
 	// The commit has happened, and the failure of what is derived cannot undo it.
 	// Readers hear of it last, so that they find the derived files up to date.
@@ -162,6 +173,16 @@ func (l *fileLease) Commit(ctx context.Context, c Commit) error {
 	return nil
 }
 
+// append draws on the reserve only for a commit that leaves the session at rest,
+// so that a run on a full disk cannot go on, but can end.
+func (l *fileLease) append(c Commit) error {
+	write := func() error { return l.journal.Append(fileCommit(c), !c.Lazy) }
+	if c.AtRest {
+		return l.store.reserve().Spend(write)
+	}
+	return write()
+}
+
 func (l *fileLease) Lost() <-chan struct{} { return nil }
 
 // Delete moves the directory to the trash, so that the session goes all at once.
@@ -171,11 +192,14 @@ func (l *fileLease) Delete(ctx context.Context) error {
 	}
 	s := l.store
 	trash := filepath.Join(s.path(fileTrashDir), l.id.ID+"-"+rand.Text())
-	if err := s.makeDir(filepath.Dir(trash)); err != nil {
-		return err
-	}
-	if err := os.Rename(s.sessionPath(l.id.ID, ""), trash); err != nil {
-		return err
+	err := s.reserve().Spend(func() error {
+		if err := s.makeDir(filepath.Dir(trash)); err != nil {
+			return err
+		}
+		return os.Rename(s.sessionPath(l.id.ID, ""), trash)
+	})
+	if err != nil {
+		return fileFull(err)
 	}
 	if err := errors.Join(s.syncDir(s.path(fileSessionsDir)), l.Close()); err != nil {
 		return err

@@ -44,6 +44,9 @@ func (r *resident) commitAndWork(ctx context.Context, t *transaction) error {
 		return context.Cause(r.ctx)
 	}
 	e := r.engine
+	if err := e.checkRoom(); err != nil {
+		return err
+	}
 	select {
 	case e.slots <- struct{}{}:
 	default:

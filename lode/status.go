@@ -105,7 +105,7 @@ func (e *Engine) stored(ctx context.Context, id string, known *Head) (head Head,
 	}
 	r, justLoaded, err := e.tryAcquire(ctx, id)
 	switch {
-	case errors.Is(err, ErrBusy) && !m.legacy(), errors.Is(err, ErrLimit):
+	case errors.Is(err, ErrBusy) && !m.legacy(), errors.Is(err, ErrLimit), errors.Is(err, ErrDiskFull) && !m.legacy():
 		return head, m, nil
 	case err != nil:
 		return head, m, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/internal/wire"
+	"github.com/lode-agent/lode/lode/internal/wire/fault"
 )
 
 const maxWaitSeconds = 60
@@ -21,7 +22,15 @@ func (x *exchange) ready() error {
 	if x.h.serving.Err() != nil {
 		return errDraining
 	}
-	return x.health()
+	switch err := x.h.engine.Ready(x.ctx); {
+	case err == nil:
+		return x.health()
+	case fault.Of(err).Err != nil:
+		return err
+	default: // it may name the host's files
+		x.h.opts.Logger.Error("the store does not work", "error", err)
+		return fault.ErrNotReady
+	}
 }
 
 func (x *exchange) create() error {

@@ -68,11 +68,11 @@ func TestFullDisk(t *testing.T) {
 	for _, e := range page.Entries {
 		if e.Type == lode.EntryUser {
 			got = append(got, e.Text)
-		} else if e.Type == lode.EntryResults && strings.Contains(e.Results[0].Content, "outcome unknown") {
-			got = append(got, "unknown")
+		} else if e.Type == lode.EntryResults && e.Results[0].Content == long { // stored from the reserve
+			got = append(got, "result")
 		}
 	}
-	if diff := cmp.Diff([]string{"before", "unknown", "after"}, got); diff != "" {
+	if diff := cmp.Diff([]string{"before", "result", "after"}, got); diff != "" {
 		t.Errorf("the log (-want +got):\n%s", diff)
 	}
 }

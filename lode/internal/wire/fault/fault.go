@@ -14,6 +14,7 @@ var (
 	ErrUnauthorized = errors.New("unauthorized")
 	ErrForbidden    = errors.New("forbidden")
 	ErrNoRoute      = errors.New("no such route")
+	ErrNotReady     = errors.New("the store does not work; the server's log has the cause")
 	ErrTooLarge     = errors.New("the request is too large")
 )
 
@@ -27,6 +28,8 @@ type Kind struct {
 // An error that wraps two of these is of the first kind.
 var kinds = []Kind{
 	{lode.ErrClosed, http.StatusServiceUnavailable, "closed"},
+	{lode.ErrDiskFull, http.StatusServiceUnavailable, "disk_full"},
+	{ErrNotReady, http.StatusServiceUnavailable, "not_ready"},
 	{lode.ErrCheckout, http.StatusBadGateway, "checkout"},
 	{lode.ErrInvalid, http.StatusBadRequest, "invalid"},
 	{lode.ErrNotFound, http.StatusNotFound, "not_found"},
