@@ -63,6 +63,11 @@ type variables struct {
 	SandboxHosts   string `env:"LODE_SANDBOX_HOSTS"`
 	SandboxRead    string `env:"LODE_SANDBOX_READ"`
 	SandboxEnv     string `env:"LODE_SANDBOX_ENV"`
+
+	SandboxMemory    string `env:"LODE_SANDBOX_MEMORY_MIB" validate:"omitempty,eq=off|number,max=9" want:"a whole number of MiB, or off"`
+	SandboxProcesses string `env:"LODE_SANDBOX_PROCESSES" validate:"omitempty,eq=off|number,max=9" want:"a whole number, or off"`
+	SandboxDisk      string `env:"LODE_SANDBOX_DISK_MIB" validate:"omitempty,eq=off|number,max=9" want:"a whole number of MiB, or off"`
+	SandboxCgroup    string `env:"LODE_SANDBOX_CGROUP"`
 }
 
 // FromEnv returns the settings that the LODE_ variables in environ describe,
@@ -125,6 +130,10 @@ func FromEnv(ctx context.Context, environ []string) (s Settings, warnings []stri
 		Environ: environ,
 		Pass:    names(v.SandboxEnv),
 		Read:    strings.FieldsFunc(v.SandboxRead, func(r rune) bool { return r == os.PathListSeparator }),
+		Limits: sandbox.Limits{
+			MemoryBytes: limit(v.SandboxMemory, 1<<20), Processes: int(limit(v.SandboxProcesses, 1)),
+			DiskBytes: limit(v.SandboxDisk, 1<<20), Cgroup: v.SandboxCgroup,
+		},
 	})
 	if err != nil {
 		return s, nil, fmt.Errorf("LODE_SANDBOX: %w", err)
@@ -185,6 +194,14 @@ func readVariables(values map[string]string) (v variables, err error) {
 func number(text string) int {
 	n, _ := strconv.Atoi(text)
 	return max(n, 0)
+}
+
+// limit reads one of the sandbox's limits, which is given in units of so much.
+func limit(text string, unit int64) int64 {
+	if text == "off" {
+		return sandbox.NoLimit
+	}
+	return int64(number(text)) * unit
 }
 
 // tokens keeps an explicit zero, which is out of range, from meaning the default.

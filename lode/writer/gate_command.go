@@ -151,8 +151,8 @@ func (g *gate) lend(ctx context.Context, ws *repo.Workspace, dirs []string) erro
 	// The exit code is no guide: some versions of cp fail for each file that they leave alone.
 	const script = `from=$1; shift; for dir; do [ -d "./$(dirname "./$dir")" ] && mkdir -p "./$dir" && cp -a -n "$from/$dir/." "./$dir"; done`
 	from := g.env.Workspace.Root
-	_, err := ws.Box.Reading(from).Run(ctx, sandbox.Command{Offline: true, Args: append([]string{"sh", "-c", script, "sh", from}, dirs...)})
-	return err
+	exit, err := ws.Box.Reading(from).Run(ctx, sandbox.Command{Offline: true, Args: append([]string{"sh", "-c", script, "sh", from}, dirs...)})
+	return cmp.Or(err, exit.Cap.Err())
 }
 
 // removeAdded removes the added files from ws, and the directories that only they filled.
@@ -178,6 +178,8 @@ func (g *gate) runCommand(ctx context.Context, ws *repo.Workspace, where string)
 	switch err = cmp.Or(context.Cause(ctx), err); {
 	case err != nil || !result.IsError:
 		return outcome{}, err
+	case exit.Cap.Err() != nil: // no verdict on the files, and so no excuse
+		return outcome{}, fmt.Errorf("the check was %w", exit.Cap.Err())
 	case exit.TimedOut:
 		return outcome{}, fmt.Errorf("%w: %s", errCheckTimedOut, strings.TrimSpace(result.Content))
 	}

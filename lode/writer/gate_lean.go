@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool/lean"
 	"github.com/lode-agent/lode/tool/ledger"
@@ -113,13 +114,18 @@ func (g *gate) build(ctx context.Context, ws *repo.Workspace, changes []repo.Cha
 		}
 	}
 	report, err := lean.Build(ctx, ws, opts)
-	if note("", report, err); err != nil {
+	if note("", report, err); errors.Is(err, sandbox.ErrCapped) {
+		return nil, err
+	} else if err != nil {
 		return failures, context.Cause(ctx)
 	} else if report.Outcome == lean.TimedOut {
 		return nil, errors.New("the build timed out: run check until it is complete, and publish again")
 	}
 	for _, file := range report.Unbuilt {
 		compiled, err := lean.Compile(ctx, ws, opts, file)
+		if errors.Is(err, sandbox.ErrCapped) {
+			return nil, err
+		}
 		note(file, compiled, err)
 	}
 	return failures, context.Cause(ctx)

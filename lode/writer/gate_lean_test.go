@@ -34,6 +34,12 @@ func names(entries []ledger.Entry) (list []string) {
 	return list
 }
 
+func TestABuildThatACapStopsIsNotExcused(t *testing.T) {
+	d := newLeanProject(t, anyFields)
+	d.restartWithLittleMemory()
+	contains(t, d.refuses(writes("NOTES", "n")), "24 MiB of memory")
+}
+
 func TestByDefaultLeanMustBuild(t *testing.T) {
 	d := newLeanProject(t, anyFields)
 	contains(t, d.refuses(source(double+"def n : Nat := true\n")), "P.lean:2: [builds]")

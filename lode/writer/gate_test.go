@@ -15,6 +15,7 @@ import (
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/writer"
+	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 	"github.com/lode-agent/lode/provider/scripted"
 	"github.com/lode-agent/lode/repo/repotest"
@@ -176,6 +177,21 @@ func TestACheckThatTimesOutPublishesNothing(t *testing.T) {
 	d.settings.CheckTimeout = 10 * time.Millisecond
 	d.restart()
 	contains(t, d.refuses(writes("NOTES", "n")), "timed out")
+}
+
+// restartWithLittleMemory makes a check that takes 48 MiB fail, in the base too.
+func (d *desk) restartWithLittleMemory() {
+	sandboxtest.Need(d.t, "bwrap")
+	var err error
+	d.settings.Sandbox, err = d.settings.Sandbox.Limited(sandbox.Limits{MemoryBytes: 24 << 20})
+	must(d.t, err)
+	d.restart()
+}
+
+func TestACheckThatACapStopsIsNotExcused(t *testing.T) {
+	d := newProject(t, "(head -c 48M /dev/zero; sleep 30) | tail", anyFields, scripts())
+	d.restartWithLittleMemory()
+	contains(t, d.refuses(writes("NOTES", "n")), "24 MiB of memory", "LODE_SANDBOX_MEMORY_MIB")
 }
 
 func TestStrictRunsTheCommandInAFreshCopy(t *testing.T) {

@@ -43,7 +43,7 @@ func validateTargets(targets []string) error {
 // the other packages that have changed files which the project does not reach.
 //
 // A build that fails, times out or is aborted is a [Report] like any other.
-// An error means that Lake could not be run.
+// An error means that Lake could not be run, or wraps [sandbox.ErrCapped].
 func Build(ctx context.Context, ws *repo.Workspace, opts Options, targets ...string) (*Report, error) {
 	if err := validateTargets(targets); err != nil {
 		return nil, err
@@ -265,6 +265,10 @@ func (p *project) lake(ctx context.Context, lean toolchain, stdout, stderr *logP
 	})
 	if err != nil {
 		return exit, fmt.Errorf("start lake: %w", err)
+	}
+	// Not a failed build: it says nothing about the sources.
+	if err := exit.Cap.Err(); err != nil {
+		return exit, fmt.Errorf("lake was %w", err)
 	}
 	return exit, nil
 }

@@ -65,6 +65,9 @@ func (p place) checkWritable() error {
 // replace gives the file its new content entirely or not at all. It keeps the
 // file's permissions and, since it acts on the real path, any link to it.
 func (p place) replace(content string) error {
+	if err := p.ws.Box.CheckRoom(int64(len(content))); err != nil {
+		return problem("was not written: " + err.Error())
+	}
 	parent := filepath.Dir(p.real)
 	if err := p.root.MkdirAll(parent, 0o777); err != nil {
 		return err
