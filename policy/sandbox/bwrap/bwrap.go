@@ -62,7 +62,7 @@ func (b *backend) Info() sandbox.Info {
 		"Commands can connect to any Unix socket in a tree that they are shown.",
 		"Commands share the host's kernel, and so its bugs.",
 	}
-	if os.Geteuid() == 0 {
+	if os.Geteuid() == 0 && !canGuardModes {
 		gaps = append(gaps, "The host runs as root: the files that commands leave are root's and may be setuid, "+
 			"and commands own the devices they see, such as /dev/null. Run it as an ordinary user.")
 	}

@@ -164,12 +164,3 @@ func TestStoppingWhileTheSandboxIsBuilt(t *testing.T) {
 		}
 	}
 }
-
-func TestInfoAdmitsRunningAsRoot(t *testing.T) {
-	sandboxtest.Need(t, "bwrap")
-	info := sandboxtest.Runner(t).Info()
-	admits := strings.Contains(strings.Join(info.Gaps, " "), "setuid")
-	if info.Backend != "bwrap" || info.Network || admits != (os.Geteuid() == 0) {
-		t.Errorf("as user %d: %+v", os.Geteuid(), info)
-	}
-}

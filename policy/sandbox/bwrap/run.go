@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -35,7 +36,9 @@ const (
 )
 
 func (b *backend) Run(ctx context.Context, spec *sandbox.Spec) (int, error) {
-	s, err := b.start(ctx, spec)
+	var guard modeGuard
+	defer guard.close()
+	s, err := b.start(ctx, spec, &guard)
 	if err != nil {
 		return 0, err
 	}
@@ -53,7 +56,7 @@ func (b *backend) Run(ctx context.Context, spec *sandbox.Spec) (int, error) {
 }
 
 // start returns once the sandbox is built.
-func (b *backend) start(ctx context.Context, spec *sandbox.Spec) (*sandboxed, error) {
+func (b *backend) start(ctx context.Context, spec *sandbox.Spec, guard *modeGuard) (*sandboxed, error) {
 	var options, info, messages, gate proc.Pipe
 	for _, p := range []*proc.Pipe{&options, &info, &messages, &gate} {
 		if err := p.Open(); err != nil {
@@ -73,7 +76,7 @@ func (b *backend) start(ctx context.Context, spec *sandbox.Spec) (*sandboxed, er
 			return nil, err
 		}
 	}
-	monitor, err := proc.Start(cmd)
+	monitor, filterOptions, err := startGuarded(cmd, guard)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +87,7 @@ func (b *backend) start(ctx context.Context, spec *sandbox.Spec) (*sandboxed, er
 	// Closing the pipes ends the waits below, and makes the prologue fail.
 	defer context.AfterFunc(ctx, func() { options.Close(); info.Close(); messages.Close() })()
 	// If bubblewrap does not take its options, its message says why.
-	_, _ = io.WriteString(options.W, strings.Join(b.options(spec), "\x00")+"\x00")
+	_, _ = io.WriteString(options.W, strings.Join(append(b.options(spec), filterOptions...), "\x00")+"\x00")
 	options.W.Close()
 	var started struct {
 		Init int `json:"child-pid"`
@@ -112,6 +115,25 @@ func (b *backend) start(ctx context.Context, spec *sandbox.Spec) (*sandboxed, er
 		return nil, err
 	}
 	return s, nil
+}
+
+// startGuarded starts bubblewrap, under guard if the host is root, and returns the options that this needs.
+func startGuarded(cmd *exec.Cmd, guard *modeGuard) (monitor *proc.Process, options []string, err error) {
+	if !canGuardModes || os.Geteuid() != 0 {
+		monitor, err = proc.Start(cmd)
+		return monitor, nil, err
+	}
+	var filter proc.Pipe
+	if err := filter.Open(); err != nil {
+		return nil, nil, err
+	}
+	defer filter.Close()
+	options = []string{"--seccomp", strconv.Itoa(3 + len(cmd.ExtraFiles))}
+	cmd.ExtraFiles = append(cmd.ExtraFiles, filter.R)
+	if monitor, err = proc.StartConfined(cmd, guard.enter); err == nil {
+		_, _ = filter.W.Write(guard.filter()) // it fits in the pipe, and bubblewrap refuses an empty one
+	}
+	return monitor, options, err
 }
 
 // awaitReady reads bubblewrap's messages up to the prologue's.

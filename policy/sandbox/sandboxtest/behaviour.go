@@ -22,6 +22,7 @@ func behaviour() []check {
 		{"streams and exit code", streamsAndExitCode},
 		{"death by signal", deathBySignal},
 		{"writes its directories", writesItsDirectories},
+		{"changes the modes of its own files", changesItsOwnModes},
 		{"reads what it is shown", readsWhatItIsShown},
 		{"has no input or terminal", hasNoInputOrTerminal},
 		{"inherits no open file", inheritsNoOpenFile},

@@ -24,6 +24,8 @@ func confinement() []check {
 		{"cannot read a hidden path below its directory", hiddenBelowWritable},
 		{"cannot redirect a path that is shown", cannotRedirect},
 		{"cannot read the host's environment", cannotReadEnvironment},
+		{"cannot change the modes of other files", cannotChangeOtherModes},
+		{"cannot make a setuid or setgid file", makesNoSetIDFile},
 		{"cannot write outside its directories", cannotWrite},
 		{"cannot connect with the network off", cannotConnect},
 		{"cannot connect once its runner is offline", cannotConnectOffline},

@@ -23,7 +23,11 @@ type Process struct {
 
 // Start starts cmd, whose streams must be files or nil. It gets no other open
 // file of the host's than those and its ExtraFiles.
-func Start(cmd *exec.Cmd) (*Process, error) {
+func Start(cmd *exec.Cmd) (*Process, error) { return StartConfined(cmd, nil) }
+
+// StartConfined is [Start] from a thread that confine, unless it is nil, has
+// restricted. That thread runs nothing else afterwards.
+func StartConfined(cmd *exec.Cmd, confine func()) (*Process, error) {
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = new(syscall.SysProcAttr)
 	}
@@ -41,7 +45,11 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 		// whenever a goroutine exits locked to it. Keeping this one costs nothing:
 		// Wait would occupy a thread anyway.
 		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
+		if confine == nil {
+			defer runtime.UnlockOSThread()
+		} else {
+			confine()
+		}
 		err := cmd.Start()
 		started <- err
 		if err == nil {

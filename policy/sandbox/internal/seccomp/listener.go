@@ -1,0 +1,111 @@
+//go:build linux && (amd64 || arm64)
+
+package seccomp
+
+import (
+	"errors"
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// Delegate hands the call to the filter's listener.
+func Delegate() Filter { return Verdict(unix.SECCOMP_RET_USER_NOTIF) }
+
+// Listen is [Apply] for a program that delegates. Once the listener is closed,
+// such calls fail. It needs Linux 5.19, and that no earlier filter has a listener.
+func Listen(program Filter) (listener *os.File, err error) {
+	fd, err := apply(program, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER|unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+	if err != nil {
+		return nil, err
+	}
+	_ = unix.SetNonblock(fd, true) // so that Close ends a Serve
+	return os.NewFile(uintptr(fd), "seccomp"), nil
+}
+
+// A Request is a call that waits for its answer.
+type Request struct {
+	Thread int
+	Call   uint32
+	Args   [6]uint64
+
+	id       uint64
+	listener uintptr
+}
+
+// The kernel's seccomp_notif, seccomp_notif_addfd and seccomp_notif_resp.
+type (
+	notification struct {
+		id                 uint64
+		thread, _, call, _ uint32
+		_                  uint64
+		args               [6]uint64
+	}
+	addition struct {
+		id                           uint64
+		_, source, _, flagsOfTheCopy uint32
+	}
+	response struct {
+		id       uint64
+		value    int64
+		negErrno int32
+		_        uint32
+	}
+)
+
+// Serve gives each call the result of answer, until no caller is left or the listener is closed.
+func Serve(listener *os.File, answer func(Request) (int, error)) {
+	raw, err := listener.SyscallConn()
+	if err != nil {
+		return
+	}
+	_ = raw.Read(func(fd uintptr) (done bool) {
+		for {
+			// Receiving blocks whatever the descriptor's flags, so look first.
+			ready := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
+			if _, err := unix.Poll(ready, 0); errors.Is(err, unix.EINTR) {
+				continue
+			} else if ready[0].Revents&unix.POLLIN == 0 {
+				return err != nil || ready[0].Revents&unix.POLLHUP != 0
+			}
+			answerNext(fd, answer)
+		}
+	})
+}
+
+func answerNext(listener uintptr, answer func(Request) (int, error)) {
+	var n notification
+	if _, err := ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &n); err != nil {
+		return // the caller was interrupted
+	}
+	value, err := answer(Request{Thread: int(n.thread), Call: n.call, Args: n.args, id: n.id, listener: listener})
+	reply := response{id: n.id, value: int64(value)}
+	if errno := unix.EIO; err != nil {
+		errors.As(err, &errno)
+		reply = response{id: n.id, negErrno: -int32(errno)}
+	}
+	_, _ = ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_SEND, &reply) // the caller may have been killed
+}
+
+// Waiting reports whether the caller is still there, so that what was read under its number was its own.
+func (r Request) Waiting() bool {
+	_, err := ioctl(r.listener, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, &r.id)
+	return err == nil
+}
+
+// Give puts a copy of file among the caller's descriptors, and returns its number. Flags is O_CLOEXEC or 0.
+func (r Request) Give(file *os.File, flags uint32) (int, error) {
+	return ioctl(r.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, &addition{id: r.id, source: uint32(file.Fd()), flagsOfTheCopy: flags})
+}
+
+func ioctl[T notification | addition | response | uint64](fd, operation uintptr, arg *T) (int, error) {
+	for {
+		result, _, errno := unix.Syscall(unix.SYS_IOCTL, fd, operation, uintptr(unsafe.Pointer(arg)))
+		if errno == 0 {
+			return int(result), nil
+		} else if errno != unix.EINTR {
+			return 0, errno
+		}
+	}
+}
