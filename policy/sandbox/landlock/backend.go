@@ -13,6 +13,7 @@ import (
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 
 	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/policy/sandbox/internal/modes"
 	"github.com/lode-agent/lode/policy/sandbox/internal/probe"
 )
 
@@ -48,6 +49,8 @@ func takeRole() {
 type backend struct {
 	abi       int
 	noNetwork error // why commands cannot have a network of their own
+	// unjudgedModes means that a supervisor cannot change modes for its command.
+	unjudgedModes bool
 }
 
 func open(ctx context.Context) (sandbox.Backend, error) {
@@ -66,11 +69,15 @@ func open(ctx context.Context) (sandbox.Backend, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, probe.Timeout)
 	defer cancel()
-	b := backend{abi: abi}
+	b := backend{abi: abi, unjudgedModes: !modes.CanAnswer()}
 	if err = probe.RunProxied(ctx, b); err == nil {
 		return b, nil
 	}
 	b.noNetwork = fmt.Errorf("the Landlock sandbox cannot give them one of their own here (%w)", err)
+	if probe.Run(ctx, b) == nil {
+		return b, nil
+	}
+	b.unjudgedModes = true // as where a filter of the host's own has the one listener
 	if err := probe.Run(ctx, b); err != nil {
 		return nil, fmt.Errorf("the Landlock sandbox does not work here (%w): choose another sandbox", err)
 	}
@@ -79,14 +86,14 @@ func open(ctx context.Context) (sandbox.Backend, error) {
 
 func (b backend) Info() sandbox.Info {
 	gaps := []string{
-		"Commands can learn whether any path exists, and change the mode, times and attributes of any file that the host's user owns.",
+		"Commands can learn whether any path exists, and change the times of any file that the host's user owns.",
 		"Commands can list the host's processes, read their command lines and lower their priority.",
 		"Commands cannot use /tmp, /dev/shm or terminals, or list a directory above a hidden path, and are refused if their own directory holds one.",
 		"If a command's supervisor is itself killed with SIGKILL, the command's children live on.",
 		"Commands share the host's kernel, and so its bugs.",
 	}
-	if os.Geteuid() == 0 {
-		gaps = append(gaps, "The host runs as root, so commands can change the mode of the system's files, setuid bits included. Run it as an ordinary user.")
+	if b.unjudgedModes {
+		gaps = append(gaps, "On this system commands can change the mode and attributes of any file that the host's user owns.")
 	}
 	if b.abi < abiScopes {
 		gaps = append(gaps, "On this kernel commands can signal the processes of the host's user, the host and their supervisor included.")

@@ -42,6 +42,7 @@ type plan struct {
 	Grants        []grant
 	Network, Unix bool // the kinds of socket that may be made
 	OwnNetwork    bool // the supervisor makes the TCP sockets
+	DelegateModes bool // and changes the modes of files
 }
 
 func (b backend) Run(ctx context.Context, spec *sandbox.Spec) (int, error) {
@@ -91,7 +92,7 @@ func (b backend) start(ctx context.Context, spec *sandbox.Spec) (*proc.Process, 
 		defer p.Close()
 	}
 	cmd := &exec.Cmd{
-		Path: self, Args: []string{supervisorName}, Dir: "/", Env: []string{},
+		Path: self, Args: []string{supervisorName}, Dir: "/", Env: writableVariables(spec.Rules),
 		Stdin: spec.Stdin, Stdout: spec.Stdout, Stderr: spec.Stderr,
 		ExtraFiles:  []*os.File{plans.R, reports.W},
 		SysProcAttr: &syscall.SysProcAttr{Pdeathsig: stopNow},
@@ -111,7 +112,7 @@ func (b backend) start(ctx context.Context, spec *sandbox.Spec) (*proc.Process, 
 
 	err = instruct(plans.W, bufio.NewReader(reports.R), spec.Limits, plan{
 		Args: spec.Args, Env: spec.Env, Dir: spec.Dir, ABI: b.abi, Grants: grants, Network: spec.Network,
-		OwnNetwork: spec.OwnNetwork != nil,
+		OwnNetwork: spec.OwnNetwork != nil, DelegateModes: !b.unjudgedModes,
 		// Where Landlock cannot choose among Unix sockets, it is all or none.
 		Unix: b.abi >= abiSockets || len(spec.Sockets) > 0,
 	})

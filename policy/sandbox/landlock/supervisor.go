@@ -57,15 +57,13 @@ func startLauncher() (pid int, err error) {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return 0, err
 	}
-	files := []uintptr{0, 1, 2, planFD, reportFD}
-	if sockets, err := offerSockets(); err != nil {
+	socket, err := answerDelegated()
+	if err != nil {
 		return 0, err
-	} else if sockets != nil {
-		defer sockets.Close()
-		files = append(files, sockets.Fd())
 	}
+	defer socket.Close()
 	pid, err = syscall.ForkExec(self, []string{launcherName}, &syscall.ProcAttr{
-		Files: files,
+		Files: []uintptr{0, 1, 2, planFD, reportFD, socket.Fd()},
 		Sys:   &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL},
 	})
 	if err == nil {

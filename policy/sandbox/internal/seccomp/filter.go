@@ -13,30 +13,30 @@ import (
 // A Filter is a piece of a classic BPF program.
 type Filter = []unix.SockFilter
 
-// Load loads a word, for the tests that follow.
-func Load(offset uint32) Filter {
+// load loads a word, for the tests that follow.
+func load(offset uint32) Filter {
 	return Filter{{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}}
 }
 
-// Call loads the number of the system call.
-func Call() Filter { return Load(0) }
+// callNumber loads the number of the system call.
+func callNumber() Filter { return load(0) }
 
 // Arg loads the low half of an argument. The first is 0.
-func Arg(index uint32) Filter { return Load(16 + 8*index) }
+func Arg(index uint32) Filter { return load(16 + 8*index) }
 
 // Mask keeps some bits of the loaded word.
 func Mask(bits uint32) Filter {
 	return Filter{{Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: bits}}
 }
 
-// Verdict ends the program.
-func Verdict(action uint32) Filter { return Filter{{Code: unix.BPF_RET | unix.BPF_K, K: action}} }
+// verdict ends the program.
+func verdict(action uint32) Filter { return Filter{{Code: unix.BPF_RET | unix.BPF_K, K: action}} }
 
 // Permit lets the call go ahead, unless another filter does not.
-func Permit() Filter { return Verdict(unix.SECCOMP_RET_ALLOW) }
+func Permit() Filter { return verdict(unix.SECCOMP_RET_ALLOW) }
 
 // Fail makes the call fail.
-func Fail(errno unix.Errno) Filter { return Verdict(unix.SECCOMP_RET_ERRNO | uint32(errno)) }
+func Fail(errno unix.Errno) Filter { return verdict(unix.SECCOMP_RET_ERRNO | uint32(errno)) }
 
 // When runs then if the loaded word passes the test.
 func When(test uint16, value uint32, then Filter) Filter {
@@ -58,7 +58,7 @@ func OneOf(then Filter, values ...uint32) (f Filter) {
 
 // On runs checks for one call. It needs the call's number loaded, and leaves it so.
 func On(call uint32, checks ...Filter) Filter {
-	return OneOf(append(slices.Concat(checks...), Call()...), call)
+	return OneOf(append(slices.Concat(checks...), callNumber()...), call)
 }
 
 // Program applies rules, with the call's number loaded, and permits what they
@@ -73,8 +73,8 @@ func Program(rules ...Filter) Filter {
 		arch = unix.AUDIT_ARCH_AARCH64
 	}
 	return slices.Concat(
-		Load(callArch), Unless(arch, Fail(unix.ENOSYS)),
-		Call(), When(unix.BPF_JGE, x32Calls, Fail(unix.ENOSYS)),
+		load(callArch), Unless(arch, Fail(unix.ENOSYS)),
+		callNumber(), When(unix.BPF_JGE, x32Calls, Fail(unix.ENOSYS)),
 		slices.Concat(rules...), Permit())
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 // Delegate hands the call to the filter's listener.
-func Delegate() Filter { return Verdict(unix.SECCOMP_RET_USER_NOTIF) }
+func Delegate() Filter { return verdict(unix.SECCOMP_RET_USER_NOTIF) }
 
 // Listen is [Apply] for a program that delegates. Once the listener is closed,
 // such calls fail. It needs Linux 5.19, and that no earlier filter has a listener.
@@ -23,6 +23,9 @@ func Listen(program Filter) (listener *os.File, err error) {
 	_ = unix.SetNonblock(fd, true) // so that Close ends a Serve
 	return os.NewFile(uintptr(fd), "seccomp"), nil
 }
+
+// ErrProceed is the answer that leaves a call to the kernel.
+var ErrProceed = errors.New("proceed")
 
 // A Request is a call that waits for its answer.
 type Request struct {
@@ -43,14 +46,14 @@ type (
 		args               [6]uint64
 	}
 	addition struct {
-		id                           uint64
-		_, source, _, flagsOfTheCopy uint32
+		id                                 uint64
+		flags, source, target, targetFlags uint32
 	}
 	response struct {
 		id       uint64
 		value    int64
 		negErrno int32
-		_        uint32
+		flags    uint32
 	}
 )
 
@@ -81,7 +84,9 @@ func answerNext(listener uintptr, answer func(Request) (int, error)) {
 	}
 	value, err := answer(Request{Thread: int(n.thread), Call: n.call, Args: n.args, id: n.id, listener: listener})
 	reply := response{id: n.id, value: int64(value)}
-	if errno := unix.EIO; err != nil {
+	if errno := unix.EIO; errors.Is(err, ErrProceed) {
+		reply = response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
+	} else if err != nil {
 		errors.As(err, &errno)
 		reply = response{id: n.id, negErrno: -int32(errno)}
 	}
@@ -94,9 +99,22 @@ func (r Request) Waiting() bool {
 	return err == nil
 }
 
-// Give puts a copy of file among the caller's descriptors, and returns its number. Flags is O_CLOEXEC or 0.
-func (r Request) Give(file *os.File, flags uint32) (int, error) {
-	return ioctl(r.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, &addition{id: r.id, source: uint32(file.Fd()), flagsOfTheCopy: flags})
+// AnyFD has [Request.Give] choose a descriptor that is free.
+const AnyFD = -1
+
+// Give moves file to the caller's descriptor fd, with those of the flags that are
+// O_NONBLOCK or O_CLOEXEC, and returns its number. Our copy is closed before the
+// caller goes on, so that the caller's own close is the last.
+func (r Request) Give(file *os.File, fd int, flags uint32) (int, error) {
+	defer file.Close()
+	a := addition{id: r.id, source: uint32(file.Fd()), targetFlags: flags & unix.O_CLOEXEC}
+	if fd != AnyFD {
+		a.flags, a.target = unix.SECCOMP_ADDFD_FLAG_SETFD, uint32(fd)
+	}
+	if err := unix.SetNonblock(int(a.source), flags&unix.O_NONBLOCK != 0); err != nil {
+		return 0, err
+	}
+	return ioctl(r.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, &a)
 }
 
 func ioctl[T notification | addition | response | uint64](fd, operation uintptr, arg *T) (int, error) {
