@@ -37,20 +37,21 @@ func writableVariables(rules []sandbox.Rule) []string {
 	return env
 }
 
-// delegate hands the calling thread's changes of mode, and its sockets, to the supervisor, as far as p says.
-func delegate(p plan) error {
+// restrictCalls filters the calling thread's calls, and hands the supervisor those that p delegates.
+func restrictCalls(p plan) error {
 	defer unix.Close(supervisorFD)
-	var rules []seccomp.Filter
+	var delegated []seccomp.Filter
 	if p.DelegateModes {
-		rules = append(rules, modes.Delegated())
+		delegated = append(delegated, modes.Delegated())
 	}
 	if p.OwnNetwork {
-		rules = append(rules, socketCalls())
+		delegated = append(delegated, socketCalls())
 	}
-	if len(rules) == 0 {
-		return nil
+	program := seccomp.Program(append(delegated, callFilter(p))...)
+	if len(delegated) == 0 {
+		return seccomp.Apply(program)
 	}
-	listener, err := seccomp.Listen(seccomp.Program(rules...))
+	listener, err := seccomp.Listen(program)
 	if err != nil {
 		return err
 	}

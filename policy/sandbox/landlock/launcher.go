@@ -11,8 +11,6 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/lode-agent/lode/policy/sandbox/internal/seccomp"
 )
 
 // launch confines one thread, and replaces the process with the command from
@@ -35,10 +33,7 @@ func launch() error {
 	if err := restrictFiles(p.ABI, p.Grants); err != nil {
 		return fmt.Errorf("apply Landlock's rules: %w", err)
 	}
-	if err := delegate(p); err != nil {
-		return fmt.Errorf("hand calls to the supervisor: %w", err)
-	}
-	if err := seccomp.Apply(callFilter(p)); err != nil {
+	if err := restrictCalls(p); err != nil {
 		return fmt.Errorf("apply the seccomp filter: %w", err)
 	}
 	return syscall.Exec(p.Args[0], p.Args, p.Env)

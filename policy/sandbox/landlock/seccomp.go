@@ -27,14 +27,14 @@ func callFilter(p plan) seccomp.Filter {
 	if p.Network {
 		families = append(families, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK)
 	} else if p.OwnNetwork {
-		families = append(families, unix.AF_INET, unix.AF_INET6) // the stricter verdict of socketCalls wins
+		families = append(families, unix.AF_INET, unix.AF_INET6) // socketCalls has judged them first
 	}
 	// One of a pair of datagram sockets can still send to any other.
 	pairs := slices.Concat(seccomp.Arg(1), seccomp.Mask(socketType), seccomp.OneOf(permit, unix.SOCK_STREAM, unix.SOCK_SEQPACKET), refuse)
 	if p.Unix {
 		families, pairs = append(families, unix.AF_UNIX), permit
 	}
-	return seccomp.Program(
+	return slices.Concat(
 		asRoot,
 		seccomp.OneOf(slices.Concat(seccomp.Arg(0), seccomp.OneOf(permit, families...), refuse), unix.SYS_SOCKET),
 		seccomp.OneOf(slices.Concat(seccomp.Arg(0), seccomp.Unless(unix.AF_UNIX, refuse), pairs), unix.SYS_SOCKETPAIR),

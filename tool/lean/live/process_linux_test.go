@@ -60,6 +60,17 @@ func TestNoProcessOutlivesTheServerOrItsHost(t *testing.T) {
 	}
 }
 
+func TestAServerThatACapStopsSaysWhich(t *testing.T) {
+	t.Parallel()
+	runner, err := runnerNamed(t, "bwrap").Limited(sandbox.Limits{MemoryBytes: 24 << 20})
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := newProject(t, runner, Options{})
+	_, err = p.Sync(t.Context(), p.write("A.lean", "def a := 1\n"))
+	mentions(t, err, "24 MiB of memory")
+}
+
 func TestConfigurationAndMemoryLimit(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, runnerNamed(t, "bwrap"), Options{MemoryMiB: 800})
