@@ -89,18 +89,23 @@ func (b *Box) LookPath(name string) (string, error) {
 // Run runs c to its end, and then kills what it left in the background. On a
 // timeout, or when ctx ends, its processes get SIGTERM, and SIGKILL two
 // seconds later. Its Stderr ends with a line for each host that the proxy
-// refused meanwhile.
+// refused meanwhile, and then one for a [Cap] that it ran into.
 //
 // An error means that the command did not start. For a missing program it
 // wraps [os/exec.ErrNotFound].
-func (b *Box) Run(ctx context.Context, c Command) (Exit, error) {
+func (b *Box) Run(ctx context.Context, c Command) (exit Exit, err error) {
 	if b == nil || b.runner == nil {
 		return Exit{}, ErrNoBackend
 	}
 	if b.runner.proxied() && !c.Offline {
-		return b.runProxied(ctx, c)
+		exit, err = b.runProxied(ctx, c)
+	} else {
+		exit, err = b.runOn(ctx, c, nil)
 	}
-	return b.runOn(ctx, c, nil)
+	if reason := exit.Cap.Err(); reason != nil && c.Stderr != nil {
+		fmt.Fprintf(c.Stderr, "\nlode: %v\n", reason)
+	}
+	return exit, err
 }
 
 func (b *Box) runOn(ctx context.Context, c Command, own Network) (Exit, error) {
@@ -127,11 +132,8 @@ func (b *Box) runOn(ctx context.Context, c Command, own Network) (Exit, error) {
 	if exit.Cap = watch.end(exit.Code); exit.Code != 0 {
 		exit.Cap = cmp.Or(exit.Cap, b.runner.limits.enforcedBy(spec.Limits))
 	}
-	if reason := exit.Cap.Err(); reason != nil {
+	if exit.Cap != (Cap{}) {
 		exit.Code = cmp.Or(exit.Code, 128+int(syscall.SIGKILL))
-		if c.Stderr != nil {
-			fmt.Fprintf(c.Stderr, "\nlode: %v\n", reason)
-		}
 	}
 	return exit, err
 }
