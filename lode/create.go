@@ -176,6 +176,9 @@ func (e *Engine) create(ctx context.Context, t *transaction, spec Spec) error {
 		if j = r.job; j != nil {
 			j.provisional = opening && !spec.Background
 		}
+		if err == nil {
+			err = r.seekAdmission(ctx)
+		}
 		return err
 	})
 	if err != nil {

@@ -280,6 +280,7 @@ func (e *Engine) erase(ctx context.Context, id string, lease Lease) error {
 		return errors.Join(err, lease.Close())
 	}
 	e.keepLive(id, memory{})
+	e.reportDeleted(ctx, id)
 	return tree.Remove(e.sessionDir(id))
 }
 

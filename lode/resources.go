@@ -108,6 +108,7 @@ func (r *resident) env(toolkit string, m *meta) *Env {
 	owner := sha256.Sum256([]byte(m.Owner))
 	return &Env{
 		ID: r.id, Owner: m.Owner, Labels: maps.Clone(m.Labels), Source: m.Source,
+		Dir:        r.engine.sessionDir(r.id),
 		CacheDir:   filepath.Join(cfg.Dir, "cache", hex.EncodeToString(owner[:16])),
 		HTTPClient: cfg.HTTPClient, Logger: r.logger,
 		toolkit: toolkit, resident: r,

@@ -52,6 +52,14 @@ type Toolkit struct {
 	// Status returns what the toolkit adds to [Status.Fields].
 	Status func(State) Fields
 
+	// Admit may refuse a new session or a fork, which is then deleted before
+	// anything has been done for it. Unlike Apply it may wait, and have effects.
+	// Its error should wrap [ErrLimit] or [ErrInvalid]. A retry is not asked about.
+	Admit func(context.Context, Identity, Source) error
+
+	// Deleted is told when this engine has deleted a session, or Admit has refused one.
+	Deleted func(ctx context.Context, id string)
+
 	// Remote returns the way to the session's repository. The last toolkit to
 	// return one decides; if none does, it is plain git with no credentials.
 	// The Env has no Workspace or Checkout yet.
@@ -172,6 +180,8 @@ type Env struct {
 	// Sandbox makes boxes that have the session's limits and network.
 	Sandbox *sandbox.Runner
 
+	// Dir holds all that the engine keeps on disk for the session. It may not exist yet.
+	Dir string
 	// CacheDir is a directory, which may not exist yet, that this owner's
 	// sessions share. Commands cannot reach it.
 	CacheDir   string

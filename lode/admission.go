@@ -1,0 +1,30 @@
+package lode
+
+import "context"
+
+// seekAdmission asks the toolkits about a session that has just been stored,
+// when it is known not to be a retry. The caller holds r.mu, so its job waits.
+func (r *resident) seekAdmission(ctx context.Context) error {
+	m := &r.meta
+	for _, toolkit := range r.engine.cfg.Toolkits {
+		if toolkit.Admit == nil {
+			continue
+		}
+		err := r.shield(func() error {
+			return toolkit.Admit(ctx, Identity{ID: m.ID, Owner: m.Owner, Key: m.RequestKey}, m.Source)
+		})
+		if err != nil {
+			r.discard()
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Engine) reportDeleted(ctx context.Context, id string) {
+	for _, toolkit := range e.cfg.Toolkits {
+		if toolkit.Deleted != nil {
+			toolkit.Deleted(ctx, id)
+		}
+	}
+}
