@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/lode-agent/lode/policy"
+	"github.com/lode-agent/lode/policy/egress"
 	"github.com/lode-agent/lode/repo/internal/git"
 )
 
@@ -66,15 +67,25 @@ type GitOptions struct {
 	// proxies and ssh agent, and submodules may be on any server. Of that
 	// configuration, the working tree follows only the ignore rules and attributes.
 	Environ []string
+
+	// UntrustedSource is for a source that someone else has named. Git then
+	// connects only to the addresses that Dialer accepts, at each fetch and push
+	// and after each redirect. That always holds of a submodule on another host.
+	UntrustedSource bool
+	// Dialer judges those addresses. By default it accepts the public ones.
+	Dialer egress.Dialer
 }
 
 // Git returns the [Remote] for anything that the git program can reach: a bare
 // repository, a working clone, https and ssh.
-func Git(opts GitOptions) Remote { return gitRemote{opts} }
+func Git(opts GitOptions) Remote { return gitRemote{opts: opts} }
 
 const fetchedRef = "refs/fetched"
 
-type gitRemote struct{ opts GitOptions }
+type gitRemote struct {
+	opts    GitOptions
+	trusted egress.Hosts // whose addresses are not judged
+}
 
 func (g gitRemote) Fetch(ctx context.Context, m *Mirror, known Head) (Head, error) {
 	copied := make(chan error)
@@ -230,7 +241,7 @@ func (g gitRemote) connect(ctx context.Context, m *Mirror, args ...string) (stri
 			return "", err
 		}
 	}
-	out, err := cmd.Output(ctx)
+	out, err := g.output(ctx, cmd, m.source.URL)
 	if failure, ok := errors.AsType[*git.Error](err); ok {
 		failure.Stderr = token.Redact(failure.Stderr)
 		return "", explain(address(m.source), failure)

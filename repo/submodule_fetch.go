@@ -71,6 +71,7 @@ func (g gitRemote) fetchSubmodules(ctx context.Context, m *Mirror, commit string
 			top.url, _ = resolveURL(top.url, origin)
 		}
 	}
+	g = g.trusting(m.source.URL, top.url)
 	limited, cancel := context.WithTimeoutCause(ctx, m.timeout, fmt.Errorf("the submodules took over %v", m.timeout))
 	defer cancel()
 	projects := map[string]*superproject{"": top}

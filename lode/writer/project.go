@@ -24,6 +24,7 @@ func projectToolkit(s *Settings) lode.Toolkit {
 			}
 			return s.keepCommand(state, req)
 		},
+		Admit:     s.admitSource,
 		Withholds: withheldByCommand,
 		Status:    commandStatus,
 		Open:      s.openProject,

@@ -22,6 +22,7 @@ import (
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lunclient"
+	"github.com/lode-agent/lode/policy/egress"
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/provider/catalog"
@@ -76,8 +77,12 @@ type Settings struct {
 	// ask for: local and ssh sources, http:// models and the scripted model.
 	Local bool
 	// AllowHosts, outside local mode, are the only hosts that a source may name.
-	// Empty allows any public name, and no IP address.
+	// Empty allows any public name, and no IP address. In either mode git may
+	// reach these hosts at private addresses.
 	AllowHosts []string
+	// Dialer resolves, judges and connects to the hosts that requests and
+	// repositories name. Git uses it in place of its own Dialer.
+	Dialer egress.Dialer
 	// Git authenticates fetches and pushes. For credentials that differ by
 	// session, add a toolkit with a Remote.
 	Git repo.GitOptions
@@ -108,6 +113,8 @@ type Settings struct {
 	// Logger receives diagnostics. Nil discards them.
 	Logger *slog.Logger
 
+	// allowedHosts is AllowHosts, parsed.
+	allowedHosts egress.Hosts
 	// stated is what the environment says. All but its Provider and Name is
 	// said of every model, whichever is chosen.
 	stated Endpoint
@@ -129,6 +136,9 @@ func Config(s Settings) (lode.Config, error) {
 	}
 	if err := cmp.Or(s.resolveDefault(), s.checkSettings(s.Endpoint), s.checkCloud(s.Endpoint)); err != nil {
 		return lode.Config{}, fmt.Errorf("the default model: %w", err)
+	}
+	if err := s.guardGit(); err != nil {
+		return lode.Config{}, err
 	}
 	if err := s.checkBroker(); err != nil {
 		return lode.Config{}, fmt.Errorf("Settings.LiaisonURL: %w", err)
