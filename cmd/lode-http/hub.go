@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/netip"
 	"path/filepath"
@@ -16,7 +15,6 @@ import (
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/hub"
-	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/repo/githost"
 )
 
@@ -39,12 +37,10 @@ func (s *service) openHub(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if opts.Sandbox, err = s.hubSandbox(); err != nil {
-		return err
+	if opts.Unconfined {
+		s.warnings = append(s.warnings, "NO SANDBOX (LODE_SANDBOX=none): every user of the hub can do all that this server can")
 	}
-	if err := s.checkLoginProxies(opts); err != nil {
-		return err
-	}
+	opts.Sandbox = s.config.Sandbox.Hiding(s.config.Dir)
 	opts.Dir, opts.Token, opts.Version, opts.Logger = hubDir(s.config.Dir), s.token, version(), s.log
 	opts.Toolkits = slices.Clone(s.config.Toolkits)
 	if s.hub, err = hub.Open(ctx, opts); err != nil {
@@ -71,63 +67,11 @@ func (s *service) mountHub(context.Context) error {
 	return nil
 }
 
-func (s *service) hubSandbox() (*sandbox.Runner, error) {
-	runner := s.config.Sandbox.Hiding(s.config.Dir)
-	if runner.Info().Backend == sandbox.None().Info().Backend {
-		if s.env.get("LODE_SANDBOX") != "none" {
-			return nil, errors.New("the hub needs a sandbox, and none works here: install bubblewrap, or run on Linux 6.2 or later with Landlock")
-		}
-		s.warnings = append(s.warnings, "NO SANDBOX (LODE_SANDBOX=none): every user of the hub can do all that this server can")
-	}
-	if s.env.get("LODE_SANDBOX_NETWORK") != "on" {
-		runner = runner.Offline()
-	}
-	n := numbers{env: s.env}
-	limits := sandbox.Limits{
-		Processes: cmp.Or(n.get("LODE_HUB_PROCESSES"), 256), FileBytes: int64(cmp.Or(n.get("LODE_HUB_FILE_MIB"), 1024)) * mib,
-		MemoryBytes: int64(n.get("LODE_HUB_MEMORY_MIB")) * mib, Cgroup: s.env.get("LODE_HUB_CGROUP"),
-	}
-	cpus, err := strconv.ParseFloat(cmp.Or(s.env.get("LODE_HUB_CPUS"), "0"), 64)
-	switch limits.CPUs = cpus; {
-	case n.err != nil:
-		return nil, n.err
-	case err != nil:
-		return nil, errors.New("LODE_HUB_CPUS must be a number, such as 1.5")
-	case limits.Cgroup == "" && (limits.MemoryBytes != 0 || limits.CPUs != 0):
-		return nil, errors.New("LODE_HUB_MEMORY_MIB and LODE_HUB_CPUS need LODE_HUB_CGROUP, a delegated cgroup v2 directory")
-	}
-	return runner.Limited(limits)
-}
-
-// checkLoginProxies refuses to believe a user's name from an address that
-// sandboxed commands, those of agent sessions included, can send from.
-func (s *service) checkLoginProxies(opts hub.Options) error {
-	if opts.UserHeader == "" || !s.config.Sandbox.Info().Network || s.env.get("LODE_SANDBOX") == "none" {
-		return nil
-	}
-	addresses, err := net.InterfaceAddrs()
-	if err != nil {
-		return fmt.Errorf("compare LODE_HUB_PROXIES with this machine's addresses: %w", err)
-	}
-	own := []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}
-	for _, address := range addresses {
-		if p, err := netip.ParsePrefix(address.String()); err == nil {
-			own = append(own, netip.PrefixFrom(p.Addr(), p.Addr().BitLen()))
-		}
-	}
-	for _, proxy := range opts.Proxies {
-		if slices.ContainsFunc(own, proxy.Overlaps) {
-			return fmt.Errorf("LODE_HUB_PROXIES has %s, which includes this machine, so a command could send LODE_HUB_USER_HEADER and be any user: "+
-				"set LODE_SANDBOX_NETWORK=off, or list only a proxy that runs elsewhere", proxy)
-		}
-	}
-	return nil
-}
-
 func (e environment) hubOptions() (hub.Options, error) {
 	n := numbers{env: e}
 	opts := hub.Options{
 		Allow:      lode.Allow(list(cmp.Or(e.get("LODE_HUB_TOOLS"), hubTools))...),
+		Unconfined: e.get("LODE_SANDBOX") == "none",
 		SharedLogs: e.get("LODE_HUB_SHARED_LOGS") == "1",
 		UserHeader: e.get("LODE_HUB_USER_HEADER"),
 		Limits: hub.Limits{
@@ -137,6 +81,10 @@ func (e environment) hubOptions() (hub.Options, error) {
 			UserSessions: n.get("LODE_HUB_MAX_USER_SESSIONS"),
 			StdinBytes:   int64(n.get("LODE_HUB_STDIN_MIB")) * mib,
 			DiskBytes:    int64(n.get("LODE_HUB_DISK_MIB")) * mib,
+			Processes:    n.get("LODE_HUB_PROCESSES"),
+			FileBytes:    int64(n.get("LODE_HUB_FILE_MIB")) * mib,
+			MemoryBytes:  int64(n.get("LODE_HUB_MEMORY_MIB")) * mib,
+			Cgroup:       e.get("LODE_HUB_CGROUP"),
 		},
 		Git: githost.Options{
 			MaxPushBytes:     int64(n.get("LODE_HUB_PUSH_MIB")) * mib,
@@ -146,6 +94,13 @@ func (e environment) hubOptions() (hub.Options, error) {
 				Every: time.Duration(n.get("LODE_HUB_REMOTE_REFRESH")) * time.Second, Environ: e,
 			},
 		},
+	}
+	if e.get("LODE_SANDBOX_NETWORK") == "on" {
+		opts.Network = hub.HostNetwork
+	}
+	var err error
+	if opts.Limits.CPUs, err = strconv.ParseFloat(cmp.Or(e.get("LODE_HUB_CPUS"), "0"), 64); err != nil {
+		return opts, errors.New("LODE_HUB_CPUS must be a number, such as 1.5")
 	}
 	for _, proxy := range list(e.get("LODE_HUB_PROXIES")) {
 		prefix, err := netip.ParsePrefix(proxy)

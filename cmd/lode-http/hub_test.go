@@ -178,7 +178,7 @@ func TestAHubWithWrongSettingsDoesNotStart(t *testing.T) {
 	s := newServer(t)
 	p := s.person(t).with("LODE_HUB=1", "LODE_PORT=0")
 	for setting, says := range map[string]string{
-		"LODE_HUB_MEMORY_MIB=512":      "LODE_HUB_CGROUP",
+		"LODE_HUB_CPUS=1.5":            "LODE_HUB_CGROUP",
 		"LODE_HUB_CGROUP=$PWD":         "not a cgroup",
 		"LODE_HUB_PROXIES=proxy":       "LODE_HUB_PROXIES",
 		"LODE_HUB_USER_HEADER=X-User":  "LODE_HUB_PROXIES",

@@ -51,9 +51,10 @@ type service struct {
 	stdout io.Writer
 	log    *slog.Logger
 
-	config  lode.Config  // to change before openEngine
-	engine  *lode.Engine // set by openEngine
-	handler http.Handler // set by mountAPI, to wrap before listen
+	config  lode.Config      // to change before openEngine
+	engine  *lode.Engine     // set by openEngine
+	api     *httpapi.Handler // set by mountAPI
+	handler http.Handler     // set by mountAPI, to wrap before listen
 
 	// authorize is nil if there is no token, and no hub to have any.
 	authorize func(*http.Request) (httpapi.Caller, error)
@@ -125,9 +126,9 @@ func (s *service) mountAPI(context.Context) error {
 	var fields httpapi.ToolkitFields
 	fields.Create, fields.Message, fields.Refresh, fields.Status = writer.Shapes()
 	opts := httpapi.Options{Logger: s.log, Toolkits: []httpapi.ToolkitFields{fields}, Authorize: s.authorize}
-	api := httpapi.New(s.engine, opts)
-	s.handler = api
-	s.onStop(api.Drain)
+	s.api = httpapi.New(s.engine, opts)
+	s.handler = s.api
+	s.onStop(s.api.Drain)
 	return nil
 }
 

@@ -51,7 +51,7 @@ func (s *service) observe(ctx context.Context) error {
 // mountMetrics serves /metrics to admins or, if there are no
 // tokens, to this machine. To others the path is like any unknown one.
 func (s *service) mountMetrics(context.Context) error {
-	api, metrics := s.handler, promhttp.HandlerFor(s.metrics, promhttp.HandlerOpts{})
+	api, metrics := s.handler, s.api.Guard(promhttp.HandlerFor(s.metrics, promhttp.HandlerOpts{}))
 	mayRead := func(r *http.Request) bool {
 		if s.authorize == nil {
 			peer, _ := netip.ParseAddrPort(r.RemoteAddr)

@@ -8,11 +8,10 @@ import (
 	"fmt"
 	"iter"
 	"net/http"
-	"net/netip"
-	"net/url"
 	"strings"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/internal/recheck"
 	"github.com/lode-agent/lode/lode/internal/wire/fault"
 	"github.com/lode-agent/lode/repo"
 )
@@ -30,6 +29,24 @@ type Caller struct {
 	// Execution lets a caller who is not an admin create sessions with an
 	// "execution". It names a user and their rights, and lun takes it on trust.
 	Execution bool
+
+	// TokenID and Address say by which token, and from where, the request came.
+	// They are optional, and only for those who audit: see [CallerOf].
+	TokenID, Address string
+}
+
+// has reports whether c has all the rights of other.
+func (c Caller) has(other Caller) bool {
+	return c.Owner == other.Owner && (c.Admin || !other.Admin) && (c.Execution || !other.Execution) && other.Allow.Within(c.Allow)
+}
+
+type callerKey struct{}
+
+// CallerOf returns who made the request that ctx comes from. In a toolkit's
+// hooks, that is the request that started the run.
+func CallerOf(ctx context.Context) (Caller, bool) {
+	c, ok := ctx.Value(callerKey{}).(Caller)
+	return c, ok
 }
 
 // Token returns an [Options.Authorize] that admits the bearer of token as an
@@ -57,17 +74,35 @@ func (h *Handler) authorize(r *http.Request) (Caller, error) {
 	return caller, nil
 }
 
-// checkLocal refuses what a web page could send to a server on its reader's
-// machine: a cross-origin request, or one for a name rebound to the loopback.
-func checkLocal(r *http.Request) error {
-	host := (&url.URL{Host: r.Host}).Hostname()
-	if addr, _ := netip.ParseAddr(host); !addr.IsLoopback() && !strings.EqualFold(host, "localhost") {
-		return fmt.Errorf("%w: a server without a token answers only as localhost or a loopback address", fault.ErrForbidden)
-	}
-	asPost := *r
-	asPost.Method = http.MethodPost // the check lets every GET through
-	if http.NewCrossOriginProtection().Check(&asPost) != nil {
-		return fmt.Errorf("%w: a server without a token refuses cross-origin requests", fault.ErrForbidden)
+var (
+	errRevoked = fmt.Errorf("%w: the token is no longer valid", fault.ErrUnauthorized)
+	errDemoted = fmt.Errorf("%w: your rights have changed since the request began", fault.ErrForbidden)
+)
+
+// watchCaller makes x.ctx end when the caller loses the rights that they came with.
+func (x *exchange) watchCaller() (stop func()) {
+	r, was := x.r.Clone(x.ctx), x.caller
+	r.Body = http.NoBody
+	x.ctx, stop = recheck.While(x.ctx, func(ctx context.Context) error {
+		now, err := x.h.opts.Authorize(r.WithContext(ctx))
+		switch {
+		case ctx.Err() != nil || err == nil && now.has(was):
+			return nil
+		case err == nil:
+			err = errDemoted
+		default:
+			err = errRevoked
+		}
+		x.w.allow(drainGrace) // for a client that has stopped reading
+		return err
+	})
+	return stop
+}
+
+// revocation returns the error that ended x.ctx, if the caller lost their rights.
+func (x *exchange) revocation() error {
+	if cause := context.Cause(x.ctx); errors.Is(cause, errRevoked) || errors.Is(cause, errDemoted) {
+		return cause
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -46,7 +47,7 @@ func (x *exchange) events() error {
 		s.keepAlive(ctx, x.h.opts.KeepAlive)
 	})
 	for update, err := range x.session.Watch(ctx, from) {
-		if err != nil {
+		if err := cmp.Or(x.revocation(), err); err != nil {
 			return x.endStream(s, err)
 		}
 		if err := s.update(update); err != nil {
@@ -58,7 +59,7 @@ func (x *exchange) events() error {
 
 // endStream tells the client why, if it is still there.
 func (x *exchange) endStream(s *stream, cause error) error {
-	if x.ctx.Err() != nil {
+	if x.r.Context().Err() != nil {
 		return nil
 	}
 	if err := s.event("", wire.EventFailure, public(cause)); err != nil {

@@ -28,6 +28,10 @@ type Options struct {
 	// neither sent nor logged. If Authorize is nil every caller is an admin, so
 	// only requests for a loopback Host are served, and none that a web page on
 	// another origin made.
+	//
+	// While a request lasts, Authorize is asked again twice a second, from another
+	// goroutine and with no body. If it then fails, or gives the caller fewer
+	// rights, the request is ended.
 	Authorize func(*http.Request) (Caller, error)
 	// AllowLocal lets callers who are not admins name repositories other than
 	// https:// ones. Those are opened with the host's own files and ssh keys,
@@ -127,6 +131,10 @@ func (x *exchange) serve() (err error) {
 	if x.route == nil {
 		return fmt.Errorf("%w: /openapi.json lists them", fault.ErrNoRoute)
 	}
+	x.ctx = context.WithValue(x.ctx, callerKey{}, x.caller)
+	if x.h.opts.Authorize != nil {
+		defer x.watchCaller()()
+	}
 	if id, ok := x.params["id"]; ok {
 		if x.session, err = x.sessions().Session(x.ctx, id); err != nil {
 			return err
@@ -135,7 +143,10 @@ func (x *exchange) serve() (err error) {
 	if x.route.startsWork && x.h.serving.Err() != nil {
 		return errDraining
 	}
-	return x.route.serve(x)
+	if err = x.route.serve(x); err != nil {
+		return cmp.Or(x.revocation(), err)
+	}
+	return nil
 }
 
 // untilDrained returns the request's context, which Drain then cancels too.
@@ -163,7 +174,7 @@ func (x *exchange) log(err error, took time.Duration) {
 	}
 	switch kind := fault.Of(err); {
 	case err == nil:
-	case x.w.err != nil || x.ctx.Err() != nil && errors.Is(err, context.Cause(x.ctx)):
+	case x.w.err != nil || x.r.Context().Err() != nil && errors.Is(err, context.Cause(x.ctx)):
 		attrs = append(attrs, slog.Bool("disconnected", true))
 	case kind.Err != nil: // its text may quote the request
 		attrs = append(attrs, slog.String("code", kind.Code))

@@ -124,7 +124,7 @@ func (x *exchange) poll() error {
 		q.Wait = 0
 		page, err = x.session.Log(x.ctx, q)
 	}
-	if err != nil {
+	if err := cmp.Or(x.revocation(), err); err != nil {
 		return err
 	}
 	return x.reply(wire.Page[lode.Entry](page))
@@ -173,6 +173,9 @@ func (x *exchange) diff() error {
 type diffWriter struct{ *exchange }
 
 func (d diffWriter) Write(p []byte) (int, error) {
+	if err := d.revocation(); err != nil {
+		return 0, err
+	}
 	d.w.start(d.route.status, plainText)
 	if err := d.w.write(p, true); err != nil {
 		return 0, err

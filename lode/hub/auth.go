@@ -54,13 +54,13 @@ func (c caller) event(op api.Op, session string) api.Event {
 }
 
 // Authorize is an [httpapi.Options.Authorize] that admits the hub's users, each
-// as the owner of their own agent sessions.
+// as the owner of their own agent sessions. Their engine needs [Hub.Toolkit].
 func (h *Hub) Authorize(r *http.Request) (httpapi.Caller, error) {
 	c, err := h.authenticate(r)
 	if c.User.ID == operator { // who owns what was made before there was a hub
 		c.User.ID = ""
 	}
-	return httpapi.Caller{Owner: c.User.ID, Admin: c.admin(), Allow: c.tools()}, err
+	return httpapi.Caller{Owner: c.User.ID, Admin: c.admin(), Allow: c.tools(), TokenID: c.Token.ID, Address: c.ip}, err
 }
 
 func (h *Hub) authenticate(r *http.Request) (caller, error) {

@@ -13,8 +13,7 @@ import (
 
 const overDiskNote = "the session is over its disk quota, or has a directory that cannot be read and so not measured: until that is mended, it can only read and delete files"
 
-// audit runs work, which is a call of the named tool. It records e before, so
-// that no crash can hide the call, and again with what work has added.
+// audit admits work, which is a call of the named tool, and audits it.
 func (s *session) audit(ctx context.Context, tool string, e *api.Event, work func(overDisk bool) error) error {
 	if !s.caller.tools().Allows(tool) {
 		return forbidden("this token does not allow the tool " + tool)
@@ -24,22 +23,42 @@ func (s *session) audit(ctx context.Context, tool string, e *api.Event, work fun
 		return err
 	}
 	defer done()
+	return s.hub.audit(ctx, e, func() error { return work(overDisk) })
+}
 
+// audit records e before work, so that no crash can hide the call, and again
+// with what work has added.
+func (h *Hub) audit(ctx context.Context, e *api.Event, work func() error) (err error) {
 	e.Unfinished = "no result: it is still running, or the hub died"
-	if *e, err = s.hub.db.Record(ctx, *e); err != nil {
+	if *e, err = h.db.Record(ctx, *e); err != nil {
 		return err
 	}
 	start := time.Now()
-	err = work(overDisk)
+	err = work()
 	e.MS, e.Unfinished = time.Since(start).Milliseconds(), ""
 	if err != nil {
-		refused := s.hub.refusalOf(err)
-		err, e.Unfinished, e.Code = refused, s.hub.redact(refused.Error()), refused.Failure.Error.Code
+		refused := h.refusalOf(err)
+		err, e.Unfinished, e.Code = refused, h.redact(refused.Error()), refused.Failure.Error.Code
 	}
-	if lost := s.hub.db.Complete(context.WithoutCancel(ctx), *e); lost != nil {
+	if lost := h.db.Complete(context.WithoutCancel(ctx), *e); lost != nil {
 		return lost
 	}
 	return err
+}
+
+// noteCall adds a tool's call to e, and returns the function that adds its result.
+func (h *Hub) noteCall(e *api.Event, name string, arguments []byte) (noteResult func(lode.ToolResult)) {
+	in, out := new(capture), new(capture)
+	_, _ = in.Write(arguments)
+	e.Command, e.Stdin, e.StdinBytes = name, h.audited(in), in.total
+	return func(result lode.ToolResult) {
+		_, _ = io.WriteString(out, result.Content)
+		e.Exit, e.Stdout, e.StdoutBytes = new(0), h.audited(out), out.total
+		e.Truncated = max(in.total, out.total) > auditBytes
+		if result.IsError {
+			*e.Exit = 1
+		}
+	}
 }
 
 // enter takes a call through the lode session's door.
@@ -67,26 +86,22 @@ func stopped(ctx context.Context) error {
 }
 
 // Call runs and audits a tool of one of the hub's toolkits.
-func (s *session) Call(ctx context.Context, name string, arguments []byte) (result lode.ToolResult, err error) {
-	h, in, out := s.hub, new(capture), new(capture)
-	_, _ = in.Write(arguments)
+func (s *session) Call(ctx context.Context, name string, arguments []byte) (lode.ToolResult, error) {
+	return unlessRevoked(ctx, s.hub, func() (lode.ToolResult, error) { return s.callToEnd(ctx, name, arguments) })
+}
+
+func (s *session) callToEnd(ctx context.Context, name string, arguments []byte) (result lode.ToolResult, err error) {
 	e := s.caller.event(api.OpCall, s.ID)
-	e.Command, e.Stdin, e.StdinBytes = name, h.audited(in), in.total
+	noteResult := s.hub.noteCall(&e, name, arguments)
 	err = s.audit(ctx, name, &e, func(overDisk bool) (err error) {
-		reads := slices.ContainsFunc(h.tools, func(t lode.Tool) bool { return t.Name() == name && t.IsReadOnly() })
+		reads := slices.ContainsFunc(s.hub.tools, func(t lode.Tool) bool { return t.Name() == name && t.IsReadOnly() })
 		if overDisk && !reads {
 			return overLimitf(overDiskNote)
 		}
-		if result, err = s.enter(ctx, name, arguments); err != nil {
-			return err
+		if result, err = s.enter(ctx, name, arguments); err == nil {
+			noteResult(result)
 		}
-		_, _ = io.WriteString(out, result.Content)
-		e.Exit, e.Stdout, e.StdoutBytes = new(0), h.audited(out), out.total
-		e.Truncated = max(in.total, out.total) > auditBytes
-		if result.IsError {
-			*e.Exit = 1
-		}
-		return nil
+		return err
 	})
 	return result, err
 }

@@ -26,7 +26,8 @@ func Example() {
 	try(accounts.CreateUser(ctx, api.NewUser{Name: "ada"}))
 	token := try(accounts.CreateToken(ctx, "ada", api.NewToken{Label: "laptop"}))
 
-	h := try(hub.Open(ctx, hub.Options{Dir: dir, Sandbox: try(sandbox.New(sandbox.None(), sandbox.Options{Environ: os.Environ()}))}))
+	runner := try(sandbox.New(sandbox.None(), sandbox.Options{Environ: os.Environ()}))
+	h := try(hub.Open(ctx, hub.Options{Dir: dir, Sandbox: runner, Unconfined: true}))
 	defer h.Close()
 	server := httptest.NewServer(h)
 	defer server.Close()

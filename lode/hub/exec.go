@@ -73,7 +73,7 @@ func (c *command) run(ctx context.Context, in api.Exec) error {
 	}
 	defer link.Close()
 
-	runner, mounts := h.opts.Sandbox, h.mounts(c.ID)
+	runner, mounts := h.runner, h.mounts(c.ID)
 	if c.overDisk {
 		runner = h.frozen
 		fmt.Fprintln(c.Stderr, "lode-note:", overDiskNote)
@@ -126,7 +126,11 @@ func cleanExec(req api.Exec) (api.Exec, error) {
 }
 
 // exec runs and audits a command. If it times out, the refusal has its output.
-func (s *session) exec(ctx context.Context, req api.Exec, own streams) (result api.ExecResult, err error) {
+func (s *session) exec(ctx context.Context, req api.Exec, own streams) (api.ExecResult, error) {
+	return unlessRevoked(ctx, s.hub, func() (api.ExecResult, error) { return s.execToEnd(ctx, req, own) })
+}
+
+func (s *session) execToEnd(ctx context.Context, req api.Exec, own streams) (result api.ExecResult, err error) {
 	if req, err = cleanExec(req); err != nil {
 		return result, err
 	}

@@ -2,35 +2,10 @@ package hub
 
 import (
 	"context"
-	"errors"
 
-	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/hub/api"
-	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/repo/githost"
 )
-
-// Toolkit lets the sessions of another engine, which have a model, work on the
-// hub's repository. Their source's URL is [repo.Hosted], and what they publish
-// lands on main and is audited. Add it after any other toolkit with a Remote,
-// and close that engine before the hub.
-func (h *Hub) Toolkit() lode.Toolkit {
-	return lode.Toolkit{
-		Name: "hub",
-		Apply: func(state lode.State, req lode.Request) (lode.State, error) {
-			if s := req.Source; s.URL == repo.Hosted && s.Branch != "" && s.Branch != "main" {
-				return state, errors.New("source.branch must be main for the hub's repository")
-			}
-			return state, nil
-		},
-		Remote: func(env *lode.Env) (repo.Remote, error) {
-			if env.Source.URL != repo.Hosted {
-				return nil, nil
-			}
-			return h.git.Remote(h.pushRecorder(api.Event{Op: api.OpPush, Session: env.ID, UserID: env.Owner})), nil
-		},
-	}
-}
 
 func (h *Hub) gitClient(s *session) githost.Client {
 	name, email := author(s.Session.Session)

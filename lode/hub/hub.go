@@ -2,7 +2,7 @@
 // with no checkout of their own: they open a private session, run commands in
 // a sandbox, and push. Everything that they do is audited.
 //
-//	h, err := hub.Open(ctx, hub.Options{Dir: dir, Sandbox: runner.Offline()})
+//	h, err := hub.Open(ctx, hub.Options{Dir: dir, Sandbox: runner})
 //	defer h.Close()
 //	mux.Handle("/hub/", http.StripPrefix("/hub", h))
 //
@@ -38,15 +38,21 @@ import (
 type Options struct {
 	// Dir holds the repository, the database and the sessions' clones.
 	Dir string
-	// Sandbox runs the commands. Pushing needs no network, so it can be offline.
+	// Sandbox runs the commands, within Network and Limits.
 	Sandbox *sandbox.Runner
+	// Network is none by default. Pushing needs none.
+	Network Network
+	// Unconfined accepts a Sandbox on [sandbox.None], with which every user can
+	// do all that the program can.
+	Unconfined bool
 	// Token, if set, acts as an admin who is no user.
 	Token lode.Secret
 
 	// Toolkits give sessions tools besides "exec", which are served over MCP.
 	// Those of package writer give the file and Lean tools.
 	Toolkits []lode.Toolkit
-	// Allow is the ceiling on every session's tools, "exec" among them.
+	// Allow is the ceiling on every session's tools, "exec" among them. If it
+	// lacks "exec", users' agent sessions are held to it too.
 	Allow lode.Allowlist
 	// Git has the repository's limits and its upstream.
 	Git    githost.Options
@@ -59,7 +65,7 @@ type Options struct {
 	Proxies []netip.Prefix
 	// UserHeader, if set, is the header in which a login proxy names the user,
 	// who is created on first sight. Whatever can connect from one of Proxies
-	// can then be any user, so no sandboxed command must be able to.
+	// can then be any user, so the hub refuses a runner whose commands could.
 	UserHeader string
 
 	// Version is shown to admins and MCP clients.
@@ -68,14 +74,15 @@ type Options struct {
 	Logger *slog.Logger
 }
 
-// Limits bound a hub. Zero means the default.
+// Limits bound a hub, and the agent sessions of its users. Zero means the default.
 type Limits struct {
 	// Idle is how long a session lasts without a command or a git request. The default is 24 hours.
+	// An agent session is kept, but is not live again until its next run.
 	Idle time.Duration
 	// Retention is how long the audit log keeps an event. The default is for ever.
 	Retention time.Duration
-	// Sessions and UserSessions bound the live sessions, in all and of one user.
-	// The defaults are 512 and 32.
+	// Sessions and UserSessions bound the live sessions of both kinds, in all
+	// and of one user. The defaults are 512 and 32.
 	Sessions, UserSessions int
 	// Calls bounds the calls in progress in one session. The default is 8.
 	Calls int
@@ -85,7 +92,29 @@ type Limits struct {
 	// and a session found to be over it can only read and delete until it is
 	// not. The default is 8 GiB.
 	DiskBytes int64
+
+	// These cap each command, as in [sandbox.Limits]. By default it has the
+	// runner's caps, but no more than 256 processes and files of 1 GiB.
+	Processes              int
+	FileBytes, MemoryBytes int64
+	CPUs                   float64
+	Cgroup                 string
 }
+
+func (l Limits) room() db.Room { return db.Room{PerUser: l.UserSessions, InAll: l.Sessions} }
+
+// whyFull words an error that says that there is no room for a session, and is empty for any other.
+func (l Limits) whyFull(err error) string {
+	switch {
+	case errors.Is(err, db.ErrUserFull):
+		return fmt.Sprintf("you have %d live sessions, which is the limit: close one, or delete an agent session", l.UserSessions)
+	case errors.Is(err, db.ErrHubFull):
+		return fmt.Sprintf("the hub has %d live sessions, which is its limit", l.Sessions)
+	}
+	return ""
+}
+
+func (l Limits) sweepEvery() time.Duration { return max(min(l.Idle/4, time.Minute), time.Millisecond) }
 
 func (l Limits) negative() bool {
 	return min(l.Idle, l.Retention) < 0 || min(l.Sessions, l.UserSessions, l.Calls) < 0 || min(l.StdinBytes, l.DiskBytes) < 0
@@ -99,6 +128,7 @@ type Hub struct {
 	db       *db.DB
 	git      *githost.Host
 	engine   *lode.Engine
+	runner   *sandbox.Runner
 	frozen   *sandbox.Runner // for sessions over their disk quota
 	tools    []lode.Tool     // those of the toolkits
 	mcp      http.Handler
@@ -134,7 +164,7 @@ func Open(ctx context.Context, opts Options) (*Hub, error) {
 
 	h := &Hub{opts: opts, started: time.Now(), usage: map[string]*usage{}}
 	h.serving, h.drain = context.WithCancelCause(context.WithoutCancel(ctx))
-	for _, step := range []func(context.Context) error{h.lock, h.openStores, h.openEngine, h.writeGuides, h.recover, h.route} {
+	for _, step := range []func(context.Context) error{h.lock, h.makeRunners, h.openStores, h.openEngine, h.writeGuides, h.recover, h.route} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(fmt.Errorf("open the hub: %w", err), h.Close())
 		}
@@ -186,19 +216,26 @@ func (h *Hub) openStores(ctx context.Context) (err error) {
 	return nil
 }
 
-func (h *Hub) openEngine(ctx context.Context) (err error) {
-	h.opts.Sandbox = h.opts.Sandbox.Hiding(h.opts.Dir)
-	limits := h.opts.Sandbox.Limits()
-	limits.FileBytes = 1
-	if h.frozen, err = h.opts.Sandbox.Limited(limits); err != nil {
+func (h *Hub) makeRunners(context.Context) (err error) {
+	if h.runner, err = h.confine(h.opts.Sandbox); err != nil {
 		return err
 	}
+	limits := h.runner.Limits()
+	limits.FileBytes = 1
+	if h.frozen, err = h.runner.Limited(limits); err != nil {
+		return err
+	}
+	// The runner as it was given, since the operator's own sessions may have that.
+	return h.checkLoginProxies(h.opts.Sandbox)
+}
+
+func (h *Hub) openEngine(ctx context.Context) (err error) {
 	h.engine, err = lode.Open(ctx, lode.Config{
 		Dir:      h.path(engineName),
 		Tools:    []lode.Tool{h.execTool()},
 		Toolkits: h.opts.Toolkits,
 		Allow:    h.opts.Allow,
-		Sandbox:  h.opts.Sandbox,
+		Sandbox:  h.runner,
 		Logger:   h.opts.Logger,
 	})
 	if err == nil {

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -45,7 +46,7 @@ func (h *Hub) route(ctx context.Context) (err error) {
 type exchange struct {
 	hub     *Hub
 	route   route
-	ctx     context.Context // ends also when the hub is drained
+	ctx     context.Context // ends also when the hub is drained, or the caller loses their rights
 	r       *http.Request
 	w       http.ResponseWriter
 	control *http.ResponseController
@@ -113,7 +114,11 @@ func (x *exchange) serve() (err error) {
 			return err
 		}
 	}
-	return x.route.serve(x)
+	defer x.watchCaller()()
+	if err = x.route.serve(x); err != nil {
+		return cmp.Or(revocation(x.ctx), err)
+	}
+	return nil
 }
 
 // begin counts a request as work for Close to wait for, unless the hub is drained.

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -61,9 +62,10 @@ func (x *exchange) removeUser() error {
 	if err != nil {
 		return err
 	}
-	rows, err := x.hub.db.Sessions(x.ctx, api.SessionQuery{User: user.ID, Limit: -1})
+	ctx := context.WithoutCancel(x.ctx) // the caller may have removed themselves
+	rows, err := x.hub.db.Sessions(ctx, api.SessionQuery{User: user.ID, Limit: -1})
 	for _, row := range rows {
-		if failed := x.hub.end(x.ctx, row, api.Closed, "its user was removed", x.caller.event(api.OpClose, row.ID)); !errors.Is(failed, errNoSession) {
+		if failed := x.hub.end(ctx, row, api.Closed, "its user was removed", x.caller.event(api.OpClose, row.ID)); !errors.Is(failed, errNoSession) {
 			err = errors.Join(err, failed)
 		}
 	}
@@ -72,7 +74,7 @@ func (x *exchange) removeUser() error {
 
 func (x *exchange) status() error {
 	h := x.hub
-	sandbox := h.opts.Sandbox.Info()
+	sandbox := h.runner.Info()
 	counts, err := h.db.Counts(x.ctx)
 	return x.reply(api.Status{
 		Version: h.opts.Version, UptimeSeconds: int64(time.Since(h.started).Seconds()),

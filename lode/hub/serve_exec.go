@@ -44,10 +44,10 @@ func (x *exchange) execStreaming() error {
 		stdout: writerFunc(func(p []byte) error { return out.send(api.Frame{Stdout: p}) }),
 		stderr: writerFunc(func(p []byte) error { return out.send(api.Frame{Stderr: p}) }),
 	})
-	switch {
+	switch begun := out.begun(); {
 	case err == nil:
 		return out.send(api.Frame{Result: &result})
-	case x.replied:
+	case begun:
 		return out.send(api.Frame{Error: x.hub.refusalOf(err).Failure.Error})
 	}
 	return err
@@ -86,9 +86,19 @@ type frames struct {
 	x  *exchange
 }
 
+func (f *frames) begun() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.x.replied
+}
+
+// send passes on nothing but an error after a revocation, when the command may outlast the request.
 func (f *frames) send(frame api.Frame) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if err := revocation(f.x.ctx); err != nil && frame.Error == nil {
+		return err
+	}
 	f.x.w.Header().Set("X-Accel-Buffering", "no") // asks nginx to pass each frame on
 	f.x.start(f.x.route.status, linesMedia)
 	if _, err := f.x.w.Write(line(frame)); err != nil || f.x.control.Flush() != nil {

@@ -3,10 +3,12 @@ package hub
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"strconv"
 
 	"github.com/lode-agent/lode/lode/hub/api"
+	"github.com/lode-agent/lode/lode/hub/internal/db"
 )
 
 const maxListed = 500
@@ -48,14 +50,20 @@ func (x *exchange) closeSession() error { return x.reply(x.session.close(x.ctx))
 
 // sessionLog goes by the hub's own record of the owner, which outlasts the lode session.
 func (x *exchange) sessionLog() error {
-	row, err := x.hub.row(x.ctx, x.r.PathValue("id"))
+	id := x.r.PathValue("id")
+	owner, err := x.hub.db.AgentOwner(x.ctx, id)
+	if errors.Is(err, db.ErrNotFound) {
+		var row db.Session
+		row, err = x.hub.row(x.ctx, id)
+		owner = row.UserID
+	}
 	if err != nil {
 		return err
 	}
-	if row.UserID != x.caller.User.ID && !x.caller.admin() && !x.hub.opts.SharedLogs {
+	if owner != x.caller.User.ID && !x.caller.admin() && !x.hub.opts.SharedLogs {
 		return errNotOwner
 	}
-	return x.log(row.ID)
+	return x.log(id)
 }
 
 func (x *exchange) wholeLog() error { return x.log("") }
@@ -72,7 +80,7 @@ func (x *exchange) log(session string) error {
 	}
 	var sent int64
 	for e, err := range x.hub.db.Events(x.ctx, session, after) {
-		if err != nil {
+		if err := cmp.Or(revocation(x.ctx), err); err != nil {
 			return err
 		}
 		x.start(x.route.status, media)

@@ -71,13 +71,10 @@ func (h *Hub) create(ctx context.Context, c caller, want api.NewSession) (api.Se
 		return api.Session{}, invalidf("purpose is over %d characters", maxPurpose)
 	}
 	limits, purpose := h.opts.Limits, h.redact(want.Purpose)
-	row, err := h.db.AddSession(ctx, c.Login, purpose, limits.UserSessions, limits.Sessions)
-	switch {
-	case errors.Is(err, db.ErrUserFull):
-		return row.Session, overLimitf("you have %d live sessions, which is the limit: close one", limits.UserSessions)
-	case errors.Is(err, db.ErrHubFull):
-		return row.Session, overLimitf("the hub has %d live sessions, which is its limit", limits.Sessions)
-	case err != nil:
+	row, err := h.db.AddSession(ctx, c.Login, purpose, limits.room())
+	if why := limits.whyFull(err); why != "" {
+		return row.Session, overLimitf("%s", why)
+	} else if err != nil {
 		return row.Session, err
 	}
 	e := c.event(api.OpCreate, row.ID)
@@ -163,7 +160,7 @@ func (h *Hub) deleteCore(ctx context.Context, id string) error {
 
 // describeWork runs git in the sandbox, since the session chose its settings and hooks.
 func (h *Hub) describeWork(ctx context.Context, id string, e *api.Event) {
-	box := h.opts.Sandbox.Box(h.mounts(id))
+	box := h.runner.Box(h.mounts(id))
 	git := func(args ...string) string {
 		var out capture
 		_, _ = box.Run(ctx, sandbox.Command{Args: append([]string{"git"}, args...), Stdout: &out, Stderr: &out, Timeout: 10 * time.Second})

@@ -60,7 +60,7 @@ func (h *Hub) measure(row db.Session) {
 }
 
 func (h *Hub) keepSweeping() {
-	ticker := time.NewTicker(max(min(h.opts.Limits.Idle/4, time.Minute), time.Millisecond))
+	ticker := time.NewTicker(h.opts.Limits.sweepEvery())
 	defer ticker.Stop()
 	for {
 		select {
@@ -81,7 +81,7 @@ func (h *Hub) live(ctx context.Context) ([]db.Session, error) {
 // sweep reaps idle sessions, measures the others, and forgets what is no longer needed.
 func (h *Hub) sweep(ctx context.Context, now time.Time) error {
 	rows, err := h.live(ctx)
-	errs := []error{err}
+	errs := []error{err, h.db.ExpireAgents(ctx, now.Add(-h.opts.Limits.Idle))}
 	for _, row := range rows {
 		if row.State != api.Active {
 			continue

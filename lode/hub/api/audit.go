@@ -30,6 +30,8 @@ type Event struct {
 
 	Purpose    string `json:"purpose,omitzero"`
 	BaseCommit string `json:"base_commit,omitzero"`
+	// Source is the URL of an agent session's repository.
+	Source string `json:"source,omitzero"`
 
 	// A call has its tool's name as Command, its arguments as Stdin and its
 	// result as Stdout. The byte counts are of whole streams, and the texts of

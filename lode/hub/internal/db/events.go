@@ -73,6 +73,7 @@ func (d *DB) Events(ctx context.Context, session string, after int64) iter.Seq2[
 
 // Forget deletes the events from before a time, but for those of live sessions.
 func (d *DB) Forget(ctx context.Context, before time.Time) error {
-	_, err := d.change(ctx, "DELETE FROM events WHERE ts < ? AND session NOT IN (SELECT id FROM sessions WHERE closed_at IS NULL)", before)
+	_, err := d.change(ctx, `DELETE FROM events WHERE ts < ?
+		AND session NOT IN (SELECT id FROM sessions WHERE closed_at IS NULL UNION ALL SELECT id FROM agents WHERE live)`, before)
 	return err
 }

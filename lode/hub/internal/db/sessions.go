@@ -24,25 +24,38 @@ func sessionColumns(s *Session) []any {
 	}
 }
 
-// The refusals of AddSession.
+// The errors for a session for which there is no [Room].
 var (
 	ErrUserFull = errors.New("the user has too many sessions")
 	ErrHubFull  = errors.New("the hub has too many sessions")
 )
 
-// AddSession adds a session in the state created, within the limits on live ones.
-func (d *DB) AddSession(ctx context.Context, by Login, purpose string, perUser, inAll int) (Session, error) {
+// Room is how many sessions may be live, agent sessions among them.
+type Room struct{ PerUser, InAll int }
+
+// check reports whether the user may have one more. It holds until tx ends.
+func (r Room) check(ctx context.Context, tx *sql.Tx, userID string) error {
+	var own, live int
+	err := tx.QueryRowContext(ctx, `SELECT count(*) FILTER (WHERE user_id = ?), count(*) FROM
+		(SELECT user_id FROM sessions WHERE closed_at IS NULL UNION ALL SELECT user_id FROM agents WHERE live)`, userID).Scan(&own, &live)
+	switch {
+	case err != nil:
+		return err
+	case own >= r.PerUser:
+		return ErrUserFull
+	case live >= r.InAll:
+		return ErrHubFull
+	}
+	return nil
+}
+
+// AddSession adds a session in the state created, if there is room.
+func (d *DB) AddSession(ctx context.Context, by Login, purpose string, room Room) (Session, error) {
 	var id string
 	err := d.transact(ctx, func(tx *sql.Tx) error {
-		var own, live int
-		err := tx.QueryRowContext(ctx, "SELECT count(*) FILTER (WHERE user_id = ?), count(*) FROM sessions WHERE closed_at IS NULL", by.User.ID).Scan(&own, &live)
-		switch {
-		case err != nil:
+		err := room.check(ctx, tx, by.User.ID)
+		if err != nil {
 			return err
-		case own >= perUser:
-			return ErrUserFull
-		case live >= inAll:
-			return ErrHubFull
 		}
 		for err = ErrNotFound; errors.Is(err, ErrNotFound); { // ids are short enough to collide
 			err = tx.QueryRowContext(ctx, `INSERT INTO sessions (id, state, user_id, user, token_label, purpose, created_at, last_activity_at)
