@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/lode-agent/lode/policy/egress"
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/repo/repotest"
 )
@@ -158,7 +159,8 @@ func TestSubmoduleURLsLeadNoFurtherThanTheSource(t *testing.T) {
 	equal(t, 0, asked.Load())
 
 	// A user's own session may go to another server, without the token.
-	start(t, src, repo.Git(repo.GitOptions{Token: secret(token), CAFile: ca, Environ: []string{}}))
+	dialer := egress.Dialer{Private: egress.Of(egress.Target{Host: "127.0.0.1"})}
+	start(t, src, repo.Git(repo.GitOptions{Token: secret(token), CAFile: ca, Environ: []string{}, Dialer: dialer}))
 	equal(t, []bool{true, false}, []bool{asked.Load() > 0, offered.Load() > 0})
 	equal(t, files{}, readAll(t, marks))
 }

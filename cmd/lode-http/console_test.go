@@ -12,3 +12,14 @@ func TestTheConsoleNeedsNoTokenButItsDataDoes(t *testing.T) {
 	s.do("GET", "/consoles", nil).want(401)
 	s.do("GET", "/v0/sessions", nil).want(401)
 }
+
+func TestWithoutATokenEveryPageRefusesAForeignHost(t *testing.T) {
+	t.Parallel()
+	s := start(t, "LODE_TOKEN=")
+	for _, path := range []string{"/console/", "/metrics", "/openapi.json"} {
+		s.do("GET", path, nil).want(200)
+		rebound := s.request("GET", path, nil)
+		rebound.Host = "site.example"
+		s.send(rebound).want(403)
+	}
+}

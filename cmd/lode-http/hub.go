@@ -97,6 +97,8 @@ func (e environment) hubOptions() (hub.Options, error) {
 	}
 	if e.get("LODE_SANDBOX_NETWORK") == "on" {
 		opts.Network = hub.HostNetwork
+	} else if e.get("LODE_SANDBOX_HOSTS") != "" {
+		opts.Network = hub.ListedHosts
 	}
 	var err error
 	if opts.Limits.CPUs, err = strconv.ParseFloat(cmp.Or(e.get("LODE_HUB_CPUS"), "0"), 64); err != nil {

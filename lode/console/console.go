@@ -4,7 +4,7 @@
 // with the API.
 //
 //	mux.Handle("/agent/", http.StripPrefix("/agent", api))
-//	mux.Handle("/agent/console/", http.StripPrefix("/agent/console", console.New(console.Options{})))
+//	mux.Handle("/agent/console/", http.StripPrefix("/agent/console", api.Guard(console.New(console.Options{}))))
 package console
 
 import (

@@ -20,12 +20,12 @@ func ExampleNew() {
 	}
 	defer engine.Close()
 
-	mux := http.NewServeMux()
-	mux.Handle("/agent/", http.StripPrefix("/agent", httpapi.New(engine, httpapi.Options{})))
-	mux.Handle("/agent/console/", http.StripPrefix("/agent/console", console.New(console.Options{})))
+	api, mux := httpapi.New(engine, httpapi.Options{}), http.NewServeMux()
+	mux.Handle("/agent/", http.StripPrefix("/agent", api))
+	mux.Handle("/agent/console/", http.StripPrefix("/agent/console", api.Guard(console.New(console.Options{}))))
 
 	page := httptest.NewRecorder()
-	mux.ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/agent/console/", nil))
+	mux.ServeHTTP(page, httptest.NewRequest(http.MethodGet, "http://localhost/agent/console/", nil))
 	fmt.Println(page.Code, page.Header().Get("Content-Type"))
 	// Output: 200 text/html; charset=utf-8
 }

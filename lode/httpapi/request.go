@@ -44,7 +44,7 @@ func (x *exchange) body() ([]byte, error) {
 		return nil, invalidf("the body did not arrive whole within %v", opts.ClientTimeout)
 	}
 	_ = x.w.control.SetReadDeadline(time.Time{})
-	return body, nil
+	return body, x.revocation() // a body can be slow
 }
 
 // screen applies the rules that hold for every request's object.

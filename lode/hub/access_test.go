@@ -3,6 +3,7 @@ package hub_test
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -137,7 +138,10 @@ func TestATokenEndsWhenRevokedExpiredOrItsUserIsRemoved(t *testing.T) {
 
 	running := session.block()
 	must(t, errOf(s.operator.RemoveUser(ctx, "ada")))
-	refused(t, <-running, api.NotFound, "ended")
+	// Its session and its token both end, and either may be noticed first.
+	if err, ok := errors.AsType[*api.Error](<-running); !ok || err.Code != api.NotFound && err.Code != api.Unauthorized {
+		t.Errorf("the command ended with %v", err)
+	}
 	refused(t, errOf(ada.Me(ctx)), api.Unauthorized, "revoked")
 	refused(t, beside.RestoreToken(ctx, second.ID), api.Invalid, "no user")
 	refused(t, errOf(s.operator.CreateUserToken(ctx, "ada", api.NewToken{Label: "x"})), api.Invalid, "no user")

@@ -18,6 +18,7 @@ type Network int
 // The networks.
 const (
 	NoNetwork   Network = iota
+	ListedHosts         // the runner's proxy, to the hosts that it lists and no others
 	HostNetwork         // all that the runner reaches
 )
 
@@ -32,7 +33,11 @@ func (h *Hub) confine(runner *sandbox.Runner) (*sandbox.Runner, error) {
 		return nil, errors.New("the hub needs a sandbox: install bubblewrap, or run on Linux 6.2 or later with Landlock; " +
 			"LODE_SANDBOX=none (Options.Unconfined) lets every user do all that this program can")
 	}
-	if h.opts.Network != HostNetwork {
+	switch {
+	case h.opts.Network == HostNetwork:
+	case h.opts.Network == ListedHosts && !runner.Info().Network:
+		runner = runner.ListedOnly()
+	default:
 		runner = runner.Offline()
 	}
 	set, given, limits := h.opts.Limits, h.opts.Sandbox.Limits(), runner.Limits()

@@ -40,6 +40,7 @@ type site struct {
 	testing.TB
 	opts     hub.Options
 	hub      *hub.Hub
+	mux      *http.ServeMux
 	server   *httptest.Server
 	url      string
 	operator *user
@@ -66,7 +67,9 @@ func open(t testing.TB, opts hub.Options) *site {
 	var err error
 	s.hub, err = hub.Open(t.Context(), opts)
 	must(t, err)
-	s.server = httptest.NewServer(http.StripPrefix("/hub", s.hub))
+	s.mux = http.NewServeMux()
+	s.mux.Handle("/", http.StripPrefix("/hub", s.hub))
+	s.server = httptest.NewServer(s.mux)
 	s.url = s.server.URL + "/hub"
 	t.Cleanup(s.stop)
 	s.operator = s.login(operatorToken)
