@@ -11,7 +11,7 @@ func (r *resident) seekAdmission(ctx context.Context) error {
 			continue
 		}
 		err := r.shield(func() error {
-			return toolkit.Admit(ctx, Identity{ID: m.ID, Owner: m.Owner, Key: m.RequestKey}, m.Source)
+			return toolkit.Admit(ctx, m.identity(), m.Source)
 		})
 		if err != nil {
 			r.discard()

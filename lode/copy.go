@@ -43,10 +43,10 @@ func (s *Session) CopyTo(ctx context.Context, to Store) error {
 			if err != nil {
 				return err
 			}
-			journal = append(journal, Record{record.Entry, slices.Clone(record.Data)})
+			journal = append(journal, Record{Entry: record.Entry, Data: slices.Clone(record.Data)})
 		}
 		c.Records = append(journal, c.Records...)
-		lease, err := to.Create(ctx, Identity{s.id, r.meta.Owner, r.meta.RequestKey}, c)
+		lease, err := to.Create(ctx, r.meta.identity(), c)
 		if err != nil {
 			return err
 		}

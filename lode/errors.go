@@ -3,26 +3,31 @@ package lode
 import (
 	"errors"
 	"fmt"
+
+	"github.com/lode-agent/lode/lode/internal/store"
 )
 
 // The errors of an [Engine] and its sessions wrap one of these when the caller
 // can do something about them. Test for them with [errors.Is].
 var (
 	// ErrInvalid means that the request is wrong. It has changed nothing.
-	ErrInvalid = errors.New("invalid request")
+	ErrInvalid = store.ErrInvalid
 	// ErrConflict means that the session's state rules the request out.
 	// It has changed nothing.
-	ErrConflict = errors.New("conflict")
+	ErrConflict = store.ErrConflict
 	// ErrNotFound means that there is no such session, or that it is another owner's.
-	ErrNotFound = errors.New("no such session")
+	ErrNotFound = store.ErrNotFound
 	// ErrNoGrant means that there is no such [Grant], or that it is another owner's.
 	ErrNoGrant = errors.New("no such grant")
 	// ErrNoImage means that the session has no image with that id.
 	ErrNoImage = errors.New("no such image")
 	// ErrBusy means that another process or engine has the session.
-	ErrBusy = errors.New("the session is in use by another process")
+	ErrBusy = store.ErrBusy
 	// ErrLimit means that a queue or the engine is full. Try again later.
 	ErrLimit = errors.New("limit reached")
+	// ErrDiskFull means that the state directory's disk has no room for new work.
+	// Sessions can still be read, aborted and deleted.
+	ErrDiskFull = store.ErrDiskFull
 	// ErrCheckout means that the session's repository could not be opened.
 	ErrCheckout = errors.New("opening the repository failed")
 	// ErrClosed means that the engine has been closed.

@@ -30,17 +30,6 @@ type Grant struct {
 	Host string `json:"host,omitzero"`
 }
 
-// A GrantStore is a [Store] that also keeps each owner's grants, as opaque JSON.
-// With any other store, a grant lasts only as long as its session.
-type GrantStore interface {
-	// PutGrant stores a grant durably, in place of any with the same id, which is 32 hex digits.
-	PutGrant(ctx context.Context, owner, id string, data json.RawMessage) error
-	// Grants returns the owner's grants, in any order.
-	Grants(ctx context.Context, owner string) ([]json.RawMessage, error)
-	// DeleteGrant removes a grant durably, if there is one.
-	DeleteGrant(ctx context.Context, owner, id string) error
-}
-
 // Grants returns those that the tenant gave with the answer "always", oldest first.
 func (t *Tenant) Grants(ctx context.Context) ([]Grant, error) {
 	store, ok := t.engine.store.(GrantStore)

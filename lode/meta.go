@@ -88,6 +88,8 @@ func decodeMeta(head Head) (meta, error) {
 // upgraded. Nothing else in m is set then.
 func (m *meta) legacy() bool { return m.Format == 0 }
 
+func (m *meta) identity() Identity { return Identity{ID: m.ID, Owner: m.Owner, Key: m.RequestKey} }
+
 // count takes the log's next entry into account.
 func (m *meta) count(e *Entry) {
 	m.Entries++

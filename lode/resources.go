@@ -88,10 +88,18 @@ func (r *resident) runner() (runner *sandbox.Runner, err error) {
 	if res.closeNetwork != nil {
 		return res.runner, nil
 	}
-	runner = r.engine.cfg.Sandbox
-	for _, toolkit := range r.engine.cfg.Toolkits {
+	if runner, err = r.engine.runnerFor(&m); err != nil {
+		return nil, err
+	}
+	res.runner, res.closeNetwork = runner.Hiding(r.engine.cfg.Dir).Sharing(sandbox.Guard{Allow: r.allowHost, Refused: r.noteRefusal})
+	return res.runner, nil
+}
+
+func (e *Engine) runnerFor(m *meta) (runner *sandbox.Runner, err error) {
+	runner = e.cfg.Sandbox
+	for _, toolkit := range e.cfg.Toolkits {
 		if toolkit.Sandbox != nil {
-			if runner, err = toolkit.Sandbox(r.env(toolkit.Name, &m), runner); err != nil {
+			if runner, err = toolkit.Sandbox(m.identity(), runner); err != nil {
 				return nil, fmt.Errorf("the %s toolkit's sandbox: %w", toolkit.Name, err)
 			}
 		}
@@ -99,8 +107,7 @@ func (r *resident) runner() (runner *sandbox.Runner, err error) {
 	if !m.Hosts.IsZero() && runner.Info().Network { // the settings have changed since the list was accepted
 		runner = runner.Offline()
 	}
-	res.runner, res.closeNetwork = runner.Hiding(r.engine.cfg.Dir).Sharing(sandbox.Guard{Allow: r.allowHost, Refused: r.noteRefusal})
-	return res.runner, nil
+	return runner, nil
 }
 
 func (r *resident) env(toolkit string, m *meta) *Env {

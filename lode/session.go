@@ -272,7 +272,7 @@ func (s *Session) Delete(ctx context.Context) error {
 	if leaseErr == nil {
 		return s.engine.erase(ctx, s.id, lease)
 	} else if files, ok := s.engine.store.(*FileStore); ok {
-		return files.discard(s.id)
+		return files.Discard(s.id)
 	}
 	return err
 }

@@ -140,8 +140,8 @@ func (e *Engine) describe(m *meta, live map[string]any) Status {
 	if m.Source != (Source{}) {
 		s.Dir = e.checkoutDir(m.ID)
 	}
-	if e.cfg.Sandbox != nil {
-		s.Sandbox = new(e.cfg.Sandbox.Info())
+	if runner, _ := e.runnerFor(m); runner != nil { // or else commands are refused
+		s.Sandbox = new(runner.Info())
 	}
 	for _, toolkit := range e.cfg.Toolkits {
 		if toolkit.Status != nil {

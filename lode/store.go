@@ -2,100 +2,62 @@ package lode
 
 import (
 	"context"
-	"encoding/json"
-	"iter"
+	"errors"
+	"strings"
+
+	"github.com/lode-agent/lode/lode/internal/store"
+	"github.com/lode-agent/lode/lode/internal/store/filestore"
+	"github.com/lode-agent/lode/lode/internal/store/memstore"
 )
 
-// A Store keeps sessions. To a store, a session is a journal of opaque
-// records and a head, which is the session's latest metadata.
-//
-// Writing needs a [Lease], which one holder has at a time. Reading needs none,
-// and sees whole commits only. For a session that does not exist, every method
-// but Create and List fails with [ErrNotFound]. A Store is safe for concurrent
-// use. Package lodetest checks an implementation against this contract.
-type Store interface {
-	// Create stores a new session with its first commit, durably and all or
-	// nothing, and returns its lease. If the owner already has a session with
-	// the same non-empty key, the error is a [*KeyTakenError].
-	Create(ctx context.Context, id Identity, first Commit) (Lease, error)
+// What it takes to keep sessions elsewhere. Each method and field is described in
+// "go doc -all ./lode/internal/store", and package lodetest checks an implementation.
+type (
+	// A Store keeps sessions, each as a journal of opaque records and a head.
+	Store = store.Store
+	// A GrantStore is a Store that also keeps each owner's grants.
+	GrantStore = store.GrantStore
+	// A Lease is the sole right to write to one session.
+	Lease = store.Lease
+	// An Identity is what never changes about a stored session.
+	Identity = store.Identity
+	// A Head is a session's latest metadata, and where its journal ends.
+	Head = store.Head
+	// A Record is one item of a journal.
+	Record = store.Record
+	// A Commit is one atomic change to a session.
+	Commit = store.Commit
+	// A KeyTakenError is how a Store reports that a retry key is in use.
+	KeyTakenError = store.KeyTakenError
 
-	// Acquire returns the session's lease, or fails at once with [ErrBusy].
-	// The lease of a process that has died is free.
-	Acquire(ctx context.Context, id string) (Lease, error)
+	// A FileStore is a [Store] in a directory, which several processes may share. It needs no closing.
+	FileStore = filestore.Store
+	// A MemoryStore is a [Store] whose sessions last as long as it does.
+	MemoryStore = memstore.Store
+)
 
-	// Head returns the session's head as of its latest commit.
-	Head(ctx context.Context, id string) (Head, error)
+// NewFileStore opens the store in dir, which it creates if need be.
+// The directory may be one that lode 0.5.0 wrote.
+func NewFileStore(dir string) (*FileStore, error) { return filestore.New(dir) }
 
-	// Wait returns once the session's [Head.Version] is above version.
-	Wait(ctx context.Context, id string, version int64) error
+// NewMemoryStore returns an empty store, for tests and for programs that never resume a session.
+func NewMemoryStore() *MemoryStore { return memstore.New() }
 
-	// Read yields the journal in order, starting just after its first skip
-	// entries: Read(ctx, id, 0) yields every record.
-	Read(ctx context.Context, id string, skip int) iter.Seq2[Record, error]
-
-	// List yields the heads of the owner's sessions, or of everyone's if owner
-	// is nil, starting with the one whose head changed last. For a damaged
-	// session it yields an error, with a Head that has its ID, and goes on.
-	List(ctx context.Context, owner *string) iter.Seq2[Head, error]
+// Ready returns nil if the engine can take new work: it is open, its store
+// answers, and a [FileStore]'s disk can be written to and is not full.
+func (e *Engine) Ready(ctx context.Context) error {
+	if err := context.Cause(e.ctx); err != nil {
+		return err
+	}
+	if _, err := e.store.Head(ctx, strings.Repeat("0", store.IDLength)); err != nil && !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	return e.checkRoom()
 }
 
-// A Lease is the sole right to write to one session.
-// Its holder makes one call at a time.
-type Lease interface {
-	// Commit applies all of c or, if it fails, none of it.
-	Commit(ctx context.Context, c Commit) error
-
-	// Lost is closed if the store takes the lease away, after which no commit
-	// succeeds. It is nil for a store that never does.
-	Lost() <-chan struct{}
-
-	// Delete removes the session, frees its key and ends the lease.
-	Delete(ctx context.Context) error
-
-	// Close ends the lease, if it has not ended.
-	Close() error
+func (e *Engine) checkRoom() error {
+	if files, ok := e.store.(*FileStore); ok {
+		return files.CheckRoom()
+	}
+	return nil
 }
-
-// An Identity is what never changes about a stored session.
-type Identity struct {
-	ID    string // 32 lowercase hex digits
-	Owner string
-	Key   string // the retry key of its creation, or empty
-}
-
-// A Head is a session's latest metadata, and where its journal ends.
-type Head struct {
-	Identity
-	Data    json.RawMessage // from the latest commit that had a Head
-	Entries int             // how many of the records are entries
-	Version int64           // rises with every commit
-}
-
-// A Record is one item of a journal.
-type Record struct {
-	// Entry marks a record of the public log. The others are the engine's own.
-	Entry bool
-	// Data is one line of JSON.
-	Data json.RawMessage
-}
-
-// A Commit is one atomic change to a session. A store may keep its slices.
-type Commit struct {
-	Records []Record
-	// Head, a JSON object on one line, replaces the head's data unless it is nil.
-	Head json.RawMessage
-	// Lazy lets the store return before the commit would survive a power cut.
-	// It must still survive the death of the process, and becomes durable
-	// with the next commit that is not lazy.
-	Lazy bool
-	// AtRest says that no run is in progress after this commit, which makes it
-	// the time to refresh whatever the store derives from the journal.
-	AtRest bool
-}
-
-// A KeyTakenError is how [Store.Create] reports that a retry key is in use.
-type KeyTakenError struct {
-	ID string // the session that has the key
-}
-
-func (e *KeyTakenError) Error() string { return "the key belongs to session " + e.ID }

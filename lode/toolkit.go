@@ -66,8 +66,8 @@ type Toolkit struct {
 	Remote func(*Env) (repo.Remote, error)
 
 	// Sandbox returns the runner for a session's commands, given the one that it
-	// would have: with tighter limits, say. The Env has no Sandbox or files yet.
-	Sandbox func(*Env, *sandbox.Runner) (*sandbox.Runner, error)
+	// would have: with tighter limits, say. It must be quick and have no effects.
+	Sandbox func(Identity, *sandbox.Runner) (*sandbox.Runner, error)
 
 	// Open equips a session, before its first run or call and again after it
 	// has been out of memory. The context covers only the opening.

@@ -178,7 +178,7 @@ func (r *resident) write(ctx context.Context, m *meta, c Commit) error {
 	if r.lease != nil {
 		return r.lease.Commit(ctx, c)
 	}
-	lease, err := r.engine.store.Create(ctx, Identity{ID: m.ID, Owner: m.Owner, Key: m.RequestKey}, c)
+	lease, err := r.engine.store.Create(ctx, m.identity(), c)
 	if err == nil {
 		r.hold(lease)
 	}

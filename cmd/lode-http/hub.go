@@ -37,7 +37,7 @@ func (s *service) openHub(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if opts.Unconfined {
+	if s.env.get("LODE_SANDBOX") == "none" {
 		s.warnings = append(s.warnings, "NO SANDBOX (LODE_SANDBOX=none): every user of the hub can do all that this server can")
 	}
 	opts.Sandbox = s.config.Sandbox.Hiding(s.config.Dir)
@@ -71,7 +71,6 @@ func (e environment) hubOptions() (hub.Options, error) {
 	n := numbers{env: e}
 	opts := hub.Options{
 		Allow:      lode.Allow(list(cmp.Or(e.get("LODE_HUB_TOOLS"), hubTools))...),
-		Unconfined: e.get("LODE_SANDBOX") == "none",
 		SharedLogs: e.get("LODE_HUB_SHARED_LOGS") == "1",
 		UserHeader: e.get("LODE_HUB_USER_HEADER"),
 		Limits: hub.Limits{

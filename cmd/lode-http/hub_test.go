@@ -189,7 +189,7 @@ func TestAHubWithWrongSettingsDoesNotStart(t *testing.T) {
 	}
 	contains(t, p.sh(1, "LODE_HUB_USER_HEADER=X-User LODE_HUB_PROXIES=127.0.0.2 LODE_SANDBOX_NETWORK=on timeout 60 lode-http"), "includes this machine", "LODE_SANDBOX_NETWORK=off")
 	// Neither back end works without /proc.
-	contains(t, p.sh(1, "timeout 60 bwrap --die-with-parent --dev-bind / / --tmpfs /proc lode-http"), "the hub needs a sandbox")
+	contains(t, p.sh(1, "timeout 60 bwrap --die-with-parent --dev-bind / / --tmpfs /proc lode-http"), "no sandbox works here", "LODE_SANDBOX=none")
 }
 
 func TestAHubLimitsACommandsProcesses(t *testing.T) {

@@ -95,8 +95,8 @@ func (h *Hub) endAgent(ctx context.Context, id string) {
 	}
 }
 
-func (h *Hub) confineAgent(env *lode.Env, runner *sandbox.Runner) (_ *sandbox.Runner, err error) {
-	if env.Owner != "" && runner != nil {
+func (h *Hub) confineAgent(session lode.Identity, runner *sandbox.Runner) (_ *sandbox.Runner, err error) {
+	if session.Owner != "" && runner != nil {
 		if runner, err = h.confine(runner); err != nil {
 			return nil, err
 		}

@@ -159,9 +159,9 @@ func TestUsersGetOnlyTheNetworkThatTheOperatorChose(t *testing.T) {
 	shared, proxied := runnerWith(t, "bwrap", sandbox.Options{Network: true}), runnerWith(t, "bwrap", sandbox.Options{Proxy: true, Hosts: listed})
 	for network, want := range map[hub.Network][2]bool{hub.NoNetwork: {}, hub.ListedHosts: {false, true}, hub.HostNetwork: {true, true}} {
 		confine := open(t, hub.Options{Sandbox: proxied, Network: network}).hub.Toolkit().Sandbox
-		fromShared, err := confine(&lode.Env{Owner: "ada"}, shared)
+		fromShared, err := confine(lode.Identity{Owner: "ada"}, shared)
 		must(t, err)
-		fromProxied, err := confine(&lode.Env{Owner: "ada"}, proxied)
+		fromProxied, err := confine(lode.Identity{Owner: "ada"}, proxied)
 		must(t, err)
 		equal(t, fmt.Sprint("the host's network and the proxy under ", network), [2]bool{fromShared.Info().Network, fromProxied.Info().Proxy}, want)
 		equal(t, "the default size of a file", fromShared.Limits().FileBytes, 1<<30)
@@ -173,14 +173,13 @@ func TestAHubRefusesAnUnsafeRunner(t *testing.T) {
 	offline, online := runnerWith(t, "bwrap", sandbox.Options{}), runnerWith(t, "bwrap", sandbox.Options{Network: true})
 	opts := hub.Options{Sandbox: offline, UserHeader: "X-User", Proxies: []netip.Prefix{netip.MustParsePrefix("127.0.0.2/32")}}
 	confine := open(t, opts).hub.Toolkit().Sandbox
-	contains(t, fmt.Sprint(errOf(confine(&lode.Env{}, online))), "includes this machine")
+	contains(t, fmt.Sprint(errOf(confine(lode.Identity{}, online))), "includes this machine")
 	opts.Dir, opts.Sandbox = t.TempDir(), online
 	contains(t, fmt.Sprint(errOf(hub.Open(t.Context(), opts))), "includes this machine")
 
 	unconfined, err := sandbox.New(sandbox.None(), sandbox.Options{})
 	must(t, err)
-	contains(t, fmt.Sprint(errOf(confine(&lode.Env{Owner: "ada"}, unconfined))), "needs a sandbox")
-	contains(t, fmt.Sprint(errOf(hub.Open(t.Context(), hub.Options{Dir: t.TempDir(), Sandbox: unconfined}))), "needs a sandbox")
+	contains(t, fmt.Sprint(errOf(confine(lode.Identity{Owner: "ada"}, unconfined))), "needs a sandbox")
 }
 
 func TestAnAgentsCallsWaitTheirTurnAndEndWithItsUser(t *testing.T) {

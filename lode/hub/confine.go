@@ -29,9 +29,8 @@ const (
 
 // confine returns runner as the hub's users have it, in a session of either kind.
 func (h *Hub) confine(runner *sandbox.Runner) (*sandbox.Runner, error) {
-	if runner.Info().Backend == sandbox.None().Info().Backend && !h.opts.Unconfined {
-		return nil, errors.New("the hub needs a sandbox: install bubblewrap, or run on Linux 6.2 or later with Landlock; " +
-			"LODE_SANDBOX=none (Options.Unconfined) lets every user do all that this program can")
+	if confinesNothing(runner) && !confinesNothing(h.opts.Sandbox) {
+		return nil, errors.New("the hub needs a sandbox for its users' agent sessions too, and their engine's confines nothing")
 	}
 	switch {
 	case h.opts.Network == HostNetwork:
@@ -44,12 +43,18 @@ func (h *Hub) confine(runner *sandbox.Runner) (*sandbox.Runner, error) {
 	limits.Processes = cmp.Or(set.Processes, tightest(limits.Processes, given.Processes, defaultProcesses))
 	limits.FileBytes = cmp.Or(set.FileBytes, tightest(limits.FileBytes, given.FileBytes, defaultFileBytes))
 	limits.MemoryBytes = cmp.Or(set.MemoryBytes, tightest(limits.MemoryBytes, given.MemoryBytes))
+	// The quota is measured between calls. This stops a command that is far past it.
+	limits.DiskBytes = tightest(limits.DiskBytes, given.DiskBytes, set.DiskBytes+min(limits.FileBytes, defaultFileBytes))
 	limits.CPUs = cmp.Or(set.CPUs, tightest(limits.CPUs, given.CPUs))
 	limits.Cgroup = cmp.Or(set.Cgroup, given.Cgroup, limits.Cgroup)
 	if set.CPUs != 0 && limits.Cgroup == "" {
 		return nil, errors.New("a limit on CPUs needs LODE_HUB_CGROUP (Limits.Cgroup), a delegated cgroup v2 directory")
 	}
 	return runner.Hiding(h.opts.Dir).Limited(limits)
+}
+
+func confinesNothing(r *sandbox.Runner) bool {
+	return r.Info().Backend == sandbox.None().Info().Backend
 }
 
 // tightest returns the least of the limits that are not zero, which means none.
@@ -65,7 +70,7 @@ func tightest[T int | int64 | float64](limits ...T) (least T) {
 // checkLoginProxies refuses to believe a user's name from an address that
 // runner's commands can send from.
 func (h *Hub) checkLoginProxies(runner *sandbox.Runner) error {
-	if h.opts.UserHeader == "" || !runner.Info().Network || h.opts.Unconfined {
+	if h.opts.UserHeader == "" || !runner.Info().Network || confinesNothing(h.opts.Sandbox) {
 		return nil
 	}
 	addresses, err := net.InterfaceAddrs()

@@ -27,7 +27,7 @@ func Example() {
 	token := try(accounts.CreateToken(ctx, "ada", api.NewToken{Label: "laptop"}))
 
 	runner := try(sandbox.New(sandbox.None(), sandbox.Options{Environ: os.Environ()}))
-	h := try(hub.Open(ctx, hub.Options{Dir: dir, Sandbox: runner, Unconfined: true}))
+	h := try(hub.Open(ctx, hub.Options{Dir: dir, Sandbox: runner}))
 	defer h.Close()
 	server := httptest.NewServer(h)
 	defer server.Close()

@@ -42,9 +42,6 @@ type Options struct {
 	Sandbox *sandbox.Runner
 	// Network is none by default. Pushing needs none.
 	Network Network
-	// Unconfined accepts a Sandbox on [sandbox.None], with which every user can
-	// do all that the program can.
-	Unconfined bool
 	// Token, if set, acts as an admin who is no user.
 	Token lode.Secret
 

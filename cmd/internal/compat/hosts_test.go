@@ -72,7 +72,7 @@ func TestRoutes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	h, err := hub.Open(t.Context(), hub.Options{Dir: t.TempDir(), Sandbox: runner, Unconfined: true})
+	h, err := hub.Open(t.Context(), hub.Options{Dir: t.TempDir(), Sandbox: runner})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -48,7 +48,7 @@ func ExampleQuote() {
 func startHub(ctx context.Context, token policy.Secret) (url string, stop func()) {
 	dir := try(os.MkdirTemp("", "hub"))
 	runner := try(sandbox.New(sandbox.None(), sandbox.Options{Environ: os.Environ()}))
-	h := try(hub.Open(ctx, hub.Options{Dir: dir, Sandbox: runner, Unconfined: true, Token: token}))
+	h := try(hub.Open(ctx, hub.Options{Dir: dir, Sandbox: runner, Token: token}))
 	server := httptest.NewServer(h)
 	return server.URL, func() {
 		server.Close()

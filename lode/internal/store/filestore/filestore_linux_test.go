@@ -1,6 +1,8 @@
-package lode
+package filestore
 
 import (
+	"github.com/lode-agent/lode/lode/internal/store"
+
 	"io/fs"
 	"os"
 	"runtime"
@@ -10,16 +12,16 @@ import (
 )
 
 func TestFileStoreDeletesReadOnlyTreesAndFollowsNoLink(t *testing.T) {
-	f := fileOpen(t, t.TempDir())
+	f := openStore(t, t.TempDir())
 	// Root ignores permissions, so shed its powers. The thread ends with the test.
 	runtime.LockOSThread()
 	var none [2]unix.CapUserData
 	f.must(unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]))
 
-	id, outside := fileID(1), t.TempDir()
+	id, outside := idOf(1), t.TempDir()
 	f.put(outside+"/kept", "")
 	f.must(os.Chmod(outside, 0o750))
-	lease := f.start(Identity{ID: id, Key: "k"})
+	lease := f.start(store.Identity{ID: id, Key: "k"})
 	f.put(f.sessionPath(id, "cache/mod\xff/pkg/a.go"), "")
 	f.must(os.Symlink(outside, f.sessionPath(id, "cache/link")))
 	f.must(os.Chmod(f.sessionPath(id, "cache/mod\xff/pkg"), 0))
@@ -27,7 +29,7 @@ func TestFileStoreDeletesReadOnlyTreesAndFollowsNoLink(t *testing.T) {
 	f.must(os.Chmod(f.sessionPath(id, "cache"), 0o555))
 
 	f.must(lease.Delete(t.Context()))
-	f.equal(append(f.names(f.path(fileSessionsDir)), f.names(f.path(fileTrashDir))...), []string(nil))
+	f.equal(append(f.names(f.path(sessionsDir)), f.names(f.path(trashDir))...), []string(nil))
 	f.equal(f.names(outside), []string{"kept"})
 	info, err := os.Stat(outside)
 	f.must(err)

@@ -1,6 +1,8 @@
-package lode
+package filestore
 
 import (
+	"github.com/lode-agent/lode/lode/internal/store"
+
 	"bytes"
 	"context"
 	"encoding/json"
@@ -16,11 +18,11 @@ import (
 // Readers get the journal that it would have; its first lease writes that down.
 
 // legacyHead reads the session.json of a session that has no journal.
-func (s *FileStore) legacyHead(id string) (Identity, json.RawMessage, error) {
-	path := s.sessionPath(id, fileHeadName)
+func (s *Store) legacyHead(id string) (store.Identity, json.RawMessage, error) {
+	path := s.sessionPath(id, headName)
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return Identity{}, nil, fileNotFound(err)
+		return store.Identity{}, nil, asNotFound(err)
 	}
 	var head bytes.Buffer
 	var fields struct {
@@ -28,27 +30,27 @@ func (s *FileStore) legacyHead(id string) (Identity, json.RawMessage, error) {
 		Store      json.RawMessage `json:"store"`
 	}
 	if json.Unmarshal(data, &fields) != nil || json.Compact(&head, data) != nil || head.Bytes()[0] != '{' {
-		return Identity{}, nil, fmt.Errorf("%s is damaged: it is not a session's JSON object", path)
+		return store.Identity{}, nil, fmt.Errorf("%s is damaged: it is not a session's JSON object", path)
 	}
 	if fields.Store != nil {
-		return Identity{}, nil, fmt.Errorf("%s is missing", s.sessionPath(id, fileJournalName))
+		return store.Identity{}, nil, fmt.Errorf("%s is missing", s.sessionPath(id, journalName))
 	}
-	return Identity{ID: id, Key: fields.RequestKey}, head.Bytes(), nil
+	return store.Identity{ID: id, Key: fields.RequestKey}, head.Bytes(), nil
 }
 
 // legacyJournal converts a session, in memory.
-func (s *FileStore) legacyJournal(id string) (Identity, []byte, error) {
+func (s *Store) legacyJournal(id string) (store.Identity, []byte, error) {
 	identity, head, err := s.legacyHead(id)
 	if err != nil {
-		return Identity{}, nil, err
+		return store.Identity{}, nil, err
 	}
-	log, err := os.ReadFile(s.sessionPath(id, fileLogName))
+	log, err := os.ReadFile(s.sessionPath(id, logName))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Identity{}, nil, err
+		return store.Identity{}, nil, err
 	}
 	var commits []journal.Commit
 	for line := range bytes.Lines(log) {
-		for _, entry := range fileLegacyEntries(bytes.TrimSpace(line)) {
+		for _, entry := range legacyEntries(bytes.TrimSpace(line)) {
 			commits = append(commits, journal.Commit{Records: []journal.Record{{Entry: true, Data: entry}}})
 		}
 	}
@@ -56,9 +58,9 @@ func (s *FileStore) legacyJournal(id string) (Identity, []byte, error) {
 	return identity, journal.Encode(journal.Header(identity), commits...), nil
 }
 
-// fileLegacyEntries returns the whole entries in a line. After a crash, 0.5.0
+// legacyEntries returns the whole entries in a line. After a crash, 0.5.0
 // appended to the torn line, so there may be fragments and several entries.
-func fileLegacyEntries(line []byte) (entries []json.RawMessage) {
+func legacyEntries(line []byte) (entries []json.RawMessage) {
 	if bytes.HasPrefix(line, []byte("{")) && json.Valid(line) {
 		return []json.RawMessage{line}
 	}
@@ -83,31 +85,31 @@ func fileLegacyEntries(line []byte) (entries []json.RawMessage) {
 	}
 }
 
-type fileLegacySource struct {
+type legacySource struct {
 	*bytes.Reader
 	name string
 }
 
-func (s fileLegacySource) Name() string { return s.name }
+func (s legacySource) Name() string { return s.name }
 
-func (s *FileStore) legacyView(id string) (fileView, error) {
+func (s *Store) legacyView(id string) (sessionView, error) {
 	_, data, err := s.legacyJournal(id)
 	if err != nil {
-		return fileView{}, err
+		return sessionView{}, err
 	}
-	source := fileLegacySource{bytes.NewReader(data), s.sessionPath(id, fileLogName)}
+	source := legacySource{bytes.NewReader(data), s.sessionPath(id, logName)}
 	state, err := journal.Latest(source, source.Size())
-	return fileView{source, state, func() {}}, err
+	return sessionView{source, state, func() {}}, err
 }
 
 // migrate gives a session its journal. That comes last, and until then the
 // old files are untouched, so after a crash migration starts again.
-func (s *FileStore) migrate(ctx context.Context, id string) error {
+func (s *Store) migrate(ctx context.Context, id string) error {
 	identity, data, err := s.legacyJournal(id)
 	if err != nil {
 		return err
 	}
-	for _, name := range []string{fileHeadName, fileLogName} {
+	for _, name := range []string{headName, logName} {
 		path := s.sessionPath(id, name)
 		original, err := os.ReadFile(path)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -123,5 +125,5 @@ func (s *FileStore) migrate(ctx context.Context, id string) error {
 	if err := errors.Join(s.markRecent(ctx, identity, true), s.restoreKey(ctx, identity)); err != nil {
 		return err
 	}
-	return s.writeDurably(s.sessionPath(id, fileJournalName), data)
+	return s.writeDurably(s.sessionPath(id, journalName), data)
 }

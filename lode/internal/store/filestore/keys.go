@@ -1,6 +1,8 @@
-package lode
+package filestore
 
 import (
+	"github.com/lode-agent/lode/lode/internal/store"
+
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -17,20 +19,20 @@ import (
 
 // keyPaths returns a key's file and its lock. Keys share 256 lock files, which
 // are never removed: removing one would race with taking it.
-func (s *FileStore) keyPaths(id Identity) (file, lock string) {
+func (s *Store) keyPaths(id store.Identity) (file, lock string) {
 	name := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%d:%s%s", len(id.Owner), id.Owner, id.Key)))
-	dir := s.path(fileKeysDir)
+	dir := s.path(keysDir)
 	return filepath.Join(dir, name), filepath.Join(dir, name[:2]+".lock")
 }
 
 // claimKey gives the session its key, if it has one. The caller makes the
 // session exist before it calls unlock.
-func (s *FileStore) claimKey(ctx context.Context, id Identity) (unlock func(), err error) {
+func (s *Store) claimKey(ctx context.Context, id store.Identity) (unlock func(), err error) {
 	if id.Key == "" {
 		return func() {}, nil
 	}
 	path, lockPath := s.keyPaths(id)
-	unlock, err = fileLock(ctx, lockPath, (*flock.Flock).TryLockContext)
+	unlock, err = lockFile(ctx, lockPath, (*flock.Flock).TryLockContext)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +41,7 @@ func (s *FileStore) claimKey(ctx context.Context, id Identity) (unlock func(), e
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 	case string(holder) == id.ID:
 	case s.exists(string(holder)):
-		err = &KeyTakenError{ID: string(holder)}
+		err = &store.KeyTakenError{ID: string(holder)}
 	default:
 		err = s.writeDurably(path, []byte(id.ID))
 	}
@@ -51,9 +53,9 @@ func (s *FileStore) claimKey(ctx context.Context, id Identity) (unlock func(), e
 }
 
 // restoreKey records the key of a session that exists, unless another has it.
-func (s *FileStore) restoreKey(ctx context.Context, id Identity) error {
+func (s *Store) restoreKey(ctx context.Context, id store.Identity) error {
 	unlock, err := s.claimKey(ctx, id)
-	if _, taken := errors.AsType[*KeyTakenError](err); taken {
+	if _, taken := errors.AsType[*store.KeyTakenError](err); taken {
 		return nil
 	} else if err != nil {
 		return err
@@ -63,14 +65,14 @@ func (s *FileStore) restoreKey(ctx context.Context, id Identity) error {
 }
 
 // dropKey removes a deleted session's key file. The key is free even if it fails.
-func (s *FileStore) dropKey(ctx context.Context, id Identity) {
+func (s *Store) dropKey(ctx context.Context, id store.Identity) {
 	if id.Key == "" {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, fileTidyWait)
+	ctx, cancel := context.WithTimeout(ctx, tidyWait)
 	defer cancel()
 	path, lockPath := s.keyPaths(id)
-	unlock, err := fileLock(ctx, lockPath, (*flock.Flock).TryLockContext)
+	unlock, err := lockFile(ctx, lockPath, (*flock.Flock).TryLockContext)
 	if err != nil {
 		return
 	}

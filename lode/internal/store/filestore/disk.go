@@ -1,6 +1,8 @@
-package lode
+package filestore
 
 import (
+	"github.com/lode-agent/lode/lode/internal/store"
+
 	"context"
 	"errors"
 	"fmt"
@@ -16,48 +18,48 @@ import (
 
 // The locks of the index and the keys are held for moments, unless their holder is suspended.
 const (
-	fileLockRetry = 2 * time.Millisecond
-	fileLockWait  = time.Minute
+	lockRetry = 2 * time.Millisecond
+	lockWait  = time.Minute
 )
 
-// fileLock waits for a lock, with try saying whether it is shared or exclusive.
-func fileLock(ctx context.Context, path string,
+// lockFile waits for a lock, with try saying whether it is shared or exclusive.
+func lockFile(ctx context.Context, path string,
 	try func(*flock.Flock, context.Context, time.Duration) (bool, error),
 ) (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(ctx, fileLockWait)
+	ctx, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()
 	lock := flock.New(path)
-	if _, err := try(lock, ctx, fileLockRetry); err != nil {
+	if _, err := try(lock, ctx, lockRetry); err != nil {
 		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}
 	return func() { _ = lock.Close() }, nil
 }
 
-func fileMissing(err error) bool {
+func isMissing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
-// fileAbsent reports whether path is known not to exist.
-func fileAbsent(path string) bool {
+// absent reports whether path is known not to exist.
+func absent(path string) bool {
 	_, err := os.Lstat(path)
-	return fileMissing(err)
+	return isMissing(err)
 }
 
-// fileNotFound turns the absence of a session's file into that of the session.
-func fileNotFound(err error) error {
-	if fileMissing(err) {
-		return ErrNotFound
+// asNotFound turns the absence of a session's file into that of the session.
+func asNotFound(err error) error {
+	if isMissing(err) {
+		return store.ErrNotFound
 	}
 	return err
 }
 
 // makeDir creates a directory and its parents, durably.
-func (s *FileStore) makeDir(dir string) error {
+func (s *Store) makeDir(dir string) error {
 	if info, err := os.Stat(dir); err == nil && info.IsDir() {
 		return nil
 	}
 	parent := filepath.Dir(dir)
-	if fileAbsent(parent) {
+	if absent(parent) {
 		if err := s.makeDir(parent); err != nil {
 			return err
 		}
@@ -68,7 +70,7 @@ func (s *FileStore) makeDir(dir string) error {
 	return s.syncDir(parent)
 }
 
-func (s *FileStore) syncDir(dir string) error {
+func (s *Store) syncDir(dir string) error {
 	file, err := os.Open(dir)
 	if err != nil {
 		return err
@@ -78,7 +80,7 @@ func (s *FileStore) syncDir(dir string) error {
 }
 
 // writeDurably creates or replaces a file, all or nothing.
-func (s *FileStore) writeDurably(path string, data []byte) error {
+func (s *Store) writeDurably(path string, data []byte) error {
 	dir := filepath.Dir(path)
 	if err := renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(dir)); err != nil {
 		return err

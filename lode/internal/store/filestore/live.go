@@ -1,4 +1,4 @@
-package lode
+package filestore
 
 import (
 	"slices"
@@ -7,23 +7,23 @@ import (
 	"github.com/lode-agent/lode/lode/internal/journal"
 )
 
-// fileLive is what a FileStore knows without asking the disk: the state of the
+// liveSessions is what a Store knows without asking the disk: the state of the
 // sessions that it has leased, and who waits for them. Readers prefer that
 // state, so they never see a commit that may yet fail.
-type fileLive struct {
+type liveSessions struct {
 	mu      sync.Mutex
 	held    map[string]journal.State
 	waiters map[string][]chan struct{}
 }
 
-func (l *fileLive) state(id string) (state journal.State, held bool) {
+func (l *liveSessions) state(id string) (state journal.State, held bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	state, held = l.held[id]
 	return state, held
 }
 
-func (l *fileLive) publish(state journal.State) {
+func (l *liveSessions) publish(state journal.State) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.held == nil {
@@ -33,14 +33,14 @@ func (l *fileLive) publish(state journal.State) {
 	l.wake(state.ID)
 }
 
-func (l *fileLive) forget(id string) {
+func (l *liveSessions) forget(id string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.held, id)
 	l.wake(id)
 }
 
-func (l *fileLive) wake(id string) {
+func (l *liveSessions) wake(id string) {
 	for _, waiter := range l.waiters[id] {
 		select {
 		case waiter <- struct{}{}:
@@ -50,7 +50,7 @@ func (l *fileLive) wake(id string) {
 }
 
 // watch returns a channel that is ready whenever the session has changed.
-func (l *fileLive) watch(id string) (changed <-chan struct{}, stop func()) {
+func (l *liveSessions) watch(id string) (changed <-chan struct{}, stop func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.waiters == nil {

@@ -1,6 +1,8 @@
-package lode
+package filestore
 
 import (
+	"github.com/lode-agent/lode/lode/internal/store"
+
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -16,55 +18,55 @@ import (
 	"github.com/lode-agent/lode/lode/internal/tree"
 )
 
-// fileTidyWait bounds the wait for a lock, for work that may be left undone.
-const fileTidyWait = time.Second
+// tidyWait bounds the wait for a lock, for work that may be left undone.
+const tidyWait = time.Second
 
-type fileLease struct {
-	store   *FileStore
-	id      Identity
+type sessionLease struct {
+	store   *Store
+	id      store.Identity
 	lock    *flock.Flock
 	journal *journal.Writer // nil once the lease has ended
-	derived fileDerived
+	derived derived
 }
 
-// Create implements [Store]. The session's directory may exist already.
-func (s *FileStore) Create(ctx context.Context, id Identity, first Commit) (Lease, error) {
-	if err := cmp.Or(ctx.Err(), id.storable(), first.storable()); err != nil {
+// Create implements [store.Store]. The session's directory may exist already.
+func (s *Store) Create(ctx context.Context, id store.Identity, first store.Commit) (store.Lease, error) {
+	if err := cmp.Or(ctx.Err(), store.CheckIdentity(id), store.CheckCommit(first)); err != nil {
 		return nil, err
 	}
-	if err := s.checkRoom(); err != nil {
+	if err := s.CheckRoom(); err != nil {
 		return nil, err
 	}
 	dir := s.sessionPath(id.ID, "")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fileFull(err)
+		return nil, asDiskFull(err)
 	}
 	lock, err := s.lockSession(id.ID)
-	if errors.Is(err, ErrBusy) {
-		return nil, storeIDTaken(id.ID)
+	if errors.Is(err, store.ErrBusy) {
+		return nil, store.IDTaken(id.ID)
 	} else if err != nil {
 		_ = os.Remove(dir) // if it is empty
-		return nil, fileFull(err)
+		return nil, asDiskFull(err)
 	}
 	if s.exists(id.ID) {
-		return nil, errors.Join(storeIDTaken(id.ID), lock.Close())
+		return nil, errors.Join(store.IDTaken(id.ID), lock.Close())
 	}
 	lease, err := s.create(ctx, id, first, lock)
 	if err != nil {
 		// Whatever else is in the directory is the caller's.
-		for _, name := range []string{fileJournalName, fileLockName, ""} {
+		for _, name := range []string{journalName, lockName, ""} {
 			_ = os.Remove(s.sessionPath(id.ID, name))
 		}
 		_ = lock.Close()
-		return nil, fileFull(err)
+		return nil, asDiskFull(err)
 	}
 	return lease, nil
 }
 
 // create writes the journal last, since that is what makes the session exist.
 // An index line or a key that names no session counts for nothing.
-func (s *FileStore) create(ctx context.Context, id Identity, first Commit, lock *flock.Flock) (Lease, error) {
-	if err := s.syncDir(s.path(fileSessionsDir)); err != nil {
+func (s *Store) create(ctx context.Context, id store.Identity, first store.Commit, lock *flock.Flock) (store.Lease, error) {
+	if err := s.syncDir(s.path(sessionsDir)); err != nil {
 		return nil, err
 	}
 	if err := s.markRecent(ctx, id, true); err != nil {
@@ -75,31 +77,31 @@ func (s *FileStore) create(ctx context.Context, id Identity, first Commit, lock 
 		return nil, err
 	}
 	defer unlockKey()
-	data := journal.Encode(journal.Header(id), fileCommit(first))
-	if err := s.writeDurably(s.sessionPath(id.ID, fileJournalName), data); err != nil {
+	data := journal.Encode(journal.Header(id), journalCommit(first))
+	if err := s.writeDurably(s.sessionPath(id.ID, journalName), data); err != nil {
 		return nil, err
 	}
 	return s.openLease(id.ID, lock)
 }
 
-// Acquire implements [Store]. It checks the whole journal, and repairs what a crash left.
-func (s *FileStore) Acquire(ctx context.Context, id string) (lease Lease, err error) {
+// Acquire implements [store.Store]. It checks the whole journal, and repairs what a crash left.
+func (s *Store) Acquire(ctx context.Context, id string) (lease store.Lease, err error) {
 	err = s.reserve().Spend(func() (err error) {
 		lease, err = s.acquire(ctx, id)
 		return err
 	})
-	return lease, fileFull(err)
+	return lease, asDiskFull(err)
 }
 
-func (s *FileStore) acquire(ctx context.Context, id string) (Lease, error) {
+func (s *Store) acquire(ctx context.Context, id string) (store.Lease, error) {
 	if !s.exists(id) {
-		return nil, ErrNotFound
+		return nil, store.ErrNotFound
 	}
 	lock, err := s.lockSession(id)
 	if err != nil {
 		return nil, err
 	}
-	if fileAbsent(s.sessionPath(id, fileJournalName)) {
+	if absent(s.sessionPath(id, journalName)) {
 		if err := s.migrate(ctx, id); err != nil {
 			return nil, errors.Join(err, lock.Close())
 		}
@@ -113,35 +115,35 @@ func (s *FileStore) acquire(ctx context.Context, id string) (Lease, error) {
 
 // lockSession takes a lock that belongs to one open file, so it also excludes
 // this process's other leases. Go closes that file in the programs it starts.
-func (s *FileStore) lockSession(id string) (*flock.Flock, error) {
-	lock := flock.New(s.sessionPath(id, fileLockName))
+func (s *Store) lockSession(id string) (*flock.Flock, error) {
+	lock := flock.New(s.sessionPath(id, lockName))
 	locked, err := lock.TryLock()
 	if err != nil {
-		return nil, fileNotFound(err)
+		return nil, asNotFound(err)
 	}
 	if !locked {
-		return nil, ErrBusy
+		return nil, store.ErrBusy
 	}
 	return lock, nil
 }
 
-func (s *FileStore) openLease(id string, lock *flock.Flock) (Lease, error) {
-	path := s.sessionPath(id, fileJournalName)
+func (s *Store) openLease(id string, lock *flock.Flock) (store.Lease, error) {
+	path := s.sessionPath(id, journalName)
 	w, err := journal.Open(path, func(f *os.File) error { return s.sync(f) })
 	if err != nil {
-		return nil, fileNotFound(err)
+		return nil, asNotFound(err)
 	}
-	if err := fileCheckID(path, w.State().Header, id); err != nil {
+	if err := checkID(path, w.State().Header, id); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
-	l := &fileLease{store: s, id: Identity(w.State().Header), lock: lock, journal: w}
-	l.derived = fileOpenDerived(s.sessionPath(id, ""), w.State())
+	l := &sessionLease{store: s, id: store.Identity(w.State().Header), lock: lock, journal: w}
+	l.derived = openDerived(s.sessionPath(id, ""), w.State())
 	_ = l.derived.refresh(w) // tried again when the session next comes to rest
 	s.live.publish(w.State())
 	return l, nil
 }
 
-func fileCommit(c Commit) journal.Commit {
+func journalCommit(c store.Commit) journal.Commit {
 	records := make([]journal.Record, len(c.Records))
 	for i, r := range c.Records {
 		records[i] = journal.Record(r)
@@ -149,20 +151,20 @@ func fileCommit(c Commit) journal.Commit {
 	return journal.Commit{Records: records, Head: c.Head}
 }
 
-func (l *fileLease) Commit(ctx context.Context, c Commit) error {
+func (l *sessionLease) Commit(ctx context.Context, c store.Commit) error {
 	if l.journal == nil {
-		return errStoreLeaseEnded
+		return store.ErrLeaseEnded
 	}
-	if err := c.storable(); err != nil {
+	if err := store.CheckCommit(c); err != nil {
 		return err
 	}
 	if err := l.append(c); err != nil {
-		return fileFull(err)
+		return asDiskFull(err)
 	}
 	// The commit has happened, and the failure of what is derived cannot undo it.
 	// Readers hear of it last, so that they find the derived files up to date.
 	if c.Head != nil {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), fileTidyWait)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyWait)
 		defer cancel()
 		_ = l.store.markRecent(ctx, l.id, false)
 	}
@@ -175,23 +177,23 @@ func (l *fileLease) Commit(ctx context.Context, c Commit) error {
 
 // append draws on the reserve only for a commit that leaves the session at rest,
 // so that a run on a full disk cannot go on, but can end.
-func (l *fileLease) append(c Commit) error {
-	write := func() error { return l.journal.Append(fileCommit(c), !c.Lazy) }
+func (l *sessionLease) append(c store.Commit) error {
+	write := func() error { return l.journal.Append(journalCommit(c), !c.Lazy) }
 	if c.AtRest {
 		return l.store.reserve().Spend(write)
 	}
 	return write()
 }
 
-func (l *fileLease) Lost() <-chan struct{} { return nil }
+func (l *sessionLease) Lost() <-chan struct{} { return nil }
 
 // Delete moves the directory to the trash, so that the session goes all at once.
-func (l *fileLease) Delete(ctx context.Context) error {
+func (l *sessionLease) Delete(ctx context.Context) error {
 	if l.journal == nil {
-		return errStoreLeaseEnded
+		return store.ErrLeaseEnded
 	}
 	s := l.store
-	trash := filepath.Join(s.path(fileTrashDir), l.id.ID+"-"+rand.Text())
+	trash := filepath.Join(s.path(trashDir), l.id.ID+"-"+rand.Text())
 	err := s.reserve().Spend(func() error {
 		if err := s.makeDir(filepath.Dir(trash)); err != nil {
 			return err
@@ -199,9 +201,9 @@ func (l *fileLease) Delete(ctx context.Context) error {
 		return os.Rename(s.sessionPath(l.id.ID, ""), trash)
 	})
 	if err != nil {
-		return fileFull(err)
+		return asDiskFull(err)
 	}
-	if err := errors.Join(s.syncDir(s.path(fileSessionsDir)), l.Close()); err != nil {
+	if err := errors.Join(s.syncDir(s.path(sessionsDir)), l.Close()); err != nil {
 		return err
 	}
 	s.dropKey(ctx, l.id)
@@ -212,14 +214,14 @@ func (l *fileLease) Delete(ctx context.Context) error {
 }
 
 // emptyTrash finishes deletions that were cut off. What resists is left for the next time.
-func (s *FileStore) emptyTrash() {
-	entries, _ := os.ReadDir(s.path(fileTrashDir))
+func (s *Store) emptyTrash() {
+	entries, _ := os.ReadDir(s.path(trashDir))
 	for _, e := range entries {
-		_ = tree.Remove(filepath.Join(s.path(fileTrashDir), e.Name()))
+		_ = tree.Remove(filepath.Join(s.path(trashDir), e.Name()))
 	}
 }
 
-func (l *fileLease) Close() error {
+func (l *sessionLease) Close() error {
 	if l.journal == nil {
 		return nil
 	}

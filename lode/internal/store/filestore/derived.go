@@ -1,4 +1,4 @@
-package lode
+package filestore
 
 import (
 	"bufio"
@@ -14,75 +14,75 @@ import (
 	"github.com/lode-agent/lode/lode/internal/journal"
 )
 
-// fileDerived keeps a session's session.json and log.jsonl, which are for people
+// derived keeps a session's session.json and log.jsonl, which are for people
 // and other programs. The store serves nothing from them, and never syncs them.
-type fileDerived struct {
+type derived struct {
 	dir string
-	log fileLogMark
+	log logMark
 }
 
-// A fileLogMark describes log.jsonl as it was last written.
-type fileLogMark struct {
+// A logMark describes log.jsonl as it was last written.
+type logMark struct {
 	Entries int    `json:"entries"`
 	Size    int64  `json:"logSize"`
 	CRC     uint32 `json:"logCrc"`
 }
 
 // Write advances the mark over p.
-func (m *fileLogMark) Write(p []byte) (int, error) {
+func (m *logMark) Write(p []byte) (int, error) {
 	m.Entries += bytes.Count(p, []byte("\n"))
 	m.Size += int64(len(p))
 	m.CRC = crc32.Update(m.CRC, crc32.IEEETable, p)
 	return len(p), nil
 }
 
-// A fileCheckpoint is the key "store" of session.json.
-type fileCheckpoint struct {
+// A checkpoint is the key "store" of session.json.
+type checkpoint struct {
 	Format int `json:"format"`
 	journal.Header
 	Version int64 `json:"version"`
 	Offset  int64 `json:"offset"`
-	fileLogMark
+	logMark
 }
 
-// fileOpenDerived finds out whether log.jsonl can be appended to. It can if it
+// openDerived finds out whether log.jsonl can be appended to. It can if it
 // is as session.json describes it, and no further on than the journal.
-func fileOpenDerived(dir string, state journal.State) fileDerived {
-	d := fileDerived{dir: dir}
+func openDerived(dir string, state journal.State) derived {
+	d := derived{dir: dir}
 	var saved struct {
-		Store fileCheckpoint `json:"store"`
+		Store checkpoint `json:"store"`
 	}
-	data, err := os.ReadFile(filepath.Join(dir, fileHeadName))
+	data, err := os.ReadFile(filepath.Join(dir, headName))
 	if err != nil || json.Unmarshal(data, &saved) != nil || saved.Store.Entries > state.Entries {
 		return d
 	}
-	log, err := os.Open(filepath.Join(dir, fileLogName))
+	log, err := os.Open(filepath.Join(dir, logName))
 	if err != nil {
 		return d
 	}
 	defer log.Close()
-	var found fileLogMark
-	if _, err := io.Copy(&found, log); err == nil && found == saved.Store.fileLogMark {
+	var found logMark
+	if _, err := io.Copy(&found, log); err == nil && found == saved.Store.logMark {
 		d.log = found
 	}
 	return d
 }
 
-func (d *fileDerived) refresh(w *journal.Writer) error {
+func (d *derived) refresh(w *journal.Writer) error {
 	if err := d.extendLog(w); err != nil {
 		return err
 	}
 	return d.writeHead(w.State())
 }
 
-func (d *fileDerived) extendLog(w *journal.Writer) error {
-	file, err := os.OpenFile(filepath.Join(d.dir, fileLogName), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+func (d *derived) extendLog(w *journal.Writer) error {
+	file, err := os.OpenFile(filepath.Join(d.dir, logName), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	if size, err := file.Seek(0, io.SeekEnd); err != nil || size != d.log.Size {
-		d.log = fileLogMark{}
+		d.log = logMark{}
 		if err := file.Truncate(0); err != nil {
 			return err
 		}
@@ -106,8 +106,8 @@ func (d *fileDerived) extendLog(w *journal.Writer) error {
 	return nil
 }
 
-func (d *fileDerived) writeHead(state journal.State) error {
-	checkpoint, err := json.Marshal(fileCheckpoint{journal.Format, state.Header, state.Version, state.End, d.log})
+func (d *derived) writeHead(state journal.State) error {
+	checkpoint, err := json.Marshal(checkpoint{journal.Format, state.Header, state.Version, state.End, d.log})
 	if err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func (d *fileDerived) writeHead(state journal.State) error {
 	}
 	data := fmt.Appendf(nil, "{%s%s\"store\":%s}\n", fields, separator, checkpoint)
 
-	path := filepath.Join(d.dir, fileHeadName)
+	path := filepath.Join(d.dir, headName)
 	if old, _ := os.ReadFile(path); bytes.Equal(old, data) {
 		return nil
 	}
