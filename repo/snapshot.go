@@ -156,7 +156,7 @@ func (m *Mirror) receive(ctx context.Context, output io.Reader) (snapshot, error
 func (c *Checkout) runConfined(ctx context.Context, stdout io.Writer, args ...string) error {
 	stderr := sandbox.NewTail(git.MaxStderr)
 	exit, err := c.workspace.Box.Run(ctx, sandbox.Command{
-		Args: args, Dir: c.workspace.Root, Stdout: stdout, Stderr: stderr, Timeout: c.mirror.timeout, Offline: true,
+		Args: args, Dir: c.workspace.Root, Env: sandbox.GitEnv(), Stdout: stdout, Stderr: stderr, Timeout: c.mirror.timeout, Offline: true,
 	})
 	switch {
 	case err != nil:

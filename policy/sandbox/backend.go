@@ -73,6 +73,9 @@ type Spec struct {
 	// Alias, unless zero, shows the tree Target at Path as well, under the same
 	// rules. Only a back end whose Info has Alias gets one.
 	Alias Link
+	// ShortScratch, unless zero, is the link of the host's through which TMPDIR has a
+	// short name. Where Links has it, a back end may mount its target there instead.
+	ShortScratch Link
 	// Limits is what the kernel is to enforce: Processes, FileBytes and Cgroup, each
 	// unless zero. The cgroup is this command's own and is ready: the back end only
 	// has to join it.

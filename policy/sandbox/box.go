@@ -156,7 +156,8 @@ func (r *Runner) spec(m Mounts, c Command) (*Spec, error) {
 	if err := r.furnish(m.Scratch); err != nil {
 		return nil, err
 	}
-	env := r.commandEnv(m.Scratch, c.Env)
+	short := shortName(m.Scratch)
+	env := r.commandEnv(m.Scratch, cmp.Or(short.Path, m.Scratch), c.Env)
 	program, err := lookPath(m.unalias(c.Args[0]), filepath.SplitList(env["PATH"]), dir)
 	if err != nil {
 		return nil, err
@@ -165,6 +166,7 @@ func (r *Runner) spec(m Mounts, c Command) (*Spec, error) {
 	if err != nil {
 		return nil, err
 	}
+	v.addLink(short)
 	spec := &Spec{
 		Args:    slices.Concat([]string{program}, c.Args[1:]),
 		Dir:     dir,
@@ -174,6 +176,8 @@ func (r *Runner) spec(m Mounts, c Command) (*Spec, error) {
 		Rules:   v.rules(),
 		Links:   v.outerLinks(),
 		Sockets: v.sockets,
+
+		ShortScratch: short,
 	}
 	if m.Alias == "" || m.Alias == m.Dir || !r.backend.Info().Alias {
 		return spec, nil
@@ -210,6 +214,7 @@ func (r *Runner) furnish(scratch string) error {
 	defer root.Close()
 	_ = root.Mkdir(scratchTmp, 0o700)
 	r.mirrorElan(root)
+	r.writeSettings(root)
 	return nil
 }
 

@@ -52,20 +52,26 @@ func unattendedEnv() environ {
 		"EDITOR": "true", "VISUAL": "true", "GIT_EDITOR": "true", "GIT_SEQUENCE_EDITOR": "true",
 		"PAGER": "cat", "GIT_PAGER": "cat", "MANPAGER": "cat",
 		"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "true", "SSH_ASKPASS_REQUIRE": "never",
-		"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_NOSYSTEM": "1",
-		"GIT_AUTHOR_NAME": "lode", "GIT_AUTHOR_EMAIL": "lode@typednotes.org",
+		"GIT_CONFIG_NOSYSTEM": "1",
+		"GIT_AUTHOR_NAME":     "lode", "GIT_AUTHOR_EMAIL": "lode@typednotes.org",
 		"GIT_COMMITTER_NAME": "lode", "GIT_COMMITTER_EMAIL": "lode@typednotes.org",
 	}
 }
 
-func (r *Runner) commandEnv(scratch string, extra []string) environ {
+// GitEnv is the Command.Env for the host's own git commands. With it git reads
+// nothing in HOME, where any command may have left settings.
+func GitEnv() []string { return []string{"GIT_CONFIG_GLOBAL=/dev/null", "XDG_CONFIG_HOME=/dev/null"} }
+
+// commandEnv takes the scratch directory by its own name and by its shortest.
+func (r *Runner) commandEnv(scratch, short string, extra []string) environ {
 	env := environ{"GOCACHE": filepath.Join(scratch, ".cache", "go-build")}
 	maps.Copy(env, r.env)
 	maps.Copy(env, unattendedEnv())
 	env["PATH"] = strings.Join(r.searchPath(), string(filepath.ListSeparator))
 	env["HOME"] = scratch
-	env["TMPDIR"] = filepath.Join(scratch, scratchTmp)
+	env["TMPDIR"] = filepath.Join(short, scratchTmp)
 	env["ELAN_HOME"] = filepath.Join(scratch, scratchElan)
+	r.tellJava(env)
 	maps.Copy(env, parseEnviron(extra))
 	return env
 }

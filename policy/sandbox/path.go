@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,7 +20,7 @@ type route struct {
 // follow returns the routes of those paths that exist.
 func follow(paths ...string) (routes []route) {
 	for _, path := range paths {
-		if _, err := os.Stat(path); err == nil {
+		if exists(path) {
 			routes = append(routes, trace(path))
 		}
 	}
@@ -51,12 +52,32 @@ func trace(path string) route {
 	return r
 }
 
+// to returns a route to a real path that r revealed, and so depends on r's links.
+func (r route) to(path string) route { return route{name: path, resolved: path, links: r.links} }
+
 func realPath(path string) string { return trace(path).resolved }
 
 // within reports whether path is dir or lies below it. Both are clean.
 func within(path, dir string) bool {
 	rest, ok := strings.CutPrefix(path, dir)
 	return ok && (rest == "" || rest[0] == '/' || dir == "/")
+}
+
+func exists(elem ...string) bool {
+	_, err := os.Stat(filepath.Join(elem...))
+	return err == nil
+}
+
+// glob lists the paths below dir that match pattern. Nothing in dir's own name is special.
+func glob(dir, pattern string) []string {
+	if !filepath.IsAbs(dir) {
+		return nil
+	}
+	names, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are valid
+	for i, name := range names {
+		names[i] = filepath.Join(dir, name)
+	}
+	return names
 }
 
 func isDir(elem ...string) bool {

@@ -60,6 +60,7 @@ type Runner struct {
 	read    []route  // the system's, and those asked for
 	hidden  []string // real paths
 	private []string // real paths that no toolchain may contain
+	found   inventory
 
 	installing chan struct{} // held while elan installs, so that sessions share a download
 }

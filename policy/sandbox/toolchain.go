@@ -2,44 +2,151 @@ package sandbox
 
 import (
 	"cmp"
-	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lode-agent/lode/policy/egress"
 )
 
 const defaultPath = "/usr/local/bin:/usr/bin:/bin"
 
+// An inventory is what a runner knows of the host's toolchains, beside the trees that it shows.
+type inventory struct {
+	prefixes   []string          // real paths of the directories in which to look for credentials
+	closed     []string          // what only its owner can read in them
+	files      map[string]string // settings for each session's HOME, by path from there
+	registries []egress.Target
+	java       bool
+}
+
 // findToolchains works out what the programs on the host's PATH need.
 func (r *Runner) findToolchains() {
+	r.found = inventory{files: map[string]string{}}
 	r.private = []string{realPath("/tmp"), realPath("/etc")}
 	if r.home() != "" {
-		r.private = append(r.private, realPath(r.home()), realPath(r.home(".local")))
+		r.private = append(r.private, realPath(r.home()), realPath(r.home(".local")), realPath(r.configHome()), realPath(r.dataHome()))
 	}
 	dirs := filepath.SplitList(cmp.Or(r.host["PATH"], defaultPath))
 	if home := r.elanHome(); home != "" {
 		dirs = append(dirs, filepath.Join(home, "bin"))
 	}
+	scan := scanner{Runner: r, seen: map[string]bool{}}
 	for _, dir := range follow(slices.DeleteFunc(dirs, func(dir string) bool { return !filepath.IsAbs(dir) })...) {
-		if slices.ContainsFunc(r.path, func(seen route) bool { return seen.name == dir.name }) {
+		if !slices.ContainsFunc(r.path, func(seen route) bool { return seen.name == dir.name }) {
+			r.path = append(r.path, dir)
+			scan.addPrograms(dir)
+		}
+	}
+	scan.addNamedPrefixes()
+	scan.addManagers()
+	r.addSystemSettings()
+	r.pass("PYENV_VERSION", "RBENV_VERSION", "NODENV_VERSION", "RUSTUP_TOOLCHAIN", "CONDA_DEFAULT_ENV",
+		"NODE_PATH", "CAML_LD_LIBRARY_PATH", "OCAML_TOPLEVEL_PATH")
+
+	r.findGo()
+	r.findPython()
+	r.findNpm()
+	r.findCargo()
+	r.findJava()
+	r.findLake()
+}
+
+// addNamedPrefixes adds the installations that variables name, and hands those on.
+func (s scanner) addNamedPrefixes() {
+	for _, name := range []string{"JAVA_HOME", "MAVEN_HOME", "GOROOT", "VIRTUAL_ENV", "CONDA_PREFIX", "OPAM_SWITCH_PREFIX"} {
+		if !filepath.IsAbs(s.host[name]) {
 			continue
 		}
-		r.path = append(r.path, dir)
-		r.addInstallation(dir, dir.resolved)
-		r.addLinkedPrograms(dir)
+		for _, bin := range follow(filepath.Join(s.host[name], "bin")) {
+			s.addInstallation(bin, bin.resolved)
+			s.pass(name)
+		}
 	}
-	r.pass("PYENV_VERSION")
-	r.findGo()
+}
+
+// addManagers adds the directories in which version managers keep toolchains.
+// They would look in HOME, which is the session's, so a variable tells them where.
+func (s scanner) addManagers() {
+	for _, m := range []struct{ program, variable, fallback string }{
+		{"rustup", "RUSTUP_HOME", s.home(".rustup")},
+		{"uv", "UV_PYTHON_INSTALL_DIR", s.dataHome("uv", "python")},
+		{"pyenv", "PYENV_ROOT", s.home(".pyenv")},
+		{"rbenv", "RBENV_ROOT", s.home(".rbenv")},
+		{"asdf", "ASDF_DATA_DIR", s.home(".asdf")},
+		{"mise", "MISE_DATA_DIR", s.dataHome("mise")},
+		{"volta", "VOLTA_HOME", s.home(".volta")},
+		{"opam", "OPAMROOT", s.home(".opam")},
+	} {
+		dir := cmp.Or(s.host[m.variable], m.fallback)
+		if !filepath.IsAbs(dir) || !isDir(dir) || !s.has(m.program) {
+			continue
+		}
+		s.env[m.variable] = dir
+		s.addTree(trace(dir))
+		for _, bin := range follow(glob(dir, "toolchains/*/bin")...) { // some may be links
+			s.addInstallation(bin, bin.resolved)
+		}
+	}
+	if s.has("asdf", "mise") {
+		s.giveFile(".tool-versions", readSettings(s.home(".tool-versions")))
+		giveTOML(s.Runner, ".config/mise/config.toml", readTOML[struct {
+			Tools map[string]string `toml:"tools,omitempty"`
+		}](s.configHome("mise", "config.toml")))
+	}
+}
+
+// languageSettings matches the directories of /etc to which distributions move
+// a part of a toolchain. To find them by the links in /usr would take seconds.
+var languageSettings = regexp.MustCompile(`^(java.*|maven|gradle|groovy|scala.*|python3\.\d+|pypy.*|perl|php.*|R|ghc.*|mono|julia|` +
+	`octave.*|racket|clojure|erlang|tcltk|texmf|groff|fonts|ImageMagick.*)$`)
+
+func (r *Runner) addSystemSettings() {
+	entries, _ := os.ReadDir("/etc") // if it cannot be listed, neither can commands
+	for _, entry := range entries {
+		if entry.IsDir() && languageSettings.MatchString(entry.Name()) {
+			dir := trace(filepath.Join("/etc", entry.Name()))
+			r.tools = append(r.tools, dir)
+			r.guard(dir.resolved)
+			r.found.closed = append(r.found.closed, closedIn(dir.resolved, settingsDepth)...)
+		}
+	}
+}
+
+// has reports whether any of the programs is on PATH.
+func (r *Runner) has(programs ...string) bool {
+	return slices.ContainsFunc(programs, func(program string) bool { return r.locate(program) != "" })
+}
+
+// locate returns the real path of a program on the host's PATH, or "".
+func (r *Runner) locate(program string) string {
+	for _, dir := range r.path {
+		if path := filepath.Join(dir.resolved, program); exists(path) {
+			return realPath(path)
+		}
+	}
+	return ""
 }
 
 // home returns a path in the host's home directory, or "" if it has none.
-func (r *Runner) home(elem ...string) string {
-	if !filepath.IsAbs(r.host["HOME"]) {
+func (r *Runner) home(elem ...string) string { return under(r.host["HOME"], elem...) }
+
+func (r *Runner) configHome(elem ...string) string {
+	return under(cmp.Or(r.host["XDG_CONFIG_HOME"], r.home(".config")), elem...)
+}
+
+func (r *Runner) dataHome(elem ...string) string {
+	return under(cmp.Or(r.host["XDG_DATA_HOME"], r.home(".local", "share")), elem...)
+}
+
+// under returns a path below dir, or "" unless dir is absolute.
+func under(dir string, elem ...string) string {
+	if !filepath.IsAbs(dir) {
 		return ""
 	}
-	return filepath.Join(r.host["HOME"], filepath.Join(elem...))
+	return filepath.Join(dir, filepath.Join(elem...))
 }
 
 // searchPath is the PATH that commands get: the host's, less what they cannot see.
@@ -53,66 +160,13 @@ func (r *Runner) searchPath() (dirs []string) {
 	return dirs
 }
 
-// addInstallation shows the whole of the conda, pyenv, Lean or Go installation that
-// bin, which was reached by via, belongs to.
-func (r *Runner) addInstallation(via route, bin string) {
-	root := filepath.Dir(bin)
-	conda := isDir(root, "conda-meta")
-	pyenv := isDir(root, "shims") && isDir(root, "versions")
-	goroot := isDir(root, "pkg", "tool")
-	lean := isDir(root, "lib", "lean") && isDir(root, "include", "lean")
-	if conda || pyenv || lean || goroot {
-		r.tools = append(r.tools, route{name: root, resolved: root, links: via.links})
-	}
-	if goroot { // Debian keeps these elsewhere
-		r.tools = append(r.tools, follow(filepath.Join(root, "src"), filepath.Join(root, "pkg", "include"))...)
-	}
-}
-
-// addLinkedPrograms shows the programs that the links in dir lead to: the file
-// alone, and only one that every user may read and run.
-func (r *Runner) addLinkedPrograms(dir route) {
-	if within(dir.resolved, "/usr/bin") || within(dir.resolved, "/usr/sbin") {
-		return // thousands of links, into trees that are shown anyway
-	}
-	entries, _ := os.ReadDir(dir.resolved) // a directory that cannot be listed offers none
-	for _, entry := range entries {
-		if entry.Type() != fs.ModeSymlink {
-			continue
-		}
-		program := trace(filepath.Join(dir.name, entry.Name()))
-		if info, err := os.Stat(program.resolved); err == nil && info.Mode().IsRegular() && info.Mode()&0o005 == 0o005 {
-			r.tools = append(r.tools, program)
-			r.addInstallation(program, filepath.Dir(program.resolved))
-		}
-	}
-}
-
-// findGo shares the host's module cache. It is read-only, so with a network it
-// serves as the first proxy of a cache in HOME, where new modules can go too.
-func (r *Runner) findGo() {
-	gopath, _, _ := strings.Cut(cmp.Or(r.host["GOPATH"], r.home("go")), string(filepath.ListSeparator))
-	cache := cmp.Or(r.host["GOMODCACHE"], filepath.Join(gopath, "pkg", "mod"))
-	shared := filepath.IsAbs(cache) && isDir(cache)
-	if shared {
-		r.tools = append(r.tools, trace(cache))
-	}
-	r.env["GOFLAGS"] = "-modcacherw" // or a scratch directory could not be deleted
-	if !r.network {
-		r.env["GOPROXY"] = "off"
-		if shared {
-			r.env["GOMODCACHE"] = cache
-		}
+// findLake allows Reservoir, which is only an index: its packages are on GitHub.
+func (r *Runner) findLake() {
+	if !r.has("lake") {
 		return
 	}
-	var proxies []string
-	if shared {
-		proxies = append(proxies, (&url.URL{Scheme: "file", Path: filepath.Join(cache, "cache", "download")}).String())
+	own := r.passRegistries("RESERVOIR_API_URL", "RESERVOIR_API_BASE_URL")
+	if strings.TrimSpace(own) == "" {
+		r.useRegistries("https://reservoir.lean-lang.org https://github.com https://release-assets.githubusercontent.com")
 	}
-	upstream := cmp.Or(r.host["GOPROXY"], "https://proxy.golang.org,direct")
-	for proxy := range strings.FieldsFuncSeq(upstream, func(c rune) bool { return c == ',' || c == '|' }) {
-		proxies = append(proxies, withoutCredentials(proxy))
-	}
-	r.env["GOPROXY"] = strings.Join(proxies, ",")
-	r.pass("GOPRIVATE", "GONOSUMDB")
 }

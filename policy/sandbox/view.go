@@ -13,7 +13,7 @@ import (
 // holds keys and passwords, which a command started by root could read.
 func systemPaths() []string {
 	return []string{
-		"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64",
+		"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store",
 		"/etc/alternatives", "/etc/ld.so.cache", "/etc/passwd", "/etc/group", "/etc/nsswitch.conf",
 		"/etc/hosts", "/etc/localtime", "/etc/os-release", "/etc/ssl/openssl.cnf",
 		"/etc/ocamlfind.conf", "/etc/ocamlfind.conf.d", // Rocq finds its plugins through these
@@ -65,6 +65,7 @@ func (r *Runner) view(m Mounts) (*view, error) {
 			v.show(tree)
 		}
 	}
+	r.hideCredentials(v)
 	for _, tree := range follow(m.Read...) {
 		if tree.resolved != "/" && !slices.Contains(r.hidden, tree.resolved) {
 			v.show(tree)
@@ -121,6 +122,19 @@ func (v *view) add(tree route, access Access) {
 func (v *view) show(tree route) {
 	if !v.planted(tree) && v.at(tree.resolved) != Writable {
 		v.add(tree, ReadOnly)
+	}
+}
+
+// hideTree hides path and all that was shown below it, but for what commands write.
+func (v *view) hideTree(path string) {
+	maps.DeleteFunc(v.access, func(below string, access Access) bool { return access == ReadOnly && within(below, path) })
+	v.access[path] = Hidden
+}
+
+// addLink adds a link of the host's, unless it is zero.
+func (v *view) addLink(link Link) {
+	if link != (Link{}) {
+		v.links[link.Path] = link.Target
 	}
 }
 

@@ -203,6 +203,7 @@ func pristine(ctx context.Context, box *sandbox.Box, dir, rev string) bool {
 			"git", "--no-optional-locks", "-C", dir, "--git-dir=.git", "--work-tree=.",
 			"status", "--porcelain=v2", "--branch", "--untracked-files=all", "--", ":(exclude,glob)**/.lake/**",
 		},
+		Env:     sandbox.GitEnv(),
 		Stdout:  out,
 		Timeout: 5 * time.Minute,
 		Offline: true,

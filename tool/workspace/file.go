@@ -18,7 +18,11 @@ const (
 // openRegular opens a regular file for reading and returns its size.
 func openRegular(root *os.Root, name string) (*os.File, int64, error) {
 	// Without O_NONBLOCK, opening a FIFO would wait for a writer.
-	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	return regular(root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0))
+}
+
+// regular takes the result of an open, and refuses all but a regular file.
+func regular(f *os.File, err error) (*os.File, int64, error) {
 	if err != nil {
 		return nil, 0, err
 	}

@@ -99,6 +99,7 @@ func (g git) run(ctx context.Context, dir string, stdout io.Writer, args ...stri
 		// read-only tool must not start.
 		Args:    append([]string{"git", "--git-dir", g.dir, "--work-tree", g.tree, "-c", "core.fsmonitor=false"}, args...),
 		Dir:     dir,
+		Env:     sandbox.GitEnv(),
 		Offline: true,
 		Stdout:  stdout,
 		Stderr:  stderr,

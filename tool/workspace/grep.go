@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -21,7 +22,7 @@ const (
 
 type grepArgs struct {
 	Pattern string `json:"pattern" validate:"required,max=10000" jsonschema_description:"Extended regular expression (RE2), case-sensitive unless it starts with (?i)."`
-	Path    string `json:"path,omitempty" jsonschema_description:"File or directory to search; the project directory by default."`
+	Path    string `json:"path,omitempty" jsonschema_description:"File or directory to search, also an ignored one or any that bash can read; the project directory by default."`
 }
 
 // Grep returns the tool "grep", which searches the text files that [Ls] lists
@@ -36,13 +37,13 @@ func Grep(ws *repo.Workspace) tool.Tool {
 			return "", fmt.Errorf("invalid pattern: %w", err)
 		}
 		return search(ctx, func(ctx context.Context) (string, error) {
-			return at(ws, cmp.Or(in.Path, "."), func(p place) (string, error) { return p.grep(ctx, pattern) })
+			return reading(ws, cmp.Or(in.Path, "."), func(s source) (string, error) { return grep(ctx, s, pattern) })
 		})
 	}).ReadOnly()
 }
 
-func (p place) grep(ctx context.Context, pattern *regexp.Regexp) (string, error) {
-	names, err := p.files(ctx, maxSearched)
+func grep(ctx context.Context, s source, pattern *regexp.Regexp) (string, error) {
+	names, err := s.files(ctx, maxSearched)
 	if err != nil {
 		return "", err
 	}
@@ -51,17 +52,14 @@ func (p place) grep(ctx context.Context, pattern *regexp.Regexp) (string, error)
 	}
 	m := matcher{pattern: pattern, text: newTextReader(), out: listing{room: maxMatches}}
 	for _, name := range names {
-		if info, err := p.root.Lstat(name); err != nil || !info.Mode().IsRegular() {
-			continue // a link would repeat its target's matches
-		}
-		f, _, err := openRegular(p.root, name)
+		f, _, err := s.open(name) // not a link, which would repeat its target's matches
 		if err != nil {
-			if name == p.real {
+			if name == s.path() && !errors.Is(err, errSpecial) {
 				return "", err
 			}
 			continue // one unreadable file should not hide the matches in the others
 		}
-		err = m.scan(ctx, f, show(p.ws, name))
+		err = m.scan(ctx, f, s.show(name))
 		f.Close()
 		if err != nil {
 			return "", err

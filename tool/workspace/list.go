@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -69,6 +70,9 @@ func (p place) files(ctx context.Context, limit int) ([]string, error) {
 		"ls-files", "-z", "--cached", "--others", "--deduplicate", "--exclude-standard", "--exclude=.lake")
 	if err != nil && len(names) <= limit {
 		return nil, err
+	}
+	if len(names) == 0 && p.real != "." && g.run(ctx, filepath.Join(p.ws.Root, p.real), io.Discard, "check-ignore", "-q", ".") == nil {
+		return p.dependencyFiles(ctx, limit) // such as node_modules, asked for by name
 	}
 	slices.Sort(names)
 	return names, nil

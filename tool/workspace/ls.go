@@ -11,7 +11,7 @@ import (
 const maxListed = 1000
 
 type lsArgs struct {
-	Path string `json:"path,omitempty" jsonschema_description:"Directory to list; the project directory by default."`
+	Path string `json:"path,omitempty" jsonschema_description:"Directory to list, also an ignored one or any that bash can read; the project directory by default."`
 }
 
 // Ls returns the tool "ls", which lists the files below a directory that git
@@ -20,19 +20,19 @@ func Ls(ws *repo.Workspace) tool.Tool {
 	const description = "List the files below a directory, recursively. Ignored files, .git and .lake are left out, unless path is in .lake/packages."
 	return tool.New("ls", description, func(ctx context.Context, in lsArgs) (string, error) {
 		return search(ctx, func(ctx context.Context) (string, error) {
-			return at(ws, cmp.Or(in.Path, "."), func(p place) (string, error) { return p.ls(ctx) })
+			return reading(ws, cmp.Or(in.Path, "."), func(s source) (string, error) { return ls(ctx, s) })
 		})
 	}).ReadOnly()
 }
 
-func (p place) ls(ctx context.Context) (string, error) {
-	names, err := p.files(ctx, maxListed)
+func ls(ctx context.Context, s source) (string, error) {
+	names, err := s.files(ctx, maxListed)
 	if err != nil {
 		return "", err
 	}
 	out := listing{room: maxListed}
 	for _, name := range names {
-		if !out.add(show(p.ws, name)) {
+		if !out.add(s.show(name)) {
 			break
 		}
 	}

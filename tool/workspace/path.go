@@ -67,6 +67,17 @@ type place struct {
 	real string // from the root, with links followed
 }
 
+func (p place) path() string { return p.real }
+
+func (p place) show(name string) string { return show(p.ws, name) }
+
+func (p place) open(name string) (*os.File, int64, error) {
+	if info, err := p.root.Lstat(name); err == nil && info.Mode().Type() == fs.ModeSymlink {
+		return nil, 0, errSpecial
+	}
+	return openRegular(p.root, name)
+}
+
 // at runs use on the place that the model calls given, and puts that path in
 // front of any error.
 func at(ws *repo.Workspace, given string, use func(place) (string, error)) (string, error) {
@@ -158,6 +169,10 @@ func show(ws *repo.Workspace, name string) string {
 			name = strings.Repeat("../", strings.Count(ws.Project, "/")+1) + name
 		}
 	}
+	return quoteIfOdd(name)
+}
+
+func quoteIfOdd(name string) string {
 	if !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
 		return strconv.Quote(name) // or one name could pass for two lines
 	}

@@ -18,7 +18,7 @@ import (
 const maxReadLines = 2000
 
 type readArgs struct {
-	Path   string `json:"path" validate:"required" jsonschema_description:"File, relative to the project directory."`
+	Path   string `json:"path" validate:"required" jsonschema_description:"File, relative to the project directory; or the absolute path of any that bash can read, such as a dependency's source."`
 	Offset int    `json:"offset,omitempty" validate:"min=1" jsonschema_description:"First line to show, counted from 1."`
 	Limit  int    `json:"limit,omitempty" validate:"min=0" jsonschema_description:"Lines to show; at most 2000, the default."`
 }
@@ -30,12 +30,12 @@ func Read(ws *repo.Workspace) tool.Tool {
 		"A long result ends with the offset to continue from."
 	return tool.New("read", description, func(ctx context.Context, in readArgs) (string, error) {
 		first, limit := cmp.Or(in.Offset, 1), min(cmp.Or(in.Limit, maxReadLines), maxReadLines)
-		return at(ws, in.Path, func(p place) (string, error) { return p.read(ctx, first, limit) })
+		return reading(ws, in.Path, func(s source) (string, error) { return read(ctx, s, first, limit) })
 	}).ReadOnly()
 }
 
-func (p place) read(ctx context.Context, first, limit int) (string, error) {
-	f, size, err := openRegular(p.root, p.real)
+func read(ctx context.Context, s source, first, limit int) (string, error) {
+	f, size, err := s.open(s.path())
 	if err != nil {
 		return "", err
 	}

@@ -120,7 +120,7 @@ func mounts(spec *sandbox.Spec) (opts []string) {
 	for _, rule := range spec.Rules {
 		mount(rule, rule.Path)
 	}
-	if alias := spec.Alias; alias.Path != "" {
+	mountAgain := func(alias sandbox.Link) {
 		mount(sandbox.Rule{Path: alias.Target, Access: sandbox.Writable}, alias.Path)
 		for _, rule := range spec.Rules {
 			if below, ok := strings.CutPrefix(rule.Path, alias.Target+"/"); ok {
@@ -128,8 +128,15 @@ func mounts(spec *sandbox.Spec) (opts []string) {
 			}
 		}
 	}
+	if spec.Alias.Path != "" {
+		mountAgain(spec.Alias)
+	}
 	for _, link := range spec.Links {
-		opts = append(opts, "--symlink", link.Target, link.Path)
+		if link == spec.ShortScratch {
+			mountAgain(link) // so that TMPDIR is short for programs that resolve links too
+		} else {
+			opts = append(opts, "--symlink", link.Target, link.Path)
+		}
 	}
 	for _, path := range seal {
 		opts = append(opts, "--remount-ro", path)

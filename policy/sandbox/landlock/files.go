@@ -67,13 +67,16 @@ func below(dir string) func(path string) bool {
 }
 
 // readAround grants a tree less its hidden paths, by granting what lies beside
-// them. The directories on the way get nothing, and so cannot be listed.
+// them. The directories on the way cannot be listed if that would open a hidden one.
 func readAround(tree string, hidden []string) (grants []grant) {
 	if slices.Contains(hidden, tree) {
 		return nil
 	}
 	if !slices.ContainsFunc(hidden, below(tree)) {
 		return []grant{{tree, readRights}}
+	}
+	if !slices.ContainsFunc(hidden, func(path string) bool { return below(tree)(path) && !isFile(path) }) {
+		grants = append(grants, grant{tree, ll.AccessFSReadDir})
 	}
 	entries, _ := os.ReadDir(tree) // what cannot be listed stays closed
 	for _, entry := range entries {
@@ -82,6 +85,11 @@ func readAround(tree string, hidden []string) (grants []grant) {
 		}
 	}
 	return grants
+}
+
+func isFile(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // restrictFiles confines the calling thread. It names the rights exactly, since

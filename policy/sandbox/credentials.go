@@ -1,0 +1,83 @@
+package sandbox
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// settingsDepth is how many levels of a directory of settings are searched.
+const settingsDepth = 3
+
+// credentialFiles lists where, in an installation, package managers keep
+// passwords and tokens. Commands get the rest of these settings in another way.
+func credentialFiles() []string {
+	return []string{
+		".env", ".netrc", ".git-credentials", ".git/config", "credentials", "credentials.toml",
+		".npmrc", "etc/npmrc", "pip.conf", "etc/pip.conf", ".pypirc", "etc/gemrc",
+		".condarc", "condarc", ".mambarc", "condarc.d", "conda-meta/state",
+		"settings.xml", "conf/settings.xml", "gradle.properties",
+	}
+}
+
+// guard notes a directory that commands may see, so that its credentials are hidden.
+func (r *Runner) guard(prefix string) {
+	if slices.Contains(r.found.prefixes, prefix) {
+		return
+	}
+	r.found.prefixes = append(r.found.prefixes, prefix)
+	r.found.closed = slices.Concat(r.found.closed, closedIn(prefix, 1),
+		closedIn(filepath.Join(prefix, "etc"), settingsDepth), closedIn(filepath.Join(prefix, "conf"), settingsDepth))
+}
+
+// closedIn lists what is closed to other users in dir, to the given depth, but
+// for programs. Where nothing is open that is the owner's umask, and marks no secret.
+func closedIn(dir string, depth int) (closed []string) {
+	entries, _ := os.ReadDir(dir) // what cannot be listed is closed already
+	var here []string
+	anyOpen := false
+	for _, entry := range entries {
+		if entry.Type() == fs.ModeSymlink {
+			continue
+		}
+		info, err := entry.Info()
+		if err != nil {
+			continue
+		}
+		path := filepath.Join(dir, entry.Name())
+		open := info.Mode()&0o004 != 0
+		anyOpen = anyOpen || open
+		switch {
+		case !open && (info.IsDir() || info.Mode()&0o100 == 0):
+			here = append(here, path)
+		case info.IsDir() && depth > 1:
+			closed = append(closed, closedIn(path, depth-1)...)
+		}
+	}
+	if anyOpen {
+		closed = append(closed, here...)
+	}
+	return closed
+}
+
+// hideCredentials takes them out of the read-only trees of v, unless one was
+// asked for by name. It looks for each command, since a login may come at any time.
+func (r *Runner) hideCredentials(v *view) {
+	paths := slices.Clone(r.found.closed)
+	names := credentialFiles()
+	for _, prefix := range r.found.prefixes {
+		for _, name := range names {
+			if path := prefix + "/" + name; exists(path) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	for _, path := range paths {
+		file := trace(path)
+		asked := slices.ContainsFunc(r.read, func(tree route) bool { return tree.resolved == file.resolved })
+		if !asked && !v.planted(file) && v.at(file.resolved) == ReadOnly {
+			v.hideTree(file.resolved)
+		}
+	}
+}

@@ -1,0 +1,156 @@
+package sandbox
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A scanner applies one rule: a program brings the installation that it belongs to.
+type scanner struct {
+	*Runner
+	seen map[string]bool // the directories of programs that have been dealt with
+}
+
+// addPrograms adds the installation of a directory of programs, and the
+// programs that its links lead to, if every user may read and run them.
+func (s scanner) addPrograms(dir route) {
+	s.addInstallation(dir, dir.resolved)
+	if within(dir.resolved, "/usr/bin") || within(dir.resolved, "/usr/sbin") {
+		// Thousands of links, into trees that are shown anyway. Those to a JDK may lead out.
+		s.addLinkedProgram(filepath.Join(dir.name, "java"))
+		return
+	}
+	s.guard(dir.resolved)
+	entries, _ := os.ReadDir(dir.resolved) // a directory that cannot be listed offers none
+	for _, entry := range entries {
+		if entry.Type() == fs.ModeSymlink {
+			s.addLinkedProgram(filepath.Join(dir.name, entry.Name()))
+		}
+	}
+}
+
+func (s scanner) addLinkedProgram(path string) {
+	program := trace(path)
+	if info, err := os.Stat(program.resolved); err != nil || !info.Mode().IsRegular() || info.Mode()&0o005 != 0o005 {
+		return
+	}
+	s.tools = append(s.tools, program)
+	if parent, _, ok := strings.Cut(program.resolved, "/node_modules/"); ok {
+		s.addTree(program.to(parent + "/node_modules")) // a package needs those beside it
+	} else {
+		s.addInstallation(program, filepath.Dir(program.resolved))
+	}
+}
+
+// addInstallation adds what belongs with the programs in bin, which was reached by via.
+//
+// The directory above bin may be anything, such as a home or a project. So it
+// is shown whole only if it is known to be a toolchain's alone.
+func (s scanner) addInstallation(via route, bin string) {
+	if s.seen[bin] {
+		if len(via.links) > 0 {
+			s.tools = append(s.tools, via) // another name for it
+		}
+		return
+	}
+	s.seen[bin] = true
+	root := filepath.Dir(bin)
+	switch {
+	case slices.ContainsFunc(s.private, func(private string) bool { return within(private, root) }):
+	case within(root, "/usr"):
+		s.guard(root)
+	case isManager(root), isToolchain(root) && !isProject(root):
+		s.addTree(via.to(root))
+	case exists(root, "pyvenv.cfg"):
+		s.addParts(via, root)
+		s.addBasePython(root)
+	case isPrefix(bin) && !s.inProject(root):
+		s.addParts(via, root)
+	}
+}
+
+// addTree shows a tree, less the credentials in it and in the installations that it manages.
+func (r *Runner) addTree(tree route) {
+	r.tools = append(r.tools, tree)
+	if slices.Contains(r.found.prefixes, tree.resolved) {
+		return
+	}
+	r.guard(tree.resolved)
+	for _, pattern := range []string{"envs/*", "versions/*", "installs/*/*", "tools/image/*/*", "cpython-*"} {
+		for _, prefix := range glob(tree.resolved, pattern) {
+			r.guard(realPath(prefix))
+		}
+	}
+}
+
+// addParts shows those entries of root that installations have by convention.
+func (s scanner) addParts(via route, root string) {
+	s.guard(root)
+	for _, name := range []string{
+		"bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share", "etc", "conf",
+		"pyvenv.cfg", "boot", "build.txt", "Cellar", "opt", "Homebrew", // of Python, Maven, Kotlin and Homebrew
+	} {
+		for _, part := range follow(filepath.Join(root, name)) {
+			if within(part.resolved, root) {
+				part.links = slices.Concat(via.links, part.links)
+				s.tools = append(s.tools, part)
+			}
+		}
+	}
+}
+
+// addBasePython adds the Python from which a virtual environment was made.
+func (s scanner) addBasePython(venv string) {
+	home := readINI(filepath.Join(venv, "pyvenv.cfg"))["home"]
+	// The environment may be in a checkout, where commands choose what it names.
+	for _, bin := range follow(under(home), filepath.Dir(realPath(filepath.Join(venv, "bin", "python")))) {
+		if len(glob(filepath.Dir(bin.resolved), "lib/*/os.py")) > 0 {
+			s.tools = append(s.tools, bin)
+			s.addInstallation(bin, bin.resolved)
+		}
+	}
+	s.addLinkedProgram(filepath.Join(venv, "bin", "python"))
+}
+
+// isManager recognizes pyenv, asdf and their like.
+func isManager(dir string) bool {
+	return isDir(dir, "shims") && (isDir(dir, "versions") || isDir(dir, "installs"))
+}
+
+// isToolchain recognizes conda, Go, Lean, a JDK and an opam switch, which keep
+// files outside the conventional directories.
+func isToolchain(dir string) bool {
+	return isDir(dir, "conda-meta") || isDir(dir, "pkg", "tool") ||
+		isDir(dir, "lib", "lean") && isDir(dir, "include", "lean") ||
+		exists(dir, "release") && exists(dir, "bin", "java") || isDir(dir, ".opam-switch")
+}
+
+func isPrefix(bin string) bool {
+	name := filepath.Base(bin)
+	return (name == "bin" || name == "sbin") && holdsAny(filepath.Dir(bin), "lib", "lib64", "libexec", "share")
+}
+
+func isProject(dir string) bool {
+	return holdsAny(dir, ".git", ".hg", ".jj", ".env", "go.mod", "Cargo.toml", "package.json", "pyproject.toml", "Gemfile", "pom.xml")
+}
+
+// inProject reports whether dir is a part of someone's sources, whose lib is no
+// toolchain's. Version managers are git clones too, and a home may be one.
+func (r *Runner) inProject(dir string) bool {
+	for ; dir != "/" && !slices.Contains(r.private, dir); dir = filepath.Dir(dir) {
+		if isManager(dir) || exists(dir, "nvm.sh") {
+			return false
+		}
+		if isProject(dir) {
+			return true
+		}
+	}
+	return false
+}
+
+func holdsAny(dir string, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return exists(dir, name) })
+}
