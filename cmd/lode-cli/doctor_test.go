@@ -1,10 +1,13 @@
 package main
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 )
 
 func TestDoctorSeesAVendorsKey(t *testing.T) {
@@ -39,5 +42,25 @@ func TestDoctorReportHasNoSecretAndNoHome(t *testing.T) {
 		if strings.Contains(card, "hush") || strings.Contains(card, filepath.Dir(u.home)) {
 			t.Errorf("the card gives something away:\n%s", card)
 		}
+	}
+}
+
+func TestDoctorTriesTheProjectsToolchains(t *testing.T) {
+	sandboxtest.Need(t, "bwrap")
+	u := newUser(t)
+	bin := u.TempDir()
+	for path, content := range map[string]string{
+		bin + "/go":    "#!/bin/sh\necho go 1",
+		bin + "/cargo": "#!/bin/sh\ncat " + u.write("{}"),
+		bin + "/npm":   "#!/bin/sh\nexit 1",
+
+		u.home + "/go.mod": "", u.home + "/Cargo.toml": "", u.home + "/package.json": "",
+	} {
+		u.must(os.WriteFile(path, []byte(content), 0o700))
+	}
+	u.setenv("PATH="+bin+":/usr/bin:/bin", "LODE_MODEL_NAME=claude-sonnet-5-5", "ANTHROPIC_API_KEY=k", "LODE_CHECK_COMMAND=true")
+	out := u.lode("doctor").exits(0).prints("ok       go        go 1", "cargo runs on the host but not in the sandbox", "npm does not run").stdout.String()
+	if strings.Contains(out, "python") {
+		t.Errorf("the project has no Python:\n%s", out)
 	}
 }

@@ -35,8 +35,8 @@ func (r *Runner) guard(prefix string) {
 // for programs. Where nothing is open that is the owner's umask, and marks no secret.
 func closedIn(dir string, depth int) (closed []string) {
 	entries, _ := os.ReadDir(dir) // what cannot be listed is closed already
-	var here []string
-	anyOpen := false
+	var files, dirs []string
+	var anyOpen, openDir bool
 	for _, entry := range entries {
 		if entry.Type() == fs.ModeSymlink {
 			continue
@@ -47,16 +47,21 @@ func closedIn(dir string, depth int) (closed []string) {
 		}
 		path := filepath.Join(dir, entry.Name())
 		open := info.Mode()&0o004 != 0
-		anyOpen = anyOpen || open
+		anyOpen, openDir = anyOpen || open, openDir || open && info.IsDir()
 		switch {
-		case !open && (info.IsDir() || info.Mode()&0o100 == 0):
-			here = append(here, path)
+		case !open && info.IsDir():
+			dirs = append(dirs, path)
+		case !open && info.Mode()&0o100 == 0 && entry.Name() != "pyvenv.cfg":
+			files = append(files, path)
 		case info.IsDir() && depth > 1:
 			closed = append(closed, closedIn(path, depth-1)...)
 		}
 	}
 	if anyOpen {
-		closed = append(closed, here...)
+		closed = append(closed, files...)
+	}
+	if openDir {
+		closed = append(closed, dirs...)
 	}
 	return closed
 }

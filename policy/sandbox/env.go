@@ -71,8 +71,11 @@ func (r *Runner) commandEnv(scratch, short string, extra []string) environ {
 	env["HOME"] = scratch
 	env["TMPDIR"] = filepath.Join(short, scratchTmp)
 	env["ELAN_HOME"] = filepath.Join(scratch, scratchElan)
-	r.tellJava(env)
+	if r.found.pyenv {
+		env["PYENV_HOOK_PATH"] = filepath.Join(scratch, pyenvHooks)
+	}
 	maps.Copy(env, parseEnviron(extra))
+	r.tellJava(env)
 	return env
 }
 

@@ -24,7 +24,7 @@ func (r *Runner) findGo() {
 		r.tools = append(r.tools, trace(cache))
 	}
 	r.env["GOFLAGS"] = "-modcacherw" // or a scratch directory could not be deleted
-	if !r.network {
+	if !r.online() {
 		r.env["GOPROXY"] = "off"
 		if shared {
 			r.env["GOMODCACHE"] = cache

@@ -1,7 +1,9 @@
 package sandbox
 
 import (
+	"cmp"
 	"encoding/xml"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -76,12 +78,23 @@ func (r *Runner) findJava() {
 	}
 }
 
-// tellJava repeats env's settings as system properties: Java reads neither HOME nor TMPDIR.
+// tellJava repeats env's settings as system properties: Java reads none of
+// HOME, TMPDIR and the proxy variables.
 func (r *Runner) tellJava(env environ) {
 	if !r.found.java {
 		return
 	}
 	options := []string{javaProperty("user.home", env["HOME"]), javaProperty("java.io.tmpdir", env["TMPDIR"])}
+	for _, scheme := range []string{"http", "https"} {
+		if proxy, err := url.Parse(cmp.Or(env[scheme+"_proxy"], env[strings.ToUpper(scheme)+"_PROXY"])); err == nil && proxy.Port() != "" {
+			options = append(options, javaProperty(scheme+".proxyHost", proxy.Hostname()), javaProperty(scheme+".proxyPort", proxy.Port()))
+		}
+	}
+	if len(options) > 2 {
+		direct := strings.NewReplacer(",.", "|*.", ",", "|", "::1", "[::1]", " ", "").Replace("," + cmp.Or(env["no_proxy"], env["NO_PROXY"]))
+		options = append(options, javaProperty("http.nonProxyHosts", direct[1:]),
+			"-Daether.connector.http.useSystemProperties=true") // or Maven 3.9 would ignore them
+	}
 	env["JAVA_TOOL_OPTIONS"] = strings.TrimSpace(strings.Join(options, " ") + " " + env["JAVA_TOOL_OPTIONS"])
 }
 

@@ -36,6 +36,7 @@ func (r *Runner) findNpm() {
 			npmrc.WriteString(option + "=" + value + "\n")
 		}
 	}
+	r.passRegistries("COREPACK_NPM_REGISTRY", "YARN_NPM_REGISTRY_SERVER")
 	r.giveFile(".npmrc", npmrc.String())
 	for _, option := range slices.Sorted(maps.Keys(variables)) {
 		if value := r.npmSetting(option, variables[option]); value != "" {

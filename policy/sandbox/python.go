@@ -6,12 +6,22 @@ import (
 	"strings"
 )
 
-const pypi = "https://pypi.org/simple"
+const (
+	pypi = "https://pypi.org/simple"
+	// pyenvHooks is PYENV_HOOK_PATH, relative to the scratch directory.
+	pyenvHooks = ".pyenv-hooks"
+	// After pip install, pyenv rewrites its shims. They are read-only, so pip would seem to fail.
+	skipRehash = "pyenv-rehash() { :; }\nexport -f pyenv-rehash\n"
+)
 
 func (r *Runner) findPython() {
 	if r.has("python3", "python", "pip") {
 		r.findPip()
 		r.findUserPackages()
+	}
+	r.found.pyenv = r.has("pyenv", "../libexec/pyenv") // its shims may be on PATH without it
+	if r.found.pyenv {
+		r.giveFile(pyenvHooks+"/exec/skip-rehash.bash", skipRehash)
 	}
 	if r.has("uv") {
 		r.findUv()

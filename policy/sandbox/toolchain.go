@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/lode-agent/lode/policy/egress"
 )
@@ -15,11 +14,11 @@ const defaultPath = "/usr/local/bin:/usr/bin:/bin"
 
 // An inventory is what a runner knows of the host's toolchains, beside the trees that it shows.
 type inventory struct {
-	prefixes   []string          // real paths of the directories in which to look for credentials
-	closed     []string          // what only its owner can read in them
-	files      map[string]string // settings for each session's HOME, by path from there
-	registries []egress.Target
-	java       bool
+	prefixes    []string          // real paths of the directories in which to look for credentials
+	closed      []string          // what only its owner can read in them
+	files       map[string]string // settings for each session's HOME, by path from there
+	registries  []egress.Target
+	java, pyenv bool
 }
 
 // findToolchains works out what the programs on the host's PATH need.
@@ -165,8 +164,7 @@ func (r *Runner) findLake() {
 	if !r.has("lake") {
 		return
 	}
-	own := r.passRegistries("RESERVOIR_API_URL", "RESERVOIR_API_BASE_URL")
-	if strings.TrimSpace(own) == "" {
+	if r.passRegistries("RESERVOIR_API_URL", "RESERVOIR_API_BASE_URL") == "" {
 		r.useRegistries("https://reservoir.lean-lang.org https://github.com https://release-assets.githubusercontent.com")
 	}
 }

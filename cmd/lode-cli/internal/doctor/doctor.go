@@ -42,8 +42,8 @@ const (
 	patience           = 30 * time.Second
 )
 
-// Examine reports on git, the sandbox, Lake, the model's settings and the state
-// directory. It makes no state directory, and calls no model unless asked to.
+// Examine reports on git, the sandbox, Lake, the project's toolchains, the model's
+// settings and the state directory. It makes no state directory, and calls no model unless asked to.
 func Examine(ctx context.Context, environ []string, model Model) []Finding {
 	// Each part sees the other's variables as unset, so that one fault hides no other.
 	machine, warnings, err := writer.FromEnv(ctx, WithoutModels(environ))
@@ -59,7 +59,8 @@ func Examine(ctx context.Context, environ []string, model Model) []Finding {
 	if machine.CheckCommand != "" && builder.Verdict == Missing {
 		builder = Finding{Note, "lake", "it does not run here, and is not needed while LODE_CHECK_COMMAND is set"}
 	}
-	return append(findings, builder,
+	findings = slices.Concat(findings, []Finding{builder}, toolchains(ctx, machine.Sandbox, environ))
+	return append(findings,
 		judge("model")(model.examine(ctx, append(slices.Clip(environ), "LODE_SANDBOX=none"))),
 		judge("state")(stateDir(machine.Dir)))
 }
@@ -97,36 +98,6 @@ func confinement(info sandbox.Info) []Finding {
 		findings = append(findings, Finding{Note, "sandbox", gap})
 	}
 	return findings
-}
-
-// lake runs Lake as a session would, since being on the PATH is not enough.
-func lake(ctx context.Context, runner *sandbox.Runner) (string, error) {
-	dir, err := os.MkdirTemp("", "lode-doctor-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(dir)
-	mounts := sandbox.Mounts{Dir: filepath.Join(dir, "work"), Scratch: filepath.Join(dir, "home")}
-	if err := errors.Join(os.Mkdir(mounts.Dir, 0o700), os.Mkdir(mounts.Scratch, 0o700)); err != nil {
-		return "", err
-	}
-	if pin, err := os.ReadFile("lean-toolchain"); err == nil { // elan may have this project's toolchain and no default
-		if err := os.WriteFile(filepath.Join(mounts.Dir, "lean-toolchain"), pin, 0o600); err != nil {
-			return "", err
-		}
-	}
-	out := sandbox.NewHead(500)
-	exit, err := runner.Box(mounts).Run(ctx, sandbox.Command{Args: []string{"lake", "--version"}, Stdout: out, Stderr: out, Timeout: patience})
-	switch {
-	case errors.Is(err, exec.ErrNotFound):
-		return "", errors.New("not on the PATH: install Lean with elan (https://lean-lang.org/install), and add its bin directory to the PATH")
-	case err != nil:
-		return "", err
-	case exit != sandbox.Exit{}:
-		return "", fmt.Errorf("it does not run in the sandbox (%s): with elan, run `elan default stable`; "+
-			"otherwise add Lean's directory to LODE_SANDBOX_READ", oneLine(out.String()))
-	}
-	return oneLine(out.String()), nil
 }
 
 // stateDir writes in dir or, if that is yet to be made, in the directory that would hold it.
