@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"syscall"
 )
 
 // settingsDepth is how many levels of a directory of settings are searched.
@@ -19,6 +21,22 @@ func credentialFiles() []string {
 		".condarc", "condarc", ".mambarc", "condarc.d", "conda-meta/state",
 		"settings.xml", "conf/settings.xml", "gradle.properties",
 	}
+}
+
+// credentialsIn lists those of credentialFiles that prefix has.
+func credentialsIn(prefix string) (paths []string) {
+	// One listing costs less than a look for each. Without one, all are looked for.
+	var top []string
+	if dir, err := os.OpenFile(prefix, os.O_RDONLY|syscall.O_DIRECTORY, 0); err == nil {
+		top, _ = dir.Readdirnames(-1)
+		dir.Close()
+	}
+	for _, name := range credentialFiles() {
+		if first, _, _ := strings.Cut(name, "/"); (top == nil || slices.Contains(top, first)) && exists(prefix, name) {
+			paths = append(paths, filepath.Join(prefix, name))
+		}
+	}
+	return paths
 }
 
 // guard notes a directory that commands may see, so that its credentials are hidden.
@@ -70,13 +88,8 @@ func closedIn(dir string, depth int) (closed []string) {
 // asked for by name. It looks for each command, since a login may come at any time.
 func (r *Runner) hideCredentials(v *view) {
 	paths := slices.Clone(r.found.closed)
-	names := credentialFiles()
 	for _, prefix := range r.found.prefixes {
-		for _, name := range names {
-			if path := prefix + "/" + name; exists(path) {
-				paths = append(paths, path)
-			}
-		}
+		paths = append(paths, credentialsIn(prefix)...)
 	}
 	for _, path := range paths {
 		file := trace(path)

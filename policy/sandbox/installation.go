@@ -23,7 +23,15 @@ func (s scanner) addPrograms(dir route) {
 		s.addLinkedProgram(filepath.Join(dir.name, "java"))
 		return
 	}
-	s.guard(dir.resolved)
+	switch filepath.Base(dir.resolved) {
+	case "shims": // hundreds of generated scripts
+	case "bin", "sbin":
+		if !isToolchain(filepath.Dir(dir.resolved)) {
+			s.found.closed = append(s.found.closed, closedIn(dir.resolved, 1)...)
+		}
+	default: // it may be a project's own directory
+		s.guard(dir.resolved)
+	}
 	entries, _ := os.ReadDir(dir.resolved) // a directory that cannot be listed offers none
 	for _, entry := range entries {
 		if entry.Type() == fs.ModeSymlink {
@@ -61,7 +69,7 @@ func (s scanner) addInstallation(via route, bin string) {
 	switch {
 	case slices.ContainsFunc(s.private, func(private string) bool { return within(private, root) }):
 	case within(root, "/usr"):
-		s.guard(root)
+		s.guard(root) // it is shown anyway
 	case isManager(root), isToolchain(root) && !isProject(root):
 		s.addTree(via.to(root))
 	case exists(root, "pyvenv.cfg"):

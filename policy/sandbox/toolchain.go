@@ -99,7 +99,7 @@ func (s scanner) addManagers() {
 
 // languageSettings matches the directories of /etc to which distributions move
 // a part of a toolchain. To find them by the links in /usr would take seconds.
-var languageSettings = regexp.MustCompile(`^(java.*|maven|gradle|groovy|scala.*|python3\.\d+|pypy.*|perl|php.*|R|ghc.*|mono|julia|` +
+var languageSettings = regexp.MustCompile(`^(java.*|maven|gradle|groovy|scala.*|python3\.\d+|pypy.*|php.*|R|ghc.*|mono|julia|` +
 	`octave.*|racket|clojure|erlang|tcltk|texmf|groff|fonts|ImageMagick.*)$`)
 
 func (r *Runner) addSystemSettings() {
