@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -32,11 +33,28 @@ func credentialsIn(prefix string) (paths []string) {
 		dir.Close()
 	}
 	for _, name := range credentialFiles() {
-		if first, _, _ := strings.Cut(name, "/"); (top == nil || slices.Contains(top, first)) && exists(prefix, name) {
+		if first, _, _ := strings.Cut(name, "/"); (top == nil || slices.Contains(top, first)) && exists(prefix, name) && !harmless(prefix, name) {
 			paths = append(paths, filepath.Join(prefix, name))
 		}
 	}
 	return paths
+}
+
+var (
+	plainNpmrc = regexp.MustCompile(`^(\s*(registry|prefix|cafile) *=[^@?\n]*\n?)+\s*$`)
+	gitSecret  = regexp.MustCompile(`(?i)@|header|credential`)
+)
+
+// harmless recognizes two files that many machines have, and few with a secret.
+// Each hidden path slows every command's start.
+func harmless(prefix, name string) bool {
+	switch name {
+	case "etc/npmrc":
+		return plainNpmrc.MatchString(readSettings(filepath.Join(prefix, name)))
+	case ".git/config":
+		return !gitSecret.MatchString(readSettings(filepath.Join(prefix, name)))
+	}
+	return false
 }
 
 // guard notes a directory that commands may see, so that its credentials are hidden.

@@ -25,7 +25,7 @@ func TestAProgramBringsItsInstallationAndNoSecret(t *testing.T) {
 		"home/.nvm/versions/node/v1/lib/node_modules/npm/bin/cli": program,
 		"home/.nvm/versions/node/v1/lib/node_modules/npm/lib/a":   "shown",
 		"home/.nvm/versions/node/v1/include/node.h":               "shown",
-		"home/.nvm/versions/node/v1/etc/npmrc":                    "secret",
+		"home/.nvm/versions/node/v1/etc/npmrc":                    "prefix=/a\n_authToken=secret",
 
 		"home/.local/bin/tsc":                       "-> ../lib/node_modules/ts/tsc",
 		"home/.local/lib/node_modules/ts/tsc":       program,
@@ -45,7 +45,7 @@ func TestAProgramBringsItsInstallationAndNoSecret(t *testing.T) {
 		"home/.cargo/config.toml":              "[registry]\ntoken = 'secret'",
 		"home/.rustup/toolchains/stable/lib/a": "shown",
 
-		"home/.asdf/shims/ruby": program, "home/.asdf/.git/config": "secret",
+		"home/.asdf/shims/ruby": program, "home/.asdf/.git/config": "url = https://me@git.test/secret",
 		"home/.asdf/installs/node/1/lib/a": "shown", "home/.asdf/installs/node/1/etc/npmrc": "secret",
 		"conda/conda-meta/history": "shown", "conda/condabin/conda": program,
 		"conda/.condarc": "secret", "conda/envs/a/.condarc": "secret", "conda/closed": "secret",

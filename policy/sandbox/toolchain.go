@@ -100,7 +100,7 @@ func (s scanner) addManagers() {
 // languageSettings matches the directories of /etc to which distributions move
 // a part of a toolchain. To find them by the links in /usr would take seconds.
 var languageSettings = regexp.MustCompile(`^(java.*|maven|gradle|groovy|scala.*|python3\.\d+|pypy.*|php.*|R|ghc.*|mono|julia|` +
-	`octave.*|racket|clojure|erlang|tcltk|texmf|groff|fonts|ImageMagick.*)$`)
+	`octave.*|racket|clojure|erlang|tcltk|texmf|fonts|ImageMagick.*)$`)
 
 func (r *Runner) addSystemSettings() {
 	entries, _ := os.ReadDir("/etc") // if it cannot be listed, neither can commands
