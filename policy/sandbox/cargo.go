@@ -71,9 +71,8 @@ func (r *Runner) findCargo() {
 	settings.HTTP.CAInfo = directory(cmp.Or(r.host["CARGO_HTTP_CAINFO"], settings.HTTP.CAInfo))
 	giveTOML(r, ".cargo/config.toml", settings)
 
-	// Cargo also reads .cargo in each directory above a project, and stops at a file
-	// that it can see but not open. Only a back end with mounts makes files vanish.
-	if !r.backend.Info().Alias && !cargoSecret.MatchString(readSettings(file)) {
+	// Cargo also reads .cargo in each directory above a project.
+	if r.seesClosedFiles() && !cargoSecret.MatchString(readSettings(file)) {
 		r.showPath(file)
 	}
 }

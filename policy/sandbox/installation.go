@@ -11,16 +11,14 @@ import (
 // A scanner applies one rule: a program brings the installation that it belongs to.
 type scanner struct {
 	*Runner
-	seen map[string]bool // the directories of programs that have been dealt with
+	seen map[string][]route // for each directory of programs, the trees that it has brought
 }
 
-// addPrograms adds the installation of a directory of programs, and the
-// programs that its links lead to, if every user may read and run them.
+// addPrograms adds the programs that the links in dir lead to, and has the credentials in dir hidden.
 func (s scanner) addPrograms(dir route) {
-	s.addInstallation(dir, dir.resolved)
 	if within(dir.resolved, "/usr/bin") || within(dir.resolved, "/usr/sbin") {
 		// Thousands of links, into trees that are shown anyway. Those to a JDK may lead out.
-		s.addLinkedProgram(filepath.Join(dir.name, "java"))
+		s.addLinkedProgram(dir, "java")
 		return
 	}
 	switch filepath.Base(dir.resolved) {
@@ -35,17 +33,21 @@ func (s scanner) addPrograms(dir route) {
 	entries, _ := os.ReadDir(dir.resolved) // a directory that cannot be listed offers none
 	for _, entry := range entries {
 		if entry.Type() == fs.ModeSymlink {
-			s.addLinkedProgram(filepath.Join(dir.name, entry.Name()))
+			s.addLinkedProgram(dir, entry.Name())
 		}
 	}
 }
 
-func (s scanner) addLinkedProgram(path string) {
-	program := trace(path)
+// addLinkedProgram takes only a program that every user may read and run.
+func (s scanner) addLinkedProgram(dir route, name string) {
+	program := trace(filepath.Join(dir.name, name))
 	if info, err := os.Stat(program.resolved); err != nil || !info.Mode().IsRegular() || info.Mode()&0o005 != 0o005 {
 		return
 	}
 	s.tools = append(s.tools, program)
+	if slices.ContainsFunc(s.seen[dir.resolved], func(tree route) bool { return within(program.resolved, tree.resolved) }) {
+		return // Homebrew has hundreds
+	}
 	if parent, _, ok := strings.Cut(program.resolved, "/node_modules/"); ok {
 		s.addTree(program.to(parent + "/node_modules")) // a package needs those beside it
 	} else {
@@ -58,14 +60,14 @@ func (s scanner) addLinkedProgram(path string) {
 // The directory above bin may be anything, such as a home or a project. So it
 // is shown whole only if it is known to be a toolchain's alone.
 func (s scanner) addInstallation(via route, bin string) {
-	if s.seen[bin] {
+	if _, ok := s.seen[bin]; ok {
 		if len(via.links) > 0 {
 			s.tools = append(s.tools, via) // another name for it
 		}
 		return
 	}
-	s.seen[bin] = true
-	root := filepath.Dir(bin)
+	s.seen[bin] = nil // the scan may come back here
+	root, before := filepath.Dir(bin), len(s.tools)
 	switch {
 	case slices.ContainsFunc(s.private, func(private string) bool { return within(private, root) }):
 	case within(root, "/usr"):
@@ -78,6 +80,7 @@ func (s scanner) addInstallation(via route, bin string) {
 	case isPrefix(bin) && !s.inProject(root):
 		s.addParts(via, root)
 	}
+	s.seen[bin] = slices.Clone(s.tools[before:])
 }
 
 // addTree shows a tree, less the credentials in it and in the installations that it manages.
@@ -120,7 +123,7 @@ func (s scanner) addBasePython(venv string) {
 			s.addInstallation(bin, bin.resolved)
 		}
 	}
-	s.addLinkedProgram(filepath.Join(venv, "bin", "python"))
+	s.addLinkedProgram(trace(filepath.Join(venv, "bin")), "python")
 }
 
 // isManager recognizes pyenv, asdf and their like.

@@ -1,6 +1,7 @@
 package sandbox_test
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -142,5 +143,30 @@ func TestTheHostsToolchainsRun(t *testing.T) {
 			sh(t, box, `python3 -c 'import multiprocessing as m; m.Lock()'; test "$(realpath "$TMPDIR")" = "$TMPDIR"`)
 		}
 		equal(t, sh(t, box, `export HOME=$(mktemp -d); git config --global a.b c; git config a.b; ls -A ~`), "c\n.gitconfig")
+	})
+}
+
+func TestACheckoutOnPathChoosesNothingThatIsShown(t *testing.T) {
+	root := tree(t, map[string]string{
+		"project/bin/a": "-> $ROOT/installed/bin/a", "installed/bin/a": "#!/bin/sh", "installed/lib/a": "",
+		"project/bin/b": "-> $ROOT/other/bin/b", "other/bin/b": "#!/bin/sh", "other/lib/b": "",
+		"project/pyvenv.cfg": "", "project/pip.conf": "",
+	})
+	onEachBackEnd(t, func(t *testing.T, b sandbox.Backend) {
+		box := newBox(t, b, root+"/project", sandbox.Options{Environ: []string{"PATH=" + root + "/project/bin:" + root + "/installed/bin:" + systemPath}})
+		equal(t, sh(t, box, `cat pip.conf "$1/installed/lib/a"; cat "$1/other/lib/b" || echo closed`, root), "closed")
+	})
+}
+
+// The default state directory is below HOME, and Cargo reads .cargo in each directory above a project.
+func TestCargoRunsBelowAHomeWithSettings(t *testing.T) {
+	sandboxtest.Need(t, "cargo")
+	rustup := cmp.Or(os.Getenv("RUSTUP_HOME"), os.Getenv("HOME")+"/.rustup")
+	home := tree(t, map[string]string{
+		".cargo/config.toml": "[net]\nretry = 1",
+		"p/Cargo.toml":       "[package]\nname = 'a'\nversion = '0.1.0'", "p/src/lib.rs": "",
+	})
+	onEachBackEnd(t, func(t *testing.T, b sandbox.Backend) {
+		sh(t, newBox(t, b, home+"/p", sandbox.Options{Environ: []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "RUSTUP_HOME=" + rustup}}), `cargo check --offline`)
 	})
 }

@@ -129,7 +129,7 @@ func TestPackageManagersUseTheUsersRegistriesThroughTheProxy(t *testing.T) {
 		box := newBox(t, b, tree(t, project), sandbox.Options{Environ: environ, Proxy: true, Dialer: dialer})
 		for program, script := range map[string]string{
 			"go":    `go mod download; test -e ~/go/pkg/mod/dep.test/d@v1.0.0/d.go`,
-			"pip":   `pip install --disable-pip-version-check --target lib dep; test -e lib/dep.py`,
+			"pip":   `pip install --disable-pip-version-check --no-compile --target lib dep; test -e lib/dep.py`,
 			"npm":   `npm ci --no-audit --no-update-notifier; test -e node_modules/dep/package.json`,
 			"cargo": `cargo fetch; test -e ~/.cargo/registry/cache/*/dep-1.0.0.crate`,
 			"mvn":   `MAVEN_OPTS=-XX:TieredStopAtLevel=1 mvn -B validate; test -e ~/.m2/repository/g/dep/1/dep-1.pom`,

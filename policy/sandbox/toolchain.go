@@ -32,14 +32,18 @@ func (r *Runner) findToolchains() {
 	if home := r.elanHome(); home != "" {
 		dirs = append(dirs, filepath.Join(home, "bin"))
 	}
-	scan := scanner{Runner: r, seen: map[string]bool{}}
+	scan := scanner{Runner: r, seen: map[string][]route{}}
 	for _, dir := range follow(slices.DeleteFunc(dirs, func(dir string) bool { return !filepath.IsAbs(dir) })...) {
 		if !slices.ContainsFunc(r.path, func(seen route) bool { return seen.name == dir.name }) {
 			r.path = append(r.path, dir)
-			scan.addPrograms(dir)
+			scan.addInstallation(dir, dir.resolved)
 		}
 	}
 	scan.addNamedPrefixes()
+	// Links come last. One in a checkout is not trusted, so it must not be the only way to an installation.
+	for _, dir := range r.path {
+		scan.addPrograms(dir)
+	}
 	scan.addManagers()
 	r.addSystemSettings()
 	r.pass("PYENV_VERSION", "RBENV_VERSION", "NODENV_VERSION", "RUSTUP_TOOLCHAIN", "CONDA_DEFAULT_ENV",
@@ -102,7 +106,14 @@ func (s scanner) addManagers() {
 var languageSettings = regexp.MustCompile(`^(java.*|maven|gradle|groovy|scala.*|python3\.\d+|pypy.*|php.*|R|ghc.*|mono|julia|` +
 	`octave.*|racket|clojure|erlang|tcltk|texmf|fonts|ImageMagick.*)$`)
 
+// seesClosedFiles reports whether commands find files that they cannot open, which
+// stops programs that could do without them. Only a back end with mounts makes them vanish.
+func (r *Runner) seesClosedFiles() bool { return !r.backend.Info().Alias }
+
 func (r *Runner) addSystemSettings() {
+	if r.seesClosedFiles() {
+		r.tools = append(r.tools, follow("/etc/debian_version", "/etc/mime.types")...) // for Python
+	}
 	entries, _ := os.ReadDir("/etc") // if it cannot be listed, neither can commands
 	for _, entry := range entries {
 		if entry.IsDir() && languageSettings.MatchString(entry.Name()) {
