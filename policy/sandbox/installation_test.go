@@ -66,10 +66,10 @@ func TestAProgramBringsItsInstallationAndNoSecret(t *testing.T) {
 	root := tree(t, files)
 	must(t, os.Chmod(root+"/conda/closed", 0o600))
 	must(t, os.Chmod(root+"/opt/x/etc/x/closed", 0o640))
-	path := "PATH="
+	var path []string
 	for dir := range strings.FieldsSeq(`home/bin home/.nvm/versions/node/v1/bin home/.local/bin home/.cargo/bin home/.asdf/shims
 		conda/condabin maven/bin opt/x/bin app/bin app/tools/bin app/node_modules/.bin app/.venv/bin flat/bin`) {
-		path += filepath.Join(root, dir) + ":"
+		path = append(path, filepath.Join(root, dir))
 	}
 	var names, want []string
 	for name, content := range files {
@@ -84,7 +84,7 @@ func TestAProgramBringsItsInstallationAndNoSecret(t *testing.T) {
 	slices.Sort(want)
 
 	onEachBackEnd(t, func(t *testing.T, b sandbox.Backend) {
-		box := newBox(t, b, t.TempDir(), sandbox.Options{Environ: []string{"HOME=" + root + "/home", "JAVA_HOME=" + root + "/jdk", path + systemPath}})
+		box := newBox(t, b, t.TempDir(), sandbox.Options{Environ: []string{"HOME=" + root + "/home", "JAVA_HOME=" + root + "/jdk", "PATH=" + strings.Join(path, ":") + ":" + systemPath}})
 		got := sh(t, box, `cd "$1"; shift; for f; do if true <"$f"; then echo "$f"; fi; done`, append([]string{root}, names...)...)
 		equal(t, strings.Fields(got), want)
 		equal(t, sh(t, box, `echo $RUSTUP_HOME $JAVA_HOME; env | grep secret || grep -r secret ~ || ls "$1/maven/conf"`, root),
