@@ -17,19 +17,19 @@ import (
 
 func TestStoresRefuseWhatWouldBreakAJournal(t *testing.T) {
 	f := openStore(t, t.TempDir())
-	for _, store := range []store.Store{f.Store, memstore.New()} {
+	for _, s := range []store.Store{f.Store, memstore.New()} {
 		for _, id := range []store.Identity{{}, {ID: "../" + idOf(1)[3:]}, {ID: strings.Repeat("A", 32)}, {ID: idOf(1), Owner: "\xff"}} {
-			if _, err := store.Create(t.Context(), id, stepCommit(0)); !errors.Is(err, store.ErrInvalid) {
-				t.Errorf("%T: Create(%q): got %v", store, id, err)
+			if _, err := s.Create(t.Context(), id, stepCommit(0)); !errors.Is(err, store.ErrInvalid) {
+				t.Errorf("%T: Create(%q): got %v", s, id, err)
 			}
 		}
-		lease := f.hold(store.Create(t.Context(), store.Identity{ID: idOf(1)}, stepCommit(0)))
+		lease := f.hold(s.Create(t.Context(), store.Identity{ID: idOf(1)}, stepCommit(0)))
 		for _, c := range []store.Commit{
 			{Head: []byte("{\n}")}, {Head: []byte("[]")}, {Head: []byte{}},
 			{Records: []store.Record{{}}}, {Records: []store.Record{{Data: []byte("1\n")}}},
 		} {
 			if err := lease.Commit(t.Context(), c); !errors.Is(err, store.ErrInvalid) {
-				t.Errorf("%T: Commit(%+v): got %v", store, c, err)
+				t.Errorf("%T: Commit(%+v): got %v", s, c, err)
 			}
 		}
 	}
