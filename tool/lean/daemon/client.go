@@ -69,7 +69,7 @@ func (c *Client) Call(ctx context.Context, root, name string, arguments []byte) 
 	case err != nil:
 		return tool.Result{}, fmt.Errorf("the daemon ended during the call (%w); the next one starts another", err)
 	}
-	return tool.Result(answer), nil
+	return tool.Result{Content: answer.Content, IsError: answer.IsError, Structured: answer.Structured}, nil
 }
 
 // reach returns a connection to a daemon of this build.

@@ -169,7 +169,7 @@ func (s *server) answer(ctx context.Context, conn net.Conn) {
 	default:
 		result := s.call(ctx, conn, req)
 		_ = conn.SetWriteDeadline(time.Now().Add(patience))
-		_ = send(conn, reply(result)) // the client has gone
+		_ = send(conn, reply{result.Content, result.IsError, result.Structured}) // the client has gone
 	}
 }
 
