@@ -33,7 +33,7 @@ func (c *Client) Create(ctx context.Context, spec lode.Spec) (*Session, error) {
 	}
 	body, err := encode(spec.Message, withModel(spec.Fields, spec.Model), wire.Create{
 		Source: wire.Origin(spec.Source), Agent: optional(spec.Agent), Tools: spec.Allow.Names(),
-		Approve: spec.Approve, Budget: wire.Budget(spec.Budget),
+		Approve: spec.Approve, Hosts: spec.Hosts.Strings(), Attended: spec.Attended, Budget: wire.Budget(spec.Budget),
 		Message: spec.Message, Background: spec.Background, RequestKey: cmp.Or(spec.Key, rand.Text()),
 	})
 	if err != nil {
@@ -87,7 +87,8 @@ func (s *Session) Send(ctx context.Context, msg lode.Message) (queued bool, err 
 }
 
 // Update applies a change without a message. The server takes one only if it
-// narrows the session's tools or execution bounds, or sets its budget or model.
+// narrows the session's tools, hosts or execution bounds, or sets its budget,
+// its model or whether it is attended.
 func (s *Session) Update(ctx context.Context, change lode.Change) error {
 	_, err := s.post(ctx, change, wire.Message{Text: "(control only)", ControlOnly: true})
 	return err
@@ -95,6 +96,7 @@ func (s *Session) Update(ctx context.Context, change lode.Change) error {
 
 func (s *Session) post(ctx context.Context, change lode.Change, msg wire.Message) (queued bool, err error) {
 	msg.Agent, msg.Tools, msg.Budget = optional(change.Agent), change.Allow.Names(), wire.Budget(change.Budget)
+	msg.Hosts, msg.Attended = change.Hosts.Strings(), change.Attended
 	body, err := encode(msg.Text, withModel(change.Fields, change.Model), msg)
 	if err != nil {
 		return false, err
@@ -122,7 +124,7 @@ func (s *Session) Refresh(ctx context.Context, credentials lode.Fields) error {
 	return s.do(ctx, request{http.MethodPut, s.path("/credentials"), body, true})
 }
 
-// Answer answers the pending question with this id, and starts a run.
+// Answer answers the pending question with this id, and work goes on.
 func (s *Session) Answer(ctx context.Context, id, answer string) error {
 	body, err := encode(answer, nil, wire.Answer{ID: &id, Answer: &answer})
 	if err != nil {

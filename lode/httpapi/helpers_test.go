@@ -97,7 +97,7 @@ func (s *server) want(line, body string, status int, part string, header ...stri
 		s.Errorf("%s has no Retry-After", line)
 	}
 	route, _, _ := strings.Cut(anID.ReplaceAllString(line, "{id}"), "?")
-	method, path, _ := strings.Cut(route, " ")
+	method, path, _ := strings.Cut(strings.Replace(route, "grants/{id}", "grants/{grant}", 1), " ")
 	op := dig(s.doc, "paths", path, strings.ToLower(method))
 	if op == nil && status >= 400 {
 		return text

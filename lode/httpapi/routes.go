@@ -81,7 +81,7 @@ func routes() []route {
 		status: 200, response: eventTypes(), refusals: []int{400},
 	}, {
 		method: "POST", path: session + "/answer", serve: (*exchange).answer, startsWork: true,
-		name: "answerQuestion", summary: "Answer the pending question, which starts a run",
+		name: "answerQuestion", summary: "Answer the pending question, after which work goes on",
 		request: wire.Answer{}, status: 202, response: wire.Status{}, refusals: []int{409},
 	}, {
 		method: "POST", path: session + "/abort", serve: (*exchange).abort,
@@ -99,6 +99,22 @@ func routes() []route {
 		method: "GET", path: session + "/diff", serve: (*exchange).diff,
 		name: "getDiff", summary: "Get what the session has not published, as a unified diff",
 		status: 200, response: plainText, refusals: []int{409},
+	}, {
+		method: "GET", path: session + "/grants", serve: (*exchange).grants,
+		name: "listSessionGrants", summary: "List the grants that hold for a session: its owner's for the project, then its own",
+		status: 200, response: wire.Grants{},
+	}, {
+		method: "DELETE", path: session + "/grants/{grant}", serve: (*exchange).revoke,
+		name: "revokeSessionGrant", summary: "Revoke a grant of the session's, or of its owner's",
+		status: 200, response: wire.Revoked{}, refusals: []int{409},
+	}, {
+		method: "GET", path: "/v0/grants", serve: (*exchange).grants,
+		name: "listGrants", summary: "List the grants that the caller's sessions were given with the answer always, the oldest first",
+		status: 200, response: wire.Grants{},
+	}, {
+		method: "DELETE", path: "/v0/grants/{grant}", serve: (*exchange).revoke,
+		name: "revokeGrant", summary: "Revoke one of the caller's grants",
+		status: 200, response: wire.Revoked{},
 	}}
 }
 

@@ -36,7 +36,7 @@ type Message struct {
 // Answer answers the pending question.
 type Answer struct {
 	ID     *string `json:"id,omitzero" validate:"required" jsonschema:"required"`
-	Answer *string `json:"answer,omitzero" validate:"required" jsonschema:"required"`
+	Answer *string `json:"answer,omitzero" validate:"required" jsonschema:"required" jsonschema_description:"About a call or a host, it may also be no: REASON. If the question has prefixes in always, it may be always, or always: PREFIX."`
 }
 
 // Fork asks for a copy of a session.

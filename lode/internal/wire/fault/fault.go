@@ -33,6 +33,7 @@ var kinds = []Kind{
 	{lode.ErrCheckout, http.StatusBadGateway, "checkout"},
 	{lode.ErrInvalid, http.StatusBadRequest, "invalid"},
 	{lode.ErrNotFound, http.StatusNotFound, "not_found"},
+	{lode.ErrNoGrant, http.StatusNotFound, "no_grant"},
 	{lode.ErrConflict, http.StatusConflict, "conflict"},
 	{lode.ErrBusy, http.StatusConflict, "busy"},
 	{lode.ErrLimit, http.StatusTooManyRequests, "limit"},
