@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -65,7 +66,7 @@ func (s *service) joinNodes(ctx context.Context) error {
 
 func migrateCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "migrate", Short: "Copy the sessions of the state directory into LODE_DATABASE_URL", Args: noArguments,
+		Use: "migrate", Short: "Copy the sessions and grants of the state directory into LODE_DATABASE_URL", Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return migrate(cmd.Context(), os.Environ(), cmd.OutOrStdout())
 		},
@@ -97,15 +98,21 @@ func migrate(ctx context.Context, env environment, out io.Writer) error {
 	}
 	defer engine.Close()
 
-	var ids []string
+	var ids, owners []string
 	for status, err := range engine.List(ctx) {
 		if status.ID == "" {
 			return err
 		}
-		ids = append(ids, status.ID)
+		ids, owners = append(ids, status.ID), append(owners, status.Owner)
 	}
 	if len(ids) == 0 {
 		return fmt.Errorf("%s has no sessions: set LODE_WORKDIR to the old server's state directory", config.Dir)
+	}
+	slices.Sort(owners)
+	for _, owner := range slices.Compact(owners) {
+		if err := copyGrants(ctx, engine, owner, database, out); err != nil {
+			return fmt.Errorf("copy the grants of the owner %q: %w", owner, err)
+		}
 	}
 	failed := 0
 	for _, id := range slices.Backward(ids) { // the oldest first, which keeps the list's order
@@ -131,4 +138,30 @@ func copySession(ctx context.Context, engine *lode.Engine, id string, to lode.St
 		return "", err
 	}
 	return "copied", session.CopyTo(ctx, to)
+}
+
+// copyGrants passes over an owner who has sessions in the database, since they
+// may have revoked there what an earlier migration copied.
+func copyGrants(ctx context.Context, engine *lode.Engine, owner string, to *postgres.Store, out io.Writer) error {
+	grants, err := engine.Tenant(owner).Grants(ctx)
+	if err != nil || len(grants) == 0 {
+		return err
+	}
+	for _, err := range to.List(ctx, &owner) {
+		if err == nil {
+			fmt.Fprintf(out, "the grants of the owner %q are not copied, since that owner has sessions there already\n", owner)
+		}
+		return err
+	}
+	for _, grant := range grants {
+		data, err := json.Marshal(grant)
+		if err == nil {
+			err = to.PutGrant(ctx, owner, grant.ID, data)
+		}
+		if err != nil {
+			return err
+		}
+		fmt.Fprintln(out, "grant", grant.ID, "copied")
+	}
+	return nil
 }

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/postgres/postgrestest"
 	"github.com/lode-agent/lode/repo/repotest"
 )
@@ -33,6 +34,10 @@ func TestMigratedSessionMovesBetweenNodes(t *testing.T) {
 	s := alone.create(request)
 	before := s.run("write")
 	alone.stop(syscall.SIGTERM)
+	store, err := lode.NewFileStore(alone.dir)
+	must(t, err)
+	grant := strings.Repeat("a", 32)
+	must(t, store.PutGrant(t.Context(), "", grant, fmt.Appendf(nil, `{"id": %q, "host": "kept.test"}`, grant)))
 	migrate := func(dir string) string {
 		cmd := exec.Command(binary, "migrate")
 		cmd.Env = append(slices.Clip(alone.env), database, "LODE_WORKDIR="+dir)
@@ -41,13 +46,16 @@ func TestMigratedSessionMovesBetweenNodes(t *testing.T) {
 	}
 	contains(t, migrate(t.TempDir()), "has no sessions", "exit status 1")
 	contains(t, migrate(alone.dir), s.id+" copied\n<nil>")
-	contains(t, migrate(alone.dir), s.id+" is there already\n<nil>")
+	contains(t, migrate(alone.dir), "are not copied", s.id+" is there already\n<nil>")
 
 	a, b := start(t, database), start(t, database)
 	equal(t, "the log", s.via(b).settle(), before)
 	equal(t, "the key's session", a.create(request).id, s.id)
 	s.via(b).message(object{"text": "go on"})
 	s.via(a).awaitCommand()
+	contains(t, a.do("GET", "/v0/grants", nil).want(200).body, "kept.test")
+	b.do("DELETE", s.path("/grants/"+grant), nil).want(200)
+	a.do("DELETE", "/v0/grants/"+grant, nil).want(404)
 	contains(t, b.do("GET", s.path("/diff"), nil).want(200).body, "+kept")
 	stranger := b.request("POST", s.path("/abort"), nil)
 	stranger.Header.Del("Authorization")

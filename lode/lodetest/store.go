@@ -14,7 +14,8 @@ import (
 )
 
 // TestStore checks that a store keeps the contract of [lode.Store] and
-// [lode.Lease]. It calls open once for each subtest, for a new, empty store.
+// [lode.Lease], and of [lode.GrantStore] if it is one. It calls open once for
+// each subtest, for a new, empty store.
 // What happens in a crash is beyond it: an implementation tests that itself.
 func TestStore(t *testing.T, open func(*testing.T) lode.Store) {
 	for _, test := range []struct {
@@ -35,6 +36,7 @@ func TestStore(t *testing.T, open func(*testing.T) lode.Store) {
 		{"WaitEndsWithACommit", waitEndsWithACommit},
 		{"WaitEndsWithDeletion", waitEndsWithDeletion},
 		{"ListStartsWithTheLatestHead", listStartsWithTheLatestHead},
+		{"GrantsArePerOwner", grantsArePerOwner},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)

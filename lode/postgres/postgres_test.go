@@ -178,6 +178,21 @@ func TestStore(t *testing.T) {
 		}
 	})
 
+	t.Run("upgrades tables of version 1", func(t *testing.T) {
+		url := server.Database(t)
+		released, err := os.ReadFile("migrations/1.sql")
+		must(t, err)
+		execute(t, url, string(released)+`CREATE TABLE lode_migrations (version integer PRIMARY KEY); INSERT INTO lode_migrations VALUES (1);
+			INSERT INTO lode_sessions (id, owner, key, head, node, held) VALUES ('`+id.ID+`', '', '', '{}', '', false)`)
+		a, b := node(t, url, postgres.Options{}), node(t, url, postgres.Options{})
+		_, err = a.Head(t.Context(), id.ID)
+		must(t, err)
+		must(t, a.PutGrant(t.Context(), "", id.ID, []byte(`{}`)))
+		if grants, err := b.Grants(t.Context(), ""); err != nil || len(grants) != 1 {
+			t.Errorf("another node's Grants = %s, %v", grants, err)
+		}
+	})
+
 	t.Run("refuses newer tables", func(t *testing.T) {
 		url := server.Database(t)
 		node(t, url, postgres.Options{})
