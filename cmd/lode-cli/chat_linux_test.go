@@ -167,9 +167,9 @@ func TestChatAsksAndIsResumed(t *testing.T) {
 	w = u.inWindow("chat", "--resume", id[:8])
 	w.shows(`(?s)› Paint it.*` + approval)
 	w.keys("y", "Enter")
-	w.shows(`(?s)└ 42\n.*touch refused"\}\n\nAnswer yes`)
-	w.keys("no", "Enter")
-	w.shows(`(?s)declined.*All done\.\n\n` + atRest)
+	w.shows(`(?s)└ 42\n.*touch refused"\}\n  always allows.*\n    touch refused\n\nAnswer yes`)
+	w.keys("No, leave it", "Enter")
+	w.shows(`(?s)declined this call: leave it.*All done\.\n\n` + atRest)
 	w.keys("/diff", "Enter")
 	if screen := w.shows(`\+42\n`); strings.Contains(screen, "b/refused") {
 		t.Errorf("a call ran after a no:\n%s", screen)
@@ -251,4 +251,37 @@ func TestRunShowsLongWorkAndErasesIt(t *testing.T) {
 	w.shows(`\[tool\] bash\n. running bash \(\d+s\)$`)
 	w.keys("C-c")
 	w.shows(`(?s)\[tool\] bash\n\[tool error\] bash\n.*exit 1, restored$`)
+}
+
+// No host is allowed here, so none is looked up.
+func TestChatGrantsCommandsAndAsksAboutHosts(t *testing.T) {
+	u := newUser(t)
+	sandboxtest.Need(t, "bwrap")
+	get := func(host string) scripted.Reply {
+		return bash(`exec 3<>/dev/tcp/127.0.0.1/${http_proxy##*:}; printf 'GET http://` + host + `/ HTTP/1.0\r\n\r\n' >&3; tail -1 <&3`)
+	}
+	w := u.inWindow("chat", "--config", u.config(bash("echo one"), bash("echo two"), get("a.test"), get("b.test"), get("c.test")), "--approve", "bash", "Go.")
+	w.shows(`starts with:\n    echo one\n\nAnswer`)
+	w.keys("always echo", "Enter")
+	reach := func(host string) {
+		w.shows(`http://` + host + `.*"\}\n\nAnswer yes or no`)
+		w.keys("y", "Enter")
+		w.shows(`connect to ` + host + `.*\n  1. once\n(.*\n){4}Answer with a number`)
+	}
+	reach("a.test")
+	w.keys("/grants", "Enter")
+	w.keys("/revoke "+regexp.MustCompile(`(\w+) +bash: echo `).FindStringSubmatch(w.shows(`bash: echo `))[1], "Enter", "/grants", "Enter")
+	w.shows(`revoked \w+\n.*no grant holds`)
+	w.keys("n use the mirror", "Enter")
+	w.shows(`host_refused: .*a.test.*use the mirror`)
+	reach("b.test")
+	w.keys("C-c")
+	w.shows(`(?s)\[lode\] aborted.*` + atRest)
+	w.keys("Again.", "Enter")
+	reach("c.test")
+	w.keys("C-d")
+	id := regexp.MustCompile(`--resume (\w+)`).FindStringSubmatch(w.shows(`(?s)the run was aborted.*exit 0, restored`))[1]
+	if log := u.lode("session", "log", id).exits(0).stdout.String(); strings.Count(log, "[lode] aborted") != 2 {
+		t.Errorf("want two aborts in:\n%s", log)
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lode-agent/lode/cmd/lode-cli/internal/doctor"
+	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/terminal"
 	"github.com/lode-agent/lode/lode/writer"
 )
@@ -20,7 +21,7 @@ func completeStartFlags(cmd *cobra.Command) {
 		"path":    cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		"config":  cobra.FixedCompletions([]string{"json"}, cobra.ShellCompDirectiveFilterFileExt),
 		"agent":   cobra.FixedCompletions([]string{"build\tcarries the task through", "plan\tchanges nothing"}, noFiles),
-		"approve": completeList(noFiles, "bash", "write", "edit", "check", "publish"),
+		"approve": completeList(noFiles, "bash", "write", "edit", "check", "publish", lode.EffectCode, lode.EffectWrite, lode.EffectNetwork, lode.EffectPublish),
 		"budget":  completeList(noFiles|cobra.ShellCompDirectiveNoSpace, "usd=", "tokens=", "credits=", "seconds="),
 		"resume":  completeID,
 		"model":   completeModel,

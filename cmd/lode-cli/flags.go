@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/policy/egress"
 )
 
 // once is a flag that takes one value, one time. It refuses what looks like the
@@ -50,6 +51,18 @@ func (l toolList) Set(value string) error {
 		*l.names = append(*l.names, name)
 	}
 	return nil
+}
+
+// hostList is a flag of hosts with commas between them. It may be given again, or be empty.
+type hostList struct{ hosts *egress.Hosts }
+
+func (l hostList) String() string { return strings.Join(l.hosts.Strings(), ",") }
+func (l hostList) Type() string   { return "HOSTS" }
+
+func (l hostList) Set(value string) error {
+	given, err := egress.Parse(strings.Fields(strings.ReplaceAll(value, ",", " "))...)
+	*l.hosts = l.hosts.With(given)
+	return err
 }
 
 // budgetFlag is the "budget" of a session request, spelled as part=number,part=number.

@@ -70,6 +70,7 @@ func rootCommand() *cobra.Command {
 		runCommand(),
 		verifyCommand(),
 		sessionCommand(),
+		grantsCommand(),
 		mcpCommand(),
 		leanCommand(),
 		hubcmd.Command(),

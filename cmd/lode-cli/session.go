@@ -173,11 +173,11 @@ func withSession(ctx context.Context, id string, use func(*lode.Session) error) 
 	}), id)
 }
 
-func printJSON(statuses ...lode.Status) error {
+func printJSON[T lode.Status | grantJSON](values ...T) error {
 	encoder := json.NewEncoder(terminal.Guard(os.Stdout))
 	encoder.SetEscapeHTML(false)
-	for _, status := range statuses {
-		if err := encoder.Encode(status); err != nil {
+	for _, value := range values {
+		if err := encoder.Encode(value); err != nil {
 			return err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/terminal"
 	"github.com/lode-agent/lode/lode/writer"
+	"github.com/lode-agent/lode/policy/egress"
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool/mcp"
 )
@@ -26,6 +27,7 @@ type startFlags struct {
 	config, resume            string
 	model, command            string
 	approve                   []string
+	hosts                     egress.Hosts
 	verify, unchecked         bool
 	terms                     writer.Terms
 	budget                    lode.Budget
@@ -47,7 +49,8 @@ func (f *startFlags) register(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.terms.Assume, "assume", nil, "open theorems and axioms (`NAMES`) that may be relied on under --verify")
 	flags.StringSliceVar(&f.terms.Allow, "allow", nil, "`PATHS` that may be published although they look like secrets, are huge, or are dependencies")
 	flags.StringSliceVar(&f.terms.Protect, "protect", nil, "`PATHS` that may not change, as .gitignore would name them")
-	flags.Var(toolList{&f.approve}, "approve", "ask before each call of these tools, such as bash,publish")
+	flags.Var(toolList{&f.approve}, "approve", "ask before calls of these tools and of others with their effect, such as bash,publish; or of effect:code, effect:write, effect:network or effect:publish")
+	flags.Var(hostList{&f.hosts}, "hosts", "keep commands to these of the allowed hosts, for good, such as github.com,*.golang.org; --hosts= leaves none")
 	flags.Var(budgetFlag{&f.budget}, "budget", "what the session may spend in all, such as usd=5,tokens=500000,seconds=900")
 	flags.Var(once{&f.config, "FILE"}, "config", "start a session from a JSON request")
 	flags.Var(once{&f.resume, "ID"}, "resume", "go on with a session")
@@ -170,6 +173,7 @@ func (f *startFlags) spec(ctx context.Context, settings writer.Settings, printer
 		printer.Notef("%s", settings.ModelNote())
 	}
 	spec.Approve, spec.Budget = append(spec.Approve, f.approve...), overlay(spec.Budget, f.budget)
+	spec.Hosts = spec.Hosts.Intersect(f.hosts)
 	return spec, settings.CheckModel(spec.Fields)
 }
 
@@ -231,6 +235,7 @@ func (f *startFlags) prepare(ctx context.Context, s *started, settings writer.Se
 	}
 	change := lode.Change{Budget: overlay(s.before.Budget, f.budget), Attended: &f.attended}
 	if err == nil && f.resume != "" {
+		change.Hosts = f.hosts
 		change.Fields, err = f.resumedModel(s, settings)
 	} else if f.resume == "" || f.model == "" {
 		err = cmp.Or(settings.CheckModel(s.before.Fields), err)

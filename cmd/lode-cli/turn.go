@@ -111,6 +111,13 @@ func (t *turn) explainQuestion(q *lode.Question) {
 	for _, option := range q.Options {
 		t.printer.Notef("to answer: %s", commandLine("run", "--resume", t.session.ID(), "--answer", option))
 	}
+	if q.Call != nil {
+		t.printer.Notef("to decline with a reason: %s --answer 'no: REASON'", resume)
+	}
+	if len(q.Always) > 0 {
+		t.printer.Notef("to allow, in this project, all that starts with `%s`: %s --answer always", strings.Join(q.Always, "` or `"), resume)
+		t.printer.Notef("to allow a shorter or longer prefix: %s --answer 'always: PREFIX'", resume)
+	}
 	if q.FreeText {
 		t.printer.Notef("to answer: %s --answer 'YOUR OWN WORDS'", resume)
 	}

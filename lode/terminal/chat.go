@@ -35,8 +35,9 @@ const recap = 30
 // the input line.
 //
 // It returns when the user leaves or ctx ends, with the terminal as it was. A
-// run in progress is then aborted; a question stays pending. If the terminal is
-// the process's own, Ctrl-Z stops the process, as it would any other.
+// run in progress is then aborted, as is one whose command waits for a host; any
+// other question stays pending. If the terminal is the process's own, Ctrl-Z
+// stops the process, as it would any other.
 func (p *Printer) Chat(ctx context.Context, session *lode.Session, in *os.File, opts ChatOptions) error {
 	out := terminalOf(p.output)
 	if out == nil || terminalOf(Guard(in)) == nil {
@@ -52,13 +53,28 @@ func (p *Printer) Chat(ctx context.Context, session *lode.Session, in *os.File, 
 		defer p.divert(nil)
 		return c.run(ctx, opts.Message)
 	}()
-	if ctx = context.WithoutCancel(ctx); c.started {
-		if status, _ := session.Status(ctx); status.State == lode.StateRunning && session.Abort(ctx) == nil {
-			_, _ = session.Wait(ctx) // its error is the abort
-			p.Notef("the run was aborted")
-		}
+	if c.started && abortRun(context.WithoutCancel(ctx), session) {
+		p.Notef("the run was aborted")
 	}
 	return err
+}
+
+// abortRun reports whether there was a run, and waits for its end. Session.Wait
+// would not, while a question about a host is pending.
+func abortRun(ctx context.Context, session *lode.Session) bool {
+	inRun := func(s lode.Status, err error) bool {
+		return err == nil && (s.State == lode.StateRunning || s.Question != nil && s.Question.Host != "")
+	}
+	status, err := session.Status(ctx)
+	if !inRun(status, err) || session.Abort(ctx) != nil {
+		return false
+	}
+	for u, err := range session.Watch(ctx, status.Entries) {
+		if err != nil || u.AtRest && !inRun(session.Status(ctx)) {
+			break
+		}
+	}
+	return true
 }
 
 // A chat's state belongs to the goroutine of its loop.
@@ -250,8 +266,12 @@ func (c *chat) hint() string {
 		return "Enter sends · /diff shows unpublished work · Ctrl-D leaves"
 	case q == nil:
 		return "Enter sends · /help · Ctrl-D leaves"
+	case len(q.Always) > 0:
+		return "Answer yes, no [REASON], always [PREFIX] · Ctrl-C withdraws"
 	case q.Call != nil:
-		return "Answer yes or no · Ctrl-C withdraws the call"
+		return "Answer yes or no [REASON] · Ctrl-C withdraws the call"
+	case q.Host != "":
+		return "Answer with a number, or no [REASON] · Ctrl-C aborts"
 	case len(q.Options) == 0:
 		return "Type an answer · Ctrl-C withdraws the question"
 	case q.FreeText:

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -20,6 +18,8 @@ Ctrl-C       aborts the run, or withdraws the question, or clears the input
 Ctrl-Z       suspends; bg lets the run go on, and fg comes back
 Ctrl-D       leaves, as does /exit; the session can be resumed
 /diff        shows the unpublished changes
+/grants      lists the commands and hosts that you have allowed
+/revoke ID   ends one of those grants
 /model NAME  switches the model, to provider/name or another on the same server
 /status      shows the session's status`
 
@@ -67,6 +67,12 @@ func (c *chat) submit(ctx context.Context) {
 		err = c.showDiff(ctx)
 	case word == "/status":
 		err = c.showStatus(ctx)
+	case word == "/grants":
+		err = c.showGrants(ctx)
+	case word == "/revoke":
+		err = errors.New("name a grant, as in /revoke 3f2a; /grants lists them")
+	case strings.HasPrefix(text, "/revoke "):
+		err = c.revoke(ctx, strings.TrimSpace(strings.TrimPrefix(word, "/revoke")))
 	case word == "/model":
 		err = errors.New("name one, as in /model provider/name; /status shows the current one")
 	case strings.HasPrefix(text, "/model "):
@@ -116,23 +122,6 @@ func (c *chat) begin() {
 	}
 }
 
-// choice returns the option that the text stands for, or else the text.
-func choice(q *lode.Question, text string) string {
-	if slices.Contains(q.Options, text) {
-		return text
-	}
-	for i, option := range q.Options {
-		short := strconv.Itoa(i + 1)
-		if q.Call != nil {
-			short = option[:1]
-		}
-		if strings.EqualFold(text, short) || strings.EqualFold(text, option) {
-			return option
-		}
-	}
-	return text
-}
-
 func (c *chat) showDiff(ctx context.Context) error {
 	var patch strings.Builder
 	err := c.session.Diff(ctx, &patch)
@@ -150,5 +139,34 @@ func (c *chat) showStatus(ctx context.Context) error {
 	var table strings.Builder
 	err = WriteStatus(&table, status)
 	c.say(Escape(table.String()))
+	return err
+}
+
+func (c *chat) showGrants(ctx context.Context) error {
+	grants, err := c.session.Grants(ctx)
+	if err != nil {
+		return err
+	} else if len(grants) == 0 {
+		c.say(c.note("no grant holds for this session"))
+		return nil
+	}
+	var table strings.Builder
+	err = WriteGrants(&table, grants)
+	c.say(Escape(table.String()))
+	return err
+}
+
+func (c *chat) revoke(ctx context.Context, digits string) error {
+	grants, err := c.session.Grants(ctx)
+	if err != nil {
+		return err
+	}
+	grant, err := FindGrant(grants, digits)
+	if err != nil {
+		return err
+	}
+	if err = c.session.Revoke(ctx, grant.ID); err == nil {
+		c.say(c.note("revoked " + grant.ID))
+	}
 	return err
 }

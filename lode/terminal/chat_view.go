@@ -39,6 +39,8 @@ func (v view) entry(e lode.Entry) string {
 		return ""
 	case lode.EventError, lode.EventOutOfFuel, lode.EventOutOfBudget, lode.EventCheckoutFailed:
 		return v.block(red, "[lode] ", eventText(e))
+	case lode.EventHostRefused:
+		return v.block(yellow, "[lode] ", eventText(e))
 	}
 	return v.note(eventText(e))
 }
@@ -99,12 +101,24 @@ func subject(call provider.Call) string {
 func (v view) question(q *lode.Question) string {
 	if q.Call != nil {
 		return "\n" + v.block(yellow, "? ", "Run "+q.Call.Name+" with these arguments?") + v.block(bold, "  ", escapeUnseen(q.Call.Arguments)) +
-			v.block(bold, "  ", q.Review)
+			v.block(bold, "  ", q.Review) + v.always(q.Always)
 	}
 	var b strings.Builder
 	b.WriteString("\n" + v.block(yellow, "? ", q.Text))
 	for i, option := range q.Options {
 		b.WriteString(v.block(yellow, fmt.Sprintf("  %d. ", i+1), option))
+	}
+	return b.String()
+}
+
+func (v view) always(prefixes []string) string {
+	if len(prefixes) == 0 {
+		return ""
+	}
+	var b strings.Builder
+	b.WriteString(v.block(yellow, "  ", "always allows, in this project, all that starts with:"))
+	for _, prefix := range prefixes {
+		b.WriteString(v.block(bold, "    ", escapeUnseen(prefix)))
 	}
 	return b.String()
 }

@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -50,6 +51,9 @@ func WriteStatus(w io.Writer, s lode.Status) error {
 	add("check", check)
 	add("tools", strings.Join(s.Tools, ", "))
 	add("approve", strings.Join(s.Approve, ", "))
+	if s.Hosts != nil {
+		add("hosts", cmp.Or(strings.Join(s.Hosts, ", "), "(none)"))
+	}
 	add("budget", budget(s))
 	add("entries", strconv.Itoa(s.Entries))
 	add("tokens", fmt.Sprintf("%d in, %d out, %d read from cache, %d written to it",
@@ -64,6 +68,9 @@ func WriteStatus(w io.Writer, s lode.Status) error {
 		add("question", q.Text)
 		for _, option := range q.Options {
 			add("option", option)
+		}
+		for _, prefix := range q.Always {
+			add("always", prefix)
 		}
 	}
 	return writeTable(w, rows)
