@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	"github.com/lode-agent/lode/lode/console"
 	"github.com/lode-agent/lode/lode/httpapi"
 	"github.com/lode-agent/lode/lode/writer"
+	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/provider/scripted"
@@ -32,13 +34,14 @@ type setup struct {
 	model provider.Model
 	token string
 	lun   string
+	box   *sandbox.Runner
 }
 
 func serve(t *testing.T, with setup) *server {
 	t.Helper()
 	sandboxtest.Need(t, "chromium", "git")
 	cfg, err := writer.Config(writer.Settings{
-		Dir: t.TempDir(), Sandbox: sandboxtest.Runner(t), Local: true,
+		Dir: t.TempDir(), Sandbox: cmp.Or(with.box, sandboxtest.Runner(t)), Local: true,
 		Model: with.model, LunURL: with.lun, Limits: lode.Limits{Steps: 10_000},
 	})
 	ok(t, err)

@@ -82,5 +82,6 @@ const settings = (status) =>
       Head: hash(status.workspace.remoteHead),
       Sandbox: status.sandbox?.backend,
       "Asks before": status.approve.join(", "),
+      Hosts: status.hosts && (status.hosts.join(", ") || "None"),
     }),
   );

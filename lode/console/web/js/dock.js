@@ -6,6 +6,11 @@ import { clip, plural } from "./format.js";
 import { action, announce } from "./notice.js";
 import { prose, revealed } from "./text.js";
 
+/**
+ * @typedef {{name: string, arguments: string}} Call
+ * @typedef {{id: string, question: {text: string, options: string[], call?: Call, review?: string, always?: string[], host?: string}}} Pending
+ */
+
 const modes = {
   message: { label: "Send a message", verb: "Send" },
   steer: { label: "Steer the run", verb: "Steer" },
@@ -43,7 +48,7 @@ export class Dock {
     if (!changed) return;
     this.early = Boolean(pending) && this.field.value !== "";
     this.card.hidden = !pending;
-    fill(this.card, pending && (pending.question.call ? this.approval(pending) : this.question(pending)));
+    fill(this.card, pending && this.cardFor(pending));
     if (pending) announce(clip(pending.question.text, 300));
     if (hadFocus) this.focus();
   }
@@ -70,6 +75,12 @@ export class Dock {
     this.early &&= this.field.value !== "";
   }
 
+  /** @param {Pending} pending */
+  cardFor(pending) {
+    if (pending.question.call) return this.approval(pending);
+    return pending.question.host ? this.host(pending) : this.question(pending);
+  }
+
   question({ id, question }) {
     return [
       el("h2", {}, "The agent asks"),
@@ -78,7 +89,9 @@ export class Dock {
     ];
   }
 
-  approval({ id, question: { call, review } }) {
+  /** @param {Pending} pending */
+  approval({ id, question: { call, review, always } }) {
+    const prefixes = always?.map((prefix, i) => [i > 0 && ", ", el("code", {}, revealed(prefix), " …")]);
     return [
       el("h2", {}, "Run ", el("code", {}, call.name), " with exactly these arguments?"),
       el(
@@ -88,8 +101,40 @@ export class Dock {
         el("pre", { class: "exact" }, revealed(call.arguments)),
         review && el("pre", { class: "exact review" }, review),
       ),
-      el("div", { class: "actions" }, this.choice(id, "no", "Decline"), this.choice(id, "yes", "Approve", "primary")),
+      el(
+        "div",
+        { class: "actions" },
+        this.decline(id),
+        prefixes && this.choice(id, "always", ["Always allow ", prefixes, " in this project"]),
+        this.choice(id, "yes", "Approve", "primary"),
+      ),
     ];
+  }
+
+  /** @param {Pending} pending */
+  host({ id, question: { text, host } }) {
+    return [
+      el("h2", {}, "Let a command reach ", el("code", {}, host), "?"),
+      el("p", { class: "asked" }, text),
+      el(
+        "div",
+        { class: "actions" },
+        this.decline(id),
+        this.choice(id, "always", "Always in this project"),
+        this.choice(id, "session", "For this session"),
+        this.choice(id, "once", "Once", "primary"),
+      ),
+    ];
+  }
+
+  /** @param {string} id */
+  decline(id) {
+    const label = "Reason to decline (optional)";
+    const reason = el("input", { "aria-label": label, placeholder: label, autocomplete: "off" });
+    const answer = () => (reason.value.trim() ? `no: ${reason.value.trim()}` : "no");
+    const click = (/** @type {MouseEvent} */ event) => event.detail > 1 && event.preventDefault(); // as in choice
+    const submit = action(() => this.order("answer", { id, answer: answer() }));
+    return el("form", { class: "decline", submit }, reason, el("button", { click }, "Decline"));
   }
 
   // A double click's second half could meet the next question.

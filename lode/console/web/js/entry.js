@@ -59,6 +59,7 @@ const events = new Map([
   ["branch_unmerged", ["The branch was not merged", "warn", true]],
   ["verified", ["Verified", "good", true]],
   ["user_question", ["Asked you", "warn"]],
+  ["host_refused", ["A host was refused", "warn", true]],
   ["aborted", ["Aborted", "warn"]],
   ["interrupted", ["Interrupted", "warn", true]],
   ["out_of_fuel", ["Out of steps", "warn", true]],
@@ -71,8 +72,11 @@ const unpublishedEndings = new Map([
   ["aborted", ["Aborted, with work unpublished", "warn", true]],
 ]);
 
+/** @param {string} answer */
+const answered = (answer) => (/^no(:|$)/.test(answer) ? ["You declined", "warn", answer !== "no"] : ["You approved", "good", answer !== "yes"]);
+
 function event({ kind, detail }) {
-  const approval = kind === "approval" && (detail === "yes" ? ["You approved", "good"] : ["You declined", "warn"]);
+  const approval = kind === "approval" && answered(detail);
   const left = detail.includes(" unpublished: ") && unpublishedEndings.get(kind);
   const [name, tone, detailed] = approval || left || events.get(kind) || [kind.replaceAll("_", " "), "", true];
   return el("p", { class: "event" }, el("b", { class: tone }, name), detailed && el("span", { title: detail }, shortenHashes(detail)));

@@ -8,6 +8,7 @@ import { diffView } from "./diff.js";
 import { Dock } from "./dock.js";
 import { el, fill, setText, template } from "./dom.js";
 import { clip, firstLine, repository, stateNames, stateOf } from "./format.js";
+import { grantsView } from "./grants.js";
 import { graphFigure } from "./graph.js";
 import { Log } from "./log.js";
 import { graphsOf } from "./lun.js";
@@ -51,6 +52,7 @@ class Session {
     const on = {
       open: () => {
         setText(connection, "");
+        this.refreshGrants();
         this.refreshStatus();
       },
       lost: () => {
@@ -59,7 +61,10 @@ class Session {
       },
       entry: (entry) => this.take(entry),
       delta: (delta) => this.log.write(delta),
-      rest: () => this.refreshStatus(),
+      rest: () => {
+        this.refreshStatus();
+        this.refreshGrants();
+      },
     };
     try {
       await follow(this.id, on, this.signal);
@@ -80,6 +85,7 @@ class Session {
     this.part(".views [value=graphs]").hidden = this.graphs.size === 0;
     this.refreshStatus();
     if (entry.results) this.refreshView();
+    if (entry.kind === "approval") this.refreshGrants();
   }
 
   refreshStatus = coalesce(100, async () => {
@@ -89,6 +95,26 @@ class Session {
       if (!this.signal.aborted && error.status !== 404) setTimeout(this.refreshStatus, 3000);
     }
   });
+
+  refreshGrants = coalesce(100, async () => {
+    const list = this.part(".grants");
+    try {
+      fill(list, grantsView((await get(`/${this.id}/grants`, this.signal)).grants, (id) => this.revoke(id)));
+    } catch (error) {
+      fill(list, el("p", { class: "note" }, `The grants cannot be shown: ${error.message}`));
+    }
+  });
+
+  /** @param {string} grant */
+  async revoke(grant) {
+    try {
+      await request(`/${this.id}/grants/${grant}`, { method: "DELETE" });
+      announce("The grant is revoked.");
+      this.part(".details").focus();
+    } finally {
+      this.refreshGrants();
+    }
+  }
 
   showStatus(status) {
     const state = stateOf(status);
