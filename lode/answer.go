@@ -121,7 +121,7 @@ func (r *resident) answerHost(ctx context.Context, t *transaction, answer string
 	if err != nil {
 		return err
 	}
-	t.startRun(answeredDetail)
+	t.move(transition{kind: EventRunStarted}) // the same run goes on, so the log has no new start
 	t.add(event(EventApproval, answer))
 	if err := r.commit(t); err != nil {
 		return err

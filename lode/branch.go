@@ -79,7 +79,7 @@ func (r *run) syncBranch(ctx context.Context) error {
 	case synced.From == synced.To:
 		return nil
 	}
-	return r.recordWork(ctx, func(t *transaction) {
+	return r.door.recordWork(ctx, func(t *transaction) {
 		t.notes = append(t.notes, note{Files: &checkpoint{Entries: t.meta.Entries, Checkpoint: worktree.Checkpoint{Tree: synced.Before, Workspace: before}}})
 		t.add(event(EventBranchMoved, describeSync(synced)))
 	}, synced.Before)

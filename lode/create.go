@@ -162,16 +162,8 @@ func (e *Engine) create(ctx context.Context, t *transaction, spec Spec) error {
 		}
 	}
 
-	e.mu.Lock()
-	if e.ctx.Err() != nil {
-		e.mu.Unlock()
-		return ErrClosed
-	}
-	r := e.admit(t.meta.ID)
-	e.mu.Unlock()
-
 	var j *job
-	err := r.start(func() error {
+	r, _, err := e.admit(ctx, t.meta.ID, func(r *resident) error {
 		err := r.commitAndWork(ctx, t)
 		if j = r.job; j != nil {
 			j.provisional = opening && !spec.Background
@@ -184,7 +176,7 @@ func (e *Engine) create(ctx context.Context, t *transaction, spec Spec) error {
 	if err != nil {
 		return err
 	}
-	r.release()
+	r.stay.Release()
 	if !opening || spec.Background {
 		return nil
 	}
@@ -199,7 +191,7 @@ func (e *Engine) create(ctx context.Context, t *transaction, spec Spec) error {
 		<-j.opened
 	}
 	if j.openErr != nil {
-		<-r.gone
+		<-r.stay.Gone()
 	}
 	return j.openErr
 }

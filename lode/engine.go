@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/lode-agent/lode/lode/internal/residency"
 	"github.com/lode-agent/lode/lode/internal/tree"
 	"github.com/lode-agent/lode/lode/internal/worktree"
 )
@@ -27,13 +28,13 @@ type Engine struct {
 	slots     chan struct{}
 	progress  atomic.Int64 // numbers each [Progress]
 
-	ctx   context.Context // canceled by Close
-	close context.CancelCauseFunc
+	ctx       context.Context // canceled by Close
+	close     context.CancelCauseFunc
+	residents *residency.Table[*resident]
 
-	mu        sync.Mutex // taken after a resident's mu, never before
-	residents map[string]*resident
-	watchers  map[string]int
-	live      map[string]memory // State.Live by session and toolkit
+	mu       sync.Mutex // taken after a resident's mu, never before
+	watchers map[string]int
+	live     map[string]memory // State.Live by session and toolkit
 }
 
 // Open returns an engine, which the caller must close. It reads no session
@@ -49,7 +50,6 @@ func Open(ctx context.Context, cfg Config) (*Engine, error) {
 		tools:     cfg.toolNames(),
 		temporary: cfg.Dir == "",
 		slots:     make(chan struct{}, cfg.Limits.Runs),
-		residents: make(map[string]*resident),
 		watchers:  make(map[string]int),
 		live:      make(map[string]memory),
 	}
@@ -60,6 +60,7 @@ func Open(ctx context.Context, cfg Config) (*Engine, error) {
 		e.cfg.Sandbox = cfg.Sandbox.Hiding(e.cfg.Dir)
 	}
 	e.ctx, e.close = context.WithCancelCause(context.WithoutCancel(ctx))
+	e.residents = residency.NewTable(e.ctx, cfg.Limits.Idle, (*resident).unload)
 	return e, nil
 }
 
@@ -97,28 +98,16 @@ func realPath(path string) (string, error) {
 // Close interrupts every run, waits for its tool or model call to return, and
 // lets go of the sessions, which any engine can then resume.
 func (e *Engine) Close() error {
-	e.mu.Lock()
 	e.close(ErrClosed)
-	var residents []*resident
-	for _, r := range e.residents {
-		residents = append(residents, r)
-	}
-	e.mu.Unlock()
-
-	for _, r := range residents {
+	err := e.residents.Drain(func(r *resident) {
 		r.mu.Lock()
+		defer r.mu.Unlock()
 		r.retire(ErrClosed)
-		r.mu.Unlock()
-	}
-	var errs []error
-	for _, r := range residents {
-		<-r.gone
-		errs = append(errs, r.unloadErr)
-	}
+	})
 	if e.temporary {
-		errs = append(errs, tree.Remove(e.cfg.Dir))
+		err = errors.Join(err, tree.Remove(e.cfg.Dir))
 	}
-	return errors.Join(errs...)
+	return err
 }
 
 // Tools names the tools that the engine's sessions can be allowed, in the

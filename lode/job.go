@@ -61,7 +61,7 @@ func (r *resident) commitAndWork(ctx context.Context, t *transaction) error {
 	j.ctx, j.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	r.job, r.paused, r.refused = j, pausedCalls{}, nil
 	r.setDeadline()
-	r.retain()
+	r.stay.Retain()
 	opening := t.meta.Checkout == CheckoutOpening
 	if !opening {
 		close(j.opened)
@@ -71,7 +71,7 @@ func (r *resident) commitAndWork(ctx context.Context, t *transaction) error {
 		next.loop.Open = t.answered.batch
 	}
 	go func() {
-		defer r.release()
+		defer r.stay.Release()
 		if !opening || r.checkOut(j.ctx) {
 			next.do(j.ctx)
 		}

@@ -80,7 +80,7 @@ func (s *Session) view(ctx context.Context, from, limit int) (view, error) {
 	return view{r.entries[start:end], len(r.entries), !r.meta.atRest(), previews, func(ctx context.Context) error {
 		select {
 		case <-changed:
-		case <-r.gone:
+		case <-r.stay.Gone():
 		case <-ctx.Done():
 		}
 		return context.Cause(ctx)

@@ -74,7 +74,7 @@ func (r *resident) askAboutHost(t egress.Target) (changed <-chan struct{}, err e
 		return nil, said.declined[t.Host]
 	case said.inCall && r.meta.Question != nil:
 		return r.nextChange(), nil
-	case !said.inCall || !r.meta.Attended || said.questions == maxHostQuestions:
+	case !said.inCall || r.job.ctx.Err() != nil || !r.meta.Attended || said.questions == maxHostQuestions:
 		return nil, fmt.Errorf("it is not among the allowed hosts; the operator can add it with LODE_SANDBOX_HOSTS=%s", t.Host)
 	}
 	q := &Question{

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lode-agent/lode/lode/internal/loop"
+	"github.com/lode-agent/lode/lode/internal/residency"
 	"github.com/lode-agent/lode/lode/internal/tree"
 	"github.com/lode-agent/lode/policy"
 	"github.com/lode-agent/lode/policy/egress"
@@ -23,17 +24,8 @@ type resident struct {
 	logger *slog.Logger
 	policy *policy.Policy // the engine's list and the session's
 
-	ctx    context.Context // canceled when the resident retires
-	cancel context.CancelCauseFunc
-	loaded chan struct{}
-	gone   chan struct{}
-
-	unloadErr error // readable once gone is closed
-
-	// Guarded by engine.mu.
-	users     int
-	idle      *time.Timer
-	unloading bool
+	stay *residency.Stay[*resident]
+	ctx  context.Context // of the stay, so canceled when the resident retires
 
 	// mu is never held during a model call, a tool or git.
 	mu          sync.Mutex
@@ -61,29 +53,9 @@ type resident struct {
 }
 
 var (
-	errIdle      = errors.New("the session was idle")
 	errLeaseLost = fmt.Errorf("%w, which has taken it over", ErrBusy)
 	errDeleted   = fmt.Errorf("%w: it has been deleted", ErrNotFound)
 )
-
-// admit adds an empty resident with one user, who must close its loaded
-// channel. The caller holds e.mu.
-func (e *Engine) admit(id string) *resident {
-	r := &resident{
-		engine:    e,
-		id:        id,
-		logger:    e.cfg.Logger.With("session", id),
-		policy:    policy.New(e.cfg.Allow),
-		loaded:    make(chan struct{}),
-		gone:      make(chan struct{}),
-		users:     1,
-		keys:      make(map[string]bool),
-		resources: resources{opening: make(chan struct{}, 1)},
-	}
-	r.ctx, r.cancel = context.WithCancelCause(e.ctx)
-	e.residents[id] = r
-	return r
-}
 
 // acquire returns the session in memory. The caller must release it.
 func (e *Engine) acquire(ctx context.Context, id string) (*resident, error) {
@@ -102,63 +74,34 @@ func (e *Engine) acquire(ctx context.Context, id string) (*resident, error) {
 }
 
 func (e *Engine) tryAcquire(ctx context.Context, id string) (r *resident, justLoaded bool, err error) {
-	for {
-		var settled <-chan struct{}
-		e.mu.Lock()
-		r := e.residents[id]
-		switch {
-		case e.ctx.Err() != nil:
-			e.mu.Unlock()
-			return nil, false, ErrClosed
-		case r == nil:
-			r = e.admit(id)
-			e.mu.Unlock()
-			if err := r.start(func() error { return r.load(ctx) }); err != nil {
-				return nil, false, err
-			}
-			return r, true, nil
-		case r.ctx.Err() != nil:
-			settled = r.gone
-		case !isClosed(r.loaded):
-			settled = r.loaded
-		default:
-			r.users++
-			e.mu.Unlock()
-			return r, false, nil
-		}
-		e.mu.Unlock()
-		select {
-		case <-settled:
-		case <-ctx.Done():
-			return nil, false, context.Cause(ctx)
-		}
-	}
+	return e.admit(ctx, id, func(r *resident) error { return r.load(ctx) })
 }
 
-// start fills a newly admitted resident. If that fails, it is released.
-func (r *resident) start(fill func() error) error {
-	r.mu.Lock()
-	err := fill()
+// admit is acquire with another way to fill a new resident, which is locked meanwhile.
+func (e *Engine) admit(ctx context.Context, id string, fill func(*resident) error) (_ *resident, fresh bool, err error) {
+	stay, fresh, err := e.residents.Acquire(ctx, id, func(stay *residency.Stay[*resident]) error {
+		r := &resident{
+			engine: e, id: id, logger: e.cfg.Logger.With("session", id), policy: policy.New(e.cfg.Allow), stay: stay, ctx: stay.Context(),
+			keys: make(map[string]bool), resources: resources{opening: make(chan struct{}, 1)},
+		}
+		stay.Value = r
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return fill(r)
+	})
 	if err != nil {
-		r.cancel(err)
+		return nil, false, err
 	}
-	close(r.loaded)
-	r.mu.Unlock()
-	if err != nil {
-		r.release()
-		<-r.gone
-	}
-	return err
+	return stay.Value, fresh, nil
 }
 
 // peek returns the session, locked, if it is in memory.
 func (e *Engine) peek(id string) *resident {
-	e.mu.Lock()
-	r := e.residents[id]
-	e.mu.Unlock()
-	if r == nil || !isClosed(r.loaded) {
+	stay := e.residents.Peek(id)
+	if stay == nil {
 		return nil
 	}
+	r := stay.Value
 	r.mu.Lock()
 	if r.lease == nil || r.ctx.Err() != nil && r.job == nil {
 		r.mu.Unlock()
@@ -192,46 +135,11 @@ func (r *resident) hold(lease Lease) {
 	}
 }
 
-// retain adds a user to a resident that already has one.
-func (r *resident) retain() {
-	r.engine.mu.Lock()
-	defer r.engine.mu.Unlock()
-	r.users++
-}
-
-func (r *resident) release() { r.releaseFor(r.engine.cfg.Limits.Idle) }
-
-// releaseFor removes a user. If it was the last, the resident stays for idle.
-func (r *resident) releaseFor(idle time.Duration) {
-	e := r.engine
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if r.users--; r.users > 0 {
-		return
-	}
-	if r.idle != nil {
-		r.idle.Stop()
-	}
-	r.idle = time.AfterFunc(idle, func() {
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		if r.users == 0 {
-			r.cancel(errIdle)
-			r.unloadIfDone()
-		}
-	})
-	r.unloadIfDone()
-}
-
 // retire stops the resident's work and lets no new user in. The caller holds r.mu.
 func (r *resident) retire(cause error) {
-	r.cancel(cause)
-	if r.job != nil {
+	if r.stay.Retire(cause); r.job != nil {
 		r.job.cancel(cause)
 	}
-	r.engine.mu.Lock()
-	defer r.engine.mu.Unlock()
-	r.unloadIfDone()
 }
 
 // discard retires the resident and has its session erased, even if it has
@@ -241,16 +149,7 @@ func (r *resident) discard() {
 	r.retire(errDeleted)
 }
 
-// unloadIfDone unloads a retired resident that has no user. The caller holds engine.mu.
-func (r *resident) unloadIfDone() {
-	if r.users == 0 && r.ctx.Err() != nil && !r.unloading {
-		r.unloading = true
-		r.idle.Stop()
-		go r.unload()
-	}
-}
-
-func (r *resident) unload() {
+func (r *resident) unload() error {
 	e := r.engine
 	errs := []error{r.closeResources()}
 
@@ -264,14 +163,11 @@ func (r *resident) unload() {
 	default:
 		errs = append(errs, lease.Close())
 	}
-	if r.unloadErr = errors.Join(errs...); r.unloadErr != nil {
-		r.logger.Warn("unloading the session failed", "error", r.unloadErr)
+	err := errors.Join(errs...)
+	if err != nil {
+		r.logger.Warn("unloading the session failed", "error", err)
 	}
-
-	e.mu.Lock()
-	delete(e.residents, r.id)
-	e.mu.Unlock()
-	close(r.gone)
+	return err
 }
 
 // erase deletes a session and its files, and ends its lease whatever happens.

@@ -114,7 +114,7 @@ func (j *job) await(ctx context.Context) (Result, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for !isClosed(j.done) {
-		if r.meta.Question != nil && j.ctx.Err() == nil {
+		if r.meta.Question != nil {
 			return r.result(), nil
 		}
 		if err := r.awaitChange(ctx); err != nil {

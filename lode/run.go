@@ -15,7 +15,7 @@ import (
 // finishes, asks the user, or is stopped.
 type run struct {
 	*resident
-	*door
+	door  *door
 	loop  loop.Loop
 	steps int
 
@@ -54,7 +54,7 @@ func (r *run) prepare(ctx context.Context) (err error) {
 	}
 	r.door.verdict = r.resumed.verdictOnOwnCall()
 	r.loop = loop.Loop{
-		Log: sessionLog{r.resident}, Tools: r, History: &r.history, Open: r.loop.Open,
+		Log: sessionLog{r.resident}, Tools: modelCalls{r.door}, History: &r.history, Open: r.loop.Open,
 		Model:        func(ctx context.Context) (provider.Model, error) { return r.model(ctx, true) },
 		Instructions: r.instructions, BeforeStep: r.beforeStep, Finish: r.finish,
 	}
@@ -94,11 +94,13 @@ func (r *run) resumeFinish(ctx context.Context) (done bool, err error) {
 	return r.loop.Judge(context.WithValue(ctx, approvedKey{}, from.verdict.yes), lastReply(r.log()))
 }
 
-// Call implements [loop.Tools].
-func (r *run) Call(ctx context.Context, b *loop.Batch, i int) error {
+// modelCalls are the tools as the session's own model has them.
+type modelCalls struct{ *door }
+
+func (d modelCalls) Call(ctx context.Context, b *loop.Batch, i int) error {
 	call := b.Calls[i]
-	out := r.door.call(ctx, call, func() error {
-		err := r.recordStart(ctx, call.Name, note{Started: call.ID})
+	out := d.call(ctx, call, func() error {
+		err := d.recordStart(ctx, call.Name, note{Started: call.ID})
 		b.Started[i] = err == nil
 		return err
 	})
@@ -109,8 +111,8 @@ func (r *run) Call(ctx context.Context, b *loop.Batch, i int) error {
 		b.Final = true
 	}
 	// The last result is stored with the entry that follows at once.
-	if b.Started[i] && (i < len(b.Calls)-1 || r.engine.cfg.Roaming) {
-		out.halt = cmp.Or(out.halt, r.recordWork(ctx, func(t *transaction) {
+	if b.Started[i] && (i < len(b.Calls)-1 || d.session.engine.cfg.Roaming) {
+		out.halt = cmp.Or(out.halt, d.recordWork(ctx, func(t *transaction) {
 			t.notes = append(t.notes, note{Done: b.Results[i]})
 		}))
 	}
@@ -142,7 +144,7 @@ func (r *run) finish(ctx context.Context, reply string) (done bool, feedback str
 	judges := []func(context.Context) (string, error){func(ctx context.Context) (string, error) { return r.demandAnswer(ctx, reply) }}
 	for _, hooks := range r.door.hooks {
 		if hooks.Finish != nil {
-			judges = append(judges, r.answeringInline(hooks.Finish))
+			judges = append(judges, r.door.answeringInline(hooks.Finish))
 		}
 	}
 	for _, judge := range judges {

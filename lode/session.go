@@ -220,8 +220,11 @@ func (s *Session) Abort(ctx context.Context) error {
 	return s.control(ctx, func(r *resident, t *transaction) error {
 		switch {
 		case r.job != nil:
-			r.job.cancel(ErrAborted)
-			return nil
+			if r.job.cancel(ErrAborted); t.meta.Question == nil {
+				return nil
+			}
+			t.move(transition{kind: EventRunStarted}) // its call waits no more, and the run goes on to its end
+			return r.commit(t)
 		case t.meta.Question == nil:
 			return conflictf("there is nothing to abort")
 		}
@@ -261,8 +264,7 @@ func (s *Session) Delete(ctx context.Context) error {
 		return nil
 	})
 	if err == nil {
-		<-deleted.gone
-		return deleted.unloadErr
+		return deleted.stay.Wait()
 	}
 	if errors.Is(err, ErrConflict) || errors.Is(err, ErrClosed) || ctx.Err() != nil {
 		return err
@@ -283,7 +285,7 @@ func (s *Session) control(ctx context.Context, f func(*resident, *transaction) e
 	if err != nil {
 		return err
 	}
-	defer r.release()
+	defer r.stay.Release()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.ctx.Err() != nil {
@@ -298,7 +300,7 @@ func (s *Session) use(ctx context.Context, f func(context.Context, *resident) er
 	if err != nil {
 		return err
 	}
-	defer r.release()
+	defer r.stay.Release()
 	ctx, stop := until(ctx, r.ctx)
 	defer stop()
 	return f(ctx, r)

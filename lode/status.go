@@ -110,9 +110,9 @@ func (e *Engine) stored(ctx context.Context, id string, known *Head) (head Head,
 	case err != nil:
 		return head, m, err
 	case justLoaded:
-		r.releaseFor(0) // a reader must not keep other processes out
+		r.stay.ReleaseFor(0) // a reader must not keep other processes out
 	default:
-		r.release()
+		r.stay.Release()
 	}
 	read()
 	return head, m, err

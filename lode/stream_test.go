@@ -37,7 +37,7 @@ func TestStreamYieldsAllOfItsRunAndNoOther(t *testing.T) {
 				seen = append(seen, u.Delta.Text)
 			}
 		}
-		same(t, strings.Join(seen, " "), "run_started user:second assistant started: output:caf output:é ended: tool_results Hello. assistant run_finished result:Hello.")
+		same(t, strings.Join(seen, " "), "run_started 'second' assistant started: output:caf output:é ended: tool_results Hello. assistant run_finished result:Hello.")
 	})
 }
 

@@ -33,7 +33,6 @@ func taskTool(r *run) Tool {
 // session's log too, where the session's model does not see them.
 type subagent struct {
 	sessionLog // for images and charges
-	*door
 	subagentState
 }
 
@@ -48,12 +47,12 @@ type subagentState struct {
 
 // delegate runs a sub-agent to its report, or on from the approval that it waited for.
 func (r *run) delegate(ctx context.Context, a taskArgs) (report string, err error) {
-	s := &subagent{sessionLog: sessionLog{r.resident}, door: r.door.without(named(taskName, askUserName, todoName))}
-	if s.task = tool.OriginOf(ctx).Call; a.Tools != nil {
-		s.door.policy.Narrow(Allow(a.Tools...))
+	s, d := &subagent{sessionLog: sessionLog{r.resident}}, r.door.without(named(taskName, askUserName, todoName))
+	if d.task = tool.OriginOf(ctx).Call; a.Tools != nil {
+		d.policy.Narrow(Allow(a.Tools...))
 	}
 	l := loop.Loop{
-		Log: s, Tools: subagentCalls{s.door}, History: new(loop.History),
+		Log: s, Tools: subagentCalls{d}, History: new(loop.History),
 		Model: func(ctx context.Context) (provider.Model, error) { return r.model(ctx, false) },
 		Instructions: func(ctx context.Context) (loop.Instructions, error) {
 			all, err := r.instructions(ctx)
@@ -62,12 +61,12 @@ func (r *run) delegate(ctx context.Context, a taskArgs) (report string, err erro
 		},
 		BeforeStep: func(ctx context.Context) (bool, error) { return false, cmp.Or(context.Cause(ctx), r.takeStep()) },
 	}
-	if from := r.resumed; from != nil && from.task != nil && from.task.Call == s.task {
-		s.subagentState, s.verdict = *from.task, &from.verdict
+	if from := r.resumed; from != nil && from.task != nil && from.task.Call == d.task {
+		s.subagentState, d.verdict = *from.task, &from.verdict
 		l.Open = loop.NewBatch(s.Entries[len(s.Entries)-1].Calls)
 		copy(l.Open.Results, s.Results)
 	} else {
-		s.subagentState = subagentState{Call: s.task, Entries: []Entry{event(EventRunStarted, ""), userEntry(a.Prompt)}}
+		s.subagentState = subagentState{Call: d.task, Entries: []Entry{event(EventRunStarted, ""), userEntry(a.Prompt)}}
 	}
 
 	err = l.Run(ctx)

@@ -250,8 +250,8 @@ func (e *Env) Attended() bool { return e.resident.snapshot().Attended }
 // as for work in the background. Deleting the session or closing the engine ends it too.
 func (e *Env) Hold() (release func()) {
 	r := e.resident
-	r.retain()
-	once := sync.OnceFunc(r.release)
+	r.stay.Retain()
+	once := sync.OnceFunc(r.stay.Release)
 	stop := context.AfterFunc(r.ctx, once)
 	return func() { stop(); once() }
 }
