@@ -9,6 +9,7 @@ import (
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/provider/scripted"
+	"github.com/lode-agent/lode/tool"
 )
 
 // The examples use a scripted model, which needs no key.
@@ -149,4 +150,51 @@ func check(err error) {
 	if err != nil {
 		log.Fatal(err)
 	}
+}
+
+func ExampleSession_Stream() {
+	build := lode.NewTool("build", "Build it.", func(ctx context.Context, _ struct{}) (string, error) {
+		fmt.Fprintln(tool.Output(ctx), "compiling")
+		return "ok", nil
+	})
+	ctx := context.Background()
+	engine, err := lode.Open(ctx, lode.Config{Model: scripted.New(scripted.Use("build", "{}"), scripted.Say("It builds.")), Tools: []lode.Tool{build}})
+	check(err)
+	defer engine.Close()
+	session, err := engine.Create(ctx, lode.Spec{})
+	check(err)
+
+	for u, err := range session.Stream(ctx, lode.Message{Text: "Does it build?"}) {
+		if check(err); u.Progress != nil {
+			fmt.Print(u.Progress.Output)
+		}
+		fmt.Print(u.Delta.Text)
+	}
+	// Output:
+	// compiling
+	// It builds.
+}
+
+func ExampleHooks_approve() {
+	deploy := lode.NewTool("deploy", "Deploy.", func(context.Context, struct{}) (string, error) { return "deployed", nil })
+	ctx := context.Background()
+	engine, err := lode.Open(ctx, lode.Config{
+		Model: scripted.New(scripted.Use("deploy", "{}"), scripted.Say("I will wait.")),
+		Tools: []lode.Tool{deploy.With(tool.Publishes)},
+		Hooks: lode.Hooks{Approve: func(_ context.Context, q lode.Question) (string, error) {
+			fmt.Println("asked about", q.Call.Name)
+			return "no: not on a Friday", nil
+		}},
+	})
+	check(err)
+	defer engine.Close()
+	session, err := engine.Create(ctx, lode.Spec{Approve: []string{lode.EffectPublish}})
+	check(err)
+
+	result, err := session.Run(ctx, "Ship it.")
+	check(err)
+	fmt.Println(result.Text)
+	// Output:
+	// asked about deploy
+	// I will wait.
 }
