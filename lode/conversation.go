@@ -74,7 +74,7 @@ func entryOf(item loop.Item) Entry {
 	case item.Drop == loop.DropSeen:
 		return event(EventImagesDropped, "Earlier images are no longer sent to the model.")
 	case item.Drop == loop.DropAll:
-		return event(EventImagesRefused, "The model's server refused a request with images, so it is made again without them.")
+		return event(EventImagesRefused, "The model's server refused a request with images, so they are no longer sent.")
 	case item.Results != nil:
 		return Entry{Type: EntryResults, Results: item.Results}
 	}

@@ -63,8 +63,9 @@ func (r *resident) checkpointsTo(ctx context.Context, files worktree.Tree, at in
 	}
 	kept, complete := upTo()
 	if !complete { // nothing has changed the files since, unless it starts just now
-		now, err := files.Checkpoint(ctx)
-		if err != nil {
+		now := worktree.Checkpoint{Workspace: files.Checkout().State()}
+		var err error
+		if now.Tree, err = files.Checkout().Snapshot(ctx); err != nil {
 			return nil, err
 		}
 		if kept, complete = upTo(); !complete {

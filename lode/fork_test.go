@@ -4,10 +4,12 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 	"github.com/lode-agent/lode/repo/repotest"
 	"github.com/lode-agent/lode/tool/workspace"
@@ -73,4 +75,17 @@ func TestReadingKeepsNoFiles(t *testing.T) {
 	journal, err := os.ReadFile(filepath.Join(cfg.Dir, "sessions", s.ID(), "journal.jsonl"))
 	ok(t, err)
 	same(t, strings.Count(string(journal), `"tree":`), 1)
+}
+
+func TestCheckpointsCannotTakeTheDisk(t *testing.T) {
+	const diskCap, rewrites = 4 << 20, 6
+	cfg := shellConfig(t, slices.Repeat([]turn{uses(`bash {"command": "head -c 900K /dev/urandom >a"}`)}, rewrites)...)
+	var err error
+	cfg.Sandbox, err = cfg.Sandbox.Limited(sandbox.Limits{DiskBytes: diskCap})
+	ok(t, err)
+	s := create(t, open(t, cfg), lode.Spec{Source: repotest.Bare(t, map[string]string{"a": "0\n"}).Source()})
+	same(t, run(t, s, "go").Unpublished, []string{"a"})
+	fork(t, s, 3)
+	is(t, errOf(s.Fork(t.Context(), 2*rewrites-1)), lode.ErrConflict)
+	fork(t, s, 2*rewrites+1) // the files as they are now
 }

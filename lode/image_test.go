@@ -89,18 +89,23 @@ func TestImagesGoBeforeAnythingIsSummarized(t *testing.T) {
 }
 
 func TestAModelWithoutImagesGetsALine(t *testing.T) {
-	for why, model := range map[string]func(*fakeModel) provider.Model{
-		"takes no images": func(m *fakeModel) provider.Model { return m },
-		"refused":         func(m *fakeModel) provider.Model { return seeing{m} },
-	} {
+	for _, c := range []struct {
+		claimsImages bool
+		refusal      provider.ErrorKind
+		why          string
+	}{{false, provider.BadRequest, "takes no images"}, {true, provider.BadRequest, "refused"}, {true, provider.ContextFull, "refused"}} {
 		fake := &fakeModel{reply: func(_ context.Context, req *provider.Request, _ func(provider.Delta)) (*provider.Reply, error) {
 			if len(req.Messages[0].Images) > 0 {
-				return nil, &provider.Error{Kind: provider.BadRequest}
+				return nil, &provider.Error{Kind: c.refusal}
 			}
 			return &provider.Reply{Text: req.Messages[0].Text}, nil
 		}}
-		s := create(t, open(t, lode.Config{Model: model(fake)}), lode.Spec{Message: "look", Images: []lode.Image{picture(1)}})
-		has(t, await(t, s, lode.EventFinished).Text, "look", "image/png", why)
+		var model provider.Model = fake
+		if c.claimsImages {
+			model = seeing{fake}
+		}
+		s := create(t, open(t, lode.Config{Model: model}), lode.Spec{Message: "look", Images: []lode.Image{picture(1)}})
+		has(t, await(t, s, lode.EventFinished).Text, "look", "image/png", c.why)
 	}
 }
 
@@ -115,4 +120,10 @@ func TestBadImagesAreRefused(t *testing.T) {
 	result, err := s.Call(t.Context(), "photo", []byte(`{"Width": 8001}`))
 	ok(t, err)
 	has(t, result.Content, "taken", "left out", "8001")
+}
+
+func TestARefusalForAnotherReasonCostsNoImages(t *testing.T) {
+	s := create(t, open(t, lode.Config{Model: seeing{plays(fails(&provider.Error{Kind: provider.BadRequest}))}}), lode.Spec{Message: "look", Images: []lode.Image{picture(1)}})
+	await(t, s, lode.EventError)
+	lacks(t, outline(t, s), string(lode.EventImagesRefused))
 }

@@ -116,3 +116,11 @@ func TestAQuestionAboutAHostEndsWithItsRun(t *testing.T) {
 	ok(t, e.Close())
 	same(t, status(t, resume(t, cfg, s)).State, lode.StateIdle)
 }
+
+func TestNarrowingWithdrawsTheQuestionAboutAHost(t *testing.T) {
+	s := create(t, open(t, proxied(t, "other.test")), lode.Spec{Dir: t.TempDir(), Attended: true})
+	same(t, run(t, s, "go").Reason, lode.EventQuestion)
+	ok(t, s.Update(t.Context(), lode.Change{Hosts: hosts(t)}))
+	await(t, s, lode.EventFinished)
+	eachHas(t, contents(t, s), "leave it out")
+}

@@ -158,7 +158,11 @@ func (e *Engine) change(t *transaction, c Change) error {
 		}
 		t.meta.Tools = c.Allow
 	}
-	if !c.Hosts.IsZero() {
+	narrows := !c.Hosts.IsZero() && !c.Hosts.Equal(t.meta.Hosts)
+	if q := t.meta.Question; q != nil && q.Host != "" && (narrows || c.Attended != nil && !*c.Attended) {
+		t.move(transition{kind: EventRunStarted}) // the connection is judged afresh
+	}
+	if narrows {
 		if err := e.checkHosts(c.Hosts); err != nil {
 			return err
 		} else if !c.Hosts.Within(t.meta.Hosts) {

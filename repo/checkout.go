@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/lode-agent/lode/policy/sandbox"
@@ -70,6 +71,9 @@ type Checkout struct {
 	remote    Remote
 	saveState func(context.Context, State) error
 	packLimit int64
+	// imported is at least the size of the mirror's loose objects, once they are measured.
+	imported atomic.Int64
+	measured atomic.Bool
 
 	publishing sync.Mutex // held by whatever may change the state
 	reported   *conflict  // the conflict that Publish last returned; guarded by publishing

@@ -9,7 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
@@ -37,6 +39,30 @@ type snapshot struct {
 func (c *Checkout) Snapshot(ctx context.Context) (tree string, err error) {
 	snap, err := c.unpublished(ctx)
 	return snap.tree, err
+}
+
+// Checkpoint is Snapshot for files that are kept only in case they are wanted. It
+// fails once snapshots take a quarter of what the session may hold on disk.
+func (c *Checkout) Checkpoint(ctx context.Context) (tree string, err error) {
+	budget := c.workspace.Box.DiskCap() / 4
+	if !c.measured.Swap(true) && c.workspace.Box.DiskCap() != sandbox.NoLimit || c.imported.Load() > budget {
+		c.imported.Store(c.mirror.looseBytes())
+	}
+	if c.imported.Load() > budget {
+		return "", fmt.Errorf("earlier states of the files take over %d MiB", budget>>20)
+	}
+	return c.Snapshot(ctx)
+}
+
+// looseBytes measures the objects that are in no pack, which snapshots have brought.
+func (m *Mirror) looseBytes() (size int64) {
+	names, _ := fs.Glob(os.DirFS(m.objects()), "??/*") // the pattern is valid
+	for _, name := range names {
+		if info, err := os.Stat(filepath.Join(m.objects(), name)); err == nil {
+			size += info.Size()
+		}
+	}
+	return size
 }
 
 // Restore makes the working tree match a tree in the [Mirror]. Ignored files stay.
@@ -87,6 +113,27 @@ func (c *Checkout) snapshot(ctx context.Context, base string) (snapshot, error) 
 	return snap, err
 }
 
+// A roomCheck ends a snapshot that would take the disk's last free space. The
+// first MiB always passes, so that work can be published from a full disk.
+type roomCheck struct {
+	io.Reader
+	box       *sandbox.Box
+	unchecked int
+}
+
+func (r *roomCheck) Read(p []byte) (int, error) {
+	const step = 1 << 20
+	if r.unchecked > step {
+		if err := r.box.CheckRoom(step); err != nil {
+			return 0, err
+		}
+		r.unchecked = 0
+	}
+	n, err := r.Reader.Read(p)
+	r.unchecked += n
+	return n, err
+}
+
 // importTree runs the script in the sandbox, and stores what it prints.
 func (c *Checkout) importTree(ctx context.Context, base string) (snapshot, error) {
 	ctx, cancel := context.WithCancel(ctx)
@@ -103,7 +150,8 @@ func (c *Checkout) importTree(ctx context.Context, base string) (snapshot, error
 	}()
 
 	limited := &io.LimitedReader{R: r, N: c.packLimit}
-	snap, err := c.mirror.receive(ctx, limited)
+	snap, err := c.mirror.receive(ctx, &roomCheck{Reader: limited, box: c.workspace.Box})
+	c.imported.Add(c.packLimit - limited.N)
 	snap.base = base
 	select {
 	case scriptErr := <-ran: // it ended by itself, so its failure is the cause

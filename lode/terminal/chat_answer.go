@@ -29,10 +29,13 @@ func choice(q *lode.Question, text string) string {
 	switch word, rest := strings.ToLower(parts[1]), parts[2]; {
 	case word == "n", word == "no":
 		return strings.TrimSuffix("no: "+rest, ": ")
-	case q.Call == nil:
-	case word == "always":
+	case word == "always" && q.Call != nil:
 		return strings.TrimSuffix("always: "+rest, ": ")
 	case rest != "": // "yes, but" and "a moment" allow nothing
+	case q.Host != "" && (word == "y" || word == "yes" || word == "o"):
+		return "once"
+	case q.Host != "" && word == "s":
+		return "session"
 	case word == "y", word == "yes":
 		return "yes"
 	case word == "a":

@@ -17,7 +17,7 @@ func TestAnswersAsPeopleTypeThem(t *testing.T) {
 			"not sure": asTyped, "nothing": asTyped, "yes, but later": asTyped, "a moment": asTyped, "yesterday": asTyped, "1": asTyped,
 		},
 		{Host: "a.test", Options: []string{"once", "session", "always", "no"}}: {
-			"1": "once", "Session": "session", "n": "no", "no, use the mirror": "no: use the mirror", "y": asTyped, "always ask": asTyped,
+			"1": "once", "Session": "session", "n": "no", "no, use the mirror": "no: use the mirror", "y": "once", "a": "always", "always ask": asTyped,
 		},
 		{Options: []string{"red", "1"}, FreeText: true}: {"1": "1", "2": "1", "RED": "red", "no, blue": asTyped, "y": asTyped},
 	} {

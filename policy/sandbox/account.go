@@ -42,6 +42,22 @@ func (as *accounts) join(scratch string, w *watch) *account {
 	return a
 }
 
+// held returns what a session's directories held when they were last walked, or zero.
+func (as *accounts) held(scratch string) int64 {
+	if as == nil {
+		return 0
+	}
+	as.mu.Lock()
+	a := as.byScratch[scratch]
+	as.mu.Unlock()
+	if a == nil {
+		return 0
+	}
+	a.disk.mu.Lock()
+	defer a.disk.mu.Unlock()
+	return a.disk.held
+}
+
 func (a *account) leave(w *watch) {
 	a.mu.Lock()
 	defer a.mu.Unlock()

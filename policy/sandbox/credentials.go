@@ -20,6 +20,7 @@ func credentialFiles() []string {
 		".env", ".netrc", ".git-credentials", ".git/config", "credentials", "credentials.toml",
 		".npmrc", "etc/npmrc", "pip.conf", "etc/pip.conf", ".pypirc", "etc/gemrc",
 		".condarc", "condarc", ".mambarc", "condarc.d", "conda-meta/state",
+		"etc/conda/activate.d/env_vars.sh", // where conda's manual has users put their keys
 		"settings.xml", "conf/settings.xml", "gradle.properties",
 	}
 }

@@ -36,7 +36,7 @@ type diskAccount struct {
 }
 
 // open adds a command's writable directories. It returns limit or, for zero, the default for them.
-func (d *diskAccount) open(dirs []string, limit int64, alone bool) int64 {
+func (d *diskAccount) open(dirs []string, limit int64) int64 {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, dir := range dirs {
@@ -44,16 +44,16 @@ func (d *diskAccount) open(dirs []string, limit int64, alone bool) int64 {
 			d.dirs, d.walked, d.recheck = append(d.dirs, dir), time.Time{}, time.Now().Add(time.Second)
 		}
 	}
-	if alone {
-		d.excess = 0
-	}
 	d.look()
 	size := int64(0)
 	for _, space := range d.spaces {
 		size = max(size, space.Size)
 	}
-	return cmp.Or(limit, max(size/4, minDefaultDisk))
+	return diskLimit(limit, size)
 }
+
+// diskLimit returns limit or, for zero, the default on a file system of this size.
+func diskLimit(limit, size int64) int64 { return cmp.Or(limit, max(size/4, minDefaultDisk)) }
 
 // look brings spaces and taken up to date. The caller holds mu.
 func (d *diskAccount) look() {
@@ -141,7 +141,8 @@ func (d *diskAccount) check(limit int64, start time.Time, trees func() []usage.T
 	if d.excess = max(d.excess+grown, 0); room >= 0 {
 		d.excess = 0
 	} else if d.excess > slack {
-		d.excess, exceeded = 0, nearest
+		// Most of the slack stays used up, so that command after command cannot grow by all of it.
+		d.excess, exceeded = slack-slack/16, nearest
 	}
 	return room, exceeded
 }
@@ -159,14 +160,29 @@ func (d *diskAccount) estimate(limit int64, running bool) (room int64, due bool)
 }
 
 // CheckRoom returns an error that wraps [ErrCapped] if the host, by writing so
-// many bytes to the box's directory, would take the free space that commands must leave.
+// many bytes to the box's directory, would take the free space that commands must
+// leave, or add much to a session that its commands have left over its cap.
 func (b *Box) CheckRoom(bytes int64) error {
 	if b == nil {
 		return nil
 	}
 	space, err := usage.SpaceAt(b.mounts.Dir)
-	if err == nil && space.Size > 0 && bytes > max(space.Room(), 0) {
+	if err != nil || space.Size == 0 {
+		return nil // if the directory is at fault, the write will say so
+	} else if bytes > max(space.Room(), 0) {
 		return Cap{FreeSpace, space.Floor()}.Err()
 	}
-	return nil // if the directory is at fault, the write will say so
+	if limit := b.DiskCap(); bytes > maxSlack/16 && b.runner != nil && b.runner.limits.accounts.held(b.mounts.Scratch) > limit {
+		return Cap{Disk, limit}.Err()
+	}
+	return nil
+}
+
+// DiskCap returns how much the box's directories may hold, or [NoLimit].
+func (b *Box) DiskCap() int64 {
+	if b == nil || b.runner == nil || b.runner.limits.accounts == nil {
+		return NoLimit
+	}
+	space, _ := usage.SpaceAt(b.mounts.Dir) // without it, the least default holds
+	return diskLimit(b.runner.limits.caps.DiskBytes, space.Size)
 }

@@ -29,6 +29,9 @@ func (s scanner) addPrograms(dir route) {
 		}
 	default: // it may be a project's own directory
 		s.guard(dir.resolved)
+		if isProject(dir.resolved) && !slices.ContainsFunc(follow(s.asked...), func(asked route) bool { return within(dir.resolved, asked.resolved) }) {
+			s.found.closed = append(s.found.closed, allButPrograms(dir.resolved)...)
+		}
 	}
 	entries, _ := os.ReadDir(dir.resolved) // a directory that cannot be listed offers none
 	for _, entry := range entries {
@@ -36,6 +39,17 @@ func (s scanner) addPrograms(dir route) {
 			s.addLinkedProgram(dir, entry.Name())
 		}
 	}
+}
+
+// allButPrograms lists what a directory holds besides programs and links.
+func allButPrograms(dir string) (paths []string) {
+	entries, _ := os.ReadDir(dir) // what cannot be listed is closed already
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && (info.IsDir() || info.Mode()&0o100 == 0) {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
 }
 
 // addLinkedProgram takes only a program that every user may read and run.
@@ -90,7 +104,7 @@ func (r *Runner) addTree(tree route) {
 		return
 	}
 	r.guard(tree.resolved)
-	for _, pattern := range []string{"envs/*", "versions/*", "installs/*/*", "tools/image/*/*", "cpython-*"} {
+	for _, pattern := range []string{"envs/*", "versions/*", "versions/*/envs/*", "installs/*/*", "tools/image/*/*", "cpython-*"} {
 		for _, prefix := range glob(tree.resolved, pattern) {
 			r.guard(realPath(prefix))
 		}

@@ -18,8 +18,9 @@ var errNetworkClosed = errors.New("the network has been closed")
 // A servedNetwork is a back end's network with the proxy running on it.
 type servedNetwork struct {
 	Network
-	env   []string // what tells commands of the proxy
-	close func()
+	env    []string // what tells commands of the proxy
+	close  func()
+	hangUp func()
 
 	mu      sync.Mutex
 	running map[*refusals]bool // one for each command
@@ -49,6 +50,7 @@ func (r *Runner) openNetwork(ctx context.Context) (*servedNetwork, error) {
 	for address, l := range listeners.Forwarded {
 		server.Forward(l, targets[address])
 	}
+	n.hangUp = server.HangUp
 	n.close = sync.OnceFunc(func() { server.Close(); opened.Close() })
 	return n, nil
 }
@@ -70,7 +72,9 @@ func (n *servedNetwork) collect(list *refusals) (stop func()) {
 	return func() {
 		n.mu.Lock()
 		defer n.mu.Unlock()
-		delete(n.running, list)
+		if delete(n.running, list); len(n.running) == 0 {
+			n.hangUp()
+		}
 	}
 }
 

@@ -101,3 +101,11 @@ func TestGoBuildsFromTheHostsModuleCache(t *testing.T) {
 		equal(t, sh(t, box, `touch "$1/home/go/pkg/mod/new" || echo read-only`, root), "read-only")
 	}
 }
+
+func TestAProjectOnPathShowsOnlyItsPrograms(t *testing.T) {
+	root := tree(t, map[string]string{"app/go.mod": "", "app/.env.local": "", "app/config/master.key": "", "app/run": "#!/bin/sh\necho ran"})
+	must(t, os.Chmod(root+"/app/go.mod", 0o644))
+	must(t, os.Chmod(root+"/app/.env.local", 0o644))
+	box := confined(t, t.TempDir(), sandbox.Options{Environ: []string{"PATH=" + root + "/app:" + systemPath}})
+	equal(t, sh(t, box, "run; cat "+root+"/app/.env.local "+root+"/app/config/master.key 2>&1 | grep -c cat:"), "ran\n2")
+}

@@ -24,18 +24,21 @@ func (l *Loop) ask(ctx context.Context) (*provider.Reply, error) {
 			cut = h.dueCut(w)
 		}
 		if drop == 0 && cut == 0 {
-			req, reply, err := l.complete(ctx, model, w)
+			req, reply, err := l.complete(ctx, model, w, h)
+			if isKind(err, provider.BadRequest) && h.hasImages {
+				reply, err = l.completeWithoutImages(ctx, model, w, err)
+			}
 			switch full := isKind(err, provider.ContextFull); {
 			case err == nil:
 				return reply, cmp.Or(l.logReply(*reply, w.model), l.pace.note(reply, req, w.model))
 			case l.pace.yields(err):
 				continue
-			case isKind(err, provider.BadRequest) && h.images(len(h.messages)).count > 0:
-				drop = DropAll
 			case !full:
 				return nil, l.pace.explain(err)
 			case h.dueDrop(true) != 0:
 				drop = DropSeen
+			case h.images(len(h.messages)).count > 0 && (refusals > 0 || h.cutAfterRefusal(w, 0) == 0):
+				drop = DropAll
 			default:
 				if cut = h.cutAfterRefusal(w, refusals); cut != 0 && refusals < 2 {
 					refusals++
@@ -58,8 +61,7 @@ func (l *Loop) ask(ctx context.Context) (*provider.Reply, error) {
 	}
 }
 
-func (l *Loop) complete(ctx context.Context, model provider.Model, w window) (*provider.Request, *provider.Reply, error) {
-	h := l.History
+func (l *Loop) complete(ctx context.Context, model provider.Model, w window, h *History) (*provider.Request, *provider.Reply, error) {
 	req := &provider.Request{System: l.prompt.system, Tools: l.prompt.tools, Messages: slices.Clip(h.messages)}
 	l.pace.fit(req, w, h.estimate(w))
 	if err := h.loadImages(ctx, l.Log); err != nil {
@@ -67,6 +69,20 @@ func (l *Loop) complete(ctx context.Context, model provider.Model, w window) (*p
 	}
 	reply, err := provider.Complete(ctx, model, req, nil)
 	return req, reply, err
+}
+
+// completeWithoutImages finds out whether images were the cause of a refusal.
+// Only if so are they dropped for good.
+func (l *Loop) completeWithoutImages(ctx context.Context, model provider.Model, w window, refusal error) (*provider.Reply, error) {
+	trial := *l.History
+	trial.drop(DropAll)
+	_, reply, err := l.complete(ctx, model, w, &trial)
+	if isKind(err, provider.BadRequest) {
+		return nil, refusal
+	} else if err != nil {
+		return nil, err
+	}
+	return reply, l.Log.Add(Item{Drop: DropAll}, false)
 }
 
 // nextCall returns the model, with the prompt and the history ready for it.

@@ -223,6 +223,7 @@ func (h *History) fold(compaction *Summary) {
 	h.messages = slices.Concat([]*provider.Message{summary}, h.messages[kept:])
 	h.spans = slices.Concat([]span{{index: -1, bytes: sizeOf(summary)}}, h.spans[kept:])
 	h.summary = compaction.Text
+	h.hasImages = h.images(len(h.messages)).count > 0
 	h.tokens, h.floor, h.bytes = 0, 0, h.bytesFrom(0) // the last usage counted what is now gone
 }
 

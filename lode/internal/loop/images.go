@@ -11,7 +11,7 @@ import (
 // The most that one request carries, which is within every vendor's limits.
 const (
 	maxImages     = 20
-	maxImageBytes = 15 << 20
+	maxImageBytes = 12 << 20
 )
 
 // A Drop takes images out of what the model sees, and leaves a line in their place.
@@ -107,7 +107,7 @@ func (h *History) drop(kind Drop) {
 	if kind == DropAll {
 		end, reason = len(h.messages), "the model's server refused a request with images"
 	}
-	h.messages = slices.Clone(h.messages)
+	h.messages, h.spans = slices.Clone(h.messages), slices.Clone(h.spans) // a request, or a copy of h, may have the old ones
 	for i, m := range h.messages[:end] {
 		if len(m.Images) > 0 || slices.ContainsFunc(m.Results, func(r provider.Result) bool { return len(r.Images) > 0 }) {
 			m = &provider.Message{Role: m.Role, Text: m.Text, Images: m.Images, Results: slices.Clone(m.Results)}

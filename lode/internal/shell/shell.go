@@ -25,17 +25,21 @@ func Covered(line string, prefixes []string) bool {
 
 var subcommand = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
 
-// Suggest returns prefixes that would cover line, or nil if none can. Each is a
-// program and its subcommand, such as "git status", or else as much as is there.
+// runsWhatFollows matches the programs and subcommands whose arguments are another command.
+var runsWhatFollows = regexp.MustCompile(`^(env|run|exec|exe|x|dlx|tool|sudo|doas|xargs|time|timeout|nice|nohup|command|eval|npx|uvx|watch)$`)
+
+// Suggest returns prefixes that would cover line, or nil if there are no safe
+// ones. Each is a program and its subcommand, such as "git status", or else all
+// of the command. It is never just a part that runs other programs, such as "lake env".
 func Suggest(line string) (prefixes []string) {
 	for _, c := range parse(line) {
-		switch i := slices.Index(c, varies); {
-		case i == 0:
+		for n := 2; n <= min(3, len(c)) && subcommand.MatchString(c[n-1]) && !runsWhatFollows.MatchString(c[0]); n++ {
+			if !runsWhatFollows.MatchString(c[n-1]) {
+				c = c[:n]
+			}
+		}
+		if slices.Contains(c, varies) || runsWhatFollows.MatchString(c[len(c)-1]) {
 			return nil
-		case len(c) > 1 && subcommand.MatchString(c[1]):
-			c = c[:2]
-		case i > 0:
-			c = c[:i]
 		}
 		if prefix := c.String(); !slices.Contains(prefixes, prefix) {
 			prefixes = append(prefixes, prefix)

@@ -34,12 +34,12 @@ func cloneRoaming(ctx context.Context, cfg Config) (_ Tree, _ Stored, err error)
 	if r.repo, err = repo.Clone(ctx, local); err != nil {
 		return nil, Stored{}, err
 	}
-	now, err := r.checkout.Checkpoint(ctx)
+	tree, err := r.repo.Snapshot(ctx)
 	if err != nil {
 		return nil, Stored{}, err
 	}
-	first, err := bundle(ctx, r.repo, nil, now.Workspace, now.Tree)
-	return r, Stored{now.Workspace, []*repo.Bundle{first}}, r.stored(first, err)
+	first, err := bundle(ctx, r.repo, nil, r.repo.State(), tree)
+	return r, Stored{r.repo.State(), []*repo.Bundle{first}}, r.stored(first, err)
 }
 
 // rebuild makes this machine's copy what the store says it is, whatever is there now.

@@ -28,9 +28,9 @@ func (s *Store) grantPath(owner, id string) (string, error) {
 func (s *Store) PutGrant(_ context.Context, owner, id string, data json.RawMessage) error {
 	path, err := s.grantPath(owner, id)
 	if err = cmp.Or(err, s.makeDir(s.grantsDir(owner))); err != nil {
-		return err
+		return asDiskFull(err)
 	}
-	return s.writeDurably(path, data)
+	return asDiskFull(s.writeDurably(path, data))
 }
 
 // Grants implements [store.GrantStore].

@@ -45,6 +45,10 @@ type Server struct {
 	buffers   buffers
 	serving   sync.WaitGroup
 	handling  sync.RWMutex // each request holds it to read, so that Close can wait for them
+
+	mu        sync.Mutex
+	connected context.Context
+	hangUp    context.CancelFunc
 }
 
 // New returns a server with no listener yet.

@@ -235,3 +235,14 @@ func TestCloseEndsTunnels(t *testing.T) {
 	_, err := io.ReadAll(conn)
 	must(t, err)
 }
+
+func TestHangUpEndsTunnelsAndTakesNewOnes(t *testing.T) {
+	w := newWorld(t, nil, echoAtEnd)
+	for range 2 {
+		conn := w.send(t, "CONNECT public.test:443 HTTP/1.0\r\n\r\n")
+		head(conn)
+		w.HangUp()
+		_, err := io.ReadAll(conn)
+		must(t, err)
+	}
+}
