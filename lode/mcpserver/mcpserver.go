@@ -98,6 +98,9 @@ func call(ctx context.Context, req *mcp.CallToolRequest, selector Selector, choo
 
 func encode(result lode.ToolResult) *mcp.CallToolResult {
 	encoded := &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: result.Content}}, IsError: result.IsError}
+	for _, image := range result.Images {
+		encoded.Content = append(encoded.Content, &mcp.ImageContent{MIMEType: image.MediaType, Data: image.Data})
+	}
 	// Clients of revision 2025-11-25 refuse structured content that is not an object.
 	if bytes.HasPrefix(bytes.TrimSpace(result.Structured), []byte("{")) {
 		encoded.StructuredContent = result.Structured

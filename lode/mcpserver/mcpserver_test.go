@@ -118,6 +118,33 @@ func TestOfficialClientOverHTTP(t *testing.T) {
 	}
 }
 
+func TestImagesReachTheClient(t *testing.T) {
+	ctx, file := t.Context(), []byte("GIF89a\x01\x00\x01\x00\x00\x00\x00,")
+	tools := []lode.Tool{lode.NewTool("photo", "Look.", func(context.Context, struct{}) (lode.ToolResult, error) {
+		return lode.ToolResult{Content: "taken", Images: []lode.Image{{Data: file}}}, nil
+	})}
+	engine, err := lode.Open(ctx, lode.Config{Tools: tools})
+	ok(t, err)
+	defer engine.Close()
+	session, err := engine.Create(ctx, lode.Spec{})
+	ok(t, err)
+	server := mcp.NewServer(&mcp.Implementation{Name: "test"}, nil)
+	ok(t, mcpserver.Add(server, tools, mcpserver.Selector{},
+		func(context.Context, *mcp.CallToolRequest, string) (mcpserver.Session, error) { return session, nil }))
+	near, far := mcp.NewInMemoryTransports()
+	_, err = server.Connect(ctx, far, nil)
+	ok(t, err)
+	client, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(ctx, near, nil)
+	ok(t, err)
+	defer client.Close()
+	got, err := client.CallTool(ctx, &mcp.CallToolParams{Name: "photo"})
+	ok(t, err)
+	want := []mcp.Content{&mcp.TextContent{Text: "taken"}, &mcp.ImageContent{MIMEType: "image/gif", Data: file}}
+	if diff := cmp.Diff(want, got.Content); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestSelectorCannotHideAnArgument(t *testing.T) {
 	echo := lode.NewTool("echo", "Echo.", func(context.Context, number) (string, error) { return "", nil })
 	err := mcpserver.Add(mcp.NewServer(&mcp.Implementation{}, nil), []lode.Tool{echo}, mcpserver.Selector{Name: "n"}, nil)

@@ -30,7 +30,7 @@ func TestTheModelGetsAllOfAResultOnce(t *testing.T) {
 		`{"content":[{"type":"resource_link","uri":"note://1","name":"Plan"}]}`:                                      "(link: note://1, Plan)",
 		`{"content":[{"type":"resource","resource":{"uri":"note://1","text":"hi"}}]}`:                                "(resource: note://1)\nhi",
 		`{"content":[{"type":"resource","resource":{"uri":"note://1","blob":"AA=="}}]}`:                              "(left out, as it is not text: resource, note://1)",
-		`{"content":[{"type":"image","mimeType":"image/png","data":"?"},{"type":"text","text":"x"}]}`:                "(left out, as it is not text: image, image/png)\nx",
+		`{"content":[{"type":"image","mimeType":"image/png","data":"?"},{"type":"text","text":"x"}]}`:                "(left out: image, image/png: illegal base64 data at input byte 0)\nx",
 		`{"content":[{"type":"video"},{"type":"text","text":"x"}]}`:                                                  "(left out, as it is not text: video)\nx",
 		`{}`: "(no output)",
 	} {
@@ -42,6 +42,19 @@ func TestTheModelGetsAllOfAResultOnce(t *testing.T) {
 	fails(t, subject, `{"result":[]}`, "may or may not")
 	if got := tooltest.Call(t, subject, `{"result":{"structuredContent":{"a":1}}}`).Structured; string(got) != `{"a":1}` {
 		t.Errorf("programs get %s", got)
+	}
+}
+
+func TestImagesInAResult(t *testing.T) {
+	t.Parallel()
+	const pixel = "R0lGODlhAQABAAAAACw=" // the start of a GIF
+	got := tooltest.Call(t, only(t, double{Tools: oneTool}.server(), mcp.Options{}), `{"result":{"content":[`+
+		`{"type":"image","mimeType":"image/png","data":"`+pixel+`"},{"type":"text","text":"and"},`+
+		`{"type":"resource","resource":{"uri":"shot://1","blob":"`+pixel+`"}},{"type":"image","mimeType":"image/svg+xml","data":"PHN2Zy8+"}]}}`)
+	want := "(image: image/gif, 1×1)\nand\n(image: shot://1, image/gif, 1×1)\n" +
+		"(left out: image, image/svg+xml: the image is not a PNG, JPEG, GIF or WebP file)"
+	if got.Content != want || len(got.Images) != 2 || got.Images[1].Size != len(got.Images[1].Data) {
+		t.Errorf("got %q with %v", got.Content, got.Images)
 	}
 }
 

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/tool"
 )
 
@@ -18,9 +20,10 @@ var errUnreadable = errors.New("its answer cannot be read")
 type content struct {
 	Type, Text                       string
 	URI, Name, Description, MIMEType string
+	Data                             string
 	Resource                         struct {
-		URI, MIMEType string
-		Text          *string
+		URI, MIMEType, Blob string
+		Text                *string
 	}
 }
 
@@ -35,13 +38,14 @@ func readResult(raw json.RawMessage, redact func(string) string) (_ tool.Result,
 	if json.Unmarshal(raw, &reply) != nil || reply.ResultType == "input_required" {
 		return tool.Result{}, false
 	}
+	result := tool.Result{IsError: reply.IsError}
 	var parts []string
 	for _, raw := range reply.Content {
 		var c content
 		_ = json.Unmarshal(raw, &c) // a field of the wrong type stays empty
-		parts = append(parts, c.text())
+		text, images := c.read()
+		parts, result.Images = append(parts, text), append(result.Images, images...)
 	}
-	result := tool.Result{IsError: reply.IsError}
 	if value := decodeExact(reply.StructuredContent); value != nil {
 		data := encode(value)
 		if !repeats(parts, data) {
@@ -53,6 +57,29 @@ func readResult(raw json.RawMessage, redact func(string) string) (_ tool.Result,
 	}
 	result.Content = redact(strings.Join(parts, "\n"))
 	return result, true
+}
+
+// read returns the part's text, and its image if it is one. An image's text marks its place.
+func (c content) read() (string, []provider.Image) {
+	encoded := c.Data
+	if c.Type == "resource" && c.Resource.Text == nil {
+		encoded = c.Resource.Blob
+	} else if c.Type != "image" {
+		return c.text(), nil
+	}
+	data, err := base64.StdEncoding.DecodeString(encoded)
+	var image provider.Image
+	if err == nil {
+		image, err = provider.NewImage(data)
+	}
+	switch {
+	case err == nil:
+		return fmt.Sprintf("(image: %s)", listed(c.Resource.URI, image.String())), []provider.Image{image}
+	case c.Type == "image" || strings.HasPrefix(c.Resource.MIMEType, "image/"):
+		return fmt.Sprintf("(left out: %s: %v)", listed(c.Type, c.Resource.URI, c.Resource.MIMEType, c.MIMEType), err), nil
+	default:
+		return c.text(), nil
+	}
 }
 
 func (c content) text() string {
