@@ -12,7 +12,7 @@ import (
 
 var chatFormat = format{
 	path: regexp.MustCompile(`/chat/completions$`), keyHeader: "Authorization", words: chatWords, sendsDone: true,
-	parse: parseChat, errorBody: chatError, whole: wholeCompletion, events: chatChunks,
+	parse: parseChat, image: chatImage, errorBody: chatError, whole: wholeCompletion, events: chatChunks,
 }
 
 const (
@@ -136,7 +136,12 @@ func (r *request) addChatMessage(i int, m chatMessage) {
 	}
 	at := block{role: m.Role, message: i, id: m.CallID}
 	if m.Role == tool {
-		r.add(m.Content.result(at))
+		b := m.Content.result(at)
+		if len(b.rawImages) > 0 && !r.modelHas("mistral") {
+			r.refuse("Invalid 'messages[%d]'. Image URLs are only allowed for messages with role 'user', "+
+				"but this message with role 'tool' contains an image URL.", i)
+		}
+		r.add(b)
 		return
 	}
 	if r.family == claudeFamily {
@@ -147,7 +152,7 @@ func (r *request) addChatMessage(i int, m chatMessage) {
 		r.add(block{kind: thinkingBlock, role: m.Role, text: *m.ReasoningContent, message: i})
 	}
 	for _, p := range m.Content {
-		if b := p.block(at); b.text != "" || len(m.Calls) == 0 {
+		if b := p.block(at); b.kind == mediaBlock || b.text != "" || len(m.Calls) == 0 {
 			r.add(b)
 		}
 	}

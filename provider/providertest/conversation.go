@@ -23,6 +23,7 @@ type Conversation struct {
 type Message struct {
 	Role    provider.Role
 	Text    string
+	Images  []Image
 	Calls   []Call
 	Results []Result
 }
@@ -38,7 +39,8 @@ type Call struct {
 type Result struct {
 	ID      string
 	Content string
-	IsError bool // only in the formats that can say so
+	IsError bool    // only in the formats that can say so
+	Images  []Image // likewise
 }
 
 // A Reply is what the model has to say. The server shows as much of it as the
@@ -79,10 +81,12 @@ func (m *Message) add(b block) {
 	switch b.kind {
 	case textBlock:
 		m.Text = joinLines(m.Text, b.text)
+	case mediaBlock:
+		m.Images = append(m.Images, b.images...)
 	case callBlock:
 		m.Calls = append(m.Calls, Call{b.id, b.name, b.text})
 	case resultBlock:
-		m.Results = append(m.Results, Result{b.id, b.text, b.isError})
+		m.Results = append(m.Results, Result{b.id, b.text, b.isError, b.images})
 	}
 }
 

@@ -31,6 +31,14 @@
 //
 // A signature that the server did not issue is refused. Another model's is dropped.
 //
+// # Images
+//
+// An image must be inline, in its format's own shape, of the type that it claims,
+// and from the user or a tool. A result holds none in Chat Completions (except for
+// a name with "mistral"), before Gemini 3, or for Claude if it is an error. Gemini
+// takes no GIF, and only Claude an animated one. Claude's limits on sizes and
+// numbers apply to Claude. An image costs 1,000 tokens.
+//
 // # Usage
 //
 // A token is four bytes of content: tool definitions, text, the reasoning that

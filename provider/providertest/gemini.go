@@ -13,7 +13,7 @@ var geminiPath = regexp.MustCompile(`/models/([^/]+):(generateContent|streamGene
 
 var geminiFormat = format{
 	path: geminiPath, keyHeader: "X-Goog-Api-Key", words: geminiWords,
-	parse: parseGemini, errorBody: geminiError, whole: wholeCandidate, events: geminiChunks,
+	parse: parseGemini, image: geminiImage, errorBody: geminiError, whole: wholeCandidate, events: geminiChunks,
 }
 
 const geminiKeys = "contents systemInstruction tools toolConfig generationConfig safetySettings cachedContent serviceTier"
@@ -124,7 +124,9 @@ func (r *request) geminiBlock(data []byte, b block) block {
 		FunctionCall, FunctionResponse *struct {
 			ID, Name       string
 			Args, Response json.RawMessage
+			Parts          []json.RawMessage
 		}
+		InlineData struct{ MIMEType string }
 	}
 	r.decode(data, &p)
 	b.signature = p.ThoughtSignature
@@ -141,6 +143,11 @@ func (r *request) geminiBlock(data []byte, b block) block {
 		b.kind, b.role, b.id = resultBlock, tool, cmp.Or(result.ID, result.Name)
 		b.text = *cmp.Or(usual.Content, usual.Output, usual.Error, new(canonical(result.Response)))
 		b.isError = usual.IsError || usual.Error != nil
+		if b.rawImages = result.Parts; len(result.Parts) > 0 && r.version() < 30 {
+			r.refuse("Multimodal function responses are not supported for this model.")
+		}
+	case strings.HasPrefix(p.InlineData.MIMEType, "image/"):
+		b.kind, b.rawImages = mediaBlock, []json.RawMessage{data}
 	case p.Text == nil && b.signature == "":
 		b.kind, b.text = mediaBlock, canonical(data)
 	default:

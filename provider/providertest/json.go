@@ -116,7 +116,9 @@ func (c *content) UnmarshalJSON(data []byte) error {
 // block returns b filled with the part's text or media.
 func (p part) block(b block) block {
 	b.kind, b.text, b.breakpoint = textBlock, p.Text, p.CacheControl != nil
-	if !strings.HasSuffix(p.Type, "text") {
+	if strings.Contains(p.Type, "image") {
+		b.kind, b.rawImages = mediaBlock, []json.RawMessage{p.raw}
+	} else if !strings.HasSuffix(p.Type, "text") {
 		b.kind, b.text = mediaBlock, canonical(p.raw, "cache_control")
 	}
 	return b
@@ -128,6 +130,7 @@ func (c content) result(b block) block {
 	for _, p := range c {
 		inner := p.block(block{})
 		b.text, b.breakpoint = joinLines(b.text, inner.text), b.breakpoint || inner.breakpoint
+		b.rawImages = append(b.rawImages, inner.rawImages...)
 	}
 	return b
 }

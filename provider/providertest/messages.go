@@ -13,7 +13,7 @@ import (
 
 var messagesFormat = format{
 	path: regexp.MustCompile(`/messages$`), keyHeader: "X-Api-Key", words: claudeWords, named: true,
-	parse: parseMessages, errorBody: messagesError, whole: wholeMessage, events: messageEvents,
+	parse: parseMessages, image: messagesImage, errorBody: messagesError, whole: wholeMessage, events: messageEvents,
 }
 
 const (
@@ -137,7 +137,7 @@ func (r *request) addMessagesBlock(p part, b block, used map[string]bool) {
 		used[p.ID] = true
 	case "tool_result":
 		b.id, b.isError = p.ToolUseID, p.IsError
-		if b = p.Content.result(b); b.isError && b.text == "" {
+		if b = p.Content.result(b); b.isError && b.text == "" && b.rawImages == nil {
 			invalid("content: cannot be empty if `is_error` is true")
 		}
 	default:

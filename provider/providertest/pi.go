@@ -13,7 +13,7 @@ import (
 // The pi gateway always streams, and relays Claude's refusals in a body of its own.
 var piFormat = format{
 	path: regexp.MustCompile(`/messages$`), keyHeader: "Authorization", words: claudeWords,
-	parse: parsePi, errorBody: piError, events: piEvents,
+	parse: parsePi, image: piImage, errorBody: piError, events: piEvents,
 }
 
 type piMessage struct {
@@ -72,7 +72,7 @@ func (r *request) addPiMessage(i int, m piMessage) {
 		case "toolCall":
 			b.kind, b.id, b.name, b.text = callBlock, p.ID, p.Name, string(p.Arguments)
 		default:
-			if b = p.block(b); strings.TrimSpace(b.text) == "" { // the gateway leaves it out
+			if b = p.block(b); b.kind == textBlock && strings.TrimSpace(b.text) == "" { // the gateway leaves it out
 				continue
 			}
 		}

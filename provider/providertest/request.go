@@ -2,6 +2,7 @@ package providertest
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -58,7 +59,7 @@ const (
 	callBlock
 	resultBlock
 	toolBlock  // a tool's definition
-	mediaBlock // such as an image
+	mediaBlock // an image, or such as a document
 )
 
 // A block is the smallest piece of content.
@@ -70,6 +71,9 @@ type block struct {
 	text    string // or the JSON of arguments, a definition or media
 	isError bool
 
+	rawImages []json.RawMessage // as the request has them
+	images    []Image
+
 	signature      string
 	item           string // its id in Responses
 	breakpoint     bool
@@ -80,7 +84,7 @@ func (b block) size() int {
 	if b.kind == callBlock {
 		return len(b.name) + len(b.text)
 	}
-	return len(b.text)
+	return len(b.text) + len(b.images)*imageTokens*bytesPerToken
 }
 
 func size(blocks []block) (n int) {
@@ -101,6 +105,9 @@ type digest [sha256.Size]byte
 func (d digest) with(b block) digest {
 	if b.kind == callBlock {
 		b.text = canonical([]byte(b.text))
+	}
+	for _, image := range b.images {
+		b.text += fmt.Sprintf(" %x", sha256.Sum256(image.Data))
 	}
 	return sha256.Sum256(fmt.Appendf(d[:], "%d %s %q %q %t %s", b.kind, b.role, b.id, b.name, b.isError, b.text))
 }

@@ -13,7 +13,7 @@ import (
 
 var responsesFormat = format{
 	path: regexp.MustCompile(`/responses$`), keyHeader: "Authorization", words: responsesWords, named: true,
-	parse: parseResponses, errorBody: openAIError, whole: wholeResponse, events: responseEvents,
+	parse: parseResponses, image: responsesImage, errorBody: openAIError, whole: wholeResponse, events: responseEvents,
 }
 
 const (

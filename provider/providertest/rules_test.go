@@ -139,6 +139,11 @@ func TestRules(t *testing.T) {
 		accepted = ""
 		marked   = `{"type":"text","text":"a","cache_control":{"type":"ephemeral"}}`
 	)
+	const pixel = "R0lGODlhAQABAAAAACw=" // the start of a GIF
+	block := func(mediaType, data string) string {
+		return `{"type":"image","source":{"type":"base64","media_type":"image/` + mediaType + `","data":"` + data + `"}}`
+	}
+	const wide, tooWide = "R0lGODlh0QcBAAAAACw=", "R0lGODlhQR8BAAAAACw=" // 2,001 and 8,001 pixels
 	thinking := func(steps string) string { return `\{[^{]*"Hm [` + steps + `]\."[^}]*\},?` }
 	for _, tc := range []struct{ name, scripts, pattern, replacement, want string }{
 		{"no change", all, `^`, "", accepted},
@@ -164,6 +169,15 @@ func TestRules(t *testing.T) {
 		{"no result", "gemini", `\{"functionResponse":\{"id":"c3"[^}]*\}\}\}`, `{"text":"a"}`, "number of function response parts"},
 		{"one id twice", "messages", `"c3"`, `"c2"`, "must be unique"},
 		{"an odd id", "messages", `"c3"`, `"c.3"`, "should match pattern"},
+
+		{"an image", "messages", `"out3"`, `[` + block("gif", wide) + `]`, accepted},
+		{"an image of another type", "messages", `"out3"`, `[` + block("png", pixel) + `]`, "does not match"},
+		{"too wide an image", "messages", `"out3"`, `[` + block("gif", tooWide) + `]`, "8000 pixels"},
+		{"many wide images", "messages", `"out3"`, `[` + strings.Repeat(block("gif", wide)+",", 20) + block("gif", pixel) + `]`, "2000 pixels"},
+		{"an image in an error", "messages", `"out3"`, `[` + block("gif", pixel) + `],"is_error":true`, "must be type `text`"},
+		{"another format's image", "chat,responses,pi", `"hi"`, `[` + block("gif", pixel) + `]`, "form of this API"},
+		{"an image in a result", "chat", `"out3"`, `[{"type":"image_url","image_url":{"url":"data:image/gif;base64,` + pixel + `"}}]`, "role 'user'"},
+		{"a GIF", "gemini", `\{"text":"hi"\}`, `{"inlineData":{"mimeType":"image/gif","data":"` + pixel + `"}}`, "Unsupported MIME type"},
 
 		{"blank text", "messages,openrouter", `"hi"`, `" "`, "non-whitespace"},
 		{"blank text", "gemini", `"hi"`, `""`, "must have a text parameter"},

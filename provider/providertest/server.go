@@ -61,6 +61,7 @@ type format struct {
 	keyHeader string
 	words     wording
 	parse     func(r *request, from *http.Request, body []byte)
+	image     imageReader
 	errorBody func(*request) any
 	whole     func(*answer) object
 	events    func(*answer) []object
@@ -122,6 +123,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, from *http.Request) {
 		r.breaks(wrongKey, block{})
 	}
 	s.format.parse(r, from, body)
+	r.readImages(s.format.image)
 	conversation := r.conversation()
 	number := s.admit(r, conversation)
 	if r.refusal != nil {
