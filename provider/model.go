@@ -39,7 +39,7 @@ type Info struct {
 	// MaxTokens. Zero means MaxTokens.
 	OutputLimit int
 
-	// Images says that requests may have images. Otherwise the engine puts a line of text in their place.
+	// Images says that the model is shown images. Otherwise it gets a line of text in their place.
 	Images bool
 
 	// Price is nil if it is not known. It must not be changed.

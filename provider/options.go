@@ -63,7 +63,7 @@ type Profile struct {
 	ContextWindow int      `json:"contextWindow,omitzero"` // in tokens, for a request and its reply together
 	OutputLimit   int      `json:"outputLimit,omitzero"`   // in tokens, for one reply
 	Reasoning     []string `json:"reasoning,omitzero"`     // its levels, from the least; empty, and not nil, if it has none
-	Images        bool     `json:"images,omitzero"`        // whether it can read them
+	Images        *bool    `json:"images,omitzero"`        // whether it can read them; if nobody knows, they are sent
 	Price         *Price   `json:"price,omitzero"`
 }
 

@@ -104,9 +104,9 @@ func modelRow(m catalog.Model) []string {
 			prices[i] = strconv.FormatFloat(usd, 'f', -1, 64)
 		}
 	}
-	images := "no"
-	if m.Images {
-		images = "yes"
+	images := ""
+	if m.Images != nil {
+		images = map[bool]string{true: "yes", false: "no"}[*m.Images]
 	}
 	return slices.Concat([]string{fullName(m), tokens(m.ContextWindow), tokens(m.OutputLimit)}, prices,
 		[]string{images, strings.Join(m.Reasoning, ","), m.Ends})

@@ -23,11 +23,26 @@ type block struct {
 	Name  string          `json:"name,omitempty"`
 	Input json.RawMessage `json:"input,omitempty"`
 
-	ToolUseID string    `json:"tool_use_id,omitempty"` // tool_result
-	Content   wire.Text `json:"content,omitempty"`
-	IsError   *bool     `json:"is_error,omitempty"`
+	Source source `json:"source,omitzero"` // image
+
+	ToolUseID string              `json:"tool_use_id,omitempty"` // tool_result
+	Content   wire.Content[block] `json:"content,omitzero"`
+	IsError   *bool               `json:"is_error,omitempty"`
 
 	CacheControl json.RawMessage `json:"cache_control,omitempty"`
+}
+
+type source struct {
+	Type      string `json:"type"`
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
+}
+
+func imageBlocks(images []provider.Image) (blocks []block) {
+	for _, image := range images {
+		blocks = append(blocks, block{Type: "image", Source: source{"base64", image.MediaType, image.Data}})
+	}
+	return blocks
 }
 
 func textBlock(text string) block { return block{Type: "text", Text: text} }
@@ -37,7 +52,11 @@ func useBlock(call provider.Call) block {
 }
 
 func resultBlock(r provider.Result) block {
-	return block{Type: "tool_result", ToolUseID: r.ID, Content: wire.Text(r.Content), IsError: &r.IsError}
+	b := block{Type: "tool_result", ToolUseID: r.ID, IsError: &r.IsError}
+	if b.Content.Text = r.Content; len(r.Images) > 0 {
+		b.Content.Parts = append([]block{textBlock(r.Content)}, imageBlocks(r.Images)...)
+	}
+	return b
 }
 
 // signed reports whether b is reasoning that the server will take back.

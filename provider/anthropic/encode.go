@@ -116,14 +116,18 @@ func (c codec) setThinking(req *request, p wire.Prompt) error {
 	return nil
 }
 
-func (codec) Turn(t wire.Turn) ([]byte, error) {
+func (c codec) Turn(t wire.Turn) ([]byte, error) {
 	if t.Assistant {
 		return wire.Marshal(message{"assistant", assistantBlocks(t)})
+	}
+	if !c.IsClaude() { // other servers may read only the text of a result
+		t = t.WithTextResults()
 	}
 	var blocks []block
 	for _, result := range t.Results {
 		blocks = append(blocks, resultBlock(result))
 	}
+	blocks = append(blocks, imageBlocks(t.Images)...)
 	if text := t.Prose(); text != "" {
 		blocks = append(blocks, textBlock(text))
 	}

@@ -94,7 +94,7 @@ func TestEntraID(t *testing.T) {
 				t.Error(diff)
 			}
 		}
-		if _, discovers := m.(provider.Discoverer); discovers || d.logins.Load() != 1 || m.Info().Price.CacheRead != 0.25 {
+		if _, discovers := m.(provider.Discoverer); discovers || d.logins.Load() != 1 || m.Info().Price.CacheRead != 0.25 || !m.Info().Images {
 			t.Errorf("discovers: %v; %d logins; price %v", discovers, d.logins.Load(), m.Info().Price)
 		}
 	}

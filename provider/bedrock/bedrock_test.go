@@ -52,14 +52,15 @@ func TestSignedCalls(t *testing.T) {
 		d := new(double)
 		m := connect(t, name, cloudtest.Serve(t, d), keys, "")
 		req := wiretest.Ask(wiretest.User(strings.Repeat("long ", 10_000)))
-		req.System = "Be brief."
+		req.System, req.Messages[0].Images = "Be brief.", []provider.Image{wiretest.PNG(1)}
 		reply := wiretest.Complete(t, m, req)
 		reply.Replay, reply.Stop, reply.Usage = nil, "", wiretest.FixtureReply().Usage
 		if diff := cmp.Diff(wiretest.FixtureReply(), reply); diff != "" {
 			t.Error(diff)
 		}
 		got := d.calls[0]
-		if got.url != usualHost+"/model/"+want+"/invoke-with-response-stream" || strings.Count(got.body, `"cache_control"`) != 2 {
+		if got.url != usualHost+"/model/"+want+"/invoke-with-response-stream" || strings.Count(got.body, `"cache_control"`) != 2 ||
+			!strings.Contains(got.body, `"media_type":"image/png"`) {
 			t.Errorf("%s: sent %s %.300s", name, got.url, got.body)
 		}
 		if _, discovers := m.(provider.Discoverer); discovers || name == sonnet && m.Info().Price.Input != 3 {

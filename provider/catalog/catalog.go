@@ -158,6 +158,9 @@ func (c Catalog) Model(provider, name string) Model {
 	if m.Reasoning = slices.Clone(m.Reasoning); m.Price != nil {
 		m.Price = new(*m.Price)
 	}
+	if m.Images != nil {
+		m.Images = new(*m.Images)
+	}
 	for _, entry := range c.entries(provider, name) {
 		entry.apply(&m.Profile)
 	}

@@ -62,7 +62,7 @@ func TestDefaultsAreThoseOfTheModels(t *testing.T) {
 	for _, api := range catalog.APIs() {
 		baseURL, window := catalog.Defaults(api)
 		m, err := catalog.New(api, "m", provider.Options{Key: policy.NewSecret("key")})
-		if want := (provider.Info{API: api, Name: "m", MaxTokens: 8192, OutputLimit: 32_000, ContextWindow: window}); err != nil || m.Info() != want || window == 0 {
+		if want := (provider.Info{API: api, Name: "m", MaxTokens: 8192, OutputLimit: 32_000, ContextWindow: window, Images: true}); err != nil || m.Info() != want || window == 0 {
 			t.Errorf("%s: got %v, %v", api, m, err)
 		}
 		for want, opts := range map[string]provider.Options{"no API key": {BaseURL: baseURL}, "level of reasoning": {Reasoning: "most"}} {

@@ -148,7 +148,9 @@ func (e modelEntry) check() error {
 
 func (e modelEntry) apply(p *provider.Profile) {
 	p.ContextWindow, p.OutputLimit = cmp.Or(e.ContextWindow, p.ContextWindow), cmp.Or(e.OutputLimit, p.OutputLimit)
-	p.Images = *cmp.Or(e.Images, &p.Images)
+	if e.Images != nil {
+		p.Images = new(*e.Images)
+	}
 	if e.Reasoning != nil {
 		p.Reasoning = slices.Clone(e.Reasoning)
 	}

@@ -72,7 +72,7 @@ func TestAUsersFileChangesAnEntry(t *testing.T) {
 		t.Fatal(err)
 	}
 	opus := catalog.Catalog{}.Model("anthropic", "claude-opus-5-5").Profile
-	opus.ContextWindow, opus.Images = 200_000, false
+	opus.ContextWindow, opus.Images = 200_000, new(false)
 	want := []*provider.Profile{&opus, &opus, {Reasoning: []string{}, Price: &provider.Price{Input: 1, Output: 2, CacheRead: 1, CacheWrite: 1}}, nil}
 	got := []*provider.Profile{c.Profile("anthropic", "claude-opus-5-5"), c.Profile("", "claude-opus-5-5"), c.Profile("ollama", "Qwen/qwen3"), c.Profile("", "other")}
 	if diff := cmp.Diff(want, got); diff != "" {

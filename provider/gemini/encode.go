@@ -53,9 +53,10 @@ type content struct {
 	Parts []part `json:"parts"`
 }
 
-// A part holds one of Text, Call and Response.
+// A part holds one of Text, Image, Call and Response.
 type part struct {
 	Text      *string           `json:"text,omitempty"` // may be empty beside a signature
+	Image     *blob             `json:"inlineData,omitempty"`
 	Call      *functionCall     `json:"functionCall,omitempty"`
 	Response  *functionResponse `json:"functionResponse,omitempty"`
 	Thought   bool              `json:"thought,omitzero"`
@@ -65,6 +66,18 @@ type part struct {
 func (p part) text() string { return *cmp.Or(p.Text, new("")) }
 
 func (p part) isCall() bool { return p.Call != nil }
+
+type blob struct {
+	MediaType string `json:"mimeType"`
+	Data      []byte `json:"data"`
+}
+
+func imageParts(images []provider.Image) (parts []part) {
+	for _, image := range images {
+		parts = append(parts, part{Image: &blob{image.MediaType, image.Data}})
+	}
+	return parts
+}
 
 type functionCall struct {
 	ID   string          `json:"id,omitempty"`
@@ -76,6 +89,7 @@ type functionResponse struct {
 	ID       string  `json:"id,omitempty"`
 	Name     string  `json:"name"`
 	Response outcome `json:"response"`
+	Images   []part  `json:"parts,omitempty"`
 }
 
 type outcome struct {
@@ -160,14 +174,21 @@ func (c codec) Turn(t wire.Turn) ([]byte, error) {
 	if t.Assistant {
 		return wire.Marshal(content{"model", c.modelParts(t)})
 	}
-	var parts []part
+	if !c.Family().Gemini(30) {
+		t = t.WithTextResults()
+	}
+	var results []part
 	for _, r := range t.Results {
-		parts = append(parts, part{Response: &functionResponse{c.sentID(r.ID), r.Name, outcome{r.Content, r.IsError}}})
+		results = append(results, part{Response: &functionResponse{c.sentID(r.ID), r.Name, outcome{r.Content, r.IsError}, imageParts(r.Images)}})
 	}
+	rest := imageParts(t.Images)
 	if text := t.Prose(); text != "" {
-		parts = append(parts, part{Text: &text})
+		rest = append(rest, part{Text: &text})
 	}
-	return wire.Marshal(content{"user", parts})
+	if len(results) > 0 && len(t.Images) > 0 { // an image is not one of the answers that the calls are owed
+		return wire.Marshal(content{"user", results}, content{"user", rest})
+	}
+	return wire.Marshal(content{"user", append(results, rest...)})
 }
 
 // modelParts keeps the order of the replay, and each signature on its part.

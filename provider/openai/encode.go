@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/provider/internal/models"
 	"github.com/lode-agent/lode/provider/internal/routing"
 	"github.com/lode-agent/lode/provider/internal/wire"
@@ -48,11 +49,16 @@ type message struct {
 	Content   any        `json:"content"` // a string, parts, or the null that some servers need; last, for Tail to add to
 }
 
-// A textPart is the form of content that can hold a breakpoint.
-type textPart struct {
+// A part is a text or an image. Only a list of parts can hold a breakpoint.
+type part struct {
 	Type         string          `json:"type"`
-	Text         string          `json:"text"`
+	Text         string          `json:"text,omitempty"`
+	Image        imageURL        `json:"image_url,omitzero"`
 	CacheControl json.RawMessage `json:"cache_control,omitempty"`
+}
+
+type imageURL struct {
+	URL string `json:"url"`
 }
 
 type toolCall struct {
@@ -85,9 +91,24 @@ func (c codec) caches() bool { return c.family.Claude(0) && !c.Brokered }
 // content has the same form in every message, so that one stays the same bytes when others follow it.
 func (c codec) content(text string, cacheControl json.RawMessage) any {
 	if c.caches() {
-		return []textPart{{"text", text, cacheControl}}
+		return []part{{Type: "text", Text: text, CacheControl: cacheControl}}
 	}
 	return text
+}
+
+// withImages is the content of a text, which may be empty, and of any images.
+func (c codec) withImages(text string, images []provider.Image) any {
+	if len(images) == 0 {
+		return c.content(text, nil)
+	}
+	var parts []part
+	for _, image := range images {
+		parts = append(parts, part{Type: "image_url", Image: imageURL{wire.DataURL(image)}})
+	}
+	if text != "" {
+		parts = append(parts, part{Type: "text", Text: text})
+	}
+	return parts
 }
 
 func (c codec) CallID(id string) string {
@@ -130,12 +151,15 @@ func (c codec) Turn(t wire.Turn) ([]byte, error) {
 	if t.Assistant {
 		return wire.Marshal(c.assistantMessage(t))
 	}
+	if c.Provider != "mistral" { // which takes images in a result, and no message of the user after one
+		t = t.WithTextResults()
+	}
 	var messages []message
 	for _, result := range t.Results {
-		messages = append(messages, message{Role: "tool", ToolCallID: result.ID, Content: c.content(result.Content, nil)})
+		messages = append(messages, message{Role: "tool", ToolCallID: result.ID, Content: c.withImages(result.Content, result.Images)})
 	}
-	if text := t.Prose(); text != "" {
-		messages = append(messages, message{Role: "user", Content: c.content(text, nil)})
+	if text := t.Prose(); text != "" || len(t.Images) > 0 {
+		messages = append(messages, message{Role: "user", Content: c.withImages(text, t.Images)})
 	}
 	return wire.Marshal(messages...)
 }

@@ -46,7 +46,7 @@ type tool struct {
 
 type userMessage struct {
 	header
-	Content string `json:"content"`
+	Content wire.Content[block] `json:"content"`
 }
 
 type assistantMessage struct {
@@ -84,6 +84,9 @@ type block struct {
 	Text          *string `json:"text,omitempty"` // text
 	TextSignature string  `json:"textSignature,omitempty"`
 
+	Data      []byte `json:"data,omitempty"` // image
+	MediaType string `json:"mimeType,omitempty"`
+
 	Thinking          *string `json:"thinking,omitempty"` // thinking
 	ThinkingSignature string  `json:"thinkingSignature,omitempty"`
 	Redacted          bool    `json:"redacted,omitzero"`
@@ -95,6 +98,13 @@ type block struct {
 }
 
 func textBlock(text string) block { return block{Type: "text", Text: &text} }
+
+func imageBlocks(images []provider.Image) (blocks []block) {
+	for _, image := range images {
+		blocks = append(blocks, block{Type: "image", Data: image.Data, MediaType: image.MediaType})
+	}
+	return blocks
+}
 
 func callBlock(call provider.Call, signature string) block {
 	return block{
@@ -140,10 +150,15 @@ func (c codec) Turn(t wire.Turn) ([]byte, error) {
 	}
 	var messages []any
 	for _, r := range t.Results {
-		messages = append(messages, resultMessage{header{Role: "toolResult"}, r.ID, r.Name, r.IsError, []block{textBlock(r.Content)}})
+		blocks := append([]block{textBlock(r.Content)}, imageBlocks(r.Images)...)
+		messages = append(messages, resultMessage{header{Role: "toolResult"}, r.ID, r.Name, r.IsError, blocks})
 	}
-	if text := t.Prose(); text != "" {
-		messages = append(messages, userMessage{header{Role: "user"}, text})
+	said := wire.Content[block]{Text: t.Prose(), Parts: imageBlocks(t.Images)}
+	if said.Text != "" && said.Parts != nil {
+		said.Parts = append(said.Parts, textBlock(said.Text))
+	}
+	if said.Text != "" || said.Parts != nil {
+		messages = append(messages, userMessage{header{Role: "user"}, said})
 	}
 	return wire.Marshal(messages...)
 }

@@ -74,14 +74,17 @@ func (c codec) Turn(t wire.Turn) ([]byte, error) {
 	if t.Assistant {
 		return wire.Marshal(c.assistantItems(t)...)
 	}
-	var items []item
+	if c.Family().Maker != "openai" { // llama.cpp, for one, takes only text as a call's output
+		t = t.WithTextResults()
+	}
+	var inputs []input
 	for _, result := range t.Results {
-		items = append(items, item{Type: "function_call_output", CallID: result.ID, Output: wire.Text(result.Content)})
+		inputs = append(inputs, resultInput(result))
 	}
-	if text := t.Prose(); text != "" {
-		items = append(items, item{Type: "message", Role: "user", Content: []part{{Type: "input_text", Text: text}}})
+	if text := t.Prose(); text != "" || len(t.Images) > 0 {
+		inputs = append(inputs, userInput(text, t.Images))
 	}
-	return wire.Marshal(items...)
+	return wire.Marshal(inputs...)
 }
 
 func (c codec) assistantItems(t wire.Turn) []item {

@@ -19,10 +19,9 @@ type item struct {
 	Summary   []part `json:"summary,omitzero"` // reasoning; sent even if empty
 	Encrypted string `json:"encrypted_content,omitempty"`
 
-	CallID    string    `json:"call_id,omitempty"` // function_call, and its output
+	CallID    string    `json:"call_id,omitempty"` // function_call
 	Name      string    `json:"name,omitempty"`
 	Arguments wire.Text `json:"arguments,omitempty"`
-	Output    wire.Text `json:"output,omitempty"`
 }
 
 type part struct {

@@ -56,7 +56,7 @@ func New(replies ...Reply) *Model { return &Model{slices.Clone(replies)} }
 
 // Info implements [provider.Model].
 func (*Model) Info() provider.Info {
-	return provider.Info{API: "scripted", Name: "scripted", MaxTokens: 8192}
+	return provider.Info{API: "scripted", Name: "scripted", MaxTokens: 8192, Images: true}
 }
 
 // Stream implements [provider.Model].

@@ -133,8 +133,11 @@ func TestACallAndItsResult(t *testing.T) {
 		if diff := cmp.Diff(wiretest.FixtureReply().Text, reply.Text); diff != "" {
 			t.Error(diff)
 		}
-		wiretest.Complete(t, m, wiretest.Ask(wiretest.Assistant(name, reply), wiretest.Exchange(reply.Calls...)[1]))
-		if strings.Contains(d.body, `"cache_control"`) != (name == claude) || !strings.Contains(d.body, wiretest.FixtureSignature) {
+		results := wiretest.Exchange(reply.Calls...)[1]
+		results.Results[0].Images = []provider.Image{wiretest.PNG(1)}
+		wiretest.Complete(t, m, wiretest.Ask(wiretest.Assistant(name, reply), results))
+		if strings.Contains(d.body, `"cache_control"`) != (name == claude) || !strings.Contains(d.body, wiretest.FixtureSignature) ||
+			!strings.Contains(d.body, `"iVBOR`) {
 			t.Errorf("sent %s", d.body)
 		}
 		if _, discovers := m.(provider.Discoverer); discovers || d.logins != 1 || name == claude && m.Info().OutputLimit != 50_000 {

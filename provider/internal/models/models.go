@@ -32,6 +32,9 @@ type Model struct {
 	Ends string // the day that its maker has announced as its last, if any
 }
 
+// The table's rows point at these.
+var yes, no = true, false
+
 // Providers returns the table, in the order of preference for a default.
 // The caller must not change it.
 func Providers() []Provider { return table }

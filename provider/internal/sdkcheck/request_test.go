@@ -50,7 +50,7 @@ func TestSDKsReadOurRequests(t *testing.T) {
 			want := body
 			switch tc.api {
 			case "anthropic": // the SDK spells a result's text as one block
-				want = regexp.MustCompile(`"content":("out")`).ReplaceAllString(body, `"content":[{"type":"text","text":$1}]`)
+				want = regexp.MustCompile(`"content":("out[^"]*")`).ReplaceAllString(body, `"content":[{"type":"text","text":$1}]`)
 			case "responses": // and reads a replayed message as its short form, which has no id or status
 				want = withoutMessageIDs(t, body)
 			}
@@ -109,6 +109,8 @@ func secondRequest(t *testing.T, api, model string) string {
 	req.Tools[0].Schema = json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`)
 	reply := wiretest.Complete(t, m, req)
 	req.Messages = append(req.Messages, wiretest.Assistant(model, reply), wiretest.Exchange(reply.Calls...)[1], wiretest.User("go on"))
+	images := []provider.Image{wiretest.PNG(1)}
+	req.Messages[2].Results[0].Images, req.Messages[3].Images = images, images
 	wiretest.Complete(t, m, req)
 	return server.Last().Body
 }

@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"regexp"
+	"slices"
 
 	"github.com/lode-agent/lode/provider"
 )
@@ -21,7 +22,9 @@ func joinUsers(messages []*provider.Message) (joined []*provider.Message) {
 		switch last := len(joined) - 1; {
 		case m.Role == provider.RoleAssistant && blank(m.Text) && len(m.Calls) == 0: // it would not be sent
 		case last >= 0 && m.Role == provider.RoleUser && joined[last].Role == provider.RoleUser:
-			joined[last] = &provider.Message{Role: provider.RoleUser, Text: paragraphs(joined[last].Text, m.Text)}
+			joined[last] = &provider.Message{
+				Role: provider.RoleUser, Text: paragraphs(joined[last].Text, m.Text), Images: slices.Concat(joined[last].Images, m.Images),
+			}
 		default:
 			joined = append(joined, m)
 		}

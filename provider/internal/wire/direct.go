@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/lode-agent/lode/policy"
@@ -97,9 +98,12 @@ func sameOrigin(next func(*http.Request, []*http.Request) error) func(*http.Requ
 func (d *direct) Target(context.Context) (Target, error) { return d.target, nil }
 
 // Send implements [Transport].
-func (d *direct) Send(post *http.Request, _ *provider.Request) (*http.Response, error) {
+func (d *direct) Send(post *http.Request, req *provider.Request) (*http.Response, error) {
 	post.URL = new(*d.url)
 	post.Header.Set("Content-Type", "application/json")
+	if d.target.Provider == "github-copilot" && slices.ContainsFunc(req.Messages, hasImages) {
+		post.Header.Set("Copilot-Vision-Request", "true") // without which it refuses them
+	}
 	return d.do(post)
 }
 

@@ -42,6 +42,7 @@ type discovery struct {
 // findings are a server's account of a model. What is zero it did not say.
 type findings struct {
 	window, output int
+	images         *bool
 	server         server
 }
 
@@ -79,6 +80,7 @@ func (m *Model) Discover(ctx context.Context) {
 	}
 	profile := m.profile
 	profile.ContextWindow, profile.OutputLimit = cmp.Or(profile.ContextWindow, found.window), cmp.Or(profile.OutputLimit, found.output)
+	profile.Images = cmp.Or(profile.Images, found.images)
 	info := m.describe(profile)
 	if found.server.program != 0 && found.window > 0 { // it has no more, whatever anyone says
 		info.ContextWindow = min(info.ContextWindow, found.window)
@@ -123,6 +125,11 @@ type listing struct {
 	TopProvider         struct {
 		MaxCompletionTokens int `json:"max_completion_tokens"` // OpenRouter
 	} `json:"top_provider"`
+
+	Type         string `json:"type"` // LM Studio, in its own list
+	Architecture struct {
+		Inputs []string `json:"input_modalities"` // OpenRouter
+	} `json:"architecture"`
 }
 
 type modelList struct {
@@ -169,33 +176,45 @@ func (q inquiry) run(ctx context.Context) (findings, error) {
 
 func (l listing) limits() findings {
 	if window := firstPositive(l.MaxModelLen, l.LoadedContextLength); window > 0 {
-		return findings{window: window, output: window}
+		return findings{window: window, output: window, images: l.images()}
 	}
 	window := firstPositive(l.ContextLength, l.ContextWindow, l.MaxInputTokens)
 	output := firstPositive(l.MaxOutputTokens, l.MaxCompletionTokens, l.TopProvider.MaxCompletionTokens, l.MaxTokens)
-	return findings{window: window, output: min(output, window)}
+	return findings{window: window, output: min(output, window), images: l.images()}
 }
 
-// askLlamaCpp falls back on /props. That serves old builds, a server of one
-// model, which takes any name for it, and a router, which then loads the model.
+func (l listing) images() *bool {
+	switch {
+	case l.Architecture.Inputs != nil:
+		return new(slices.Contains(l.Architecture.Inputs, "image"))
+	case l.Type == "llm" || l.Type == "vlm":
+		return new(l.Type == "vlm")
+	default:
+		return nil
+	}
+}
+
+// askLlamaCpp asks /props about images, and for a window that is not listed. That serves old
+// builds, a server of one model, which takes any name for it, and a router, which then loads the model.
 func (q inquiry) askLlamaCpp(ctx context.Context, model listing) (findings, error) {
 	var props struct {
 		Slot struct {
 			Window int `json:"n_ctx"`
 		} `json:"default_generation_settings"`
+		Modalities struct {
+			Vision *bool `json:"vision"`
+		} `json:"modalities"`
 	}
-	if model.Meta.Window <= 0 {
-		address := q.atRoot("props")
-		query := address.Query()
-		query.Set("model", q.model)
-		address.RawQuery = query.Encode()
-		status, err := q.ask(ctx, q.loadTimeout, address, nil, &props)
-		if err != nil || status == http.StatusBadRequest { // a router does not have the model, or may not load it
-			return findings{}, cmp.Or(err, errNotYet)
-		}
+	address := q.atRoot("props")
+	query := address.Query()
+	query.Set("model", q.model)
+	address.RawQuery = query.Encode()
+	status, err := q.ask(ctx, q.loadTimeout, address, nil, &props)
+	if model.Meta.Window <= 0 && (err != nil || status == http.StatusBadRequest) { // a router does not have the model, or may not load it
+		return findings{}, cmp.Or(err, errNotYet)
 	}
 	window := firstPositive(model.Meta.Window, props.Slot.Window)
-	return findings{window: window, output: window, server: server{program: llamaCpp}}, nil
+	return findings{window: window, output: window, images: props.Modalities.Vision, server: server{program: llamaCpp}}, nil
 }
 
 // askLMStudio has no window until a call has loaded the model. The greatest one

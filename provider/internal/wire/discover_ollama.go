@@ -68,7 +68,11 @@ func (q inquiry) askOllama(ctx context.Context) (findings, error) {
 		window = cmp.Or(after.window(q.model, model.Weights), model.leastWindow())
 	}
 	noReasoning := !slices.Contains(model.Capabilities, "thinking")
-	return findings{window: window, output: window, server: server{program: ollama, noReasoning: noReasoning}}, nil
+	found := findings{window: window, output: window, server: server{program: ollama, noReasoning: noReasoning}}
+	if model.Capabilities != nil {
+		found.images = new(slices.Contains(model.Capabilities, "vision"))
+	}
+	return found, nil
 }
 
 // postOllama posts the model's name. If the model has not been pulled, or does

@@ -117,7 +117,7 @@ func TestDiscoverAsksOnce(t *testing.T) {
 		model string
 		want  result
 	}{
-		"llama.cpp":             {answering("GET /v1/models", llamaList), "m", result{2048, 2048, 1}},
+		"llama.cpp":             {answering("GET /v1/models", llamaList), "m", result{2048, 2048, 2}},
 		"llama.cpp, other name": {answering("GET /v1/models", llamaList, "GET /props?model=a%2Fb", llamaProps), "a/b", result{512, 512, 2}},
 		"llama.cpp's router":    {answering("GET /v1/models", llamaRouterList, "GET /props?model=m", llamaProps), "m", result{512, 512, 2}},
 
@@ -166,6 +166,38 @@ func TestDiscoverAsksOnce(t *testing.T) {
 	}
 }
 
+func TestWhoTakesImages(t *testing.T) {
+	llama := func(props string) *host { return answering("GET /v1/models", llamaList, "GET /props?model=m", props) }
+	gateway := func(inputs string) *host {
+		return answering("GET /v1/models", `{"data":[{"id":"m","context_length":9000,"architecture":{"input_modalities":`+inputs+`}}]}`)
+	}
+	for name, tc := range map[string]struct {
+		host *host
+		set  *bool
+		want bool
+	}{
+		"nobody knows":      {answering(), nil, true},
+		"the user says no":  {answering(), new(false), false},
+		"the user insists":  {ollama(ollamaPlain), new(true), true},
+		"Ollama":            {ollama(ollamaPlain), nil, false},
+		"Ollama, vision":    {ollama(`"capabilities":["completion","vision"]`), nil, true},
+		"llama.cpp":         {llama(`{"modalities":{"vision":false,"audio":true}}`), nil, false},
+		"llama.cpp, mmproj": {llama(`{"modalities":{"vision":true}}`), nil, true},
+		"a gateway":         {gateway(`["text"]`), nil, false},
+		"a gateway, image":  {gateway(`["text","image"]`), nil, true},
+		"LM Studio": {answering("GET /v1/models", `{"data":[{"id":"m","owned_by":"organization_owner"}]}`,
+			"GET /api/v0/models", `{"data":[{"id":"m","type":"llm","loaded_context_length":4096}]}`), nil, false},
+	} {
+		m := modelAt(t, tc.host, "openai", "m", provider.Options{Profile: &provider.Profile{Images: tc.set}})
+		if m.Discover(t.Context()); m.Info().Images != tc.want {
+			t.Errorf("%s: got %t", name, !tc.want)
+		}
+	}
+	if modelAt(t, answering(), "openai", "gpt-oss-120b", provider.Options{Provider: "cerebras"}).Info().Images {
+		t.Error("the catalog is not heeded")
+	}
+}
+
 func TestDiscoverAsksNothingThatIsKnown(t *testing.T) {
 	for name, opts := range map[string]provider.Options{
 		"provider":          {BaseURL: "https://api.openai.com/v1", Key: key},
@@ -197,7 +229,7 @@ func TestDiscoverKeepsThePathQueryKeyAndProfile(t *testing.T) {
 	profile := &provider.Profile{OutputLimit: 300, Price: &provider.Price{Input: 1}}
 	m := modelAt(t, h, "anthropic", "m", provider.Options{BaseURL: "http://127.0.0.1/gpu/v1/?team=a", Key: key, Profile: profile})
 	m.Discover(t.Context())
-	want := provider.Info{API: "anthropic", Name: "m", ContextWindow: 512, MaxTokens: 300, OutputLimit: 300, Price: profile.Price}
+	want := provider.Info{API: "anthropic", Name: "m", ContextWindow: 512, MaxTokens: 300, OutputLimit: 300, Images: true, Price: profile.Price}
 	if diff := cmp.Diff(want, m.Info()); diff != "" {
 		t.Errorf("after %q (-want +got):\n%s", h.asked, diff)
 	}

@@ -119,6 +119,10 @@ func (e *encoder) wrote(m *provider.Message) bool {
 // message returns how many elements m takes, their digest, a comma, and those
 // elements; or nothing if m has nothing to say. Only the broker needs them counted.
 func (e *encoder) message(m *provider.Message, offered []string, stale bool) ([]byte, error) {
+	m, err := e.target.fitMessage(m)
+	if err != nil {
+		return nil, err
+	}
 	turn := e.repair(m, offered, stale)
 	if turn.empty() {
 		return nil, nil

@@ -106,7 +106,7 @@ func (x *exchange) encode(ctx context.Context, reset bool) error {
 	if err != nil {
 		return cmp.Or(ctx.Err(), error(x.model.explain(asFailure(err).cause)))
 	}
-	target.server = x.model.discovery.server()
+	target.server, target.noImages = x.model.discovery.server(), !x.model.Info().Images
 	encoder := x.model.encoderFor(target)
 	prompt := x.model.prompt(x.req)
 	x.codec, x.maxTokens = encoder.codec, prompt.MaxTokens

@@ -59,6 +59,9 @@ var (
 	overflowWords = regexp.MustCompile(`(?i)(prompt|input) is too long|context[_ ]length[_ ]exceeded|` +
 		`exceeds? (the )?(available )?context (window|size|limit)|maximum (context|prompt) length|` +
 		`input token count.*exceeds the maximum|reduce the length of the messages|loaded with context length of only`)
+	// llama.cpp and Ollama refuse an image with the status 500.
+	imageWords = regexp.MustCompile(`(?i)image input is not supported|missing data required for image input|` +
+		`does not support (image|multimodal)|failed to (load|decode) image|image: unknown format`)
 )
 
 // Classify returns the failure that a server describes in body. Status is zero
@@ -99,6 +102,8 @@ func kind(status int, words string) provider.ErrorKind {
 		return provider.RateLimited
 	case status == http.StatusRequestEntityTooLarge || overflowWords.MatchString(words):
 		return provider.ContextFull
+	case imageWords.MatchString(words):
+		return provider.BadRequest
 	case status == http.StatusRequestTimeout || status >= 500:
 		return provider.Unavailable
 	default:

@@ -28,6 +28,23 @@ func MarshalHead(request any) ([]byte, error) {
 	return bytes.TrimSuffix(bytes.TrimRight(data, "}"), []byte("]")), err
 }
 
+// Content is sent as a list if it has parts, and otherwise as a string.
+type Content[Part any] struct {
+	Text  string
+	Parts []Part
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (c Content[Part]) MarshalJSON() ([]byte, error) {
+	if c.Parts != nil {
+		return Marshal(c.Parts)
+	}
+	return Marshal(c.Text)
+}
+
+// UnmarshalJSON keeps nothing: in a reply, only the server's own tools have such content.
+func (*Content[Part]) UnmarshalJSON([]byte) error { return nil }
+
 // Schema returns a tool's schema, which is any object if it has none.
 func Schema(tool provider.Tool) json.RawMessage {
 	if len(tool.Schema) == 0 {

@@ -184,6 +184,7 @@ func refusal(resp *http.Response) *failure {
 		cause.Message = "not following a redirect to " + location
 	}
 	hopeless := cause.Kind == provider.QuotaSpent || cause.Kind == provider.ContextFull || cause.Err != nil // a refusal with its own cure
+	hopeless = hopeless || cause.Kind == provider.BadRequest && resp.StatusCode >= 500                      // its words overrule its status
 	return &failure{cause, !hopeless && retry.Status(resp.StatusCode, resp.Header)}
 }
 

@@ -18,6 +18,7 @@ import (
 type Turn struct {
 	Assistant bool
 	Text      string
+	Images    []provider.Image // after the results, and before the text
 	Calls     []provider.Call
 	Results   []provider.Result
 	// Removed tells, in plain text, of the calls or results that are left out.
@@ -27,21 +28,29 @@ type Turn struct {
 	Replay []string
 	// Stale holds them instead if their signatures are no longer valid.
 	Stale []string
+
+	toolImages bool // Images has some that were in results
 }
 
 // Unsigned is what Gemini takes, in any API, in place of the signature of a call that it did not make.
 const Unsigned = "skip_thought_signature_validator"
 
 // Prose returns all of the turn's plain text.
-func (t Turn) Prose() string { return paragraphs(t.Text, t.Removed) }
+func (t Turn) Prose() string {
+	prose := paragraphs(t.Text, t.Removed)
+	if t.toolImages {
+		return paragraphs("[These images are the output of tools, and not from the user.]", prose)
+	}
+	return prose
+}
 
 // empty ignores reasoning, which servers refuse on its own.
 func (t Turn) empty() bool {
-	return t.Prose() == "" && (t.Assistant && len(t.Calls) == 0 || !t.Assistant && len(t.Results) == 0)
+	return t.Prose() == "" && len(t.Images) == 0 && (t.Assistant && len(t.Calls) == 0 || !t.Assistant && len(t.Results) == 0)
 }
 
 func (e *encoder) repair(m *provider.Message, offered []string, stale bool) Turn {
-	t := Turn{Assistant: m.Role == provider.RoleAssistant, Text: unlessBlank(m.Text)}
+	t := Turn{Assistant: m.Role == provider.RoleAssistant, Text: unlessBlank(m.Text), Images: m.Images}
 	if stale {
 		t.Stale = m.Replay.Items
 	} else if e.wrote(m) {
@@ -63,7 +72,11 @@ func (e *encoder) repair(m *provider.Message, offered []string, stale bool) Turn
 	}
 	for _, result := range m.Results {
 		result.Content = cmp.Or(unlessBlank(result.Content), "(no output)")
-		if !slices.Contains(offered, result.Name) {
+		removed := !slices.Contains(offered, result.Name)
+		if removed || result.IsError { // Claude takes only text in an error
+			t.takeImages(&result)
+		}
+		if removed {
 			t.Removed = paragraphs(t.Removed, removedResult(result))
 			continue
 		}

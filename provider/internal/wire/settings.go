@@ -61,9 +61,10 @@ func (m *Model) describe(p provider.Profile) *provider.Info {
 		API: m.format.API, Name: m.name, Price: p.Price,
 		ContextWindow: cmp.Or(m.opts.ContextWindow, p.ContextWindow, routing.VendorOf(m.format.API).ContextWindow),
 		OutputLimit:   cmp.Or(p.OutputLimit, usualTokens),
+		Images:        p.Images == nil || *p.Images, // a server that takes none will say so
 	}
 	if m.opts.Broker != nil {
-		info.OutputLimit = min(info.OutputLimit, maxBrokerTokens)
+		info.OutputLimit, info.Images = min(info.OutputLimit, maxBrokerTokens), false
 	}
 	switch {
 	case m.opts.MaxTokens > 0:

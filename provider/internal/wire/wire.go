@@ -34,11 +34,15 @@ type Target struct {
 	Model    string
 	Provider string // who serves the model, in the catalog's words, if that is known
 	Brokered bool   // the request may hold only the keys that the broker allows
+	noImages bool
 	server   server
 }
 
 // Family returns what the model's name says of it.
 func (t Target) Family() models.Family { return models.FamilyOf(t.Model) }
+
+// IsClaude reports whether the model is Claude, by its name or its server.
+func (t Target) IsClaude() bool { return t.Provider == "anthropic" || t.Family().Claude(0) }
 
 // Named returns the model's name for a request's body, where the broker wants none.
 func (t Target) Named() string {

@@ -1,7 +1,11 @@
 package wiretest
 
 import (
+	"bytes"
 	"embed"
+	"errors"
+	"image"
+	"image/png"
 
 	"github.com/lode-agent/lode/provider"
 )
@@ -35,4 +39,15 @@ func FixtureReply() *provider.Reply {
 		},
 		Usage: provider.Usage{Input: 10, Output: 9, CacheRead: 30},
 	}
+}
+
+// PNG returns an image of this width, which is one pixel high.
+func PNG(width int) provider.Image {
+	var file bytes.Buffer
+	err := png.Encode(&file, image.NewGray(image.Rect(0, 0, width, 1)))
+	made, invalid := provider.NewImage(file.Bytes())
+	if err = errors.Join(err, invalid); err != nil {
+		panic(err)
+	}
+	return made
 }

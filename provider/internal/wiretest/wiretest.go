@@ -3,6 +3,7 @@
 package wiretest
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -43,6 +44,7 @@ func Serve(t testing.TB, answers ...http.HandlerFunc) *Server {
 		answer := answers[min(len(s.requests), len(answers)-1)]
 		s.requests = append(s.requests, Request{r, string(body)})
 		s.mu.Unlock()
+		r.Body = io.NopCloser(bytes.NewReader(body))
 		answer(w, r)
 	}))
 	t.Cleanup(s.Close)

@@ -119,7 +119,7 @@ func writeProvider(out *bytes.Buffer, s source, l listing, ends map[string]strin
 	fmt.Fprintf(out, "{%q, %q, %q, %q, []Model{\n",
 		s.name, cmp.Or(s.baseURL, l.Endpoint), cmp.Or(s.keyVariable, strings.TrimPrefix(l.Key, "$")), s.defaultModel)
 	for _, e := range l.Models {
-		fmt.Fprintf(out, "{%q, provider.Profile{ContextWindow: %d, OutputLimit: %d, Images: %t", e.ID, e.Window, e.MaxTokens, e.Images)
+		fmt.Fprintf(out, "{%q, provider.Profile{ContextWindow: %d, OutputLimit: %d, Images: &%s", e.ID, e.Window, e.MaxTokens, yesOrNo(e.Images))
 		if slices.Contains([]string{"anthropic", "openai", "gemini"}, s.name) { // see models.Find
 			fmt.Fprintf(out, ", Reasoning: %#v", e.levels())
 		}
@@ -129,6 +129,13 @@ func writeProvider(out *bytes.Buffer, s source, l listing, ends map[string]strin
 		fmt.Fprintf(out, "}, %q},\n", ends[e.ID])
 	}
 	out.WriteString("}},\n")
+}
+
+func yesOrNo(yes bool) string {
+	if yes {
+		return "yes"
+	}
+	return "no"
 }
 
 func (e entry) levels() []string {
