@@ -194,8 +194,9 @@ func (l listing) images() *bool {
 	}
 }
 
-// askLlamaCpp asks /props about images, and for a window that is not listed. That serves old
-// builds, a server of one model, which takes any name for it, and a router, which then loads the model.
+// askLlamaCpp asks /props about images, and for a window that is not listed. That
+// serves old builds, a server of one model, which takes any name for it, and a
+// router, which then loads the model.
 func (q inquiry) askLlamaCpp(ctx context.Context, model listing) (findings, error) {
 	var props struct {
 		Slot struct {

@@ -183,8 +183,9 @@ func refusal(resp *http.Response) *failure {
 	if location := resp.Header.Get("Location"); location != "" {
 		cause.Message = "not following a redirect to " + location
 	}
-	hopeless := cause.Kind == provider.QuotaSpent || cause.Kind == provider.ContextFull || cause.Err != nil // a refusal with its own cure
-	hopeless = hopeless || cause.Kind == provider.BadRequest && resp.StatusCode >= 500                      // its words overrule its status
+	hopeless := cause.Kind == provider.QuotaSpent || cause.Kind == provider.ContextFull ||
+		cause.Kind == provider.BadRequest && resp.StatusCode >= 500 || // its words overrule its status
+		cause.Err != nil // a refusal with its own cure
 	return &failure{cause, !hopeless && retry.Status(resp.StatusCode, resp.Header)}
 }
 
