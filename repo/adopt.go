@@ -32,7 +32,7 @@ func Adopt(ctx context.Context, cfg Config, s State) (*Checkout, error) {
 	}
 	err = c.mirror.takePack(ctx, func(pack io.Writer) error {
 		const script = `git rev-list --objects -1 "$1" | git pack-objects -q --stdout`
-		return c.runConfined(ctx, pack, "sh", "-c", script, "sh", s.LocalBase)
+		return c.runConfined(ctx, pack, script, s.LocalBase)
 	})
 	if err == nil {
 		_, err = c.mirror.TreeOf(ctx, s.LocalBase)

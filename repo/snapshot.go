@@ -17,7 +17,6 @@ import (
 	"syscall"
 
 	"github.com/lode-agent/lode/policy/sandbox"
-	"github.com/lode-agent/lode/repo/internal/git"
 )
 
 //go:embed snapshot.sh
@@ -145,7 +144,7 @@ func (c *Checkout) importTree(ctx context.Context, base string) (snapshot, error
 		hasSubmodules = "yes"
 	}
 	go func() {
-		ran <- c.runConfined(ctx, w, "sh", "-c", snapshotScript, "sh", c.mirror.objects(), base, c.workspace.Project, hasSubmodules)
+		ran <- c.runConfined(ctx, w, snapshotScript, c.mirror.objects(), base, c.workspace.Project, hasSubmodules)
 		w.Close()
 	}()
 
@@ -201,22 +200,9 @@ func (m *Mirror) receive(ctx context.Context, output io.Reader) (snapshot, error
 }
 
 // runConfined is how git reaches the working tree once commands may have altered it.
-func (c *Checkout) runConfined(ctx context.Context, stdout io.Writer, args ...string) error {
-	stderr := sandbox.NewTail(git.MaxStderr)
-	exit, err := c.workspace.Box.Run(ctx, sandbox.Command{
-		Args: args, Dir: c.workspace.Root, Env: sandbox.GitEnv(), Stdout: stdout, Stderr: stderr, Timeout: c.mirror.timeout, Offline: true,
-	})
-	switch {
-	case err != nil:
-		return err
-	case exit.Canceled:
-		return context.Cause(ctx)
-	case exit.TimedOut:
-		return fmt.Errorf("no result after %v: %w", c.mirror.timeout, context.DeadlineExceeded)
-	case exit.Code != 0:
-		return &git.Error{Subcommand: "in the sandbox", Code: exit.Code, Stderr: stderr.String()}
-	}
-	return nil
+// With no script, args are git's own.
+func (c *Checkout) runConfined(ctx context.Context, stdout io.Writer, script string, args ...string) error {
+	return c.workspace.Box.Git(ctx, sandbox.Git{Script: script, Args: args, Dir: c.workspace.Root, Stdout: stdout, Timeout: c.mirror.timeout})
 }
 
 // untouched reports whether the file still has the bytes that were checked out.

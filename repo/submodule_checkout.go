@@ -189,7 +189,7 @@ func (c *Checkout) submoduleNote(ctx context.Context, base string) (string, erro
 	if len(submodules) == 0 {
 		return "", nil
 	}
-	args := []string{"sh", "-c", submoduleEditsScript, "sh", c.mirror.objects()}
+	args := []string{c.mirror.objects()}
 	var missing []string
 	for _, s := range submodules {
 		args = append(args, s.Path, cmp.Or(s.Commit, emptyTree))
@@ -198,7 +198,7 @@ func (c *Checkout) submoduleNote(ctx context.Context, base string) (string, erro
 		}
 	}
 	out := sandbox.NewHead(1 << 20)
-	if err := c.runConfined(ctx, out, args...); err != nil {
+	if err := c.runConfined(ctx, out, submoduleEditsScript, args...); err != nil {
 		return "", fmt.Errorf("read the submodules: %w", err)
 	}
 	var note string

@@ -76,7 +76,7 @@ func (c *Checkout) resetGitDir(ctx context.Context) {
 		_ = root.Remove(".git/" + locked + ".lock")
 	}
 	if c.writeGitDir(root, s) == nil {
-		_ = c.runConfined(ctx, io.Discard, "git", "--git-dir=.git", "-c", "core.hooksPath=/dev/null", "reset", "--quiet", "--no-refresh")
+		_ = c.runConfined(ctx, io.Discard, "", "--git-dir=.git", "-c", "core.hooksPath=/dev/null", "reset", "--quiet", "--no-refresh")
 	}
 }
 

@@ -163,7 +163,9 @@ func (h *Hub) describeWork(ctx context.Context, id string, e *api.Event) {
 	box := h.runner.Box(h.mounts(id))
 	git := func(args ...string) string {
 		var out capture
-		_, _ = box.Run(ctx, sandbox.Command{Offline: true, Args: append([]string{"git"}, args...), Env: sandbox.GitEnv(), Stdout: &out, Stderr: &out, Timeout: 10 * time.Second})
+		if err := box.Git(ctx, sandbox.Git{Args: args, Stdout: &out, Timeout: 10 * time.Second}); err != nil {
+			fmt.Fprintln(&out, err)
+		}
 		return h.audited(&out)
 	}
 	e.GitStatus = git("status", "--short")

@@ -58,10 +58,6 @@ func unattendedEnv() environ {
 	}
 }
 
-// GitEnv is the Command.Env for the host's own git commands. With it git reads
-// nothing in HOME, where any command may have left settings.
-func GitEnv() []string { return []string{"GIT_CONFIG_GLOBAL=/dev/null", "XDG_CONFIG_HOME=/dev/null"} }
-
 // commandEnv takes the scratch directory by its own name and by its shortest.
 func (r *Runner) commandEnv(scratch, short string, extra []string) environ {
 	env := environ{"GOCACHE": filepath.Join(scratch, ".cache", "go-build")}

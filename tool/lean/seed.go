@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/repo"
@@ -198,17 +197,11 @@ func (p *project) install(ctx context.Context, packagesDir, name string, from *o
 // changed or added outside .lake. Git runs confined, as it obeys that clone's config.
 func pristine(ctx context.Context, box *sandbox.Box, dir, rev string) bool {
 	out := sandbox.NewHead(4 << 10)
-	exit, err := box.Run(ctx, sandbox.Command{
-		Args: []string{
-			"git", "--no-optional-locks", "-C", dir, "--git-dir=.git", "--work-tree=.",
-			"status", "--porcelain=v2", "--branch", "--untracked-files=all", "--", ":(exclude,glob)**/.lake/**",
-		},
-		Env:     sandbox.GitEnv(),
-		Stdout:  out,
-		Timeout: 5 * time.Minute,
-		Offline: true,
-	})
-	if err != nil || outcomeOf(exit) != Succeeded {
+	err := box.Git(ctx, sandbox.Git{Stdout: out, Args: []string{
+		"--no-optional-locks", "-C", dir, "--git-dir=.git", "--work-tree=.",
+		"status", "--porcelain=v2", "--branch", "--untracked-files=all", "--", ":(exclude,glob)**/.lake/**",
+	}})
+	if err != nil {
 		return false
 	}
 	for line := range strings.Lines(out.String()) {

@@ -41,7 +41,7 @@ func (c *checker) checkProject(ctx context.Context) (buildable bool) {
 	}
 	// Where git cannot tell, nothing is published and so nothing is ignored.
 	ignored := sandbox.NewHead(1 << 10)
-	_, _ = c.ws.Box.Run(ctx, sandbox.Command{Args: append([]string{"git", "check-ignore", "--"}, present...), Dir: c.ws.ProjectDir(), Env: sandbox.GitEnv(), Stdout: ignored, Offline: true})
+	_ = c.ws.Box.Git(ctx, sandbox.Git{Args: append([]string{"check-ignore", "--"}, present...), Dir: c.ws.ProjectDir(), Stdout: ignored})
 	for name := range strings.FieldsSeq(ignored.String()) {
 		c.inFile("error", name, "git ignores this file, so it would not be published")
 	}

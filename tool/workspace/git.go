@@ -7,12 +7,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/lode-agent/lode/policy/sandbox"
 )
-
-const maxGitError = 2000 // bytes
 
 // A git runs commands on one work tree, in the sandbox.
 type git struct {
@@ -93,24 +90,5 @@ func (g git) close() {
 }
 
 func (g git) run(ctx context.Context, dir string, stdout io.Writer, args ...string) error {
-	stderr := sandbox.NewHead(maxGitError)
-	exit, err := g.box.Run(ctx, sandbox.Command{
-		// The repository's configuration can name a monitor program, which a
-		// read-only tool must not start.
-		Args:    append([]string{"git", "--git-dir", g.dir, "--work-tree", g.tree, "-c", "core.fsmonitor=false"}, args...),
-		Dir:     dir,
-		Env:     sandbox.GitEnv(),
-		Offline: true,
-		Stdout:  stdout,
-		Stderr:  stderr,
-	})
-	switch {
-	case err != nil:
-		return err
-	case exit.Canceled || exit.TimedOut:
-		return fmt.Errorf("git %s was stopped (timeout or abort)", args[0])
-	case exit.Code != 0:
-		return fmt.Errorf("git %s exited with %d: %s", args[0], exit.Code, strings.TrimSpace(stderr.String()))
-	}
-	return nil
+	return g.box.Git(ctx, sandbox.Git{Args: append([]string{"--git-dir", g.dir, "--work-tree", g.tree}, args...), Dir: dir, Stdout: stdout})
 }

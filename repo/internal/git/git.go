@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// MaxStderr is how much of a command's complaints is kept.
-	MaxStderr = 4 << 10
+	// maxStderr is how much of a command's complaints is kept.
+	maxStderr = 4 << 10
 	// grace is how long a stopped git has to remove its lock files.
 	grace = 2 * time.Second
 )
@@ -98,7 +98,7 @@ func (c Command) Run(ctx context.Context, stdout io.Writer) error {
 	defer watched.Close()
 	defer lifeline.Close()
 
-	stderr := sandbox.NewTail(MaxStderr)
+	stderr := sandbox.NewTail(maxStderr)
 	cmd := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", supervisor, "sh"}, argv...)...)
 	cmd.Dir, cmd.Env = "/", c.Env
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, stdout, stderr
