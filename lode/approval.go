@@ -113,7 +113,7 @@ func (d *door) approval(ctx context.Context, call provider.Call, prepared *tool.
 	if v := d.verdict; v != nil && v.call == call.ID {
 		return v.yes, nil, v.refusal("this call")
 	}
-	listed, line := d.approvals.cover(prepared.Tool()), ""
+	listed, line := d.approvals.cover(prepared.Tool()) && !prepared.FollowsUp(), ""
 	if listed && !d.hostApprovals.cover(prepared.Tool()) {
 		line = prepared.CommandLine()
 		listed = !d.session.grantsCover(ctx, call.Name, line)

@@ -256,6 +256,18 @@ func (e *Env) Hold() (release func()) {
 	return func() { stop(); once() }
 }
 
+// AwaitRemoval returns nil once a narrowing has taken the named tool from the
+// session, or else the cause of ctx's end. Work in the background should end then.
+func (e *Env) AwaitRemoval(ctx context.Context, tool string) (err error) {
+	r := e.resident
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for err == nil && r.meta.Tools.Allows(tool) {
+		err = r.awaitChange(ctx)
+	}
+	return err
+}
+
 // Emit adds an event to the session's log. The model does not see events.
 func (e *Env) Emit(kind EventKind, detail string) error {
 	return e.resident.record(event(kind, detail), false)

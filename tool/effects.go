@@ -29,3 +29,10 @@ func (t Tool) Effects() Effects { return t.effects }
 type ShellArguments interface {
 	CommandLine() string
 }
+
+// FollowUpArguments are those of a tool that starts work in one call, and looks
+// at it or stops it in later ones. A call that only follows up needs no approval,
+// so it must start nothing.
+type FollowUpArguments interface {
+	FollowsUp() bool
+}

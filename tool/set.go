@@ -93,6 +93,9 @@ func (c *Call) CommandLine() string {
 	return c.invoke.shell.CommandLine()
 }
 
+// FollowsUp reports whether the call has [FollowUpArguments] that say so.
+func (c *Call) FollowsUp() bool { return c.invoke.followsUp }
+
 // Err returns the error, if any, that the tool's function returned to [Call.Run].
 func (c *Call) Err() error { return c.err }
 

@@ -31,6 +31,8 @@ type Tool struct {
 type invocation struct {
 	run   func(context.Context) (Result, error)
 	shell ShellArguments // nil for any other arguments
+
+	followsUp bool
 }
 
 // New returns a tool that calls fn. In must be a struct; the package
@@ -54,7 +56,8 @@ func New[In, Out any](name, description string, fn func(context.Context, In) (Ou
 			return invocation{}, err
 		}
 		shell, _ := any(&in).(ShellArguments)
-		return invocation{shell: shell, run: func(ctx context.Context) (Result, error) {
+		followUp, ok := any(&in).(FollowUpArguments)
+		return invocation{shell: shell, followsUp: ok && followUp.FollowsUp(), run: func(ctx context.Context) (Result, error) {
 			out, err := fn(ctx, in)
 			if err != nil {
 				return Result{}, err
@@ -111,6 +114,15 @@ func (t Tool) Strict() Tool {
 	return t
 }
 
+// Broken returns a copy of t whose [Tool.Err] says why it can never work, as
+// when it lacks a directory or a program. If why is nil, it returns t.
+func (t Tool) Broken(why error) Tool {
+	if why != nil && t.err == nil {
+		t.err = fmt.Errorf("tool %q cannot work: %w", t.name, why)
+	}
+	return t
+}
+
 // Name returns the name that the model calls the tool by.
 func (t Tool) Name() string { return t.name }
 
@@ -128,7 +140,7 @@ func (t Tool) Schema() json.RawMessage {
 // IsReadOnly reports whether t was marked by [Tool.ReadOnly].
 func (t Tool) IsReadOnly() bool { return t.readOnly }
 
-// Err returns what is wrong with the tool's definition, if anything.
+// Err returns what is wrong with the tool's definition, or why it is [Tool.Broken].
 func (t Tool) Err() error {
 	if t.err == nil && t.bind == nil {
 		return errors.New("the zero Tool cannot be used: make one with New or Raw")

@@ -195,9 +195,10 @@ var plainRemoval = regexp.MustCompile(`^rm( +[\pL\pN_./*~+=@,-]+)+$`)
 func (a *agent) takesNoRoom(call provider.Call) bool {
 	if call.Name == "bash" {
 		var arguments struct{ Command string }
-		return json.Unmarshal([]byte(call.Arguments), &arguments) == nil && plainRemoval.MatchString(arguments.Command)
+		return json.Unmarshal([]byte(call.Arguments), &arguments) == nil &&
+			(arguments.Command == "" || plainRemoval.MatchString(arguments.Command)) // with no command it reads or stops a job
 	}
-	return slices.Contains([]string{"read", "ls", "grep", "publish"}, call.Name)
+	return slices.Contains([]string{"read", "ls", "grep", "glob", "publish"}, call.Name)
 }
 
 // isOverDisk measures a small session before nearly every call, and a large one

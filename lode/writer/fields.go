@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/lode-agent/lode/lunclient"
+	"github.com/lode-agent/lode/tool/workspace"
 )
 
 // Shapes returns values whose types describe what the writer adds to a
@@ -106,13 +107,14 @@ type bounds struct {
 }
 
 type statusFields struct {
-	Model             modelRequest  `json:"model"`
-	Credentials       map[Slot]bool `json:"credentials" jsonschema_description:"Which of repo, model, lun and execution are held in memory."`
-	CredentialsExpire map[Slot]any  `json:"credentialsExpire" jsonschema_description:"When each slot's first warrant ends, in Unix milliseconds, or null."`
-	Execution         *bounds       `json:"execution"`
-	BuildContracts    contracts     `json:"buildContracts"`
-	LastBuild         *string       `json:"lastBuild" jsonschema_description:"The last lun build that ended, ready or failed."`
-	Verification      *Verification `json:"verification"`
-	Ledger            *shownLedger  `json:"ledger,omitzero" jsonschema_description:"What the session's work proved, changed and assumed, as last judged."`
-	Publication       *Publication  `json:"publication,omitzero" jsonschema_description:"Where the session's latest commit went."`
+	Model             modelRequest    `json:"model"`
+	Credentials       map[Slot]bool   `json:"credentials" jsonschema_description:"Which of repo, model, lun and execution are held in memory."`
+	CredentialsExpire map[Slot]any    `json:"credentialsExpire" jsonschema_description:"When each slot's first warrant ends, in Unix milliseconds, or null."`
+	Execution         *bounds         `json:"execution"`
+	BuildContracts    contracts       `json:"buildContracts"`
+	LastBuild         *string         `json:"lastBuild" jsonschema_description:"The last lun build that ended, ready or failed."`
+	Verification      *Verification   `json:"verification"`
+	Ledger            *shownLedger    `json:"ledger,omitzero" jsonschema_description:"What the session's work proved, changed and assumed, as last judged."`
+	Publication       *Publication    `json:"publication,omitzero" jsonschema_description:"Where the session's latest commit went."`
+	Jobs              []workspace.Job `json:"jobs,omitzero" jsonschema_description:"The commands that run in the background, and the latest that have ended."`
 }

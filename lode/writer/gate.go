@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/provider"
@@ -22,6 +23,7 @@ type gate struct {
 	lun      *lunSession
 	want     Verify
 	command  checkCommand
+	jobRan   atomic.Bool // when the latest candidate was taken
 
 	mu           sync.Mutex // held while work is judged, since the copies share a directory
 	last         judgement
@@ -68,6 +70,9 @@ func (g *gate) update(change func(*gateState)) error {
 
 // watch takes in what a person approves, and learns from each check that passes.
 func (g *gate) watch(ctx context.Context, call provider.Call, next func(context.Context) lode.ToolResult) (lode.ToolResult, error) {
+	if call.Name == "publish" {
+		g.noteJobs()
+	}
 	if call.Name == "publish" && lode.Approved(ctx) {
 		if err := g.takeApproval(ctx); err != nil {
 			return lode.ToolResult{}, err

@@ -45,6 +45,13 @@ func (g *gate) check(ctx context.Context, c repo.Candidate) (own, whole *ledger.
 	return own, nil, err
 }
 
+// noteJobs is called before a candidate is taken from the checkout.
+func (g *gate) noteJobs() { g.jobRan.Store(g.settings.jobs.running(g.env)) }
+
+// jobsInterfere reports whether a background job can have changed the checkout
+// since the candidate was taken from it. A check there would then be of other files.
+func (g *gate) jobsInterfere() bool { return g.jobRan.Load() || g.settings.jobs.running(g.env) }
+
 func notChecked(why string) *ledger.Ledger {
 	return &ledger.Ledger{Level: ledger.Off, Notes: []string{"Not checked: " + why + "."}}
 }

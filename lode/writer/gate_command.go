@@ -53,6 +53,10 @@ func (g *gate) checkCommand(ctx context.Context, c repo.Candidate) (*ledger.Ledg
 	} else {
 		trials = trials[1:]
 	}
+	interfere := g.jobsInterfere()
+	if interfere { // so the checkout cannot stand for the candidate
+		trials = trials[:len(trials)-1]
+	}
 	var now outcome
 	for _, t := range trials {
 		var err error
@@ -65,6 +69,10 @@ func (g *gate) checkCommand(ctx context.Context, c repo.Candidate) (*ledger.Ledg
 		} else if err == nil && !before.excuses(now) {
 			return g.commandLedger(c, now, ""), nil
 		}
+	}
+	if interfere { // a job may be why the base fails too, as by holding a port
+		now.failure += "\nA background job may be the cause: stop any that runs."
+		return g.commandLedger(c, now, ""), nil
 	}
 	if g.goodBase == c.Base { // so it is the copies of the base that are at fault
 		return g.commandLedger(c, now, ""), nil

@@ -47,6 +47,7 @@ func (g *gate) review(ctx context.Context, call provider.Call, listed bool) (lod
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	g.noteJobs()
 	c, err := g.env.Checkout.Pending(ctx)
 	if err != nil {
 		return lode.Review{}, err

@@ -28,7 +28,7 @@ func (f buildFailure) inSources() bool {
 }
 
 // buildLean is the default level for Lean. It builds in the session's checkout,
-// where that is quick, and builds the base only if the candidate fails.
+// where that is quick, unless it may differ from the candidate. It builds the base only if the candidate fails.
 func (g *gate) buildLean(ctx context.Context, c repo.Candidate) (own, whole *ledger.Ledger, err error) {
 	files, err := g.filesOf(ctx, c.Tree)
 	if err != nil {
@@ -46,7 +46,7 @@ func (g *gate) buildLean(ctx context.Context, c repo.Candidate) (own, whole *led
 		return err
 	}
 	differs, err := g.hasOtherSources(ctx, files)
-	if err == nil && differs {
+	if err == nil && (differs || g.jobsInterfere()) {
 		err = g.inCopy(ctx, c, sessionHome, build)
 	} else if err == nil {
 		err = g.inCheckout(build)

@@ -33,7 +33,7 @@ func projectToolkit(s *Settings) lode.Toolkit {
 
 // toolOrder places the tools of every toolkit.
 func toolOrder() []string {
-	return []string{"read", "ls", "grep", "write", "edit", "bash", "todo", "check", "lsp", "lean_probe", "lean_save", "publish", "lun_build", "lun_call", "ask_user"}
+	return []string{"read", "ls", "grep", "glob", "write", "edit", "bash", "todo", "check", "lsp", "lean_probe", "lean_save", "publish", "lun_build", "lun_call", "ask_user"}
 }
 
 func (s *Settings) openProject(ctx context.Context, env *lode.Env) (*lode.Kit, error) {
@@ -54,10 +54,7 @@ func (s *Settings) openProject(ctx context.Context, env *lode.Env) (*lode.Kit, e
 		}
 	}
 	kit := &lode.Kit{
-		Tools: []lode.Tool{
-			workspace.Read(ws), workspace.Ls(ws), workspace.Grep(ws),
-			workspace.Write(ws), workspace.Edit(ws), workspace.Bash(ws),
-		},
+		Tools:  []lode.Tool{workspace.Read(ws), workspace.Ls(ws), workspace.Grep(ws), workspace.Glob(ws), workspace.Write(ws), workspace.Edit(ws)},
 		Prompt: func(context.Context) (string, error) { return s.prompt(env, command), nil },
 		Hosts:  func(ctx context.Context) (egress.Hosts, error) { return projectHosts(ctx, env, command) },
 	}

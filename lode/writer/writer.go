@@ -122,6 +122,8 @@ type Settings struct {
 	chosenBy string
 	// sharedKeys are those of the providers that share a base URL, by provider.
 	sharedKeys map[string]lode.Secret
+	// jobs is set by Config, for its toolkits to share.
+	jobs *openJobs
 }
 
 // Config returns the engine's configuration, with the agents "build" and "plan".
@@ -146,10 +148,11 @@ func Config(s Settings) (lode.Config, error) {
 	if _, err := s.lunClient(); err != nil {
 		return lode.Config{}, fmt.Errorf("Settings.LunURL: %w", err)
 	}
+	s.jobs = new(openJobs)
 	return lode.Config{
 		Dir:        s.Dir,
 		Model:      s.Model,
-		Toolkits:   []lode.Toolkit{projectToolkit(&s), accessToolkit(&s), s.leanOnly(liveToolkit(&s, diagnoseWait)), rocqToolkit(&s)},
+		Toolkits:   []lode.Toolkit{projectToolkit(&s), accessToolkit(&s), s.leanOnly(liveToolkit(&s, diagnoseWait)), rocqToolkit(&s), jobsToolkit(s.jobs)},
 		Agents:     agents(),
 		Sandbox:    s.Sandbox,
 		Approve:    s.Approve,
@@ -164,7 +167,7 @@ func agents() []lode.Agent {
 		{Name: "build", Instructions: buildInstructions},
 		{
 			Name:         "plan",
-			Allow:        lode.Allow("read", "ls", "grep", "todo", "check", "lsp", "lun_call", "ask_user", "task"),
+			Allow:        lode.Allow("read", "ls", "grep", "glob", "todo", "check", "lsp", "lun_call", "ask_user", "task"),
 			Instructions: planInstructions,
 		},
 	}

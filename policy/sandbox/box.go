@@ -78,6 +78,14 @@ func (b *Box) Reading(paths ...string) *Box {
 	return &c
 }
 
+// Err returns [ErrNoBackend] if b is nil or comes from a nil [Runner], and so can run nothing.
+func (b *Box) Err() error {
+	if b == nil || b.runner == nil {
+		return ErrNoBackend
+	}
+	return nil
+}
+
 // LookPath is [Runner.LookPath].
 func (b *Box) LookPath(name string) (string, error) {
 	if b == nil {
@@ -94,8 +102,8 @@ func (b *Box) LookPath(name string) (string, error) {
 // An error means that the command did not start. For a missing program it
 // wraps [os/exec.ErrNotFound].
 func (b *Box) Run(ctx context.Context, c Command) (exit Exit, err error) {
-	if b == nil || b.runner == nil {
-		return Exit{}, ErrNoBackend
+	if err := b.Err(); err != nil {
+		return Exit{}, err
 	}
 	if b.runner.proxied() && !c.Offline {
 		exit, err = b.runProxied(ctx, c)

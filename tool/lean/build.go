@@ -13,6 +13,7 @@ import (
 
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/repo"
+	"github.com/lode-agent/lode/tool"
 )
 
 const maxTargets = 256
@@ -254,6 +255,7 @@ func (b *builder) place(j job, d *Diagnostic) (keep bool) {
 }
 
 func (p *project) lake(ctx context.Context, lean toolchain, stdout, stderr *logParser, args []string) (sandbox.Exit, error) {
+	stdout.progress, stderr.progress = tool.Output(ctx), tool.Output(ctx)
 	defer stdout.close()
 	defer stderr.close()
 	exit, err := p.ws.Box.Run(ctx, sandbox.Command{

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool"
+	"github.com/lode-agent/lode/tool/internal/usable"
 )
 
 type checkArgs struct {
@@ -30,5 +31,5 @@ func CheckThen(ws *repo.Workspace, opts Options, then func(context.Context, *Rep
 			return tool.Result{}, err
 		}
 		return then(ctx, report, tool.Result{Content: report.String(), IsError: report.Outcome != Succeeded}), nil
-	}).With(tool.RunsCode)
+	}).With(tool.RunsCode).Broken(usable.ForCommands(ws))
 }

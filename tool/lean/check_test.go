@@ -258,8 +258,20 @@ func TestTargetsAreNeverOptions(t *testing.T) {
 	}
 }
 
-func TestCheckIsNotReadOnly(t *testing.T) {
-	if check := Check(nil, Options{}); check.Err() != nil || check.IsReadOnly() {
-		t.Errorf("Err = %v, IsReadOnly = %t", check.Err(), check.IsReadOnly())
+func TestCheckNeedsASandbox(t *testing.T) {
+	for _, ws := range []*repo.Workspace{nil, {Root: t.TempDir()}} {
+		if check := Check(ws, Options{}); check.Err() == nil || check.IsReadOnly() {
+			t.Errorf("Err = %v, IsReadOnly = %t", check.Err(), check.IsReadOnly())
+		}
+	}
+}
+
+func TestProgressLeavesOutWhatIsOnlyVerbose(t *testing.T) {
+	var shown strings.Builder
+	p := newLogParser(nil)
+	p.progress = &shown
+	_, _ = p.Write([]byte("✔ [0/3] Ran job computation\nℹ [1/3] Replayed A\ntrace: .> lean A.lean\nℹ [2/3] Built B (1s)\n✖ [3/3] Building C\nerror: C.lean:1:0: no\n"))
+	if want := "ℹ [2/3] Built B (1s)\n✖ [3/3] Building C\nerror: C.lean:1:0: no\n"; shown.String() != want {
+		t.Errorf("shown %q, want %q", shown.String(), want)
 	}
 }

@@ -2,6 +2,7 @@ package lean
 
 import (
 	"bytes"
+	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -52,6 +53,8 @@ type logParser struct {
 	tail  *sandbox.Tail
 	notes []string  // what the sandbox added, such as the hosts that it refused
 	onJob func(job) // may be nil
+	// progress is for people who watch. It gets what Lake prints without --verbose.
+	progress io.Writer
 	// amend, if not nil, may change or drop each diagnostic.
 	amend func(job, *Diagnostic) (keep bool)
 	// leanDir is the project directory if the stream is that of lean itself,
@@ -78,7 +81,7 @@ func (j job) stem() string { return unquoteName.Replace(strings.ReplaceAll(j.nam
 func (j job) couldCompile(file string) bool { return strings.HasSuffix("/"+file, "/"+j.stem()+".lean") }
 
 func newLogParser(onJob func(job)) *logParser {
-	return &logParser{tail: sandbox.NewTail(maxTailBytes), onJob: onJob}
+	return &logParser{tail: sandbox.NewTail(maxTailBytes), onJob: onJob, progress: io.Discard}
 }
 
 func (p *logParser) Write(data []byte) (int, error) {
@@ -99,6 +102,12 @@ func (p *logParser) close() {
 	p.endJob()
 }
 
+// onlyVerbose reports whether a line is a trace, or names a job that had nothing to build.
+func onlyVerbose(line string) bool {
+	isJob := strings.HasPrefix(line, "✔ [") || strings.HasPrefix(line, "ℹ [")
+	return strings.HasPrefix(line, "trace: ") || isJob && !strings.Contains(line, "] Built ")
+}
+
 func (p *logParser) endLine() {
 	line := strings.TrimRight(string(p.line), " \t\r")
 	p.line = p.line[:0]
@@ -106,6 +115,9 @@ func (p *logParser) endLine() {
 		line = leanLine.ReplaceAllString(strings.TrimPrefix(line, p.leanDir+"/"), "$2: $1:")
 	}
 
+	if !onlyVerbose(line) {
+		_, _ = io.WriteString(p.progress, line+"\n") // a watcher's failure is not the build's
+	}
 	if command, ok := strings.CutPrefix(line, "trace: .> "); ok {
 		p.endMessage()
 		if p.job.command == "" {

@@ -14,6 +14,7 @@ import (
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool"
+	"github.com/lode-agent/lode/tool/internal/usable"
 )
 
 const (
@@ -30,25 +31,35 @@ type bashArgs struct {
 // CommandLine implements [tool.ShellArguments].
 func (a bashArgs) CommandLine() string { return a.Command }
 
-func (a bashArgs) Validate() error {
+func (a bashArgs) Validate() error { return checkCommand(a.Command) }
+
+func checkCommand(command string) error {
 	switch {
-	case len(a.Command) > maxCommand:
+	case len(command) > maxCommand:
 		return fmt.Errorf("command must be at most %d bytes; write a script and run that", maxCommand)
-	case strings.ContainsRune(a.Command, 0):
+	case strings.ContainsRune(command, 0):
 		return errors.New("command must not contain a NUL character")
 	}
 	return nil
 }
 
+const bashDescription = "Run a bash command in the project directory, with no input or terminal. " +
+	"Returns the exit code, then stdout, then stderr; only the end of long output is kept. "
+
 // Bash returns the tool "bash", which runs a command in the workspace's
-// sandbox and shows its exit status and the end of its output.
+// sandbox and shows its exit status and the end of its output. Nothing that it
+// starts outlives a call: for that, see [Jobs.Bash].
 func Bash(ws *repo.Workspace) tool.Tool {
-	const description = "Run a bash command in the project directory, with no input or terminal. " +
-		"Returns the exit code, then stdout, then stderr; only the end of long output is kept. " +
-		"Each call is a new shell, and background processes end with it."
+	const description = bashDescription + "Each call is a new shell, and background processes end with it."
 	return tool.New("bash", description, func(ctx context.Context, in bashArgs) (tool.Result, error) {
-		return Run(ctx, ws, in.Command, time.Duration(cmp.Or(in.Timeout, defaultTimeout))*time.Second)
-	}).With(tool.RunsCode)
+		return Run(ctx, ws, in.Command, seconds(cmp.Or(in.Timeout, defaultTimeout)))
+	}).With(tool.RunsCode).Broken(usable.ForCommands(ws))
+}
+
+func seconds(n int) time.Duration { return time.Duration(n) * time.Second }
+
+func shellCommand(ws *repo.Workspace, command string, timeout time.Duration, stdout, stderr io.Writer) sandbox.Command {
+	return sandbox.Command{Args: []string{"bash", "-c", command}, Dir: ws.ProjectDir(), Timeout: timeout, Stdout: stdout, Stderr: stderr}
 }
 
 // Run runs a command as the tool "bash" does, and gives the same result.
@@ -60,10 +71,8 @@ func Run(ctx context.Context, ws *repo.Workspace, command string, timeout time.D
 // Execute is [Run] that also says how the command ended.
 func Execute(ctx context.Context, ws *repo.Workspace, command string, timeout time.Duration) (tool.Result, sandbox.Exit, error) {
 	stdout, stderr := sandbox.NewTail(maxOutput), sandbox.NewTail(maxOutput)
-	exit, err := ws.Box.Run(ctx, sandbox.Command{
-		Args: []string{"bash", "-c", command}, Dir: ws.ProjectDir(), Timeout: timeout,
-		Stdout: io.MultiWriter(stdout, tool.Output(ctx)), Stderr: io.MultiWriter(stderr, tool.Output(ctx)),
-	})
+	shown := tool.Output(ctx)
+	exit, err := ws.Box.Run(ctx, shellCommand(ws, command, timeout, io.MultiWriter(stdout, shown), io.MultiWriter(stderr, shown)))
 	if err != nil {
 		return tool.Result{}, exit, err
 	}
@@ -89,11 +98,15 @@ func output(stdout, stderr *sandbox.Tail) string {
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n"
 	}
-	text = strings.TrimRightFunc(text+errText, unicode.IsSpace)
+	return endOf(text+errText, stdout.Dropped()+stderr.Dropped(), "(no output)")
+}
+
+// endOf returns what is shown of a command's output, before which some bytes were already dropped.
+func endOf(text string, dropped int64, ifEmpty string) string {
+	text = strings.TrimRightFunc(text, unicode.IsSpace)
 	start := tailStart(text)
-	dropped := stdout.Dropped() + stderr.Dropped() + int64(start)
-	if dropped == 0 {
-		return cmp.Or(text, "(no output)")
+	if dropped += int64(start); dropped == 0 {
+		return cmp.Or(text, ifEmpty)
 	}
 	return fmt.Sprintf("%s\n\n(earlier output truncated) %d bytes were dropped.", text[start:], dropped)
 }

@@ -37,7 +37,7 @@ func TestBash(t *testing.T) {
 }
 
 func TestBashRefuses(t *testing.T) {
-	bash := workspace.Bash(plain(t, nil))
+	bash := workspace.Bash(boxed(t, nil))
 	wantError(t, call(t, bash, args{"command": "true", "timeout": 0}), "invalid arguments", "timeout")
 	wantError(t, call(t, bash, args{"command": "true", "timeout": 1801}), "invalid arguments", "timeout")
 	wantError(t, call(t, bash, args{"command": "a\x00"}), "invalid arguments", "NUL")

@@ -49,3 +49,15 @@ func Example() {
 	// 1	def answer := 42
 	// '../secret' leaves the workspace
 }
+
+// These tools go in a lode.Config, and need nothing else.
+func ExampleReadOnly() {
+	for _, t := range workspace.ReadOnly(".") {
+		fmt.Println(t.Name(), t.Err())
+	}
+	// Output:
+	// read <nil>
+	// ls <nil>
+	// grep <nil>
+	// glob <nil>
+}

@@ -77,7 +77,7 @@ func call(t testing.TB, subject tool.Tool, a args) tool.Result {
 
 func wantText(t testing.TB, got tool.Result, want string) {
 	t.Helper()
-	if diff := cmp.Diff(tool.Result{Content: want}, got); diff != "" {
+	if diff := cmp.Diff(tool.Result{Content: want, Diff: got.Diff}, got); diff != "" {
 		t.Errorf("result (-want +got):\n%s", diff)
 	}
 }

@@ -38,6 +38,9 @@ func (p place) findGit(ctx context.Context) (git, error) {
 		}
 	}
 	tree, ignores := enclosingTree(p.ws.Root)
+	if len(ignores) == 0 {
+		tree = p.ws.Root
+	}
 	g, err := emptyGit(p.ws.Box.Reading(ignores...), tree)
 	// Rules that ignore the workspace as a whole would leave nothing to see.
 	if err == nil && tree != p.ws.Root && g.run(ctx, p.ws.Root, io.Discard, "check-ignore", "-q", ".") == nil {
@@ -47,7 +50,7 @@ func (p place) findGit(ctx context.Context) (git, error) {
 }
 
 // enclosingTree returns the top of the repository around root and the
-// .gitignore files on the way there, or root if there are none.
+// .gitignore files on the way there, or root if there is no repository.
 func enclosingTree(root string) (tree string, ignores []string) {
 	for dir := root; dir != filepath.Dir(dir); {
 		dir = filepath.Dir(dir)
@@ -56,9 +59,6 @@ func enclosingTree(root string) (tree string, ignores []string) {
 			ignores = append(ignores, ignore)
 		}
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			if len(ignores) == 0 {
-				break
-			}
 			return dir, ignores
 		}
 	}

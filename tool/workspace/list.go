@@ -17,12 +17,12 @@ import (
 const (
 	searchTimeout = 60 * time.Second
 
-	errUnlisted = problem("is in .git or .lake, of which ls and grep cover only the sources in .lake/packages; use read or bash")
+	errUnlisted = problem("is in .git or .lake, of which ls, grep and glob cover only the sources in .lake/packages; use read or bash")
 )
 
 var errSearchTimeout = fmt.Errorf("timed out after %.0f s; give a narrower path", searchTimeout.Seconds())
 
-// search runs use within the time limit of ls and grep.
+// search runs use within the time limit of ls, grep and glob.
 func search(ctx context.Context, use func(context.Context) (string, error)) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, searchTimeout, errSearchTimeout)
 	defer cancel()
@@ -48,6 +48,9 @@ func (p place) files(ctx context.Context, limit int) ([]string, error) {
 	}
 	if !info.IsDir() {
 		return []string{p.real}, nil
+	}
+	if p.ws.Box.Err() != nil {
+		return p.unignoredFiles(ctx, limit)
 	}
 	g, err := p.findGit(ctx)
 	if err != nil {

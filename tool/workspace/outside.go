@@ -11,7 +11,7 @@ import (
 	"github.com/lode-agent/lode/repo"
 )
 
-// A source is a path that read, ls and grep look at.
+// A source is a path that read, ls, grep and glob look at.
 type source interface {
 	// path is the name of the source itself, for open.
 	path() string
@@ -21,22 +21,6 @@ type source interface {
 	open(name string) (*os.File, int64, error)
 	// show returns a name as the model is to see it.
 	show(name string) string
-}
-
-// reading is [at] for the tools that change nothing, which also reach what commands may read.
-func reading(ws *repo.Workspace, given string, use func(source) (string, error)) (string, error) {
-	result, err := at(ws, given, func(p place) (string, error) { return use(p) })
-	if !errors.Is(err, errOutside) {
-		return result, err
-	}
-	o, ok := findOutside(ws, given)
-	if !ok {
-		return "", err
-	}
-	if result, err = use(o); err != nil {
-		return "", pathError(given, err)
-	}
-	return result, nil
 }
 
 // An outside is a path beyond the workspace that commands may read, such as a toolchain's sources.

@@ -80,18 +80,19 @@ func (p place) open(name string) (*os.File, int64, error) {
 
 // at runs use on the place that the model calls given, and puts that path in
 // front of any error.
-func at(ws *repo.Workspace, given string, use func(place) (string, error)) (string, error) {
+func at[T any](ws *repo.Workspace, given string, use func(place) (T, error)) (T, error) {
+	var none T
 	if err := checkPath(given); err != nil {
-		return "", err
+		return none, err
 	}
 	p, err := openPlace(ws, given)
 	if err != nil {
-		return "", pathError(given, err)
+		return none, pathError(given, err)
 	}
 	defer p.root.Close()
 	result, err := use(p)
 	if err != nil {
-		return "", pathError(given, err)
+		return none, pathError(given, err)
 	}
 	return result, nil
 }

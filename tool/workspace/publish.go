@@ -32,6 +32,10 @@ func Publish(checkout *repo.Checkout) tool.Tool {
 func PublishThen(checkout *repo.Checkout, then func(repo.Publication) string) tool.Tool {
 	const description = "Publish all changes in the project directory to the branch, as one commit. " +
 		"If the branch has moved they are merged with it; after a conflict, fix the files named and publish again."
+	var unusable error
+	if checkout == nil {
+		unusable = errors.New("its checkout is nil, as that of a session with no Source is")
+	}
 	return tool.New("publish", description, func(ctx context.Context, in publishArgs) (string, error) {
 		published, err := checkout.Publish(ctx, in.Message)
 		if conflict, ok := errors.AsType[*repo.ConflictError](err); ok {
@@ -44,7 +48,7 @@ func PublishThen(checkout *repo.Checkout, then func(repo.Publication) string) to
 			return describe(published, "The result has not been built: check it again. "+readAgain), nil
 		}
 		return strings.TrimSpace(describe(published, readAgain) + "\n" + then(published)), nil
-	}).With(tool.Publishes)
+	}).With(tool.Publishes).Broken(unusable)
 }
 
 // fromProject names the conflict's files as the model must pass them to read and edit.

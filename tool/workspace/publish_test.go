@@ -82,6 +82,6 @@ func TestPublishOnMovedBranch(t *testing.T) {
 
 func TestPublishRefusesBadMessages(t *testing.T) {
 	for _, message := range []any{nil, " \n", strings.Repeat("m", 10_001)} {
-		wantError(t, call(t, workspace.Publish(nil), args{"message": message}), "invalid arguments", "message")
+		wantError(t, call(t, workspace.Publish(new(repo.Checkout)), args{"message": message}), "invalid arguments", "message")
 	}
 }

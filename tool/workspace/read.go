@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/lode-agent/lode/repo"
@@ -18,28 +20,43 @@ import (
 const maxReadLines = 2000
 
 type readArgs struct {
-	Path   string `json:"path" validate:"required" jsonschema_description:"File, relative to the project directory; or the absolute path of any that bash can read, such as a dependency's source."`
+	Path   string `json:"path" validate:"required" jsonschema_description:"File, relative to the project directory."`
 	Offset int    `json:"offset,omitempty" validate:"min=1" jsonschema_description:"First line to show, counted from 1."`
 	Limit  int    `json:"limit,omitempty" validate:"min=0" jsonschema_description:"Lines to show; at most 2000, the default."`
 }
 
-// Read returns the tool "read", which shows the numbered lines of a text file.
-// Its memory does not grow with the size of the file or of a line.
-func Read(ws *repo.Workspace) tool.Tool {
-	const description = "Read a text file. Each line comes after its number and a tab, which are not part of the file. " +
-		"A long result ends with the offset to continue from."
-	return tool.New("read", description, func(ctx context.Context, in readArgs) (string, error) {
-		first, limit := cmp.Or(in.Offset, 1), min(cmp.Or(in.Limit, maxReadLines), maxReadLines)
-		return reading(ws, in.Path, func(s source) (string, error) { return read(ctx, s, first, limit) })
-	}).ReadOnly()
+// Read returns the tool "read", which shows the numbered lines of a text file,
+// or a picture. For text, its memory does not grow with the size of the file or of a line.
+func Read(ws *repo.Workspace) tool.Tool { return view{ws: ws}.read() }
+
+func (v view) read() tool.Tool {
+	description := "Read a text file, or see a PNG, JPEG, GIF or WebP picture. " +
+		"Each line comes after its number and a tab, which are not part of the file. " +
+		"A long result ends with the offset to continue from." + v.reach()
+	var decoding sync.Mutex // reads run side by side, and a picture can take much memory
+	return v.finish(tool.New("read", description, func(ctx context.Context, in readArgs) (tool.Result, error) {
+		return reading(v, in.Path, func(s source) (tool.Result, error) {
+			f, size, err := s.open(s.path())
+			if err != nil {
+				return tool.Result{}, err
+			}
+			defer f.Close()
+			text, err := readText(ctx, f, size, cmp.Or(in.Offset, 1), min(cmp.Or(in.Limit, maxReadLines), maxReadLines))
+			if err == nil {
+				return tool.Result{Content: text}, nil
+			}
+			format, ok := formatOf(f)
+			if !ok {
+				return tool.Result{}, err
+			}
+			decoding.Lock()
+			defer decoding.Unlock()
+			return format.show(ctx, f, size)
+		})
+	}))
 }
 
-func read(ctx context.Context, s source, first, limit int) (string, error) {
-	f, size, err := s.open(s.path())
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
+func readText(ctx context.Context, f *os.File, size int64, first, limit int) (string, error) {
 	text := newTextReader()
 	if isText, err := text.start(ctx, f); err != nil {
 		return "", err

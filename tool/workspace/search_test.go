@@ -147,3 +147,33 @@ func TestDependencySourcesCanBeSearched(t *testing.T) {
 		t.Errorf("grep = %+v, want the one match", got)
 	}
 }
+
+func TestGrepOptions(t *testing.T) {
+	grep := workspace.Grep(plain(t, files{"a.go": "1\nx\n3\n4\nx\n6\n7\n8\nx\nx\n", "d/b.go": "X\n2", "d/c.txt": "x", "v/e/f.go": "x"}))
+	for want, a := range map[string]args{
+		"a.go-1-1\na.go:2:x\na.go-3-3\na.go-4-4\na.go:5:x\na.go-6-6\n--\na.go-8-8\na.go:9:x\na.go:10:x": {"path": "a.go", "context": 1},
+		"d/b.go:1:X\nd/b.go-2-2\n--\nd/c.txt:1:x":                                                       {"path": "d", "context": 5, "ignoreCase": true},
+		"d/b.go:1:X":   {"glob": "d/*.{go,c}", "ignoreCase": true},
+		"v/e/f.go:1:x": {"glob": "*.go", "exclude": "a.*"},
+		"d/c.txt:1:x":  {"exclude": "{v,a.go}"},
+	} {
+		a["pattern"] = "x"
+		wantText(t, call(t, grep, a), want)
+	}
+	wantError(t, call(t, grep, args{"pattern": "x", "glob": "[a"}), "invalid arguments", "'glob'")
+}
+
+func TestGlob(t *testing.T) {
+	ws := plain(t, files{".gitignore": "junk.go", "junk.go": "", "top.go": "", "p/a.go": "", "p/d/b.go": "", "p/d/e/c.go": "", "p/d/n.md": ""})
+	ws.Project = "p"
+	glob := workspace.Glob(ws)
+	for pattern, want := range map[string]string{
+		"*.go": "a.go\nd/b.go\nd/e/c.go", "./*.go": "a.go", "d/*.{go,md}": "d/b.go\nd/n.md", "**/e/*": "d/e/c.go", "d/**/*.go": "d/b.go\nd/e/c.go",
+		"d/b.go": "d/b.go", "../*.go": "../top.go", ws.Root + "/p/*.go": "a.go", "*.c": "(no files)", "gone/*": "(no files)",
+	} {
+		wantText(t, call(t, glob, args{"pattern": pattern}), want)
+	}
+	wantText(t, call(t, glob, args{"pattern": "e/*", "path": "d"}), "d/e/c.go")
+	wantError(t, call(t, glob, args{"pattern": "*", "path": "gone"}), "does not exist")
+	wantError(t, call(t, glob, args{"pattern": strings.Repeat("{,}", 40)}), "alternatives")
+}

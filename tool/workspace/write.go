@@ -2,10 +2,12 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool"
+	"github.com/lode-agent/lode/tool/internal/usable"
 )
 
 type writeArgs struct {
@@ -18,17 +20,25 @@ type writeArgs struct {
 func Write(ws *repo.Workspace) tool.Tool {
 	const description = "Create or overwrite a file with exactly this content, creating its directories. " +
 		"To change part of a file, use edit."
-	return tool.New("write", description, func(_ context.Context, in writeArgs) (string, error) {
-		return at(ws, in.Path, func(p place) (string, error) { return p.write(in.Content) })
-	}).With(tool.WritesFiles)
+	return tool.New("write", description, func(_ context.Context, in writeArgs) (tool.Result, error) {
+		return at(ws, in.Path, func(p place) (tool.Result, error) { return p.write(in.Content) })
+	}).With(tool.WritesFiles).Broken(usable.ForFiles(ws))
 }
 
-func (p place) write(content string) (string, error) {
+func (p place) write(content string) (tool.Result, error) {
 	if err := p.checkWritable(); err != nil {
-		return "", err
+		return tool.Result{}, err
 	}
+	before, unread := p.load()
 	if err := p.replace(content); err != nil {
-		return "", err
+		return tool.Result{}, err
 	}
-	return fmt.Sprintf("Wrote %d bytes to %s.", len(content), show(p.ws, p.name)), nil
+	name := show(p.ws, p.name)
+	result := tool.Result{Content: fmt.Sprintf("Wrote %d bytes to %s.", len(content), name)}
+	if unread == nil || errors.Is(unread, errMissing) {
+		result.Diff = unifiedDiff(name, unread == nil, before, content)
+	} else {
+		result.Diff = undiffed(name)
+	}
+	return result, nil
 }
