@@ -23,6 +23,9 @@ type Job struct {
 	ExitCode *int `json:"exitCode"`
 	// Started is in Unix milliseconds.
 	Started int64 `json:"started"`
+
+	// output goes with a copy of the job, so that a later Jobs can still read it. JSON leaves it behind.
+	output *jobOutput
 }
 
 // A JobState says whether a [Job] runs, or how it ended.
@@ -40,8 +43,12 @@ const (
 // Running reports whether the job has yet to end.
 func (j Job) Running() bool { return j.State == JobRunning }
 
-// result shows the job's state above its output.
-func (j Job) result(output string) tool.Result {
+// read shows the job's state above its new output.
+func (j Job) read() tool.Result {
+	output := "(its output is no longer kept)"
+	if j.output != nil {
+		output = j.output.read(j.Running())
+	}
 	state, failed := string(j.State), false
 	switch j.State {
 	case JobRunning, JobStopped:

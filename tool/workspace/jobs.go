@@ -50,7 +50,6 @@ type JobOptions struct {
 // A process is a job with what it takes to read and stop it.
 type process struct {
 	job    Job // guarded by the mu of its Jobs
-	output jobOutput
 	cancel context.CancelCauseFunc
 	ended  chan struct{}
 }
@@ -102,7 +101,8 @@ func (j *Jobs) end(cause error) {
 // start runs a command until it ends, is stopped or outlives its time.
 func (j *Jobs) start(command string, lifetime time.Duration) (*process, error) {
 	ctx, cancel := context.WithCancelCause(context.Background())
-	p := &process{cancel: cancel, ended: make(chan struct{})}
+	output := new(jobOutput)
+	p := &process{job: Job{output: output}, cancel: cancel, ended: make(chan struct{})}
 	if err := j.add(p, command); err != nil {
 		cancel(err)
 		return nil, err
@@ -112,9 +112,9 @@ func (j *Jobs) start(command string, lifetime time.Duration) (*process, error) {
 		defer j.running.Done()
 		defer close(p.ended)
 		defer cancel(nil)
-		exit, err := j.ws.Box.Run(ctx, shellCommand(j.ws, command, lifetime, &p.output, &p.output))
+		exit, err := j.ws.Box.Run(ctx, shellCommand(j.ws, command, lifetime, output, output))
 		if err != nil {
-			fmt.Fprintln(&p.output, err)
+			fmt.Fprintln(output, err)
 			exit.Code = -1
 		}
 		j.settle(p, exit, context.Cause(ctx))
@@ -142,7 +142,7 @@ func (j *Jobs) add(p *process, command string) error {
 		oldest := slices.IndexFunc(j.jobs, func(other *process) bool { return !other.job.Running() })
 		j.jobs = slices.Delete(j.jobs, oldest, oldest+1)
 	}
-	p.job = Job{ID: id, Command: fmt.Sprintf("%.500s", command), State: JobRunning, Started: time.Now().UnixMilli()}
+	p.job.ID, p.job.Command, p.job.State, p.job.Started = id, fmt.Sprintf("%.500s", command), JobRunning, time.Now().UnixMilli()
 	j.jobs = append(j.jobs, p)
 	j.running.Add(1)
 	return nil

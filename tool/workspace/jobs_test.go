@@ -55,7 +55,7 @@ func TestJobEnds(t *testing.T) {
 	wantAllGone()
 	wantError(t, call(t, bash, server), "no more jobs")
 	want := []workspace.Job{{ID: 4, State: "lost"}, {ID: 5, State: "stopped"}, {ID: 6, State: "lost"}, {ID: 7, State: "timed_out"}, {ID: 8, State: "stopped"}}
-	if diff := cmp.Diff(want, jobs.List(), cmpopts.IgnoreFields(workspace.Job{}, "Command", "Started")); diff != "" {
+	if diff := cmp.Diff(want, jobs.List(), cmpopts.IgnoreFields(workspace.Job{}, "Command", "Started", "output")); diff != "" {
 		t.Errorf("jobs (-want +got):\n%s", diff)
 	}
 }
@@ -79,4 +79,16 @@ func TestJobsAreBounded(t *testing.T) {
 	}
 	wantError(t, call(t, bash, args{}), "invalid arguments", "'command' is required")
 	wantError(t, call(t, bash, args{"command": "true", "job": 25}), "invalid arguments", "not both")
+}
+
+func TestUnreadOutputPassesToLaterJobs(t *testing.T) {
+	t.Parallel()
+	ws, lists := boxed(t, nil), make(chan []workspace.Job, 2)
+	first := workspace.NewJobs(ws, workspace.JobOptions{Changed: func(list []workspace.Job) { lists <- list }})
+	call(t, first.Bash(), args{"command": "until [ -e go ]; do sleep 0.01; done; echo built", "background": true, "wait": 0})
+	<-lists
+	put(t, ws, files{"go": ""})
+	later := workspace.NewJobs(ws, workspace.JobOptions{Earlier: <-lists})
+	must(t, first.Close())
+	wantText(t, call(t, later.Bash(), args{"job": 1}), "job 1: exit code 0\nbuilt")
 }

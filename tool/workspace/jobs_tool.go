@@ -76,8 +76,8 @@ func (j *Jobs) call(ctx context.Context, in jobArgs) (_ tool.Result, err error) 
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if !in.Stop {
-		p.output.wait(ctx, p.ended, in.Until, in.wait())
+	if job := j.describe(p); job.output != nil && !in.Stop {
+		job.output.wait(ctx, p.ended, in.Until, in.wait())
 	}
 	// An abort is meant for the command of the call that it interrupts, and for no earlier one.
 	if in.Stop || ctx.Err() != nil && !in.FollowsUp() {
@@ -87,5 +87,5 @@ func (j *Jobs) call(ctx context.Context, in jobArgs) (_ tool.Result, err error) 
 	if !job.Running() {
 		<-p.ended // so that its end has been reported
 	}
-	return job.result(p.output.read(job.Running())), nil
+	return job.read(), nil
 }
