@@ -44,13 +44,16 @@ func undiffed(name string) string { return fmt.Sprintf("Files a/%s and b/%s diff
 // sameEnds returns how many bytes at the start and at the end are whole lines
 // that a and b share, beyond those that a diff shows as context.
 func sameEnds(a, b string) (head, tail int) {
-	const block = 256 // compared at once, which is much faster than by the byte
-	shorter := min(len(a), len(b))
-	for head+block <= shorter && a[head:head+block] == b[head:head+block] {
-		head += block
+	steps, shorter := []int{256, 16, 1}, min(len(a), len(b)) // many bytes are compared as fast as one
+	for _, n := range steps {
+		for head+n <= shorter && a[head:head+n] == b[head:head+n] {
+			head += n
+		}
 	}
-	for head+tail+block <= shorter && a[len(a)-tail-block:len(a)-tail] == b[len(b)-tail-block:len(b)-tail] {
-		tail += block
+	for _, n := range steps {
+		for head+tail+n <= shorter && a[len(a)-tail-n:len(a)-tail] == b[len(b)-tail-n:len(b)-tail] {
+			tail += n
+		}
 	}
 	start, end := a[:head], a[len(a)-tail:]
 	for range udiff.DefaultContextLines + 1 { // the first is only part of a line

@@ -17,8 +17,8 @@ const errHidden = problem("is not available: it is in .git or .lake, or git igno
 // the model asks for it by name.
 func ReadOnly(dir string) []tool.Tool {
 	v := view{ws: &repo.Workspace{Root: dir}, hidesIgnored: true}
-	if real, err := realPath(dir); err == nil { // or else each tool says what is wrong with dir
-		v.ws.Root = real
+	if root, err := realPath(dir); err == nil { // or else each tool says what is wrong with dir
+		v.ws.Root = root
 	}
 	return []tool.Tool{v.read(), v.ls(), v.grep(), v.glob()}
 }
