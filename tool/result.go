@@ -61,11 +61,11 @@ func resultOf(out any) (Result, error) {
 func (r Result) Bounded() Result {
 	var images []provider.Image
 	for i := range r.Images {
-		image, err := provider.NewImage(r.Images[i].Data)
-		if i >= MaxImages {
+		if i == MaxImages {
 			r.Content += fmt.Sprintf("\n[%d more images are left out.]", len(r.Images)-i)
 			break
-		} else if err != nil {
+		}
+		if image, err := provider.NewImage(r.Images[i].Data); err != nil {
 			r.Content += fmt.Sprintf("\n[An image is left out: %v.]", err)
 		} else {
 			images = append(images, image)
