@@ -108,7 +108,7 @@ func (s *Session) send(ctx context.Context, msg Message) (sent receipt, err erro
 
 func (m Message) checked() (_ Message, err error) {
 	m.Images, err = checkImages(m.Images)
-	return m, cmp.Or(checkText(m.Text), checkKey(m.Key), m.Form.valid(), err)
+	return m, cmp.Or(checkText(m.Text), checkKey(m.Key), m.Form.Err(), err)
 }
 
 // take starts a run with msg, or queues it for the one in progress.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/lode-agent/lode/lode/internal/wire"
 	"github.com/lode-agent/lode/policy/egress"
 )
 
@@ -61,50 +63,79 @@ type Spec struct {
 
 // ParseSpec reads a session request: a JSON object with the optional members
 // source (url, branch, path), agent, tools, approve, hosts, attended, budget,
-// message, background and requestKey.
+// message, images, answerSchema, background and requestKey.
 // The whole object becomes the Spec's Fields, so toolkits find their members
 // there. A request cannot choose an owner or a directory.
 func ParseSpec(request []byte) (Spec, error) {
-	var (
-		spec         Spec
-		source       Fields
-		message, key *string
-	)
 	f, err := ParseFields(request)
 	if err != nil {
-		return spec, err
+		return Spec{}, err
 	}
-	spec.Fields = f
-	spec.Allow, err = f.tools()
-	err = cmp.Or(err, f.Decode("source", &source))
-	err = cmp.Or(err,
+	var (
+		source Fields
+		text   *string
+	)
+	msg, err := f.message("requestKey")
+	change := msg.Change
+	spec := Spec{
+		Agent: change.Agent, Allow: change.Allow, Hosts: change.Hosts, Attended: orZero(change.Attended), Budget: change.Budget,
+		Images: msg.Images, Form: msg.Form, Key: msg.Key, Fields: f,
+	}
+	err = cmp.Or(err, invalid(
+		f.Decode("source", &source),
 		source.Decode("url", &spec.Source.URL),
 		source.Decode("branch", &spec.Source.Branch),
 		source.Decode("path", &spec.Source.Path),
 		f.Decode("approve", &spec.Approve),
-		f.Decode("attended", &spec.Attended),
-		f.Decode("agent", &spec.Agent),
 		f.Decode("background", &spec.Background),
-		f.Decode("message", &message),
-		f.Decode("requestKey", &key))
-	if err != nil {
-		return spec, invalidf("%w", err)
-	}
-	if spec.Budget, err = f.Budget(); err != nil {
-		return spec, err
-	}
-	if spec.Hosts, err = f.Hosts(); err != nil {
-		return spec, err
-	}
-	if message != nil {
-		spec.Message, err = *message, checkText(*message)
-	}
-	if key != nil {
-		if spec.Key = *key; *key == "" {
-			return spec, invalidf("requestKey is empty")
-		}
+		f.Decode("message", &text)))
+	switch {
+	case err != nil:
+	case text != nil:
+		spec.Message, err = *text, checkText(*text)
+	case len(spec.Images) > 0 || spec.Form.schema != nil:
+		err = invalidf("images and answerSchema need a message")
 	}
 	return spec, err
+}
+
+// ParseMessage reads a JSON object with the member text, and the optional members
+// images, answerSchema, messageKey, agent, tools, hosts, attended and budget.
+// The whole object becomes the Fields of the message's Change.
+func ParseMessage(request []byte) (Message, error) {
+	f, err := ParseFields(request)
+	if err != nil {
+		return Message{}, err
+	}
+	msg, err := f.message("messageKey")
+	if err = cmp.Or(err, invalid(f.Decode("text", &msg.Text))); err == nil && msg.Text == "" {
+		err = invalidf("text is required")
+	}
+	return msg, cmp.Or(err, checkText(msg.Text))
+}
+
+// message reads the members that a session request and a message have in common.
+func (f Fields) message(keyName string) (msg Message, err error) {
+	c := &msg.Change
+	c.Fields = f
+	err = invalid(
+		f.tools(&c.Allow), f.nonEmpty("agent", &c.Agent), f.nonEmpty(keyName, &msg.Key),
+		f.Decode("attended", &c.Attended), f.images(&msg.Images), f.form(&msg.Form))
+	if err == nil {
+		c.Budget, err = f.Budget()
+	}
+	if err == nil {
+		c.Hosts, err = f.Hosts()
+	}
+	return msg, err
+}
+
+// invalid returns the first error, if there is one, as an [ErrInvalid].
+func invalid(errs ...error) error {
+	if err := cmp.Or(errs...); err != nil {
+		return invalidf("%w", err)
+	}
+	return nil
 }
 
 // ParseFields reads a JSON object. Blank text counts as an empty one.
@@ -129,19 +160,50 @@ func ParseFields(data []byte) (Fields, error) {
 
 // tools reads the member "tools". Null is refused, since it could be meant as
 // "every tool" or as "none".
-func (f Fields) tools() (Allowlist, error) {
-	if _, ok := f["tools"]; !ok {
-		return Allowlist{}, nil
-	}
+func (f Fields) tools(list *Allowlist) error {
 	var names []string
-	if f.Decode("tools", &names) != nil || names == nil {
-		return Allowlist{}, errors.New("tools must be an array of tool names")
+	if _, ok := f["tools"]; !ok {
+		return nil
+	} else if f.Decode("tools", &names) != nil || names == nil {
+		return errors.New("tools must be an array of tool names")
+	} else if *list = Allow(names...); len(list.Names()) != len(names) {
+		return errors.New("tools has a duplicate: it names a tool twice")
 	}
-	list := Allow(names...)
-	if len(list.Names()) != len(names) {
-		return list, errors.New("tools names a tool twice")
+	return nil
+}
+
+func (f Fields) nonEmpty(name string, text *string) error {
+	if string(f[name]) == `""` {
+		return fmt.Errorf("%s is empty", name)
 	}
-	return list, nil
+	return f.Decode(name, text)
+}
+
+// images reads only the data of each: the engine finds out the rest.
+func (f Fields) images(images *[]Image) error {
+	var uploads []wire.Upload
+	if f.Decode("images", &uploads) != nil {
+		return errors.New(`images must be an array of objects like {"data": "BASE64"}`)
+	}
+	for i, upload := range uploads {
+		data, err := upload.Bytes()
+		if err != nil {
+			return fmt.Errorf("image %d: %w", i+1, err)
+		}
+		*images = append(*images, Image{Data: data})
+	}
+	return nil
+}
+
+func (f Fields) form(form *Form) error {
+	var schema json.RawMessage
+	if err := f.Decode("answerSchema", &schema); err != nil || schema == nil {
+		return err
+	}
+	if *form = FormFromSchema(schema); form.err != nil {
+		return fmt.Errorf("answerSchema: %w", form.err)
+	}
+	return nil
 }
 
 // maxNames bounds a list of tools in a request.

@@ -63,7 +63,8 @@ func (f Form) Schema() json.RawMessage { return f.schema }
 // Equal reports whether f and other have the same schema.
 func (f Form) Equal(other Form) bool { return bytes.Equal(f.schema, other.schema) }
 
-func (f Form) valid() error {
+// Err returns why the form cannot be used, or nil.
+func (f Form) Err() error {
 	if f.err != nil {
 		return invalidf("the form of the answer: %w", f.err)
 	}

@@ -92,13 +92,21 @@ type request struct {
 
 func get(path string) request { return request{method: http.MethodGet, path: path, repeatable: true} }
 
-// call sends req, with retries, and decodes the response.
+// call sends req, with retries, and decodes the response's JSON.
 func call[T any](ctx context.Context, c *Client, req request) (T, error) {
+	return fetch(ctx, c, req, func(body io.Reader) (out T, err error) {
+		err = json.NewDecoder(body).Decode(&out)
+		return out, err
+	})
+}
+
+// fetch sends req until read has taken a whole response, or no attempt is left.
+func fetch[T any](ctx context.Context, c *Client, req request, read func(io.Reader) (T, error)) (T, error) {
 	for failed := 1; ; failed++ {
 		var out T
 		resp, err := c.send(ctx, req)
 		if err == nil {
-			err = json.NewDecoder(resp.Body).Decode(&out)
+			out, err = read(resp.Body)
 			resp.Body.Close()
 			if err == nil {
 				return out, nil

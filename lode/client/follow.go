@@ -75,7 +75,7 @@ func (s *Session) Follow(ctx context.Context, from int) iter.Seq2[lode.Entry, er
 	}
 }
 
-// Watch is [Session.Follow] with the model's replies as they are written.
+// Watch is [Session.Follow] with the model's replies as they are written, and the progress of calls.
 // A resumed stream starts its reply again, so a Retry voids the earlier pieces.
 func (s *Session) Watch(ctx context.Context, from int) iter.Seq2[lode.Update, error] {
 	return func(yield func(lode.Update, error) bool) {
@@ -128,7 +128,10 @@ func (w *watcher) read(body io.Reader) error {
 		} else if u == (lode.Update{}) {
 			continue // from a later version of the server
 		}
-		if w.failed, w.drafting = 0, u.Entry == nil && !u.AtRest; u.Entry != nil {
+		if u.Progress == nil {
+			w.drafting = u.Entry == nil && !u.AtRest
+		}
+		if w.failed = 0; u.Entry != nil {
 			w.next = u.Entry.Index + 1
 		}
 		if !w.yield(u, nil) {

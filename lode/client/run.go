@@ -18,20 +18,29 @@ func (s *Session) Run(ctx context.Context, text string) (lode.Result, error) {
 	if err != nil {
 		return lode.Result{}, err
 	}
-	from := before.Entries
-	if before.State != lode.StateIdle { // the message joins a run that began earlier
-		from = 0
-	}
 	var result lode.Result
 	if _, err = s.Send(ctx, lode.Message{Text: text}); err == nil {
-		result, err = s.wait(ctx, from)
+		result, err = s.wait(ctx, runStart(before))
 	}
 	if err != nil && ctx.Err() != nil {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortTimeout)
-		defer cancel()
-		_ = s.Abort(ctx) // the run may be over, or never have started
+		s.abandon(ctx)
 	}
 	return result, err
+}
+
+// runStart returns an index that is not past the start of the run that takes the next message.
+func runStart(status lode.Status) int {
+	if status.State != lode.StateIdle { // the message joins a run that began earlier
+		return 0
+	}
+	return status.Entries
+}
+
+// abandon aborts the run, even if ctx has ended.
+func (s *Session) abandon(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortTimeout)
+	defer cancel()
+	_ = s.Abort(ctx) // the run may be over, or never have started
 }
 
 // Wait waits until the session is at rest, and returns its latest run's result.
@@ -47,11 +56,11 @@ func (s *Session) wait(ctx context.Context, from int) (lode.Result, error) {
 		r = extend(r, e)
 	}
 	switch r.Reason {
-	case "", lode.EventFinished:
+	case "":
 		return r, nil
-	case lode.EventQuestion:
+	case lode.EventFinished, lode.EventQuestion:
 		status, err := s.Status(ctx)
-		r.Question = status.Question
+		r.Question, r.Answer, r.Unpublished = status.Question, status.Answer, status.Unpublished
 		return r, err
 	case lode.EventAborted:
 		return r, lode.ErrAborted

@@ -14,6 +14,7 @@ import (
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/internal/wire"
+	"github.com/lode-agent/lode/provider"
 )
 
 const sessionsPath = "/v0/sessions"
@@ -31,10 +32,14 @@ func (c *Client) Create(ctx context.Context, spec lode.Spec) (*Session, error) {
 	if spec.Dir != "" || spec.Owner != "" || len(spec.Labels) > 0 {
 		return nil, fmt.Errorf("%w: a request cannot set a directory, an owner or labels", lode.ErrInvalid)
 	}
+	if err := spec.Form.Err(); err != nil {
+		return nil, err
+	}
 	body, err := encode(spec.Message, withModel(spec.Fields, spec.Model), wire.Create{
-		Source: wire.Origin(spec.Source), Agent: optional(spec.Agent), Tools: spec.Allow.Names(),
+		Source: wire.Origin(spec.Source), Agent: spec.Agent, Tools: spec.Allow.Names(),
 		Approve: spec.Approve, Hosts: spec.Hosts.Strings(), Attended: spec.Attended, Budget: wire.Budget(spec.Budget),
-		Message: spec.Message, Background: spec.Background, RequestKey: cmp.Or(spec.Key, rand.Text()),
+		Message: spec.Message, Images: wire.Uploads(spec.Images), AnswerSchema: spec.Form.Schema(),
+		Background: spec.Background, RequestKey: cmp.Or(spec.Key, rand.Text()),
 	})
 	if err != nil {
 		return nil, err
@@ -83,7 +88,17 @@ func (s *Session) Status(ctx context.Context) (lode.Status, error) {
 // Send returns once msg is stored. It is queued if a run was in progress, or
 // if an earlier attempt had arrived.
 func (s *Session) Send(ctx context.Context, msg lode.Message) (queued bool, err error) {
-	return s.post(ctx, msg.Change, wire.Message{Text: msg.Text, MessageKey: new(cmp.Or(msg.Key, rand.Text()))})
+	sent, err := s.send(ctx, msg)
+	return sent.Queued, err
+}
+
+func (s *Session) send(ctx context.Context, msg lode.Message) (sent wire.Sent[lode.Status], err error) {
+	if err := msg.Form.Err(); err != nil {
+		return sent, err
+	}
+	return s.post(ctx, msg.Change, wire.Message{
+		Text: msg.Text, Images: wire.Uploads(msg.Images), AnswerSchema: msg.Form.Schema(), MessageKey: cmp.Or(msg.Key, rand.Text()),
+	})
 }
 
 // Update applies a change without a message. The server takes one only if it
@@ -94,15 +109,14 @@ func (s *Session) Update(ctx context.Context, change lode.Change) error {
 	return err
 }
 
-func (s *Session) post(ctx context.Context, change lode.Change, msg wire.Message) (queued bool, err error) {
-	msg.Agent, msg.Tools, msg.Budget = optional(change.Agent), change.Allow.Names(), wire.Budget(change.Budget)
+func (s *Session) post(ctx context.Context, change lode.Change, msg wire.Message) (sent wire.Sent[lode.Status], err error) {
+	msg.Agent, msg.Tools, msg.Budget = change.Agent, change.Allow.Names(), wire.Budget(change.Budget)
 	msg.Hosts, msg.Attended = change.Hosts.Strings(), change.Attended
 	body, err := encode(msg.Text, withModel(change.Fields, change.Model), msg)
 	if err != nil {
-		return false, err
+		return sent, err
 	}
-	sent, err := call[wire.Sent[lode.Status]](ctx, s.c, request{http.MethodPost, s.path("/messages"), body, true})
-	return sent.Queued, err
+	return call[wire.Sent[lode.Status]](ctx, s.c, request{http.MethodPost, s.path("/messages"), body, true})
 }
 
 func withModel(fields lode.Fields, name string) lode.Fields {
@@ -154,6 +168,17 @@ func (s *Session) Diff(ctx context.Context, w io.Writer) error {
 	return err
 }
 
+// Image returns an image that an entry of the log names, with its data.
+func (s *Session) Image(ctx context.Context, id string) (lode.Image, error) {
+	return fetch(ctx, s.c, get(s.path("/images/"+url.PathEscape(id))), func(body io.Reader) (lode.Image, error) {
+		data, err := io.ReadAll(io.LimitReader(body, provider.MaxImageBytes+1))
+		if err != nil {
+			return lode.Image{}, err
+		}
+		return provider.NewImage(data)
+	})
+}
+
 func (s *Session) do(ctx context.Context, req request) error {
 	_, err := call[struct{}](ctx, s.c, req)
 	return err
@@ -177,23 +202,16 @@ func encode(text string, fields lode.Fields, own any) ([]byte, error) {
 }
 
 // merge lays over on under. Objects that both have, such as "source" with a
-// toolkit's credentials in it, are merged too.
+// toolkit's credentials in it, are merged too. A schema is whole as it is.
 func merge(under, over lode.Fields) lode.Fields {
 	all := lode.Fields{}
 	maps.Copy(all, under)
 	for name, value := range over {
 		var a, b lode.Fields
-		if json.Unmarshal(under[name], &a) == nil && json.Unmarshal(value, &b) == nil {
+		if name != "answerSchema" && json.Unmarshal(under[name], &a) == nil && json.Unmarshal(value, &b) == nil {
 			value, _ = wire.Marshal(merge(a, b)) // both have just been parsed
 		}
 		all[name] = value
 	}
 	return all
-}
-
-func optional(s string) *string {
-	if s == "" {
-		return nil
-	}
-	return &s
 }

@@ -82,7 +82,8 @@ func (s *stream) update(u lode.Update) error {
 	case u.Entry != nil:
 		return s.event(fmt.Sprintf("id: %d\n", u.Entry.Index), wire.EventEntry, u.Entry)
 	case u.Progress != nil:
-		return s.event("", wire.EventProgress, u.Progress)
+		p := u.Progress
+		return s.event("", wire.EventProgress, wire.Progress{Stage: string(p.Stage), Call: p.Call, Task: p.Task, Output: p.Output, Result: p.Result})
 	case u.AtRest:
 		return s.event("", wire.EventRest, struct{}{})
 	}

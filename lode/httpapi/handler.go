@@ -19,6 +19,7 @@ import (
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/internal/openapi"
+	"github.com/lode-agent/lode/lode/internal/wire"
 	"github.com/lode-agent/lode/lode/internal/wire/fault"
 )
 
@@ -46,7 +47,8 @@ type Options struct {
 	// Nil discards them.
 	Logger *slog.Logger
 
-	// MaxBodyBytes bounds a request's body. The default is 4 MiB.
+	// MaxBodyBytes bounds a request's body. The default is 4 MiB, and beyond
+	// that room for the images of a message.
 	MaxBodyBytes int64
 	// MaxDepth bounds the nesting of a request's JSON. The default is 64.
 	MaxDepth int
@@ -59,10 +61,11 @@ type Options struct {
 
 // A Handler serves the API. Mount it under a prefix with [http.StripPrefix].
 type Handler struct {
-	engine   *lode.Engine
-	opts     Options
-	routes   []route
-	document func() openapi.Document
+	engine    *lode.Engine
+	opts      Options
+	imageRoom int64 // what images may add to a body
+	routes    []route
+	document  func() openapi.Document
 
 	serving context.Context // canceled by Drain
 	drain   context.CancelFunc
@@ -71,11 +74,14 @@ type Handler struct {
 // New returns a handler for the engine's sessions. It never closes the engine.
 func New(engine *lode.Engine, opts Options) *Handler {
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	opts.MaxBodyBytes = cmp.Or(opts.MaxBodyBytes, 4<<20)
+	var imageRoom int64
+	if opts.MaxBodyBytes == 0 {
+		opts.MaxBodyBytes, imageRoom = 4<<20, wire.MaxUploadBytes
+	}
 	opts.MaxDepth = cmp.Or(opts.MaxDepth, 64)
 	opts.ClientTimeout = cmp.Or(opts.ClientTimeout, 30*time.Second)
 	opts.KeepAlive = cmp.Or(opts.KeepAlive, 15*time.Second)
-	h := &Handler{engine: engine, opts: opts, routes: routes()}
+	h := &Handler{engine: engine, opts: opts, imageRoom: imageRoom, routes: routes()}
 	h.document = sync.OnceValue(h.describe)
 	h.serving, h.drain = context.WithCancel(context.Background())
 	return h
@@ -122,8 +128,8 @@ func (x *exchange) serve() (err error) {
 	if x.route != nil && x.route.probe {
 		return x.route.serve(x)
 	}
-	if limit := x.h.opts.MaxBodyBytes; x.r.ContentLength > limit {
-		return fmt.Errorf("%w: its body has %d bytes, and the limit is %d", fault.ErrTooLarge, x.r.ContentLength, limit)
+	if limit := x.bodyLimit(); x.r.ContentLength > limit {
+		return x.overLimit(limit)
 	}
 	if x.caller, err = x.h.authorize(x.r); err != nil {
 		return err

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/internal/openapi"
 	"github.com/lode-agent/lode/lode/internal/wire"
 )
@@ -66,6 +65,6 @@ func (rt route) allRefusals() []int {
 
 func eventTypes() openapi.Stream {
 	return openapi.Stream{Media: eventStream, Events: map[string]any{
-		wire.EventEntry: wire.Entry{}, wire.EventDelta: wire.Delta{}, wire.EventProgress: lode.Progress{}, wire.EventRest: wire.Object{}, wire.EventFailure: wire.Error{},
+		wire.EventEntry: wire.Entry{}, wire.EventDelta: wire.Delta{}, wire.EventProgress: wire.Progress{}, wire.EventRest: wire.Object{}, wire.EventFailure: wire.Error{},
 	}}
 }

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -16,39 +17,58 @@ import (
 	"github.com/lode-agent/lode/lode/internal/wire/fault"
 )
 
-// read decodes and checks the request's JSON object. It returns the whole
-// object as well, for toolkits, and the text that it came as.
-func read[T any](x *exchange) (req T, fields lode.Fields, body []byte, err error) {
-	if body, err = x.body(); err != nil {
-		return req, nil, nil, err
+// read decodes and checks the request's JSON object. It returns the whole object as well.
+func read[T any](x *exchange) (req T, fields lode.Fields, err error) {
+	body, err := x.body()
+	if err != nil {
+		return req, nil, err
 	}
-	if fields, err = lode.ParseFields(body); err != nil {
-		return req, nil, nil, err
+	fields, err = lode.ParseFields(body)
+	if err = cmp.Or(x.screen(body, fields), err); err != nil {
+		return req, nil, err
 	}
-	if err = x.screen(fields); err != nil {
-		return req, nil, nil, err
+	// Names must match exactly, whereas encoding/json would take "ID" for "id".
+	for field, value := range reflect.ValueOf(&req).Elem().Fields() {
+		if err := fields.Decode(jsonName(field), value.Addr().Interface()); err != nil {
+			return req, nil, invalidf("%w", err)
+		}
 	}
-	if err = decode(fields, reflect.ValueOf(&req).Elem()); err != nil {
-		return req, nil, nil, invalidf("%w", err)
-	}
-	return req, fields, body, explain(validate.Struct(req))
+	return req, fields, explain(validate.Struct(req))
 }
 
 func (x *exchange) body() ([]byte, error) {
-	opts := &x.h.opts
-	_ = x.w.control.SetReadDeadline(time.Now().Add(opts.ClientTimeout)) // not every ResponseWriter has deadlines
-	body, err := io.ReadAll(http.MaxBytesReader(x.w.to, x.r.Body, opts.MaxBodyBytes))
+	timeout, limit := x.h.opts.ClientTimeout, x.bodyLimit()
+	_ = x.w.control.SetReadDeadline(time.Now().Add(timeout)) // not every ResponseWriter has deadlines
+	body, err := io.ReadAll(http.MaxBytesReader(x.w.to, x.r.Body, limit))
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return nil, invalidf("the body is over the limit of %d bytes", opts.MaxBodyBytes)
+		return nil, x.overLimit(limit)
 	} else if err != nil {
-		return nil, invalidf("the body did not arrive whole within %v", opts.ClientTimeout)
+		return nil, invalidf("the body did not arrive whole within %v", timeout)
 	}
 	_ = x.w.control.SetReadDeadline(time.Time{})
 	return body, x.revocation() // a body can be slow
 }
 
+func (x *exchange) bodyLimit() int64 {
+	if x.route != nil && x.route.takesImages {
+		return x.h.opts.MaxBodyBytes + x.h.imageRoom
+	}
+	return x.h.opts.MaxBodyBytes
+}
+
+// overLimit is a 413 only for a body that announced its length.
+func (x *exchange) overLimit(limit int64) error {
+	if x.r.ContentLength < 0 {
+		return invalidf("the body is over the limit of %d bytes", limit)
+	}
+	return fmt.Errorf("%w: its body has %d bytes, and the limit is %d", fault.ErrTooLarge, x.r.ContentLength, limit)
+}
+
 // screen applies the rules that hold for every request's object.
-func (x *exchange) screen(fields lode.Fields) error {
+func (x *exchange) screen(body []byte, fields lode.Fields) error {
+	if limit := x.h.opts.MaxBodyBytes + int64(len(fields["images"])); int64(len(body)) > limit {
+		return x.overLimit(limit)
+	}
 	for _, value := range fields {
 		if 1+depth(value) > x.h.opts.MaxDepth {
 			return invalidf("the JSON is nested more than %d deep", x.h.opts.MaxDepth)
@@ -80,28 +100,6 @@ func depth(text []byte) (deepest int) {
 	return deepest
 }
 
-// decode fills a struct from the members with exactly its fields' names,
-// whereas encoding/json would take "Tools" for "tools".
-func decode(fields lode.Fields, into reflect.Value) error {
-	for field, value := range into.Fields() {
-		name := jsonName(field)
-		if value.Kind() != reflect.Struct {
-			if err := fields.Decode(name, value.Addr().Interface()); err != nil {
-				return err
-			}
-			continue
-		}
-		var inner lode.Fields
-		if err := fields.Decode(name, &inner); err != nil {
-			return err
-		}
-		if err := decode(inner, value); err != nil {
-			return fmt.Errorf("%s.%w", name, err)
-		}
-	}
-	return nil
-}
-
 var validate = func() *validator.Validate {
 	v := validator.New()
 	v.RegisterTagNameFunc(jsonName)
@@ -116,16 +114,7 @@ func explain(err error) error {
 	}
 	first := findings[0]
 	_, name, _ := strings.Cut(first.Namespace(), ".")
-	switch rule := first.Tag(); {
-	case rule == "required":
-		return invalidf("%s is required", name)
-	case rule == "unique":
-		return invalidf("%s has a duplicate", name)
-	case rule == "min" && first.Value() == "":
-		return invalidf("%s is empty", name)
-	default:
-		return invalidf("%s must satisfy %s %s", name, rule, first.Param())
-	}
+	return invalidf("%s is %s", name, first.Tag())
 }
 
 func jsonName(field reflect.StructField) string {

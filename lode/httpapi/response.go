@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -18,8 +19,9 @@ type response struct {
 	h       *Handler
 	to      http.ResponseWriter
 	control *http.ResponseController
-	status  int   // 0 until the header is written
-	err     error // of a write that failed
+	caching string // empty forbids it
+	status  int    // 0 until the header is written
+	err     error  // of a write that failed
 }
 
 func newResponse(w http.ResponseWriter, h *Handler) *response {
@@ -35,7 +37,7 @@ func (w *response) start(status int, content openapi.Media) {
 	if content != "" {
 		header.Set("Content-Type", string(content))
 	}
-	header.Set("Cache-Control", "no-store")
+	header.Set("Cache-Control", cmp.Or(w.caching, "no-store"))
 	header.Set("X-Content-Type-Options", "nosniff")
 	w.status = status
 	w.to.WriteHeader(status)

@@ -15,6 +15,7 @@ type route struct {
 	serve        func(*exchange) error
 	probe        bool // takes any method, and needs no token
 	startsWork   bool // is refused after Drain
+	takesImages  bool // has room for them in its body
 
 	name, summary string
 	params        []openapi.Parameter
@@ -45,7 +46,7 @@ func routes() []route {
 		name: "openAPI", summary: "Get this document",
 		status: 200, response: wire.Object{},
 	}, {
-		method: "POST", path: "/v0/sessions", serve: (*exchange).create, startsWork: true,
+		method: "POST", path: "/v0/sessions", serve: (*exchange).create, startsWork: true, takesImages: true,
 		name: "createSession", summary: "Create a session on a branch of a repository",
 		request: wire.Create{}, status: 201, response: wire.Status{}, refusals: []int{409, 502},
 	}, {
@@ -62,7 +63,7 @@ func routes() []route {
 		name: "deleteSession", summary: "Delete a session with its log and checkout",
 		status: 200, response: wire.Deleted{}, refusals: []int{409},
 	}, {
-		method: "POST", path: session + "/messages", serve: (*exchange).send, startsWork: true,
+		method: "POST", path: session + "/messages", serve: (*exchange).send, startsWork: true, takesImages: true,
 		name: "sendMessage", summary: "Start or steer a run, or narrow the session",
 		request: wire.Message{}, status: 202, response: wire.Sent[wire.Status]{}, refusals: []int{409},
 	}, {
@@ -76,7 +77,7 @@ func routes() []route {
 		status: 200, response: wire.Page[wire.Entry]{},
 	}, {
 		method: "GET", path: session + "/events", serve: (*exchange).events,
-		name: "streamEvents", summary: "Follow the log and the model's live text as server-sent events",
+		name: "streamEvents", summary: "Follow the log, the model's live text and the calls' progress as server-sent events",
 		params: []openapi.Parameter{after, openapi.Header(lastEventID, "The index of the last entry received. It overrides after.")},
 		status: 200, response: eventTypes(), refusals: []int{400},
 	}, {
@@ -99,6 +100,10 @@ func routes() []route {
 		method: "GET", path: session + "/diff", serve: (*exchange).diff,
 		name: "getDiff", summary: "Get what the session has not published, as a unified diff",
 		status: 200, response: plainText, refusals: []int{409},
+	}, {
+		method: "GET", path: session + "/images/{image}", serve: (*exchange).image,
+		name: "getImage", summary: "Get an image that an entry of the log names",
+		status: 200, response: openapi.Media("image/*"),
 	}, {
 		method: "GET", path: session + "/grants", serve: (*exchange).grants,
 		name: "listSessionGrants", summary: "List the grants that hold for a session: its owner's for the project, then its own",

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strconv"
 	"time"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/internal/openapi"
 	"github.com/lode-agent/lode/lode/internal/wire"
 	"github.com/lode-agent/lode/lode/internal/wire/fault"
 )
@@ -34,13 +36,18 @@ func (x *exchange) ready() error {
 }
 
 func (x *exchange) create() error {
-	_, _, body, err := read[wire.Create](x)
+	body, err := x.body()
 	if err != nil {
 		return err
 	}
 	spec, err := lode.ParseSpec(body)
-	if err != nil {
+	switch err = cmp.Or(x.screen(body, spec.Fields), err); {
+	case err != nil:
 		return err
+	case spec.Source.URL == "":
+		return invalidf("source.url is required")
+	case spec.Source.Branch == "":
+		return invalidf("source.branch is required")
 	}
 	if err := x.confine(&spec); err != nil {
 		return err
@@ -54,7 +61,7 @@ func (x *exchange) create() error {
 }
 
 func (x *exchange) fork() error {
-	req, _, _, err := read[wire.Fork](x)
+	req, _, err := read[wire.Fork](x)
 	if err = cmp.Or(err, x.mayDrive(lode.Allowlist{})); err != nil {
 		return err
 	}
@@ -138,7 +145,7 @@ func (x *exchange) abort() error {
 }
 
 func (x *exchange) answer() error {
-	req, _, _, err := read[wire.Answer](x)
+	req, _, err := read[wire.Answer](x)
 	if err = cmp.Or(err, x.mayDrive(lode.Allowlist{})); err != nil {
 		return err
 	}
@@ -149,7 +156,7 @@ func (x *exchange) answer() error {
 }
 
 func (x *exchange) refresh() error {
-	_, fields, _, err := read[wire.Refresh](x)
+	_, fields, err := read[wire.Refresh](x)
 	err = cmp.Or(err, forbid(fields, "credentials", "tools", "buildContracts"), x.mayDrive(lode.Allowlist{}))
 	if err != nil {
 		return err
@@ -158,6 +165,21 @@ func (x *exchange) refresh() error {
 		return err
 	}
 	return x.status()
+}
+
+// image may be cached for good, since an image's id is its digest.
+func (x *exchange) image() error {
+	image, err := x.session.Image(x.ctx, x.params["image"])
+	if err != nil {
+		return err
+	}
+	x.w.caching = "private, max-age=31536000, immutable"
+	header := x.w.to.Header()
+	header.Add("Vary", "Authorization")
+	header.Set("Content-Security-Policy", "default-src 'none'; sandbox")
+	header.Set("Content-Length", strconv.Itoa(len(image.Data)))
+	x.w.start(x.route.status, openapi.Media(image.MediaType))
+	return x.w.write(image.Data, false)
 }
 
 func (x *exchange) diff() error {

@@ -1,6 +1,10 @@
 package wire
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"github.com/lode-agent/lode/provider"
+)
 
 // The shapes that hold statuses or entries take the type for them as a
 // parameter: the engine's to encode and decode, this package's to describe.
@@ -44,7 +48,7 @@ type Error struct {
 const (
 	EventEntry    = "entry"    // an Entry, whose index is the event's id
 	EventDelta    = "delta"    // a Delta
-	EventProgress = "progress" // of a call
+	EventProgress = "progress" // a Progress
 	EventRest     = "rest"     // an empty object
 	EventFailure  = "failure"  // an Error, and the last event; EventSource keeps "error" for itself
 )
@@ -54,6 +58,15 @@ type Delta struct {
 	Text      string `json:"text,omitzero"`
 	Reasoning string `json:"reasoning,omitzero"`
 	Retry     *Retry `json:"retry,omitzero" jsonschema_description:"The pieces so far are void, and another attempt follows."`
+}
+
+// Progress tells of a call that is under way. It is a preview: the log has the result.
+type Progress struct {
+	Stage  string           `json:"stage" jsonschema:"enum=started,enum=output,enum=ended"`
+	Call   provider.Call    `json:"call" jsonschema_description:"Without its arguments, except at the start."`
+	Task   string           `json:"task,omitzero" jsonschema_description:"The id of the call that made the sub-agent, if this call is one's."`
+	Output string           `json:"output,omitzero" jsonschema_description:"In output: more of what the call has written."`
+	Result *provider.Result `json:"result,omitzero" jsonschema_description:"In ended."`
 }
 
 // Retry announces another attempt at a model call.

@@ -34,6 +34,7 @@ var kinds = []Kind{
 	{lode.ErrInvalid, http.StatusBadRequest, "invalid"},
 	{lode.ErrNotFound, http.StatusNotFound, "not_found"},
 	{lode.ErrNoGrant, http.StatusNotFound, "no_grant"},
+	{lode.ErrNoImage, http.StatusNotFound, "no_image"},
 	{lode.ErrConflict, http.StatusConflict, "conflict"},
 	{lode.ErrBusy, http.StatusConflict, "busy"},
 	{lode.ErrLimit, http.StatusTooManyRequests, "limit"},
