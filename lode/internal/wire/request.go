@@ -2,6 +2,9 @@ package wire
 
 import "encoding/json"
 
+// MaxBodyBytes is the default bound on a request, apart from its images.
+const MaxBodyBytes = 4 << 20
+
 // Create asks for a session. The server reads it with lode.ParseSpec.
 type Create struct {
 	Source       Origin          `json:"source"`

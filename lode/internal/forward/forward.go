@@ -1,4 +1,5 @@
-package postgres
+// Package forward passes a request of the HTTP API on to the node that has its session.
+package forward
 
 import (
 	"bytes"
@@ -8,13 +9,12 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
 	"strings"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/internal/wire"
@@ -23,44 +23,71 @@ import (
 // forwardedHeader marks a request from another node, which is never passed on again.
 const forwardedHeader = "Lode-Forwarded"
 
-// Forward wraps the handler of package httpapi, at the root of its paths. A
-// request that changes a session, or needs its checkout, goes to the living node
-// that last held it, where its warrants and build outputs are. That node checks
-// the caller's token itself. Logs, events and lists are read where they arrive.
-func (s *Store) Forward(api http.Handler) http.Handler {
+// A Node is one server of several.
+type Node struct {
+	ID     string
+	Secret lode.Secret // known to the other nodes only
+	URL    *url.URL    // nil if it cannot be reached
+}
+
+// A Cluster is what one node knows of the others.
+type Cluster struct {
+	Self Node
+	// Holder finds the living node that last held the session with this id, or this request key.
+	Holder func(ctx context.Context, id, key string) (Node, error)
+	// AwaitDeath returns when the node has expired, or ctx has ended.
+	AwaitDeath func(ctx context.Context, node string)
+
+	Transport http.RoundTripper
+	// OptionalWait bounds a request that this node could answer nearly as well.
+	OptionalWait time.Duration
+	Logger       *slog.Logger
+}
+
+// elsewhere returns the other node that should serve a request, if there is one.
+func (c *Cluster) elsewhere(ctx context.Context, r route) (Node, bool) {
+	if r.id == "" && r.key == "" {
+		return Node{}, false
+	}
+	node, err := c.Holder(ctx, r.id, r.key)
+	return node, err == nil && node.ID != c.Self.ID && node.URL != nil
+}
+
+// Wrap serves with api the requests that no other node is better placed for.
+func (c *Cluster) Wrap(api http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, route := r.Context(), routeOf(r)
 		serve := func() {
 			api.ServeHTTP(&localAnswer{ResponseWriter: w, moved: func() bool {
-				now, err := s.holder(ctx, route)
-				return err == nil && now.id != s.node && now.url != nil
+				_, moved := c.elsewhere(ctx, route)
+				return moved
 			}}, r)
 		}
-		if given := r.Header.Get(forwardedHeader); hmac.Equal([]byte(given), []byte(proof(s.secret.Reveal(), r))) {
+		if given := r.Header.Get(forwardedHeader); hmac.Equal([]byte(given), []byte(proof(c.Self.Secret, r))) {
 			serve()
 			return
 		} else if given != "" { // meant for a node that had this address; passed on, it would come back for ever
 			w.WriteHeader(http.StatusMisdirectedRequest)
 			return
 		}
-		to, err := s.holder(ctx, route)
-		if err != nil || to.id == s.node || to.url == nil {
+		to, ok := c.elsewhere(ctx, route)
+		if !ok {
 			serve()
 			return
 		}
 
 		away, cancel := context.WithCancel(ctx)
 		defer cancel()
-		go s.cancelIfGone(away, cancel, to.id)
+		go func() { c.AwaitDeath(away, to.ID); cancel() }() // it may be paused, or cut off
 		if route.optional {
-			defer time.AfterFunc(s.opts.Silence/5, cancel).Stop()
+			defer time.AfterFunc(c.OptionalWait, cancel).Stop()
 		}
 		(&httputil.ReverseProxy{
-			Transport: s.peers,
+			Transport: c.Transport,
 			Rewrite: func(p *httputil.ProxyRequest) {
-				p.SetURL(to.url)
+				p.SetURL(to.URL)
 				p.Out.Host = r.Host
-				p.Out.Header.Set(forwardedHeader, proof(to.secret, r))
+				p.Out.Header.Set(forwardedHeader, proof(to.Secret, r))
 			},
 			ModifyResponse: func(answer *http.Response) error {
 				if answer.StatusCode == http.StatusMisdirectedRequest {
@@ -73,7 +100,7 @@ func (s *Store) Forward(api http.Handler) http.Handler {
 					api.ServeHTTP(w, r)
 					return
 				}
-				s.opts.Logger.Warn("a request could not be forwarded", "node", to.url.Redacted(), "error", err)
+				c.Logger.Warn("a request could not be forwarded", "node", to.URL.Redacted(), "error", err)
 				askToRetry(w, "the session's node does not answer, and another is about to take over")
 			},
 		}).ServeHTTP(w, r.WithContext(away))
@@ -115,8 +142,8 @@ func (a *localAnswer) Write(p []byte) (int, error) {
 }
 
 // proof can be made only by one who has read the node's secret in the database.
-func proof(secret string, r *http.Request) string {
-	mac := hmac.New(sha256.New, []byte(secret))
+func proof(secret lode.Secret, r *http.Request) string {
+	mac := hmac.New(sha256.New, []byte(secret.Reveal()))
 	mac.Write([]byte(r.Method + " " + r.URL.Path))
 	return hex.EncodeToString(mac.Sum(nil))
 }
@@ -134,7 +161,7 @@ func routeOf(r *http.Request) route {
 	switch reads := r.Method == http.MethodGet; {
 	case ok && rest == "" && r.Method == http.MethodPost:
 		return route{key: requestKey(r)}
-	case !ok || !validID.MatchString(id) || reads && action != "" && action != "diff":
+	case !ok || id == "" || reads && action != "" && action != "diff":
 		return route{}
 	default:
 		return route{id: id, optional: reads && action == ""}
@@ -144,7 +171,7 @@ func routeOf(r *http.Request) route {
 // requestKey looks into a creation, since one that is retried brings fresh warrants.
 func requestKey(r *http.Request) (key string) {
 	var seen bytes.Buffer
-	_, _ = io.CopyN(&seen, r.Body, 4<<20) // the handler meets any error again
+	_, _ = io.CopyN(&seen, r.Body, wire.MaxBodyBytes+wire.MaxUploadBytes) // the handler meets any error again
 	fields, _ := lode.ParseFields(seen.Bytes())
 	_ = fields.Decode("requestKey", &key)
 	r.Body = struct {
@@ -152,32 +179,4 @@ func requestKey(r *http.Request) (key string) {
 		io.Closer
 	}{io.MultiReader(&seen, r.Body), r.Body}
 	return key
-}
-
-type peer struct {
-	id, secret string
-	url        *url.URL // nil if it cannot be reached
-}
-
-// holder finds the living node that last held the session.
-func (s *Store) holder(ctx context.Context, r route) (p peer, err error) {
-	if r.id == "" && r.key == "" {
-		return p, pgx.ErrNoRows
-	}
-	var address string
-	err = s.row(ctx, `SELECT n.id, n.secret, n.url FROM lode_sessions s JOIN lode_nodes n ON n.id = s.node AND `+alive+`
-		WHERE s.id = $2 OR s.key = $3 AND s.key <> '' LIMIT 1`, []any{s.node, r.id, []byte(r.key)}, &p.id, &p.secret, &address)
-	if err == nil && address != "" {
-		p.url, err = url.Parse(address)
-	}
-	return p, err
-}
-
-// cancelIfGone gives up on a node that is paused, or cut off, once it has expired.
-func (s *Store) cancelIfGone(ctx context.Context, cancel func(), node string) {
-	for s.rest(ctx) {
-		if err := s.row(ctx, `SELECT 1 FROM lode_nodes n WHERE id = $2 AND `+alive, []any{s.node, node}, nil); errors.Is(err, pgx.ErrNoRows) {
-			cancel()
-		}
-	}
 }
