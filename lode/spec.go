@@ -71,10 +71,7 @@ func ParseSpec(request []byte) (Spec, error) {
 	if err != nil {
 		return Spec{}, err
 	}
-	var (
-		source Fields
-		text   *string
-	)
+	var text *string
 	msg, err := f.message("requestKey")
 	change := msg.Change
 	spec := Spec{
@@ -82,10 +79,7 @@ func ParseSpec(request []byte) (Spec, error) {
 		Images: msg.Images, Form: msg.Form, Key: msg.Key, Fields: f,
 	}
 	err = cmp.Or(err, invalid(
-		f.Decode("source", &source),
-		source.Decode("url", &spec.Source.URL),
-		source.Decode("branch", &spec.Source.Branch),
-		source.Decode("path", &spec.Source.Path),
+		f.source(&spec.Source),
 		f.Decode("approve", &spec.Approve),
 		f.Decode("background", &spec.Background),
 		f.Decode("message", &text)))
@@ -168,6 +162,17 @@ func (f Fields) tools(list *Allowlist) error {
 		return errors.New("tools must be an array of tool names")
 	} else if *list = Allow(names...); len(list.Names()) != len(names) {
 		return errors.New("tools has a duplicate: it names a tool twice")
+	}
+	return nil
+}
+
+func (f Fields) source(s *Source) error {
+	var parts Fields
+	if err := f.Decode("source", &parts); err != nil {
+		return err
+	}
+	if err := cmp.Or(parts.Decode("url", &s.URL), parts.Decode("branch", &s.Branch), parts.Decode("path", &s.Path)); err != nil {
+		return fmt.Errorf("source.%w", err)
 	}
 	return nil
 }

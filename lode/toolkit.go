@@ -38,6 +38,10 @@ type Toolkit struct {
 	// commits once, so that a refused request changes nothing.
 	Apply func(old State, req Request) (State, error)
 
+	// Authority names the request fields that say what a session may do, and that
+	// Apply takes on trust. A server accepts them only from callers whom it trusts.
+	Authority []string
+
 	// Model describes the model that Open's kit gives a session in this state,
 	// if it gives one. A toolkit that has it reads the field "model" in Apply,
 	// where the name in a [Spec] or a [Change] is a JSON string. The engine asks
@@ -293,6 +297,14 @@ func (f Fields) Decode(name string, v any) error {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
+}
+
+// Authority returns the [Toolkit.Authority] of all the engine's toolkits.
+func (e *Engine) Authority() (fields []string) {
+	for _, toolkit := range e.cfg.Toolkits {
+		fields = append(fields, toolkit.Authority...)
+	}
+	return fields
 }
 
 // withheld names the tools that the toolkits keep from a session.

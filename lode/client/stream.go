@@ -27,6 +27,9 @@ func (s *Session) Stream(ctx context.Context, msg lode.Message) iter.Seq2[lode.U
 		var result lode.Result
 		if err = run.follow(ctx, before, msg); err == nil {
 			result, err = s.wait(ctx, runStart(before))
+			if err == nil && result.Reason == "" { // msg was a repeat, whose run is over
+				result, err = s.Wait(ctx)
+			}
 		} else if run.sent && (errors.Is(err, errStopped) || ctx.Err() != nil) {
 			s.abandon(ctx)
 		}

@@ -26,8 +26,8 @@ type Caller struct {
 	// gets none beyond it. One that has more can be read, aborted and deleted,
 	// but takes no message, answer or credentials until it is narrowed to fit.
 	Allow lode.Allowlist
-	// Execution lets a caller who is not an admin create sessions with an
-	// "execution". It names a user and their rights, and lun takes it on trust.
+	// Execution lets a caller who is not an admin create sessions with the fields
+	// that toolkits take on trust ([lode.Toolkit.Authority]), such as the writer's "execution".
 	Execution bool
 
 	// TokenID and Address say by which token, and from where, the request came.
@@ -93,7 +93,7 @@ func (x *exchange) watchCaller() (stop func()) {
 		default:
 			err = errRevoked
 		}
-		x.w.allow(drainGrace) // for a client that has stopped reading
+		x.w.Hurry() // for a client that has stopped reading
 		return err
 	})
 	return stop
@@ -126,9 +126,9 @@ func (x *exchange) confine(spec *lode.Spec) error {
 	if !public && !x.caller.Admin && !x.h.opts.AllowLocal {
 		return invalidf("source.url must start with https://, unless the server sets AllowLocal")
 	}
-	// Later requests can only narrow an execution, so they need no such check.
-	if given(spec.Fields, "execution") && !x.caller.Admin && !x.caller.Execution {
-		return fmt.Errorf("%w: you may not create a session with an execution", fault.ErrForbidden)
+	// Later requests can only narrow its authority, so they need no such check.
+	if name := x.authority(spec.Fields); name != "" && !x.caller.Admin && !x.caller.Execution {
+		return fmt.Errorf("%w: you may not create a session that has %s", fault.ErrForbidden, name)
 	}
 	if x.caller.Allow.IsZero() {
 		return nil

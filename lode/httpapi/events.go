@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/internal/web"
 	"github.com/lode-agent/lode/lode/internal/wire"
 	"github.com/lode-agent/lode/lode/internal/wire/fault"
 	"github.com/lode-agent/lode/provider"
@@ -31,8 +32,8 @@ func (x *exchange) events() error {
 		return errDraining
 	}
 
-	x.w.to.Header().Set("X-Accel-Buffering", "no") // or nginx holds events back
-	x.w.start(x.route.status, eventStream)
+	x.w.Header().Set("X-Accel-Buffering", "no") // or nginx holds events back
+	x.w.Start(x.route.status, eventStream)
 	s := &stream{w: x.w}
 	if err := s.write(nil); err != nil {
 		return err
@@ -74,7 +75,7 @@ func (x *exchange) endStream(s *stream, cause error) error {
 // A stream writes server-sent events, from any goroutine.
 type stream struct {
 	mu sync.Mutex
-	w  *response
+	w  *web.Conn
 }
 
 func (s *stream) update(u lode.Update) error {
@@ -124,8 +125,8 @@ func (s *stream) keepAlive(ctx context.Context, every time.Duration) {
 func (s *stream) write(p []byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.w.err != nil {
-		return s.w.err
+	if s.w.Err != nil {
+		return s.w.Err
 	}
-	return s.w.write(p, true)
+	return s.w.Push(p)
 }

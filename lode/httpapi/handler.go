@@ -19,6 +19,7 @@ import (
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/internal/openapi"
+	"github.com/lode-agent/lode/lode/internal/web"
 	"github.com/lode-agent/lode/lode/internal/wire"
 	"github.com/lode-agent/lode/lode/internal/wire/fault"
 )
@@ -76,7 +77,7 @@ func New(engine *lode.Engine, opts Options) *Handler {
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	var imageRoom int64
 	if opts.MaxBodyBytes == 0 {
-		opts.MaxBodyBytes, imageRoom = 4<<20, wire.MaxUploadBytes
+		opts.MaxBodyBytes, imageRoom = wire.MaxBodyBytes, wire.MaxUploadBytes
 	}
 	opts.MaxDepth = cmp.Or(opts.MaxDepth, 64)
 	opts.ClientTimeout = cmp.Or(opts.ClientTimeout, 30*time.Second)
@@ -97,10 +98,10 @@ func (h *Handler) Drain() { h.drain() }
 // ServeHTTP implements [http.Handler].
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
-	x := &exchange{h: h, r: r, ctx: r.Context(), w: newResponse(w, h)}
+	x := &exchange{h: h, r: r, ctx: r.Context(), w: h.conn(w)}
 	x.route, x.params = match(h.routes, r)
 	err := x.serve()
-	broken := err != nil && x.w.status != 0
+	broken := err != nil && x.w.Status != 0
 	if err != nil && !broken {
 		x.refuse(err)
 	}
@@ -114,7 +115,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 type exchange struct {
 	h   *Handler
 	r   *http.Request
-	w   *response
+	w   *web.Conn
 	ctx context.Context
 
 	route   *route // nil if there is none
@@ -165,7 +166,7 @@ func (x *exchange) untilDrained() (context.Context, func()) {
 // log names the route, not the path, in which a client may have put anything.
 func (x *exchange) log(err error, took time.Duration) {
 	level := slog.LevelInfo
-	attrs := []slog.Attr{slog.String("method", x.r.Method), slog.Int("status", x.w.status), slog.Duration("duration", took)}
+	attrs := []slog.Attr{slog.String("method", x.r.Method), slog.Int("status", x.w.Status), slog.Duration("duration", took)}
 	if x.route != nil {
 		attrs = append(attrs, slog.String("route", x.route.path))
 		if x.route.probe {
@@ -180,7 +181,7 @@ func (x *exchange) log(err error, took time.Duration) {
 	}
 	switch kind := fault.Of(err); {
 	case err == nil:
-	case x.w.err != nil || x.r.Context().Err() != nil && errors.Is(err, context.Cause(x.ctx)):
+	case x.w.Err != nil || x.r.Context().Err() != nil && errors.Is(err, context.Cause(x.ctx)):
 		attrs = append(attrs, slog.Bool("disconnected", true))
 	case kind.Err != nil: // its text may quote the request
 		attrs = append(attrs, slog.String("code", kind.Code))

@@ -40,6 +40,7 @@ var hold = lode.NewTool("hold", "Wait until aborted.", func(ctx context.Context,
 
 func serve(t testing.TB, cfg lode.Config, opts httpapi.Options, script ...scripted.Reply) *server {
 	cfg.Dir, cfg.Model, cfg.Tools = cmp.Or(cfg.Dir, t.TempDir()), scripted.New(script...), append(cfg.Tools, hold)
+	cfg.Toolkits = append(cfg.Toolkits, lode.Toolkit{Name: "trusting", Authority: []string{"execution"}})
 	engine, err := lode.Open(t.Context(), cfg)
 	ok(t, err)
 	s := &server{TB: t, engine: engine, api: httpapi.New(engine, opts)}

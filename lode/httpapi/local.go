@@ -10,7 +10,7 @@ import (
 	"github.com/lode-agent/lode/lode/internal/wire/fault"
 )
 
-// Guard is for what is served beside the API, such as the console, metrics or
+// Guard is for what is served beside the API, such as the console or
 // MCP. Without [Options.Authorize] it refuses what the API then refuses: a foreign
 // Host, and a web page on another origin. Otherwise it returns next as it is.
 func (h *Handler) Guard(next http.Handler) http.Handler {
@@ -19,10 +19,31 @@ func (h *Handler) Guard(next http.Handler) http.Handler {
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if err := checkLocal(r); err != nil {
-			_ = newResponse(w, h).json(http.StatusForbidden, public(err)) // there is nobody else to tell
+			_ = h.conn(w).JSON(http.StatusForbidden, public(err)) // there is nobody else to tell
 			return
 		}
 		next.ServeHTTP(w, r)
+	})
+}
+
+// ForAdmins is for what is served beside the API to operators, such as metrics.
+// It admits admins or, without [Options.Authorize], programs on this machine.
+// To others the path is like any that the API does not know.
+func (h *Handler) ForAdmins(next http.Handler) http.Handler {
+	admits := func(r *http.Request) bool {
+		if h.opts.Authorize == nil {
+			peer, _ := netip.ParseAddrPort(r.RemoteAddr)
+			return peer.Addr().IsLoopback() && r.Header.Get("Sec-Fetch-Mode") == "" && checkLocal(r) == nil
+		}
+		caller, err := h.opts.Authorize(r)
+		return err == nil && caller.Admin
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if admits(r) {
+			next.ServeHTTP(w, r)
+		} else {
+			h.ServeHTTP(w, r)
+		}
 	})
 }
 

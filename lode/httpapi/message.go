@@ -2,6 +2,8 @@ package httpapi
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/internal/wire"
@@ -20,7 +22,10 @@ func (x *exchange) send() error {
 	if err := msg.Change.Fields.Decode("controlOnly", &controlOnly); err != nil {
 		return invalidf("%w", err)
 	}
-	if err := cmp.Or(checkMessage(msg, controlOnly), x.mayDrive(msg.Change.Allow)); err != nil {
+	if controlOnly {
+		err = x.checkControl(msg)
+	}
+	if err := cmp.Or(err, x.mayDrive(msg.Change.Allow)); err != nil {
 		return err
 	}
 	var sent wire.Sent[lode.Status]
@@ -38,18 +43,15 @@ func (x *exchange) send() error {
 	return x.reply(sent)
 }
 
-// checkMessage applies the rules that the engine does not have.
-func checkMessage(msg lode.Message, controlOnly bool) error {
-	c, fields := msg.Change, msg.Change.Fields
-	var credentials lode.Fields
-	if err := fields.Decode("credentials", &credentials); err != nil {
-		return invalidf("%w", err)
-	}
+// checkControl refuses a message whose sender would be misled by its being discarded.
+func (x *exchange) checkControl(msg lode.Message) error {
+	c := msg.Change
 	switch {
-	case controlOnly && c.Allow.IsZero() && !given(fields, "execution") && !given(fields, "budget") && !given(fields, "model") && c.Attended == nil && c.Hosts.IsZero():
-		return invalidf("controlOnly needs tools, hosts, execution, budget, model or attended")
-	case controlOnly && (len(msg.Images) > 0 || msg.Form.Schema() != nil):
+	case len(msg.Images) > 0 || msg.Form.Schema() != nil:
 		return invalidf("images and answerSchema cannot go with controlOnly, which discards the message")
+	case c.Allow.IsZero() && c.Hosts.IsZero() && c.Attended == nil && !given(c.Fields, "budget") && !given(c.Fields, "model") && x.authority(c.Fields) == "":
+		controls := slices.Concat([]string{"tools", "hosts"}, x.h.engine.Authority(), []string{"budget", "model"})
+		return invalidf("controlOnly needs %s or attended", strings.Join(controls, ", "))
 	}
-	return cmp.Or(forbid(fields, "a message", "buildContracts"), forbid(credentials, "credentials", "tools", "execution"))
+	return nil
 }

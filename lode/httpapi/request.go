@@ -4,16 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"reflect"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/go-playground/validator/v10"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/internal/web"
 	"github.com/lode-agent/lode/lode/internal/wire/fault"
 )
 
@@ -37,15 +35,12 @@ func read[T any](x *exchange) (req T, fields lode.Fields, err error) {
 }
 
 func (x *exchange) body() ([]byte, error) {
-	timeout, limit := x.h.opts.ClientTimeout, x.bodyLimit()
-	_ = x.w.control.SetReadDeadline(time.Now().Add(timeout)) // not every ResponseWriter has deadlines
-	body, err := io.ReadAll(http.MaxBytesReader(x.w.to, x.r.Body, limit))
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return nil, x.overLimit(limit)
+	body, err := x.w.ReadBody(x.r, x.bodyLimit())
+	if errors.Is(err, web.ErrTooLarge) {
+		return nil, x.overLimit(x.bodyLimit())
 	} else if err != nil {
-		return nil, invalidf("the body did not arrive whole within %v", timeout)
+		return nil, invalidf("the body did not arrive whole within %v", x.h.opts.ClientTimeout)
 	}
-	_ = x.w.control.SetReadDeadline(time.Time{})
 	return body, x.revocation() // a body can be slow
 }
 
@@ -74,10 +69,20 @@ func (x *exchange) screen(body []byte, fields lode.Fields) error {
 			return invalidf("the JSON is nested more than %d deep", x.h.opts.MaxDepth)
 		}
 	}
-	if x.h.opts.Authorize == nil && given(fields, "execution") {
-		return fmt.Errorf("%w: execution is accepted only by a server that has a token", fault.ErrUnauthorized)
+	if name := x.authority(fields); name != "" && x.h.opts.Authorize == nil {
+		return fmt.Errorf("%w: %s is accepted only by a server that has a token", fault.ErrUnauthorized, name)
 	}
 	return nil
+}
+
+// authority names one of the fields that a toolkit would take on trust, if there is any.
+func (x *exchange) authority(fields lode.Fields) string {
+	for _, name := range x.h.engine.Authority() {
+		if given(fields, name) {
+			return name
+		}
+	}
+	return ""
 }
 
 // depth returns how deeply valid JSON nests.
@@ -126,17 +131,6 @@ func jsonName(field reflect.StructField) string {
 func given(fields lode.Fields, name string) bool {
 	value, ok := fields[name]
 	return ok && string(value) != "null"
-}
-
-// forbid refuses members that would otherwise be ignored, when whoever sent
-// them would believe that they had taken effect.
-func forbid(fields lode.Fields, where string, names ...string) error {
-	for _, name := range names {
-		if _, ok := fields[name]; ok {
-			return invalidf("%s cannot be set in %s", name, where)
-		}
-	}
-	return nil
 }
 
 // count reads a query parameter. What is not a whole number counts as 0.

@@ -26,8 +26,8 @@ type route struct {
 }
 
 const (
-	plainText   openapi.Media = "text/plain; charset=utf-8"
-	eventStream openapi.Media = "text/event-stream"
+	plainText   = "text/plain; charset=utf-8"
+	eventStream = "text/event-stream"
 )
 
 func routes() []route {
@@ -99,7 +99,7 @@ func routes() []route {
 	}, {
 		method: "GET", path: session + "/diff", serve: (*exchange).diff,
 		name: "getDiff", summary: "Get what the session has not published, as a unified diff",
-		status: 200, response: plainText, refusals: []int{409},
+		status: 200, response: openapi.Media(plainText), refusals: []int{409},
 	}, {
 		method: "GET", path: session + "/images/{image}", serve: (*exchange).image,
 		name: "getImage", summary: "Get an image that an entry of the log names",

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strconv"
 	"time"
 
 	"github.com/lode-agent/lode/lode"
-	"github.com/lode-agent/lode/lode/internal/openapi"
 	"github.com/lode-agent/lode/lode/internal/wire"
 	"github.com/lode-agent/lode/lode/internal/wire/fault"
 )
@@ -16,7 +14,7 @@ import (
 const maxWaitSeconds = 60
 
 func (x *exchange) health() error {
-	x.w.start(x.route.status, "")
+	x.w.Start(x.route.status, "")
 	return nil
 }
 
@@ -157,8 +155,10 @@ func (x *exchange) answer() error {
 
 func (x *exchange) refresh() error {
 	_, fields, err := read[wire.Refresh](x)
-	err = cmp.Or(err, forbid(fields, "credentials", "tools", "buildContracts"), x.mayDrive(lode.Allowlist{}))
-	if err != nil {
+	if _, ok := fields["tools"]; ok && err == nil { // the caller would believe that they had been narrowed
+		err = invalidf("tools cannot be set in credentials")
+	}
+	if err = cmp.Or(err, x.mayDrive(lode.Allowlist{})); err != nil {
 		return err
 	}
 	if err := x.session.Refresh(x.ctx, fields); err != nil {
@@ -173,20 +173,18 @@ func (x *exchange) image() error {
 	if err != nil {
 		return err
 	}
-	x.w.caching = "private, max-age=31536000, immutable"
-	header := x.w.to.Header()
+	x.w.Caching = "private, max-age=31536000, immutable"
+	header := x.w.Header()
 	header.Add("Vary", "Authorization")
 	header.Set("Content-Security-Policy", "default-src 'none'; sandbox")
-	header.Set("Content-Length", strconv.Itoa(len(image.Data)))
-	x.w.start(x.route.status, openapi.Media(image.MediaType))
-	return x.w.write(image.Data, false)
+	return x.w.Reply(x.route.status, image.MediaType, image.Data)
 }
 
 func (x *exchange) diff() error {
 	if err := x.session.Diff(x.ctx, diffWriter{x}); err != nil {
 		return err
 	}
-	x.w.start(x.route.status, plainText) // an empty diff has not started it
+	x.w.Start(x.route.status, plainText) // an empty diff has not started it
 	return nil
 }
 
@@ -198,8 +196,8 @@ func (d diffWriter) Write(p []byte) (int, error) {
 	if err := d.revocation(); err != nil {
 		return 0, err
 	}
-	d.w.start(d.route.status, plainText)
-	if err := d.w.write(p, true); err != nil {
+	d.w.Start(d.route.status, plainText)
+	if err := d.w.Push(p); err != nil {
 		return 0, err
 	}
 	return len(p), nil

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"html/template"
-	"io"
 	"os"
 	"strings"
 
@@ -36,9 +35,7 @@ func (h *Hub) writeGuides(context.Context) error {
 
 func serveGuide(text string) func(*exchange) error {
 	return func(x *exchange) error {
-		x.start(x.route.status, markdownMedia)
-		_, err := io.WriteString(x, text)
-		return err
+		return x.w.Reply(x.route.status, markdownMedia, []byte(text))
 	}
 }
 
@@ -73,9 +70,7 @@ func (x *exchange) openAPI() error { return x.reply(x.hub.document().ServedTo(x.
 
 func (x *exchange) docs() error {
 	x.w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'")
-	x.start(x.route.status, htmlMedia)
-	_, err := io.WriteString(x, x.hub.page())
-	return err
+	return x.w.Reply(x.route.status, htmlMedia, []byte(x.hub.page()))
 }
 
 func renderDocs() string {

@@ -40,7 +40,7 @@ func (x *exchange) serveGit() error {
 	}
 	r := x.r.Clone(x.ctx)
 	r.URL.Path, r.URL.RawPath = "/"+x.r.PathValue("rest"), ""
-	x.hub.git.Handler(client).ServeHTTP(x.w, r)
+	x.hub.git.Handler(client).ServeHTTP(x.w.ResponseWriter, r)
 	return nil
 }
 

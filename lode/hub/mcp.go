@@ -25,7 +25,7 @@ func (x *exchange) serveMCP() error {
 		x.w.Header().Set("Allow", http.MethodPost)
 		return refusef(http.StatusMethodNotAllowed, api.Invalid, "MCP is served by POST only")
 	}
-	x.hub.mcp.ServeHTTP(x.w, x.r.WithContext(context.WithValue(x.ctx, exchangeKey{}, x)))
+	x.hub.mcp.ServeHTTP(x.w.ResponseWriter, x.r.WithContext(context.WithValue(x.ctx, exchangeKey{}, x)))
 	return nil
 }
 

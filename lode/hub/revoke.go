@@ -39,7 +39,7 @@ func (x *exchange) watchCaller() (stop func()) {
 		default:
 			err = errRevoked
 		}
-		_ = x.control.SetWriteDeadline(time.Now().Add(lastWords)) // for a client that has stopped reading
+		x.w.Allow(lastWords) // for a client that has stopped reading
 		return err
 	})
 	return stop

@@ -6,21 +6,20 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"log/slog"
 	"net/http"
-	"strconv"
 	"sync"
 	"time"
 
 	"github.com/lode-agent/lode/lode/hub/api"
 	"github.com/lode-agent/lode/lode/internal/openapi"
+	"github.com/lode-agent/lode/lode/internal/web"
 )
 
 const (
 	maxBodyBytes = 1 << 20
-	// patience is how long a client may take over a body, or over one write of a reply.
-	patience = 30 * time.Second
+	// clientTimeout is how long a client may take over a body, or over one write of a reply.
+	clientTimeout = 30 * time.Second
 )
 
 // ServeHTTP implements [http.Handler].
@@ -44,13 +43,11 @@ func (h *Hub) route(ctx context.Context) (err error) {
 
 // An exchange is one request and its response.
 type exchange struct {
-	hub     *Hub
-	route   route
-	ctx     context.Context // ends also when the hub is drained, or the caller loses their rights
-	r       *http.Request
-	w       http.ResponseWriter
-	control *http.ResponseController
-	replied bool
+	hub   *Hub
+	route route
+	ctx   context.Context // ends also when the hub is drained, or the caller loses their rights
+	r     *http.Request
+	w     *web.Conn
 
 	caller  caller
 	session *session // on a route for its owner
@@ -62,11 +59,10 @@ func (h *Hub) handle(rt route) http.HandlerFunc {
 		ctx, cancel := context.WithCancelCause(r.Context())
 		defer cancel(nil)
 		defer context.AfterFunc(h.serving, func() { cancel(errStopping) })()
-		x := &exchange{hub: h, route: rt, ctx: ctx, r: r, w: w, control: http.NewResponseController(w)}
-		w.Header().Set("X-Content-Type-Options", "nosniff")
+		x := &exchange{hub: h, route: rt, ctx: ctx, r: r, w: web.NewConn(h.serving, w, clientTimeout)}
 		if rt.request == openapi.Media(bytesMedia) && r.ContentLength != 0 {
 			x.takeInput()
-			defer x.stdin.finish(r, x.control)
+			defer x.stdin.finish(r, x.w.Control)
 		}
 
 		start := time.Now()
@@ -133,7 +129,7 @@ func (h *Hub) begin() bool {
 }
 
 func (x *exchange) refuse(r *refusal) {
-	if x.replied {
+	if x.w.Status != 0 {
 		panic(http.ErrAbortHandler) // half a reply must not pass for a whole one
 	}
 	if r.status == http.StatusUnauthorized {
@@ -147,41 +143,7 @@ func (x *exchange) refuse(r *refusal) {
 		http.Error(x.w, "lode: "+r.Error(), r.status)
 		return
 	}
-	_ = x.send(r.status, r.Failure) // there is nobody left to tell
-}
-
-func (x *exchange) start(status int, media string) {
-	if !x.replied {
-		x.replied = true
-		x.w.Header().Set("Content-Type", media)
-		x.w.Header().Set("Cache-Control", "no-store")
-		x.w.WriteHeader(status)
-	}
-}
-
-// Write sends a part of the reply, in limited time.
-func (x *exchange) Write(p []byte) (int, error) {
-	_ = x.control.SetWriteDeadline(time.Now().Add(patience))
-	defer x.control.SetWriteDeadline(time.Time{}) //nolint:errcheck // not every ResponseWriter has deadlines
-	return x.w.Write(p)
-}
-
-// line returns value as a line of JSON.
-func line(value any) []byte {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // all of the API's types encode
-	return text.Bytes()
-}
-
-// send states the reply's length, so that it is whole even while the request is not.
-func (x *exchange) send(status int, value any) error {
-	body := line(value)
-	x.w.Header().Set("Content-Length", strconv.Itoa(len(body)))
-	x.start(status, jsonMedia)
-	_, err := x.Write(body)
-	return err
+	_ = x.w.JSON(r.status, r.Failure) // there is nobody left to tell
 }
 
 // reply sends value, unless there is an error in its place.
@@ -189,19 +151,17 @@ func (x *exchange) reply(value any, err error) error {
 	if err != nil {
 		return err
 	}
-	return x.send(x.route.status, value)
+	return x.w.JSON(x.route.status, value)
 }
 
 // decode reads the body as a JSON object. An empty one counts as {}.
 func (x *exchange) decode(into any) error {
-	_ = x.control.SetReadDeadline(time.Now().Add(patience))
-	body, err := io.ReadAll(http.MaxBytesReader(x.w, x.r.Body, maxBodyBytes))
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+	body, err := x.w.ReadBody(x.r, maxBodyBytes)
+	if errors.Is(err, web.ErrTooLarge) {
 		return refusef(http.StatusRequestEntityTooLarge, api.Invalid, "the body is over %d bytes", maxBodyBytes)
 	} else if err != nil {
 		return invalidf("the body broke off")
 	}
-	_ = x.control.SetReadDeadline(time.Time{})
 	if body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF"))); len(body) == 0 {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/lode-agent/lode/lode/hub/api"
+	"github.com/lode-agent/lode/lode/internal/wire"
 )
 
 func (x *exchange) exec() error {
@@ -35,8 +36,8 @@ func (x *exchange) execStreaming() error {
 		return err
 	}
 	// A reader may pause, as a pager does, for as long as the command may run.
-	_ = x.control.SetWriteDeadline(time.Now().Add(time.Duration(req.TimeoutMS)*time.Millisecond + patience))
-	defer context.AfterFunc(x.hub.serving, func() { _ = x.control.SetWriteDeadline(time.Now().Add(time.Second)) })()
+	x.w.Allow(time.Duration(req.TimeoutMS)*time.Millisecond + clientTimeout)
+	defer context.AfterFunc(x.hub.serving, x.w.Hurry)()
 
 	out := &frames{x: x}
 	result, err := x.session.exec(x.ctx, req, streams{
@@ -74,8 +75,8 @@ func (x *exchange) commandWithInput() (req api.Exec, err error) {
 
 // takeInput prepares for a body that may be long, slow, or never read to its end.
 func (x *exchange) takeInput() {
-	_ = x.control.EnableFullDuplex()           // or net/http would read all of it before any reply
-	_ = x.control.SetReadDeadline(time.Time{}) // the command's timeout bounds it
+	_ = x.w.Control.EnableFullDuplex()           // or net/http would read all of it before any reply
+	_ = x.w.Control.SetReadDeadline(time.Time{}) // the command's timeout bounds it
 	x.w.Header().Set("Connection", "close")
 	x.stdin = &input{body: http.MaxBytesReader(nil, x.r.Body, x.hub.opts.Limits.StdinBytes)}
 }
@@ -89,7 +90,7 @@ type frames struct {
 func (f *frames) begun() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.x.replied
+	return f.x.w.Status != 0
 }
 
 // send passes on nothing but an error after a revocation, when the command may outlast the request.
@@ -100,8 +101,9 @@ func (f *frames) send(frame api.Frame) error {
 		return err
 	}
 	f.x.w.Header().Set("X-Accel-Buffering", "no") // asks nginx to pass each frame on
-	f.x.start(f.x.route.status, linesMedia)
-	if _, err := f.x.w.Write(line(frame)); err != nil || f.x.control.Flush() != nil {
+	f.x.w.Start(f.x.route.status, linesMedia)
+	line, _ := wire.Marshal(frame) // it always encodes
+	if _, err := f.x.w.ResponseWriter.Write(line); err != nil || f.x.w.Control.Flush() != nil {
 		return errCallerGone
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lode-agent/lode/lode/hub/api"
 	"github.com/lode-agent/lode/lode/hub/internal/db"
+	"github.com/lode-agent/lode/lode/internal/wire"
 )
 
 const maxListed = 500
@@ -83,18 +84,19 @@ func (x *exchange) log(session string) error {
 		if err := cmp.Or(revocation(x.ctx), err); err != nil {
 			return err
 		}
-		x.start(x.route.status, media)
-		if _, err := x.Write(append([]byte(opening), line(e)...)); err != nil {
+		x.w.Start(x.route.status, media)
+		line, _ := wire.Marshal(e) // it always encodes
+		if _, err := x.w.Write(append([]byte(opening), line...)); err != nil {
 			return err
 		}
 		if opening, sent = between, sent+1; sent == limit {
 			break
 		}
 	}
-	if x.start(x.route.status, media); sent == 0 {
+	if x.w.Start(x.route.status, media); sent == 0 {
 		closing = opening + closing
 	}
-	_, err := io.WriteString(x, closing)
+	_, err := io.WriteString(x.w, closing)
 	return err
 }
 

@@ -61,11 +61,12 @@ func accessToolkit(s *Settings) lode.Toolkit {
 		Apply: func(state lode.State, req lode.Request) (lode.State, error) {
 			return changeAccess(state, func(a *access) error { return s.apply(a, req) })
 		},
-		Model:  s.modelInfo,
-		Launch: s.launches,
-		Status: s.accessStatus,
-		Remote: s.remote,
-		Open:   s.openAccess,
+		Authority: []string{"execution"},
+		Model:     s.modelInfo,
+		Launch:    s.launches,
+		Status:    s.accessStatus,
+		Remote:    s.remote,
+		Open:      s.openAccess,
 	}
 }
 
