@@ -8,6 +8,8 @@ import (
 	"time"
 )
 
+const mib = 1 << 20
+
 // busyClient keeps a connection for each session in a model call. Go's default
 // keeps two for a host, and so has all other sessions dial again at each step.
 func busyClient() *http.Client {

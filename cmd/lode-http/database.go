@@ -3,14 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/url"
 	"os"
-	"slices"
 	"strconv"
 	"time"
 
@@ -18,6 +16,7 @@ import (
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/postgres"
+	"github.com/lode-agent/lode/lode/settings"
 	"github.com/lode-agent/lode/lode/writer"
 )
 
@@ -27,7 +26,7 @@ const roamingWait = 10 * time.Minute
 
 // openDatabase makes this server one node of several, if there is a database.
 func (s *service) openDatabase(ctx context.Context) (err error) {
-	address := s.env.get("LODE_DATABASE_URL")
+	address := s.env.Database.Reveal()
 	if address == "" {
 		return nil
 	}
@@ -55,7 +54,7 @@ func (s *service) joinNodes(ctx context.Context) error {
 	if s.bound.IP.IsUnspecified() {
 		host, _ = os.Hostname() // if there is none, the check below says what to do
 	}
-	self := cmp.Or(s.env.get("LODE_NODE_URL"), "http://"+net.JoinHostPort(host, strconv.Itoa(s.bound.Port)))
+	self := cmp.Or(s.env.NodeURL, "http://"+net.JoinHostPort(host, strconv.Itoa(s.bound.Port)))
 	if u, err := url.Parse(self); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
 		return errors.New("LODE_NODE_URL must be the http:// or https:// URL at which other nodes reach this one")
 	}
@@ -74,11 +73,11 @@ func migrateCommand() *cobra.Command {
 }
 
 // migrate leaves the directory usable, and can be repeated.
-func migrate(ctx context.Context, env environment, out io.Writer) error {
-	if env.get("LODE_DATABASE_URL") == "" {
+func migrate(ctx context.Context, environ []string, out io.Writer) error {
+	if settings.Values(environ)["LODE_DATABASE_URL"] == "" {
 		return errors.New("set LODE_DATABASE_URL to the database to copy into")
 	}
-	s, err := readSettings(ctx, env)
+	s, err := readSettings(ctx, environ)
 	if err != nil {
 		return err
 	}
@@ -87,7 +86,7 @@ func migrate(ctx context.Context, env environment, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	database, err := postgres.Open(ctx, env.get("LODE_DATABASE_URL"), postgres.Options{})
+	database, err := postgres.Open(ctx, s.env.Database.Reveal(), postgres.Options{})
 	if err != nil {
 		return fmt.Errorf("LODE_DATABASE_URL: %w", err)
 	}
@@ -97,71 +96,8 @@ func migrate(ctx context.Context, env environment, out io.Writer) error {
 		return err
 	}
 	defer engine.Close()
-
-	var ids, owners []string
-	for status, err := range engine.List(ctx) {
-		if status.ID == "" {
-			return err
-		}
-		ids, owners = append(ids, status.ID), append(owners, status.Owner)
-	}
-	if len(ids) == 0 {
+	if err = database.Import(ctx, engine, out); errors.Is(err, lode.ErrNotFound) {
 		return fmt.Errorf("%s has no sessions: set LODE_WORKDIR to the old server's state directory", config.Dir)
 	}
-	slices.Sort(owners)
-	for _, owner := range slices.Compact(owners) {
-		if err := copyGrants(ctx, engine, owner, database, out); err != nil {
-			return fmt.Errorf("copy the grants of the owner %q: %w", owner, err)
-		}
-	}
-	failed := 0
-	for _, id := range slices.Backward(ids) { // the oldest first, which keeps the list's order
-		outcome, err := copySession(ctx, engine, id, database)
-		if err != nil {
-			outcome = "failed: " + err.Error()
-			failed++
-		}
-		fmt.Fprintln(out, id, outcome)
-	}
-	if failed > 0 {
-		return fmt.Errorf("%d of %d sessions were not copied", failed, len(ids))
-	}
-	return nil
-}
-
-func copySession(ctx context.Context, engine *lode.Engine, id string, to lode.Store) (outcome string, err error) {
-	if _, err := to.Head(ctx, id); !errors.Is(err, lode.ErrNotFound) {
-		return "is there already", err
-	}
-	session, err := engine.Session(ctx, id)
-	if err != nil {
-		return "", err
-	}
-	return "copied", session.CopyTo(ctx, to)
-}
-
-// copyGrants passes over an owner who has sessions in the database, since they
-// may have revoked there what an earlier migration copied.
-func copyGrants(ctx context.Context, engine *lode.Engine, owner string, to *postgres.Store, out io.Writer) error {
-	grants, err := engine.Tenant(owner).Grants(ctx)
-	if err != nil || len(grants) == 0 {
-		return err
-	}
-	for _, err := range to.List(ctx, &owner) {
-		if err == nil {
-			fmt.Fprintf(out, "the grants of the owner %q are not copied, since that owner has sessions there already\n", owner)
-		}
-		return err
-	}
-	for _, grant := range grants {
-		data, err := json.Marshal(grant)
-		if err == nil {
-			err = to.PutGrant(ctx, owner, grant.ID, data)
-		}
-		if err != nil {
-			return err
-		}
-		fmt.Fprintln(out, "grant", grant.ID, "copied")
-	}
-	return nil
+	return err
 }

@@ -8,7 +8,7 @@ import (
 
 // connectMCP adds the tools of the operator's MCP servers.
 func (s *service) connectMCP(ctx context.Context) error {
-	client, err := mcp.FromEnv(ctx, s.env)
+	client, err := mcp.FromEnv(ctx, s.environ)
 	if err != nil {
 		return err
 	}

@@ -46,8 +46,7 @@ func serveCommand() *cobra.Command {
 
 // A service is the server while its parts are put together, and then run.
 type service struct {
-	settings
-	env    environment
+	setup
 	stdout io.Writer
 	log    *slog.Logger
 
@@ -68,14 +67,14 @@ type service struct {
 	closers []func() error // called last to first, once every actor has returned
 }
 
-func serve(ctx context.Context, env environment, stdout, stderr io.Writer) (err error) {
-	s := &service{env: env, stdout: stdout}
-	if s.settings, err = readSettings(ctx, env); err != nil {
+func serve(ctx context.Context, environ []string, stdout, stderr io.Writer) (err error) {
+	s := &service{stdout: stdout}
+	if s.setup, err = readSettings(ctx, environ); err != nil {
 		return err
 	}
-	s.log = slog.New(slog.NewJSONHandler(stderr, &slog.HandlerOptions{Level: s.logLevel}))
+	s.log = slog.New(slog.NewJSONHandler(stderr, &slog.HandlerOptions{Level: s.env.LogLevel}))
 	s.writer.Logger, s.writer.HTTPClient, s.writer.Clouds = s.log, busyClient(), clouds.All()
-	if env.get("GOGC") == "" {
+	if s.env.GOGC == "" {
 		paceCollector()
 	}
 	if !s.token.IsZero() {
@@ -130,6 +129,18 @@ func (s *service) mountAPI(context.Context) error {
 	s.handler = s.api
 	s.onStop(s.api.Drain)
 	return nil
+}
+
+// mount gives some paths to h. It uses no ServeMux, which would redirect some of the API's.
+func (s *service) mount(takes func(path string) bool, h http.Handler) {
+	others := s.handler
+	s.handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if takes(r.URL.Path) {
+			h.ServeHTTP(w, r)
+		} else {
+			others.ServeHTTP(w, r)
+		}
+	})
 }
 
 // onStop has stop called when the service stops, beside the other actors:

@@ -6,12 +6,15 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/lode-agent/lode/lode/settings"
 )
 
 func TestAddress(t *testing.T) {
 	for env, want := range map[string]string{
 		"":                                  "127.0.0.1:8080",
 		"LODE_TOKEN= LODE_PORT=":            "127.0.0.1:8080",
+		"LODE_TOKEN=\r LODE_PORT=9\r":       "127.0.0.1:9",
 		"LODE_TOKEN=t":                      ":8080",
 		"LODE_TOKEN=t LODE_PORT=9":          ":9",
 		"LODE_PORT=tcp://lode.example:80":   "127.0.0.1:8080",
@@ -20,15 +23,10 @@ func TestAddress(t *testing.T) {
 		"LODE_ADDR=[::1]":                   "[::1]:8080",
 		"LODE_ADDR=localhost:7 LODE_PORT=9": "localhost:7",
 	} {
-		if got, _, err := environment(strings.Fields(env)).address(); got != want || err != nil {
+		v, _ := settings.Read[variables](strings.Split(env, " "))
+		if got, _, err := v.address(); got != want || err != nil {
 			t.Errorf("%s: the address is %q, %v; want %q", env, got, err, want)
 		}
-	}
-}
-
-func TestEnvironmentSavedWithCRLF(t *testing.T) {
-	if got, warnings, err := (environment{"LODE_TOKEN=\r", "LODE_PORT=9\r"}).address(); got != "127.0.0.1:9" || warnings != nil || err != nil {
-		t.Errorf("got %q, %q, %v", got, warnings, err)
 	}
 }
 
@@ -42,7 +40,7 @@ func TestSystemDirectoryOnlyIfWritableAndNoneIsNamed(t *testing.T) {
 		{"/named", writable, "/named"},
 		{"", filepath.Join(file, "lode"), ""},
 	} {
-		if got := (environment{"LODE_WORKDIR=" + tc.named}).preferring(tc.system).get("LODE_WORKDIR"); got != tc.want {
+		if got := settings.Values(preferDir([]string{"LODE_WORKDIR=" + tc.named}, tc.system))["LODE_WORKDIR"]; got != tc.want {
 			t.Errorf("%+v: got %q", tc, got)
 		}
 	}

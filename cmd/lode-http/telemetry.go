@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"net/http"
-	"net/netip"
 	"slices"
 	"time"
 
@@ -28,9 +26,9 @@ func (s *service) observe(ctx context.Context) error {
 	}
 	opts := otel.Options{
 		MeterProvider: sdkmetric.NewMeterProvider(sdkmetric.WithReader(reader)),
-		Content:       s.env.get("LODE_TRACE_CONTENT") == "1",
+		Content:       s.env.TraceContent,
 	}
-	if s.env.get("OTEL_EXPORTER_OTLP_ENDPOINT")+s.env.get("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") != "" {
+	if s.env.Collector+s.env.TraceCollector != "" {
 		exporter, err := otlptracehttp.New(ctx)
 		if err != nil {
 			return err
@@ -48,24 +46,8 @@ func (s *service) observe(ctx context.Context) error {
 	return err
 }
 
-// mountMetrics serves /metrics to admins or, if there are no
-// tokens, to this machine. To others the path is like any unknown one.
 func (s *service) mountMetrics(context.Context) error {
-	api, metrics := s.handler, s.api.Guard(promhttp.HandlerFor(s.metrics, promhttp.HandlerOpts{}))
-	mayRead := func(r *http.Request) bool {
-		if s.authorize == nil {
-			peer, _ := netip.ParseAddrPort(r.RemoteAddr)
-			return peer.Addr().IsLoopback() && r.Header.Get("Sec-Fetch-Mode") == ""
-		}
-		caller, err := s.authorize(r)
-		return err == nil && caller.Admin
-	}
-	s.handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/metrics" && mayRead(r) {
-			metrics.ServeHTTP(w, r)
-		} else {
-			api.ServeHTTP(w, r)
-		}
-	})
+	metrics := promhttp.HandlerFor(s.metrics, promhttp.HandlerOpts{})
+	s.mount(func(path string) bool { return path == "/metrics" }, s.api.ForAdmins(metrics))
 	return nil
 }

@@ -7,15 +7,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/go-playground/validator/v10"
-
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/settings"
 	"github.com/lode-agent/lode/lunclient"
 	"github.com/lode-agent/lode/policy/egress"
 	"github.com/lode-agent/lode/policy/sandbox"
@@ -23,50 +21,50 @@ import (
 
 // variables are the environment's settings, each with its rule.
 type variables struct {
-	AllowLocal string `env:"LODE_ALLOW_LOCAL"`
-	MaxSteps   string `env:"LODE_MAX_STEPS"`
+	AllowLocal bool   `env:"LODE_ALLOW_LOCAL"`
+	MaxSteps   string `env:"LODE_MAX_STEPS"` // a wrong one is only warned of
 
-	ModelProvider string `env:"LODE_MODEL_PROVIDER"`
-	ModelName     string `env:"LODE_MODEL_NAME"`
-	ModelAPI      string `env:"LODE_MODEL_API"`
-	ModelBaseURL  string `env:"LODE_MODEL_BASE_URL"`
-	ModelKey      string `env:"LODE_MODEL_API_KEY"`
-	MaxTokens     string `env:"LODE_MODEL_MAX_TOKENS" validate:"omitempty,number,max=9" want:"a whole number"`
-	Window        string `env:"LODE_MODEL_CONTEXT_WINDOW" validate:"omitempty,number,max=9" want:"a whole number"`
-	Reasoning     string `env:"LODE_MODEL_REASONING" validate:"omitempty,oneof=none minimal low medium high xhigh max" want:"none, minimal, low, medium, high, xhigh or max"`
-	Temperature   string `env:"LODE_MODEL_TEMPERATURE" validate:"omitempty,numeric" want:"a number"`
-	ToolChoice    string `env:"LODE_MODEL_TOOL_CHOICE"`
+	ModelProvider string      `env:"LODE_MODEL_PROVIDER"`
+	ModelName     string      `env:"LODE_MODEL_NAME"`
+	ModelAPI      string      `env:"LODE_MODEL_API"`
+	ModelBaseURL  string      `env:"LODE_MODEL_BASE_URL"`
+	ModelKey      lode.Secret `env:"LODE_MODEL_API_KEY"`
+	MaxTokens     *int        `env:"LODE_MODEL_MAX_TOKENS"`
+	Window        *int        `env:"LODE_MODEL_CONTEXT_WINDOW"`
+	Reasoning     string      `env:"LODE_MODEL_REASONING" validate:"oneof=none minimal low medium high xhigh max" want:"none, minimal, low, medium, high, xhigh or max"`
+	Temperature   *float64    `env:"LODE_MODEL_TEMPERATURE" validate:"gte=0" want:"a number from 0 to 2"`
+	ToolChoice    string      `env:"LODE_MODEL_TOOL_CHOICE"`
 
-	AllowModels string `env:"LODE_ALLOW_MODELS"`
-	AllowHosts  string `env:"LODE_ALLOW_HOSTS"`
+	AllowModels []string `env:"LODE_ALLOW_MODELS"`
+	AllowHosts  []string `env:"LODE_ALLOW_HOSTS"`
 
-	LiaisonURL      string `env:"LODE_LIAISON_URL"`
-	CredentialsWait string `env:"LODE_CREDENTIALS_WAIT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
+	LiaisonURL      string        `env:"LODE_LIAISON_URL"`
+	CredentialsWait time.Duration `env:"LODE_CREDENTIALS_WAIT"`
 
-	LunURL          string `env:"LODE_LUN_URL"`
-	LunToken        string `env:"LODE_LUN_TOKEN"`
-	LunBuildTimeout string `env:"LODE_LUN_BUILD_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
-	LunCallTimeout  string `env:"LODE_LUN_CALL_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
-	LinenRev        string `env:"LODE_LINEN_REV"`
+	LunURL          string        `env:"LODE_LUN_URL"`
+	LunToken        lode.Secret   `env:"LODE_LUN_TOKEN"`
+	LunBuildTimeout time.Duration `env:"LODE_LUN_BUILD_TIMEOUT"`
+	LunCallTimeout  time.Duration `env:"LODE_LUN_CALL_TIMEOUT"`
+	LinenRev        string        `env:"LODE_LINEN_REV"`
 
-	ModelTimeout     string `env:"LODE_MODEL_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
-	ModelCallTimeout string `env:"LODE_MODEL_CALL_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
-	GitTimeout       string `env:"LODE_GIT_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
-	CheckTimeout     string `env:"LODE_CHECK_TIMEOUT" validate:"omitempty,number,max=9" want:"a whole number of seconds"`
+	ModelTimeout     time.Duration `env:"LODE_MODEL_TIMEOUT"`
+	ModelCallTimeout time.Duration `env:"LODE_MODEL_CALL_TIMEOUT"`
+	GitTimeout       time.Duration `env:"LODE_GIT_TIMEOUT"`
+	CheckTimeout     time.Duration `env:"LODE_CHECK_TIMEOUT"`
 
 	CheckCommand string `env:"LODE_CHECK_COMMAND"`
 	PackageCache string `env:"LODE_PACKAGE_CACHE"`
 	Toolchain    string `env:"LODE_TOOLCHAIN"`
 
-	Sandbox        string `env:"LODE_SANDBOX"`
-	SandboxNetwork string `env:"LODE_SANDBOX_NETWORK" validate:"omitempty,oneof=proxy on off" want:"proxy, on or off"`
-	SandboxHosts   string `env:"LODE_SANDBOX_HOSTS"`
-	SandboxRead    string `env:"LODE_SANDBOX_READ"`
-	SandboxEnv     string `env:"LODE_SANDBOX_ENV"`
+	Sandbox        string   `env:"LODE_SANDBOX" envDefault:"auto"`
+	SandboxNetwork string   `env:"LODE_SANDBOX_NETWORK" envDefault:"proxy" validate:"oneof=proxy on off" want:"proxy, on or off"`
+	SandboxHosts   []string `env:"LODE_SANDBOX_HOSTS"`
+	SandboxRead    string   `env:"LODE_SANDBOX_READ"`
+	SandboxEnv     []string `env:"LODE_SANDBOX_ENV"`
 
-	SandboxMemory    string `env:"LODE_SANDBOX_MEMORY_MIB" validate:"omitempty,eq=off|number,max=9" want:"a whole number of MiB, or off"`
-	SandboxProcesses string `env:"LODE_SANDBOX_PROCESSES" validate:"omitempty,eq=off|number,max=9" want:"a whole number, or off"`
-	SandboxDisk      string `env:"LODE_SANDBOX_DISK_MIB" validate:"omitempty,eq=off|number,max=9" want:"a whole number of MiB, or off"`
+	SandboxMemory    string `env:"LODE_SANDBOX_MEMORY_MIB" validate:"eq=off|number,max=9" want:"a whole number of MiB, or off"`
+	SandboxProcesses string `env:"LODE_SANDBOX_PROCESSES" validate:"eq=off|number,max=9" want:"a whole number, or off"`
+	SandboxDisk      string `env:"LODE_SANDBOX_DISK_MIB" validate:"eq=off|number,max=9" want:"a whole number of MiB, or off"`
 	SandboxCgroup    string `env:"LODE_SANDBOX_CGROUP"`
 }
 
@@ -75,29 +73,28 @@ type variables struct {
 //
 // Without LODE_WORKDIR, Dir is ~/.local/state/lode. The warnings are for the user.
 func FromEnv(ctx context.Context, environ []string) (s Settings, warnings []string, err error) {
-	values := valuesOf(environ)
-	v, err := readVariables(values)
+	v, err := settings.Read[variables](environ)
 	if err != nil {
 		return s, nil, err
 	}
 	s = Settings{
-		Local:            v.AllowLocal == "1",
+		Local:            v.AllowLocal,
 		CheckCommand:     v.CheckCommand,
 		PackageCache:     v.PackageCache,
 		Toolchain:        v.Toolchain,
-		Limits:           lode.Limits{Steps: number(v.MaxSteps), Git: seconds(v.GitTimeout)},
-		ModelTimeout:     seconds(v.ModelTimeout),
-		ModelCallTimeout: seconds(v.ModelCallTimeout),
-		CheckTimeout:     seconds(v.CheckTimeout),
+		Limits:           lode.Limits{Steps: number(v.MaxSteps), Git: v.GitTimeout},
+		ModelTimeout:     v.ModelTimeout,
+		ModelCallTimeout: v.ModelCallTimeout,
+		CheckTimeout:     v.CheckTimeout,
 
 		Reasoning:       v.Reasoning,
-		AllowModels:     names(v.AllowModels),
-		AllowHosts:      names(v.AllowHosts),
+		AllowModels:     v.AllowModels,
+		AllowHosts:      v.AllowHosts,
 		LiaisonURL:      v.LiaisonURL,
-		CredentialsWait: seconds(v.CredentialsWait),
+		CredentialsWait: v.CredentialsWait,
 
 		LunURL:   v.LunURL,
-		Lun:      lunclient.Options{Token: lode.NewSecret(v.LunToken), Timeout: seconds(v.LunCallTimeout), BuildTimeout: seconds(v.LunBuildTimeout)},
+		Lun:      lunclient.Options{Token: v.LunToken, Timeout: v.LunCallTimeout, BuildTimeout: v.LunBuildTimeout},
 		LinenRev: v.LinenRev,
 	}
 	if err := s.checkBroker(); err != nil {
@@ -115,20 +112,20 @@ func FromEnv(ctx context.Context, environ []string) (s Settings, warnings []stri
 	if s.Catalog, err = CatalogFromEnv(environ); err != nil {
 		return s, nil, err
 	}
-	if err := s.readModels(&v, values); err != nil {
+	if err := s.readModels(&v, settings.Values(environ)); err != nil {
 		return s, nil, err
 	}
 
-	hosts, err := egress.Parse(names(v.SandboxHosts)...)
+	hosts, err := egress.Parse(v.SandboxHosts...)
 	if err != nil {
 		return s, nil, fmt.Errorf("LODE_SANDBOX_HOSTS: %w", err)
 	}
-	runner, warning, err := NewSandbox(ctx, cmp.Or(v.Sandbox, "auto"), sandbox.Options{
+	runner, warning, err := NewSandbox(ctx, v.Sandbox, sandbox.Options{
 		Network: v.SandboxNetwork == "on",
-		Proxy:   cmp.Or(v.SandboxNetwork, "proxy") == "proxy",
+		Proxy:   v.SandboxNetwork == "proxy",
 		Hosts:   hosts,
 		Environ: environ,
-		Pass:    names(v.SandboxEnv),
+		Pass:    v.SandboxEnv,
 		Read:    strings.FieldsFunc(v.SandboxRead, func(r rune) bool { return r == os.PathListSeparator }),
 		Limits: sandbox.Limits{
 			MemoryBytes: limit(v.SandboxMemory, 1<<20), Processes: int(limit(v.SandboxProcesses, 1)),
@@ -140,7 +137,7 @@ func FromEnv(ctx context.Context, environ []string) (s Settings, warnings []stri
 	} else if warning != "" {
 		warnings = append(warnings, warning)
 	}
-	if v.SandboxHosts != "" && !runner.Info().Proxy {
+	if len(v.SandboxHosts) > 0 && !runner.Info().Proxy {
 		warnings = append(warnings, "LODE_SANDBOX_HOSTS has no effect, since commands do not go through the proxy: see LODE_SANDBOX and LODE_SANDBOX_NETWORK")
 	}
 	s.Sandbox = runner
@@ -160,7 +157,7 @@ func FromEnvAttended(ctx context.Context, environ []string) (s Settings, warning
 
 // StateDir returns the Dir that [FromEnv] would, without trying a sandbox.
 func StateDir(environ []string) (string, error) {
-	values := valuesOf(environ)
+	values := settings.Values(environ)
 	if dir := values["LODE_WORKDIR"]; dir != "" {
 		return dir, nil
 	}
@@ -168,26 +165,6 @@ func StateDir(environ []string) (string, error) {
 		return "", errors.New("there is no state directory: set LODE_WORKDIR or HOME")
 	}
 	return filepath.Join(values["HOME"], ".local", "state", "lode"), nil
-}
-
-func valuesOf(environ []string) map[string]string {
-	values := make(map[string]string, len(environ))
-	for _, pair := range environ {
-		name, value, _ := strings.Cut(pair, "=")
-		values[name] = strings.TrimRight(value, "\r\n") // as sourced from a file with CRLF
-	}
-	return values
-}
-
-func readVariables(values map[string]string) (v variables, err error) {
-	for field, value := range reflect.ValueOf(&v).Elem().Fields() {
-		value.SetString(values[field.Tag.Get("env")])
-	}
-	if broken, ok := errors.AsType[validator.ValidationErrors](validator.New().Struct(v)); ok {
-		field, _ := reflect.TypeFor[variables]().FieldByName(broken[0].StructField())
-		return v, fmt.Errorf("%s is %q, and must be %s", field.Tag.Get("env"), broken[0].Value(), field.Tag.Get("want"))
-	}
-	return v, nil
 }
 
 // number returns 0, which means the default, for anything but a positive number.
@@ -205,15 +182,9 @@ func limit(text string, unit int64) int64 {
 }
 
 // tokens keeps an explicit zero, which is out of range, from meaning the default.
-func tokens(text string) int {
-	if text == "" {
+func tokens(n *int) int {
+	if n == nil {
 		return 0
 	}
-	return cmp.Or(number(text), -1)
-}
-
-func seconds(text string) time.Duration { return time.Duration(number(text)) * time.Second }
-
-func names(list string) []string {
-	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+	return cmp.Or(*n, -1)
 }

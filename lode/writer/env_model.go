@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/settings"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/provider/catalog"
 )
@@ -27,7 +27,7 @@ var vendorServers = []struct{ provider, variable, version string }{
 // with the changes in the file LODE_MODELS_FILE and the vendors' own variables
 // for their base URLs.
 func CatalogFromEnv(environ []string) (c catalog.Catalog, err error) {
-	values := valuesOf(environ)
+	values := settings.Values(environ)
 	if file := values["LODE_MODELS_FILE"]; file != "" {
 		if c, err = catalog.Load(file); err != nil {
 			return c, fmt.Errorf("LODE_MODELS_FILE: %w", err)
@@ -50,7 +50,7 @@ func withoutFinalSlash(url string) string {
 func (s *Settings) readModels(v *variables, values map[string]string) (err error) {
 	s.state(v)
 	s.Keys, s.sharedKeys = s.keysOf(values)
-	s.Key = lode.NewSecret(v.ModelKey)
+	s.Key = v.ModelKey
 	s.Endpoint = Endpoint{Provider: v.ModelProvider, API: v.ModelAPI, Name: v.ModelName, BaseURL: s.stated.BaseURL}
 	switch {
 	case v.ModelProvider != "":
@@ -74,10 +74,7 @@ func (s *Settings) readModels(v *variables, values map[string]string) (err error
 func (s *Settings) state(v *variables) {
 	s.stated = Endpoint{
 		Provider: v.ModelProvider, API: v.ModelAPI, Name: v.ModelName, BaseURL: withoutFinalSlash(v.ModelBaseURL),
-		MaxTokens: tokens(v.MaxTokens), ContextWindow: tokens(v.Window), ToolChoice: provider.ToolChoice(v.ToolChoice),
-	}
-	if temperature, err := strconv.ParseFloat(v.Temperature, 64); err == nil {
-		s.stated.Temperature = &temperature
+		MaxTokens: tokens(v.MaxTokens), ContextWindow: tokens(v.Window), ToolChoice: provider.ToolChoice(v.ToolChoice), Temperature: v.Temperature,
 	}
 }
 
@@ -98,8 +95,8 @@ func (s *Settings) UseModel(name string, environ []string) error {
 	if vendor == "" || model == "" {
 		return fmt.Errorf("the model %.64q must be written provider/name, like openai/gpt-6.1-sol", name)
 	}
-	values := valuesOf(environ)
-	v, err := readVariables(values)
+	values := settings.Values(environ)
+	v, err := settings.Read[variables](environ)
 	if err != nil {
 		return err
 	}
