@@ -83,12 +83,8 @@ func ParseSpec(request []byte) (Spec, error) {
 		f.Decode("approve", &spec.Approve),
 		f.Decode("background", &spec.Background),
 		f.Decode("message", &text)))
-	switch {
-	case err != nil:
-	case text != nil:
+	if err == nil && text != nil {
 		spec.Message, err = *text, checkText(*text)
-	case len(spec.Images) > 0 || spec.Form.schema != nil:
-		err = invalidf("images and answerSchema need a message")
 	}
 	return spec, err
 }

@@ -74,7 +74,7 @@ func readConfig(path string, printer *terminal.Printer) (lode.Spec, error) {
 	case spec.Source.URL == "":
 		return spec, errors.New(`it names no repository: add "source": {"url": "..."}`)
 	}
-	known := strings.Fields("source model lun agent tools approve budget buildContracts verify background requestKey")
+	known := strings.Fields("source model lun agent tools approve budget buildContracts verify background requestKey hosts attended images answerSchema")
 	for _, name := range slices.Sorted(maps.Keys(spec.Fields)) {
 		if !slices.Contains(known, name) {
 			printer.Notef("warning: %s has the unknown field %q, which is ignored", path, name)

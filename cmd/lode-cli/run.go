@@ -17,7 +17,7 @@ type runFlags struct {
 }
 
 func runCommand() *cobra.Command {
-	var f runFlags
+	f := runFlags{startFlags: startFlags{oneTask: true}}
 	cmd := &cobra.Command{
 		Use:   "run (--repo REPO | --config FILE | --resume ID) [flags] [TASK]",
 		Short: "Give the agent a task, and wait for it",

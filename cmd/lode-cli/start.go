@@ -21,6 +21,8 @@ import (
 
 // startFlags say which session run or chat works on.
 type startFlags struct {
+	oneTask bool // the command is run, and not chat
+
 	attended bool // no flag: a person stays at the terminal
 
 	repo, branch, path, agent string
@@ -90,7 +92,8 @@ type started struct {
 	session *lode.Session
 	before  lode.Status
 	printer *terminal.Printer
-	isNew   bool // made just now, so not worth keeping if nothing can begin
+	asked   lode.Message // the images and the form that a config file has for the task
+	isNew   bool         // made just now, so not worth keeping if nothing can begin
 }
 
 // start opens the session for the time of use.
@@ -123,6 +126,7 @@ func (f *startFlags) start(ctx context.Context, printer *terminal.Printer, use f
 	defer engine.Close()
 
 	s := &started{printer: printer, isNew: f.resume == "" && spec.Key == ""} // a key may find a session from before
+	s.asked.Images, s.asked.Form, spec.Images, spec.Form = spec.Images, spec.Form, nil, lode.Form{}
 	if f.resume != "" {
 		s.session, err = findSession(ctx, engine, f.resume)
 	} else if s.session, err = engine.Create(ctx, spec); err != nil {
@@ -164,6 +168,8 @@ func (f *startFlags) spec(ctx context.Context, settings writer.Settings, printer
 	switch {
 	case err != nil:
 		return spec, err
+	case !f.oneTask && (len(spec.Images) > 0 || spec.Form.Schema() != nil):
+		return spec, errors.New(`remove "images" and "answerSchema": they go with the task of lode-cli run`)
 	case settings.Endpoint.Name == "" && spec.Fields["model"] == nil && settings.ModelNote() == "":
 		return spec, errors.New("no model is set: set a provider's key, such as ANTHROPIC_API_KEY, or add --model PROVIDER/NAME, " +
 			"or set LODE_MODEL_NAME and LODE_MODEL_API_KEY")

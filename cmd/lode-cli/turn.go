@@ -52,7 +52,7 @@ func (t *turn) begin(ctx context.Context) error {
 			return err
 		}
 	}
-	_, err := t.session.Send(ctx, lode.Message{Text: t.task})
+	_, err := t.session.Send(ctx, lode.Message{Text: t.task, Images: t.asked.Images, Form: t.asked.Form})
 	return err
 }
 

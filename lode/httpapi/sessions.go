@@ -42,6 +42,8 @@ func (x *exchange) create() error {
 	switch err = cmp.Or(x.screen(body, spec.Fields), err); {
 	case err != nil:
 		return err
+	case spec.Message == "" && (len(spec.Images) > 0 || spec.Form.Schema() != nil):
+		return invalidf("images and answerSchema need a message")
 	case spec.Source.URL == "":
 		return invalidf("source.url is required")
 	case spec.Source.Branch == "":
