@@ -73,7 +73,7 @@ func (s *server) logged(level string) (messages string) {
 
 func TestWithoutATokenOnlyThisMachineIsServed(t *testing.T) {
 	t.Parallel()
-	s := newServer(t, "LODE_TOKEN=", "LODE_ADDR=", "LODE_SANDBOX_NETWORK=")
+	s := newServer(t, "LODE_TOKEN=", "LODE_ADDR=", "LODE_SANDBOX_NETWORK=on")
 	s.token, s.args = "", []string{"serve"}
 	s.launch()
 	contains(t, s.logged("INFO"), "listening 127.0.0.1:"+s.port)
