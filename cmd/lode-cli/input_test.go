@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/provider/scripted"
 )
 
 func TestBadFlagsExitWith2(t *testing.T) {
@@ -89,4 +90,11 @@ func TestOnlyALeanProjectNeedsLake(t *testing.T) {
 func TestAMisspeltConfigFieldGetsAWarning(t *testing.T) {
 	u := newUser(t)
 	u.lode("run", "--config", u.write(`{"tols": [],`+u.script()[1:]), "task").exits(0).says(`unknown field "tols"`)
+}
+
+func TestAConfigsImagesAndSchemaGoWithTheTask(t *testing.T) {
+	u := newUser(t)
+	const members = `{"answerSchema": {"type": "object"}, "images": [{"data": "R0lGODlhAQABAAAAACwAAAAAAQABAAACAkwBADs="}],`
+	config := u.write(members + u.script(scripted.Use("submit_answer", "{}"))[1:])
+	u.lode("run", "--json", "--config", config, "task").exits(0).prints("image/gif", "The answer is valid.")
 }
