@@ -78,7 +78,7 @@ func (t *turn) conclude(ctx context.Context) error {
 		return errReported
 	case result.Unpublished != nil && lastPublishFailed(result.Entries):
 		return errors.New("the work is unpublished: its last publish did not go through. To see it: " + commandLine("session", "diff", id))
-	case strings.TrimSpace(result.Text) != "":
+	case result.Answer != nil, strings.TrimSpace(result.Text) != "":
 	case result.Steps == 1 && t.answer == "":
 		t.sayHowToResume(ctx, "run", "Go on.")
 		return errors.New("the model gave an empty reply, and did nothing: ask again, or try another with --model")
