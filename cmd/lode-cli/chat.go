@@ -15,6 +15,7 @@ import (
 
 func chatCommand() *cobra.Command {
 	f := startFlags{attended: true}
+	var images []string
 	cmd := &cobra.Command{
 		Use:   "chat [--repo REPO | --config FILE | --resume ID] [flags] [MESSAGE]",
 		Short: "Talk with the agent, by default about the repository here",
@@ -23,13 +24,14 @@ func chatCommand() *cobra.Command {
 What you enter during a run steers it. Ctrl-C aborts the run, Ctrl-D leaves,
 and /help lists the rest.`,
 		Args: arguments(cobra.MaximumNArgs(1)),
-		RunE: func(cmd *cobra.Command, args []string) error { return chat(cmd.Context(), &f, args) },
+		RunE: func(cmd *cobra.Command, args []string) error { return chat(cmd.Context(), &f, images, args) },
 	}
 	f.register(cmd)
+	registerImages(cmd, &images)
 	return cmd
 }
 
-func chat(ctx context.Context, f *startFlags, args []string) (err error) {
+func chat(ctx context.Context, f *startFlags, images, args []string) (err error) {
 	if f.repo+f.config+f.resume == "" {
 		f.repo = "."
 	}
@@ -41,6 +43,9 @@ func chat(ctx context.Context, f *startFlags, args []string) (err error) {
 	}
 	printer := terminal.NewPrinter(os.Stdout, os.Stderr, terminal.Progress)
 	opts := terminal.ChatOptions{Color: os.Getenv("NO_COLOR") == ""}
+	if opts.Images, err = terminal.ReadImages(images...); err != nil {
+		return inputError{err}
+	}
 	if len(args) > 0 {
 		if opts.Message, err = readTask(args, printer); err != nil {
 			return err

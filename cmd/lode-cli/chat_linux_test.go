@@ -109,6 +109,10 @@ func TestChatStreamsAroundTheInputAndIsSteered(t *testing.T) {
 	pieces, heard := u.streamModel()
 	w := u.inWindow("chat", "--repo", u.origin.Dir)
 	w.shows(atRest)
+	w.keys("/image "+u.picture(), "Enter")
+	w.shows(`1 image attached`)
+	w.keys("C-c")
+	w.shows(`\n` + atRest)
 	w.paste("first\n\tsecond \x1b[2J")
 	w.shows(`› first\n +second \\u001b\[2J$`)
 	w.keys("Enter")
@@ -154,7 +158,7 @@ func TestChatAsksAndIsResumed(t *testing.T) {
 	config := u.config(
 		scripted.Use("ask_user", `{"text": "Which?", "options": ["red", "blue"], "freeText": false}`),
 		scripted.Use("bash", "{\"command\":\n\"echo $((6*7)) >a\u200b; cat a*\"}"), bash("touch refused"), scripted.Say("All done."))
-	w := u.inWindow("chat", "--config", config, "--approve", "bash", "Paint it.")
+	w := u.inWindow("chat", "--config", config, "--approve", "bash", "--image", u.picture(), "Paint it.")
 	w.shows(`\? Which\?\n  1. red\n  2. blue\n\nAnswer with a number`)
 	w.keys("green", "Enter")
 	w.shows(`must be one of.*\n\n.*\n› green$`)
@@ -165,7 +169,7 @@ func TestChatAsksAndIsResumed(t *testing.T) {
 	id := regexp.MustCompile(`--resume (\w+)`).FindStringSubmatch(w.shows(`exit 0, restored`))[1]
 
 	w = u.inWindow("chat", "--resume", id[:8])
-	w.shows(`(?s)› Paint it.*` + approval)
+	w.shows(`(?s)› Paint it.\n  \[image\] image/png, 4×3.*` + approval)
 	w.keys("y", "Enter")
 	w.shows(`(?s)└ 42\n.*touch refused"\}\n  always allows.*\n    touch refused\n\nAnswer yes`)
 	w.keys("No, leave it", "Enter")
@@ -247,10 +251,12 @@ func TestChatKeepsNoEmptySessionAndNeedsATerminal(t *testing.T) {
 
 func TestRunShowsLongWorkAndErasesIt(t *testing.T) {
 	u := newUser(t)
-	w := u.inWindow("run", "--config", u.config(bash("sleep 600")), "Go.")
-	w.shows(`\[tool\] bash\n. running bash \(\d+s\)$`)
+	calls := scripted.Reply{Calls: append(bash("echo quick").Calls, bash("sleep 600").Calls...)}
+	w := u.inWindow("run", "--config", u.config(calls), "Go.")
+	const early = `\[tool\] bash\n\[tool result\] bash\nquick\n`
+	w.shows(early + `. running bash \(\d+s\)$`)
 	w.keys("C-c")
-	w.shows(`(?s)\[tool\] bash\n\[tool error\] bash\n.*exit 1, restored$`)
+	w.shows(`(?s)` + early + `\[tool error\] bash\n.*exit 1, restored$`)
 }
 
 // No host is allowed here, so none is looked up.

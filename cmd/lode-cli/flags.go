@@ -89,6 +89,11 @@ func (f budgetFlag) Set(value string) error {
 	return nil
 }
 
+func registerImages(cmd *cobra.Command, paths *[]string) {
+	cmd.Flags().StringArrayVar(paths, "image", nil, "attach a PNG, JPEG, GIF or WebP `FILE` to the message; may be given again")
+	_ = cmd.MarkFlagFilename("image", "png", "jpg", "jpeg", "gif", "webp") // fails only if there is no such flag
+}
+
 // arguments makes a wrong count of arguments a usage error.
 func arguments(check cobra.PositionalArgs) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {

@@ -13,6 +13,7 @@ import (
 type runFlags struct {
 	startFlags
 	answer         string
+	images         []string
 	withdraw, json bool
 }
 
@@ -32,6 +33,7 @@ task, and otherwise 1.`,
 	f.register(cmd)
 	flags := cmd.Flags()
 	flags.Var(once{&f.answer, freeText}, "answer", "answer the session's question, in place of a task")
+	registerImages(cmd, &f.images)
 	flags.BoolVar(&f.withdraw, "withdraw", false, "withdraw the session's question, and give it the task")
 	flags.BoolVar(&f.json, "json", false, "print the log's entries on stdout, as JSON lines")
 	return cmd
@@ -43,6 +45,8 @@ func (f *runFlags) checkAnswer(args []string) error {
 		return usagef("--answer and --withdraw need --resume")
 	case f.answer != "" && (f.withdraw || len(args) > 0):
 		return usagef("--answer takes the place of a task and of --withdraw")
+	case f.answer != "" && len(f.images) > 0:
+		return usagef("--image goes with a task, and not with --answer")
 	}
 	return nil
 }
@@ -57,6 +61,9 @@ func (f *runFlags) run(ctx context.Context, args []string) (err error) {
 	}
 	printer := terminal.NewPrinter(os.Stdout, os.Stderr, format)
 	t := turn{answer: f.answer, withdraw: f.withdraw, quiet: f.json}
+	if t.images, err = terminal.ReadImages(f.images...); err != nil {
+		return inputError{err}
+	}
 	if f.answer == "" {
 		if t.task, err = readTask(args, printer); err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -15,6 +16,7 @@ import (
 type turn struct {
 	*started
 	task, answer string
+	images       []lode.Image
 	withdraw     bool
 	quiet        bool // the log is not among the progress
 }
@@ -52,7 +54,7 @@ func (t *turn) begin(ctx context.Context) error {
 			return err
 		}
 	}
-	_, err := t.session.Send(ctx, lode.Message{Text: t.task, Images: t.asked.Images, Form: t.asked.Form})
+	_, err := t.session.Send(ctx, lode.Message{Text: t.task, Images: slices.Concat(t.asked.Images, t.images), Form: t.asked.Form})
 	return err
 }
 
@@ -66,6 +68,7 @@ func (t *turn) conclude(ctx context.Context) error {
 		}
 		return fmt.Errorf("%w, then %s", err, commandLine("run", "--resume", id, "Go on."))
 	}
+	t.printer.Answer(result)
 	switch {
 	case result.Question != nil:
 		t.explainQuestion(result.Question)

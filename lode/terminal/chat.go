@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -21,6 +22,8 @@ type ChatOptions struct {
 	Color bool
 	// Message, unless empty, is entered as if the user had typed it first.
 	Message string
+	// Images go with the first message.
+	Images []lode.Image
 }
 
 // ErrNoTerminal is why a chat is refused on a pipe or a file.
@@ -43,7 +46,7 @@ func (p *Printer) Chat(ctx context.Context, session *lode.Session, in *os.File, 
 	if out == nil || terminalOf(Guard(in)) == nil {
 		return ErrNoTerminal
 	}
-	c := &chat{session: session, screen: &screen{in: in, out: out}, view: view{palette: palette(opts.Color)}}
+	c := &chat{session: session, screen: &screen{in: in, out: out}, view: view{palette: palette(opts.Color)}, images: slices.Clip(opts.Images)}
 	err := func() error {
 		if err := c.screen.take(); err != nil {
 			return err
@@ -92,6 +95,7 @@ type chat struct {
 	leaving  bool
 
 	editor editor
+	images []lode.Image // for the next message
 	// early is set if the text was begun before the question was shown, and so is not meant for it.
 	early bool
 }
@@ -193,8 +197,12 @@ func (c *chat) update(ctx context.Context, u lode.Update) {
 		} else if e.Type != lode.EntryCall { // which may come at any time
 			c.say(c.draft.abandon())
 		}
-		c.say(c.entry(*e))
+		c.say(c.entry(c.live.entry(*e)))
 		c.activity = activityAfter(*e)
+	case u.Progress != nil:
+		if result := c.live.progress(*u.Progress); result != nil {
+			c.say(c.results(*result))
+		}
 	case u.Delta.Retry != nil:
 		c.say(c.draft.abandon())
 		c.activity.label = "waiting to try the model again"
@@ -230,8 +238,8 @@ func (c *chat) complain(err error) {
 
 const prompt = "› "
 
-// draw puts out the new lines, and below them the reply's unfinished line, a
-// line of status, and the input. Each gets a share of the screen's height.
+// draw puts out the new lines, and below them the reply's unfinished line or
+// the running calls, a line of status, and the input. Each gets a share of the screen's height.
 func (c *chat) draw() {
 	columns, height := sizeOf(c.screen.out)
 	c.columns = columns
@@ -240,9 +248,10 @@ func (c *chat) draw() {
 	var f footer
 	if line := c.draft.unfinished(); line != "" {
 		f.rows = wrap(line, columns)
-		f.rows = f.rows[max(len(f.rows)-share, 0):]
+	} else if c.busy() {
+		f.rows = c.running(share)
 	}
-	f.rows = append(f.rows, "", c.paint(faint, clip(c.hint(), columns)))
+	f.rows = append(f.rows[max(len(f.rows)-share, 0):], "", c.paint(faint, clip(c.attached()+c.hint(), columns)))
 
 	rows, row, column := c.editor.layout(columns - cells(prompt))
 	top := max(row+1-share, 0)
@@ -258,10 +267,21 @@ func (c *chat) draw() {
 	c.lines.Reset()
 }
 
+func (c *chat) attached() string {
+	switch n := len(c.images); n {
+	case 0:
+		return ""
+	case 1:
+		return "1 image attached · "
+	default:
+		return fmt.Sprintf("%d images attached · ", n)
+	}
+}
+
 func (c *chat) hint() string {
 	switch q := c.question; {
 	case c.busy():
-		return c.activity.String() + " · Enter steers · Ctrl-C aborts"
+		return c.live.describe(c.activity).String() + " · Enter steers · Ctrl-C aborts"
 	case q == nil && c.rested != nil && c.rested.Unpublished != nil:
 		return "Enter sends · /diff shows unpublished work · Ctrl-D leaves"
 	case q == nil:

@@ -9,15 +9,17 @@ import (
 	"time"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/tool"
 )
 
 const help = `Enter        sends the message; during a run, the model gets it before its next step
 Ctrl-J       starts a new line, as do Alt-Enter and the line ends in a paste
 Up, Down     recall earlier messages
-Ctrl-C       aborts the run, or withdraws the question, or clears the input
+Ctrl-C       aborts the run, or withdraws the question, or clears the input, and then its images
 Ctrl-Z       suspends; bg lets the run go on, and fg comes back
 Ctrl-D       leaves, as does /exit; the session can be resumed
 /diff        shows the unpublished changes
+/image FILE  attaches an image to the next message
 /grants      lists the commands and hosts that you have allowed
 /revoke ID   ends one of those grants
 /model NAME  switches the model, to provider/name or another on the same server
@@ -47,6 +49,8 @@ func (c *chat) interrupt(ctx context.Context) {
 		}
 	case len(c.editor.text) > 0:
 		c.editor.set("")
+	case len(c.images) > 0:
+		c.images = nil
 	default:
 		c.say(c.note("nothing is running; Ctrl-D leaves"))
 	}
@@ -73,6 +77,10 @@ func (c *chat) submit(ctx context.Context) {
 		err = errors.New("name a grant, as in /revoke 3f2a; /grants lists them")
 	case strings.HasPrefix(text, "/revoke "):
 		err = c.revoke(ctx, strings.TrimSpace(strings.TrimPrefix(word, "/revoke")))
+	case word == "/image":
+		err = errors.New("name a file, as in /image screenshot.png")
+	case strings.HasPrefix(text, "/image "):
+		err = c.attach(strings.TrimSpace(strings.TrimPrefix(word, "/image")))
 	case word == "/model":
 		err = errors.New("name one, as in /model provider/name; /status shows the current one")
 	case strings.HasPrefix(text, "/model "):
@@ -92,14 +100,24 @@ func (c *chat) submit(ctx context.Context) {
 }
 
 func (c *chat) send(ctx context.Context, text string) error {
-	queued, err := c.session.Send(ctx, lode.Message{Text: text})
+	queued, err := c.session.Send(ctx, lode.Message{Text: text, Images: c.images})
 	if err != nil {
 		return err
 	} else if queued {
 		c.say(c.note(clip("for the next step: "+text, c.columns-len("[lode] "))))
 	}
+	c.images = nil
 	c.begin()
 	return nil
+}
+
+func (c *chat) attach(path string) error {
+	if len(c.images) >= tool.MaxImages {
+		return errTooManyImages
+	}
+	images, err := ReadImages(typedPath(path))
+	c.images = append(c.images, images...)
+	return err
 }
 
 func (c *chat) answer(ctx context.Context, text string) error {

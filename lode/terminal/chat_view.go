@@ -2,33 +2,33 @@ package terminal
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strings"
 
 	"github.com/lode-agent/lode/lode"
-	"github.com/lode-agent/lode/provider"
 )
 
 // A view words a session for a chat. What it returns is escaped, and in whole lines.
 type view struct {
 	palette
 	columns int
+	live    liveCalls
 }
-
-// resultLines is how much of a call's result is shown.
-const resultLines = 6
 
 // entry leaves out an assistant's text, which is streamed, and a question,
 // which is shown while it is pending.
 func (v view) entry(e lode.Entry) string {
 	switch e.Type {
 	case lode.EntryUser:
-		return "\n" + v.block(bold, prompt, e.Text) + "\n"
+		return "\n" + v.block(bold, prompt, e.Text) + v.block(faint, "  ", asLines(imageLines(e.Images)...)) + "\n"
 	case lode.EntryAssistant, lode.EntryResults:
-		return v.block(faint, "", e.Commentary) + v.calls("", e)
+		return v.block(faint, "", e.Commentary) + v.calls("", e.Calls) + v.results(e.Results...)
 	case lode.EntryCall:
-		return v.calls("  ", e)
+		lines := v.calls("  ", e.Calls)
+		for _, result := range e.Results {
+			lines += v.result("  ", result)
+		}
+		return lines
 	case lode.EntryTask:
 		return v.block(faint, "  ↳ ", e.Text)
 	case lode.EntryCompaction:
@@ -39,7 +39,7 @@ func (v view) entry(e lode.Entry) string {
 		return ""
 	case lode.EventError, lode.EventOutOfFuel, lode.EventOutOfBudget, lode.EventCheckoutFailed:
 		return v.block(red, "[lode] ", eventText(e))
-	case lode.EventHostRefused:
+	case lode.EventHostRefused, lode.EventImagesRefused:
 		return v.block(yellow, "[lode] ", eventText(e))
 	}
 	return v.note(eventText(e))
@@ -55,46 +55,6 @@ func (v view) block(s style, mark, text string) string {
 		mark = strings.Repeat(" ", cells(mark))
 	}
 	return b.String()
-}
-
-func (v view) calls(indent string, e lode.Entry) string {
-	var b strings.Builder
-	for _, call := range e.Calls {
-		b.WriteString(v.paint(cyan, clip(indent+"● "+call.Name+" "+subject(call), v.columns)) + "\n")
-	}
-	for _, result := range e.Results {
-		lines, s := strings.Split(strings.TrimRight(result.Content, "\r\n"), "\n"), faint
-		if result.IsError {
-			lines[0], s = "error: "+lines[0], red
-		}
-		if len(e.Results) > 1 {
-			b.WriteString(v.paint(s, clip(indent+"  ┌ "+result.Name, v.columns)) + "\n")
-		}
-		if len(lines) > resultLines {
-			lines = append(lines[:resultLines-1], fmt.Sprintf("… %d more lines", len(lines)-resultLines+1))
-		}
-		for i, line := range lines {
-			mark := "  │ "
-			if i == len(lines)-1 {
-				mark = "  └ "
-			}
-			b.WriteString(v.paint(s, clip(indent+mark+strings.TrimSuffix(line, "\r"), v.columns)) + "\n")
-		}
-	}
-	return b.String()
-}
-
-// subject picks the argument that says most about a call.
-func subject(call provider.Call) string {
-	var a struct {
-		Command, Pattern, Path, Prompt, Message, Text string
-		Todos                                         []lode.Todo
-	}
-	_ = json.Unmarshal([]byte(call.Arguments), &a) // any other arguments are shown as they are
-	if a.Todos != nil {
-		return "" // the result lists them
-	}
-	return cmp.Or(a.Command, a.Pattern, a.Path, a.Prompt, a.Message, a.Text, strings.TrimPrefix(call.Arguments, "{}"))
 }
 
 // question shows a call's arguments whole and as they are, since a yes runs just those.
@@ -127,17 +87,23 @@ func (v view) diff(patch string) string {
 	var b strings.Builder
 	for line := range strings.Lines(Escape(patch)) {
 		line = strings.TrimSuffix(line, "\n")
-		switch {
-		case strings.HasPrefix(line, "diff "):
-			line = v.paint(bold, line)
-		case strings.HasPrefix(line, "+"):
-			line = v.paint(green, line)
-		case strings.HasPrefix(line, "-"):
-			line = v.paint(red, line)
-		}
-		b.WriteString(line + "\n")
+		b.WriteString(v.paint(diffStyle(line), line) + "\n")
 	}
 	return cmp.Or(b.String(), v.note("there are no unpublished changes"))
+}
+
+func diffStyle(line string) style {
+	switch {
+	case strings.HasPrefix(line, "diff "):
+		return bold
+	case strings.HasPrefix(line, "@@"):
+		return cyan
+	case strings.HasPrefix(line, "+"):
+		return green
+	case strings.HasPrefix(line, "-"):
+		return red
+	}
+	return plain
 }
 
 // A draft is the reply that is being streamed. It is escaped a line at a time,

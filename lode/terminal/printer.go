@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -25,7 +26,7 @@ const (
 	// Progress prints the model's answers as output, and its work as progress.
 	// It leaves out the user's messages.
 	Progress Format = iota
-	// Transcript prints all as output, with the user's messages and the calls' arguments.
+	// Transcript prints all as output, with the user's messages, and the calls' arguments and diffs.
 	Transcript
 	// JSON prints each entry as one line of output.
 	JSON
@@ -42,6 +43,7 @@ type Printer struct {
 	mu       sync.Mutex
 	err      error
 	activity activity
+	live     liveCalls
 	drawn    int     // the columns that the activity takes on the terminal
 	screen   *screen // takes the progress, during a chat
 }
@@ -52,7 +54,9 @@ func NewPrinter(output, progress io.Writer, format Format) *Printer {
 }
 
 // Follow prints the session's entries from an index on, until it is at rest.
-// Between them it shows what takes long, as [Printer.Working] does.
+// Between them it shows what takes long, as [Printer.Working] does, with the last
+// line of a call's output. If [Progress] goes to a terminal, each result is
+// printed as soon as its call ends.
 func (p *Printer) Follow(ctx context.Context, session *lode.Session, from int) error {
 	defer p.Working("working")()
 	for update, err := range session.Watch(ctx, from) {
@@ -61,7 +65,9 @@ func (p *Printer) Follow(ctx context.Context, session *lode.Session, from int) e
 		}
 		if update.Entry != nil {
 			p.setActivity(activityAfter(*update.Entry))
-			p.Entry(*update.Entry)
+			p.supersede(*update.Entry)
+		} else if update.Progress != nil {
+			p.preview(*update.Progress)
 		}
 	}
 	return nil
@@ -77,6 +83,16 @@ func (p *Printer) Entry(e lode.Entry) {
 		p.print(p.render(e), nil)
 	default:
 		p.report(p.render(e))
+	}
+}
+
+// Answer prints a run's typed answer as output, unless its entries have put it there.
+func (p *Printer) Answer(result lode.Result) {
+	printed := slices.ContainsFunc(result.Entries, func(e lode.Entry) bool {
+		return e.Type == lode.EntryAssistant && len(e.Calls) == 0 && strings.Contains(e.Text, string(result.Answer))
+	})
+	if p.format == Progress && !printed {
+		p.print(asLines(string(result.Answer)), nil)
 	}
 }
 
@@ -125,14 +141,14 @@ func (p *Printer) render(e lode.Entry) string {
 	switch e.Type {
 	case lode.EntryUser:
 		if p.format == Transcript {
-			return asLines("[user]", e.Text)
+			return asLines("[user]", e.Text) + asLines(imageLines(e.Images)...)
 		}
 	case lode.EntryAssistant, lode.EntryResults, lode.EntryCall:
 		text := asLines(e.Commentary, e.Text)
 		if text != "" && p.format == Transcript {
 			text = "[assistant]\n" + text
 		}
-		return text + p.renderCalls(e.Calls) + renderResults(e.Results)
+		return text + p.renderCalls(e.Calls) + p.renderResults(e.Results...)
 	case lode.EntryTask:
 		if e.Text != "" {
 			return asLines("[sub-agent]", e.Text)
@@ -146,8 +162,11 @@ func (p *Printer) render(e lode.Entry) string {
 }
 
 func eventText(e lode.Entry) string {
-	if e.Detail == "" {
+	switch {
+	case e.Detail == "":
 		return string(e.Kind)
+	case e.Kind == lode.EventImagesDropped, e.Kind == lode.EventImagesRefused: // the detail is a sentence that says all
+		return e.Detail
 	}
 	return string(e.Kind) + ": " + e.Detail
 }
@@ -164,7 +183,7 @@ func (p *Printer) renderCalls(calls []provider.Call) string {
 	return asLines(lines...)
 }
 
-func renderResults(results []provider.Result) string {
+func (p *Printer) renderResults(results ...provider.Result) string {
 	var lines []string
 	for _, result := range results {
 		label := "[tool result] "
@@ -172,6 +191,10 @@ func renderResults(results []provider.Result) string {
 			label = "[tool error] "
 		}
 		lines = append(lines, label+result.Name, result.Content)
+		lines = append(lines, imageLines(result.Images)...)
+		if p.format == Transcript {
+			lines = append(lines, result.Diff)
+		}
 	}
 	return asLines(lines...)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/provider"
 )
 
 // An activity is what a session is busy with.
@@ -22,11 +23,7 @@ func activityAfter(e lode.Entry) activity {
 	a := activity{"waiting for the model", time.Now()}
 	switch {
 	case len(e.Calls) > 0 && e.Type == lode.EntryAssistant:
-		var names []string
-		for _, call := range e.Calls {
-			names = append(names, call.Name)
-		}
-		a.label = "running " + strings.Join(slices.Compact(names), ", ")
+		a.label = runningLabel(e.Calls)
 	case e.Type == lode.EntryAssistant:
 		a.label = "checking the result"
 	case e.Type == lode.EntryTask, e.Type == lode.EntryCall:
@@ -35,6 +32,14 @@ func activityAfter(e lode.Entry) activity {
 		a.label = "running the calls"
 	}
 	return a
+}
+
+func runningLabel(calls []provider.Call) string {
+	var names []string
+	for _, call := range calls {
+		names = append(names, call.Name)
+	}
+	return "running " + strings.Join(slices.Compact(names), ", ")
 }
 
 func (a activity) String() string {
@@ -80,12 +85,41 @@ func (p *Printer) setActivity(a activity) {
 	p.activity = a
 }
 
+// preview shows a call's progress, if that goes to a terminal. Anywhere else,
+// and in the other formats, results come in the log's order.
+func (p *Printer) preview(progress lode.Progress) {
+	if terminalOf(p.progress) == nil {
+		return
+	}
+	p.mu.Lock()
+	result := p.live.progress(progress)
+	p.mu.Unlock()
+	if result != nil && p.format == Progress {
+		p.report(p.renderResults(*result))
+	}
+}
+
+// supersede prints an entry, less what preview has printed.
+func (p *Printer) supersede(e lode.Entry) {
+	p.mu.Lock()
+	rest := p.live.entry(e)
+	p.mu.Unlock()
+	if p.format == Progress {
+		e = rest
+	}
+	p.Entry(e)
+}
+
 func (p *Printer) drawActivity() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if terminal := terminalOf(p.progress); time.Since(p.activity.since) >= quick {
 		columns, _ := sizeOf(terminal)
-		line := clip(p.activity.String(), columns-1)
+		line := p.live.describe(p.activity).String()
+		if output := p.live.lastLine(); output != "" {
+			line += " │ " + output
+		}
+		line = clip(line, columns-1)
 		_, _ = io.WriteString(terminal, "\r"+line+strings.Repeat(" ", max(p.drawn-cells(line), 0)))
 		p.drawn = max(p.drawn, cells(line))
 	}

@@ -64,6 +64,10 @@ func WriteStatus(w io.Writer, s lode.Status) error {
 	for _, todo := range s.Todos {
 		add("todo", todo.String())
 	}
+	for _, job := range jobsOf(s) {
+		add("job", job.String())
+	}
+	add("answer", string(s.Answer))
 	if q := s.Question; q != nil {
 		add("question", q.Text)
 		for _, option := range q.Options {

@@ -54,6 +54,7 @@ func clip(text string, columns int) string {
 type style string
 
 const (
+	plain  style = ""
 	bold   style = "1"
 	faint  style = "2"
 	red    style = "31"
@@ -67,7 +68,7 @@ type palette bool
 
 // paint styles text that has been escaped.
 func (p palette) paint(s style, text string) string {
-	if !p || text == "" {
+	if !bool(p) || s == plain || text == "" {
 		return text
 	}
 	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
