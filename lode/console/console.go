@@ -24,9 +24,9 @@ import (
 var web embed.FS
 
 // contentPolicy lets the page load only its own files and call only its own
-// origin. With trusted types required and none allowed, the browser itself
-// refuses to turn a string into markup.
-const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+// origin. Images that it fetched, or that the reader chose, are blobs. With trusted
+// types required and none allowed, the browser itself refuses to turn a string into markup.
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
 // Options configure the console. Every field is optional.

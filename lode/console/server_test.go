@@ -35,6 +35,7 @@ type setup struct {
 	token string
 	lun   string
 	box   *sandbox.Runner
+	tools []lode.Tool
 }
 
 func serve(t *testing.T, with setup) *server {
@@ -45,7 +46,7 @@ func serve(t *testing.T, with setup) *server {
 		Model: with.model, LunURL: with.lun, Limits: lode.Limits{Steps: 10_000},
 	})
 	ok(t, err)
-	cfg.Tools, cfg.Store = append(cfg.Tools, echo), lode.NewMemoryStore()
+	cfg.Tools, cfg.Store = slices.Concat(cfg.Tools, with.tools, []lode.Tool{echo}), lode.NewMemoryStore()
 	s := &server{t: t}
 	s.engine, err = lode.Open(t.Context(), cfg)
 	ok(t, err)

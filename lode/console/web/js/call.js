@@ -1,6 +1,6 @@
 // Shows a tool call: one line that unfolds to its arguments and result.
 
-import { replacement } from "./diff.js";
+import { changeView, replacement } from "./diff.js";
 import { el, fill, fold } from "./dom.js";
 import { firstLine, parse, shortenHashes } from "./format.js";
 import { graphFigure } from "./graph.js";
@@ -10,7 +10,10 @@ import { revealed } from "./text.js";
 // The arguments that say most about a call, best first.
 const telling = ["command", "pattern", "path", "name", "message", "prompt", "text"];
 
-export function callView(call, result) {
+const outputLines = 6; // of a call that is running
+
+// callView returns a call's element, with preview for its output so far and settle for its result.
+export function callView(call, images) {
   const args = parse(call.arguments);
   const subject = subjectOf(args);
   const mark = el("span", { class: "mark", role: "img", "aria-label": "No result yet" });
@@ -18,18 +21,45 @@ export function callView(call, result) {
   const output = el("div");
   const summary = [mark, el("b", {}, call.name), subject && el("span", { class: "subject" }, revealed(firstLine(subject))), outcome];
   const details = fold("call", summary, () => [argumentsView(call), output]);
-  const element = el("div", {}, details);
+  const below = el("div", { class: "below" }); // what is seen without unfolding
+  const element = el("div", {}, details, below);
+  let settled; // the result, as JSON
+  let previewed;
 
+  /** @param {string} text */
+  function preview(text) {
+    if (settled || text === previewed) return;
+    previewed = text;
+    details.dataset.started = "";
+    mark.ariaLabel = "Running";
+    fill(below, text.trim() && el("pre", { class: "output" }, revealed(lastLines(text))));
+  }
+
+  // A result comes when its call ends, and again in an entry.
   function settle(result) {
+    if (settled === JSON.stringify(result)) return;
+    settled = JSON.stringify(result);
     details.dataset.result = result.isError ? "error" : "ok";
     mark.ariaLabel = result.isError ? "Failed" : "Done";
-    if (result.isError || !subject) outcome.textContent = shortenHashes(firstLine(result.content));
+    outcome.textContent = result.isError || !subject ? shortenHashes(firstLine(result.content)) : "";
     fill(output, field(result.isError ? "error" : "result", result.content));
-    element.append(...graphsOf(call, result).map(graphFigure));
+    fill(below, result.diff && changeView(result.diff), images.view(result.images), graphsOf(call, result).map(graphFigure));
   }
-  if (result) settle(result);
-  return { element, settle };
+  return { element, preview, settle };
 }
+
+/**
+ * Of a line that was written over after a carriage return, as progress bars are, the last form counts.
+ * @param {string} text
+ */
+const lastLines = (text) =>
+  text
+    .trimEnd()
+    .split("\n")
+    .slice(-outputLines)
+    .map((line) => line.split("\r").findLast(Boolean) ?? "")
+    .join("\n")
+    .toWellFormed();
 
 function subjectOf(args) {
   if (Array.isArray(args?.todos)) {

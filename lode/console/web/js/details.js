@@ -1,12 +1,15 @@
-// What a status says beside the log: todos, the ledger, verification, usage and settings.
+// What a status says beside the log: the answer, todos, jobs, the ledger, verification, usage and settings.
 
 import { budgetParts } from "./budget.js";
 import { el } from "./dom.js";
-import { count, dollars } from "./format.js";
+import { clip, clock, count, dollars } from "./format.js";
+import { revealed } from "./text.js";
 
 export const facts = (status) => [
   status.error && section("Error", el("p", { class: "bad failure" }, status.error)),
+  status.answer && section("Answer", el("pre", { class: "answer" }, revealed(JSON.stringify(status.answer, null, 2)))),
   status.todos.length > 0 && todos(status.todos),
+  status.jobs?.length > 0 && section("Jobs", el("ul", { class: "jobs" }, status.jobs.map(job))),
   status.unpublished && unpublished(status.unpublished),
   status.ledger && ledger(status.ledger, status.publication),
   status.verification && verification(status.verification),
@@ -28,6 +31,15 @@ function todos(list) {
     el("li", { "data-status": status }, el("span", { class: "mark", role: "img", "aria-label": status.replace("_", " ") }), content);
   return section(["Plan", el("span", {}, `${done} of ${list.length}`)], el("ul", { class: "todos" }, list.map(item)));
 }
+
+/** @param {{id: number, command: string, state: string, exitCode?: number, started: number}} job */
+const job = ({ id, command, state, exitCode, started }) =>
+  el(
+    "li",
+    {},
+    el("code", {}, revealed(clip(command, 200))),
+    el("p", { class: exitCode ? "note bad" : "note" }, `Job ${id}, started ${clock(started)}: ${state}`, exitCode != null && ` with code ${exitCode}`),
+  );
 
 /** @param {string[]} paths */
 const unpublished = (paths) => section(["Unpublished", el("span", { class: "warn" }, "Not on the branch")], el("p", { class: "paths" }, paths.join(", ")));

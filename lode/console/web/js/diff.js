@@ -1,10 +1,11 @@
 // Shows unified diffs in colour.
 
 import { el, fold } from "./dom.js";
-import { count, plural } from "./format.js";
+import { clip, count, plural } from "./format.js";
 import { revealed } from "./text.js";
 
 const linesAtOnce = 2000;
+const linesOfAChange = 16;
 const kinds = { "+": "added", "-": "removed", "@": "hunk" };
 
 export function diffView(text) {
@@ -28,17 +29,27 @@ export function diffView(text) {
   ];
 }
 
+/**
+ * changeView shows the start of what a call changed. Its diff need not have git's headers.
+ * @param {string} text
+ */
+export function changeView(text) {
+  const files = parseDiff(text.startsWith("diff --git ") ? text : `diff --git \n${text}`);
+  const lines = files.flatMap((file) => (files.length > 1 ? [{ sign: "@", text: file.name }, ...file.lines] : file.lines));
+  return el("div", { class: "change" }, lines.length > 0 ? linesView(lines, linesOfAChange) : el("pre", {}, revealed(clip(text, 2000))));
+}
+
 // replacement shows what an edit took out, and what it put in.
 export function replacement(old, next) {
   const lines = (sign, text) => (text ? text.split("\n").map((line) => ({ sign, text: line })) : []);
   return linesView([...lines("-", old), ...lines("+", next)]);
 }
 
-function linesView(lines) {
-  const view = el("div", { class: "diff" }, lines.slice(0, linesAtOnce).map(lineView));
-  if (lines.length > linesAtOnce) {
-    const click = (event) => event.target.replaceWith(linesView(lines.slice(linesAtOnce)));
-    view.append(el("button", { type: "button", click }, `Show more (${plural(lines.length - linesAtOnce, "line")})`));
+function linesView(lines, most = linesAtOnce) {
+  const view = el("div", { class: "diff" }, lines.slice(0, most).map(lineView));
+  if (lines.length > most) {
+    const click = (event) => event.target.replaceWith(linesView(lines.slice(most)));
+    view.append(el("button", { type: "button", click }, `Show more (${plural(lines.length - most, "line")})`));
   }
   return view;
 }

@@ -1,5 +1,6 @@
 // Where the reader writes: a message, an answer or an approval.
 
+import { Attachments } from "./attachments.js";
 import { argumentsView } from "./call.js";
 import { el, fill, setText } from "./dom.js";
 import { clip, plural } from "./format.js";
@@ -28,6 +29,7 @@ export class Dock {
     this.card.tabIndex = -1;
     this.form = root.querySelector(".composer");
     this.field = this.form.elements.text;
+    this.attachments = new Attachments(root, this.field);
     this.form.addEventListener("submit", action(() => this.submit()));
     this.field.addEventListener("keydown", (event) => {
       if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -43,6 +45,7 @@ export class Dock {
     const changed = pending?.id !== this.pending?.id;
     this.pending = pending;
     this.form.hidden = state === "failed" || pending?.question.freeText === false;
+    this.form.querySelector(".attach").hidden = Boolean(pending); // an answer has only text
     this.setMode(pending ? modes.answer : state === "running" ? modes.steer : modes.message);
     setText(this.root.querySelector(".queued"), queued ? `${plural(queued, "message")} queued for the next step.` : "");
     if (!changed) return;
@@ -60,7 +63,7 @@ export class Dock {
 
   setMode({ label, verb }) {
     this.field.ariaLabel = this.field.placeholder = label;
-    setText(this.form.querySelector("button"), verb);
+    setText(this.form.querySelector(".primary"), verb);
   }
 
   async submit() {
@@ -70,7 +73,7 @@ export class Dock {
       throw new Error("You began this before the question came. Send it again to answer with it.");
     }
     if (this.pending) await this.order("answer", { id: this.pending.id, answer: text });
-    else await this.order("messages", { text });
+    else await this.attachments.send((images) => this.order("messages", { text, images }));
     if (this.field.value.startsWith(text)) this.field.value = this.field.value.slice(text.length);
     this.early &&= this.field.value !== "";
   }

@@ -6,10 +6,10 @@ import { clock, count, shortenHashes } from "./format.js";
 import { action } from "./notice.js";
 import { prose } from "./text.js";
 
-// entryView returns an entry's element, and settle, which adds a reply's results.
-export function entryView(entry, fork) {
+// entryView returns an entry's element, its calls' views by id, and settle, which adds a reply's results.
+export function entryView(entry, fork, images) {
   let last = entry.index; // a fork from a reply takes its results along
-  const calls = (entry.calls ?? []).map((call, i) => callView(call, entry.results?.[i]));
+  const calls = (entry.calls ?? []).map((call) => callView(call, images));
   const tools = el(
     "div",
     { class: "entry-tools" },
@@ -19,14 +19,15 @@ export function entryView(entry, fork) {
   const element = el(
     "li",
     { class: "entry", "data-type": entry.type, "data-kind": entry.kind, "data-index": entry.index },
-    el("div", { class: "content" }, content(entry), calls.map((call) => call.element)),
+    el("div", { class: "content" }, content(entry), images.view(entry.images), calls.map((call) => call.element)),
     tools,
   );
   const settle = ({ index, results }) => {
     last = index;
     results.forEach((result, i) => calls[i]?.settle(result));
   };
-  return { element, settle };
+  if (entry.results) settle(entry);
+  return { element, settle, calls: new Map(calls.map((view, i) => [entry.calls[i].id, view])) };
 }
 
 function content(entry) {
@@ -60,6 +61,8 @@ const events = new Map([
   ["verified", ["Verified", "good", true]],
   ["user_question", ["Asked you", "warn"]],
   ["host_refused", ["A host was refused", "warn", true]],
+  ["images_dropped", ["Earlier images are no longer sent to the model"]],
+  ["images_refused", ["Images left out", "warn", true]],
   ["aborted", ["Aborted", "warn"]],
   ["interrupted", ["Interrupted", "warn", true]],
   ["out_of_fuel", ["Out of steps", "warn", true]],

@@ -4,6 +4,9 @@ export const count = (n) => Math.round(n).toLocaleString("en");
 
 export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 
+/** @type {(bytes: number) => string} */
+export const kilobytes = (bytes) => `${count(Math.ceil(bytes / 1000))} kB`;
+
 export const clip = (text, length) => (text.length > length ? text.slice(0, length - 1).toWellFormed() + "…" : text);
 
 export const firstLine = (text) => clip(text.trimStart().split("\n", 1)[0], 200);

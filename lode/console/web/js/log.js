@@ -4,6 +4,7 @@ import { coalesce } from "./coalesce.js";
 import { el, fill, setText } from "./dom.js";
 import { entryView } from "./entry.js";
 import { count } from "./format.js";
+import { LiveCalls } from "./live.js";
 import { prose } from "./text.js";
 
 const pageSize = 200;
@@ -16,9 +17,11 @@ export class Log {
   draft = null;
   following = true;
 
-  constructor(root, fork) {
+  constructor(root, fork, images) {
     this.root = root;
     this.fork = fork;
+    this.images = images;
+    this.live = new LiveCalls(root.querySelector(".live"), images);
     this.list = root.querySelector(".entries");
     this.earlier = root.querySelector(".earlier");
     this.latest = root.querySelector(".latest");
@@ -39,6 +42,19 @@ export class Log {
       this.items.push({ entry });
       if (entry.type === "assistant") this.reply = this.items.at(-1);
     }
+    if (entry.type === "tool_results") this.live.clear();
+    this.clearDraft();
+  }
+
+  /** @param {import("./live.js").Progress} progress */
+  preview(progress) {
+    this.live.take(progress);
+    this.paint();
+  }
+
+  // clearPreviews is for when the stream breaks, since it sends them again when it resumes.
+  clearPreviews() {
+    this.live.clear();
     this.clearDraft();
   }
 
@@ -63,6 +79,7 @@ export class Log {
   paint = coalesce(40, () => {
     if (this.following) this.dropBefore(this.items.length - pageSize);
     for (; this.end < this.items.length; this.end++) this.list.append(this.render(this.items[this.end]));
+    this.live.paint(this.reply?.results ? undefined : this.reply?.view?.calls);
     this.earlier.hidden = this.first === 0;
     setText(this.earlier, `Show earlier entries (${count(this.items[this.first]?.entry.index ?? 0)})`);
     const { text, reasoning, retry } = this.draft ?? {};
@@ -76,7 +93,7 @@ export class Log {
   });
 
   render(item) {
-    item.view = entryView(item.entry, this.fork);
+    item.view = entryView(item.entry, this.fork, this.images);
     if (item.results) item.view.settle(item.results);
     return item.view.element;
   }

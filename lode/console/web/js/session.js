@@ -10,6 +10,7 @@ import { el, fill, setText, template } from "./dom.js";
 import { clip, firstLine, repository, stateNames, stateOf } from "./format.js";
 import { grantsView } from "./grants.js";
 import { graphFigure } from "./graph.js";
+import { Images } from "./images.js";
 import { Log } from "./log.js";
 import { graphsOf } from "./lun.js";
 import { action, announce } from "./notice.js";
@@ -24,14 +25,16 @@ class Session {
   task = "";
   status = null;
   diff = null;
+  jobTimer = 0;
   caughtUp = Infinity; // the index of the first entry that is news
 
   constructor(id, signal) {
     this.id = id;
     this.signal = signal;
-    this.log = new Log(this.part(".log"), async (at) => {
+    const fork = async (at) => {
       location.hash = `#/${(await post(`/${id}/fork`, { at })).id}`;
-    });
+    };
+    this.log = new Log(this.part(".log"), fork, new Images(id, signal));
     this.dock = new Dock(this.part(".dock"), (route, body) => this.order(route, body));
     this.part("h1").textContent = `Session ${id.slice(0, 8)}`;
     this.part(".abort").addEventListener("click", action(() => this.abort()));
@@ -57,10 +60,11 @@ class Session {
       },
       lost: () => {
         setText(connection, "Reconnecting…");
-        this.log.clearDraft(); // the resumed stream sends it again
+        this.log.clearPreviews();
       },
       entry: (entry) => this.take(entry),
       delta: (delta) => this.log.write(delta),
+      progress: (progress) => this.log.preview(progress),
       rest: () => {
         this.refreshStatus();
         this.refreshGrants();
@@ -134,6 +138,8 @@ class Session {
     this.part(".delete").hidden = busy;
     fill(this.part(".facts"), facts(status));
     this.dock.show(status);
+    clearTimeout(this.jobTimer); // no event tells of a job's end
+    if (status.jobs?.some((job) => job.state === "running")) this.jobTimer = setTimeout(this.refreshStatus, 3000);
   }
 
   showView(view) {

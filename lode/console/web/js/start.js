@@ -1,6 +1,7 @@
 // The form that starts a session.
 
 import { post } from "./api.js";
+import { Attachments } from "./attachments.js";
 import { budgetFields, readBudget } from "./budget.js";
 import { template } from "./dom.js";
 import { action } from "./notice.js";
@@ -9,9 +10,12 @@ import { action } from "./notice.js";
 export const startPage = template("start-page");
 startPage.querySelector(".budget").append(...budgetFields());
 startPage.addEventListener("submit", action(start));
+const attachments = new Attachments(startPage, startPage.elements.task);
 
 async function start() {
-  const { id } = await post("", creation(startPage));
+  const request = creation(startPage);
+  if (attachments.items.length > 0 && !request.message) throw new Error("Write a task to go with the images.");
+  const { id } = await attachments.send((images) => post("", { ...request, images }));
   startPage.elements.task.value = "";
   location.hash = `#/${id}`;
 }

@@ -3,9 +3,9 @@
 
 import { request } from "./api.js";
 
-// follow calls on.open, on.entry, on.delta and on.rest. When the stream breaks
-// it calls on.lost and resumes after the last entry. It ends with the signal,
-// or throws once the server refuses for good.
+// follow calls on.open, on.entry, on.delta, on.progress and on.rest. When the
+// stream breaks it calls on.lost and resumes after the last entry. It ends
+// with the signal, or throws once the server refuses for good.
 export async function follow(id, on, signal) {
   const headers = {};
   for (let failures = 0; !signal.aborted; failures++) {
