@@ -253,7 +253,7 @@ func TestRunShowsLongWorkAndErasesIt(t *testing.T) {
 	u := newUser(t)
 	calls := scripted.Reply{Calls: append(bash("echo quick").Calls, bash("sleep 600").Calls...)}
 	w := u.inWindow("run", "--config", u.config(calls), "Go.")
-	const early = `\[tool\] bash\n\[tool result\] bash\nquick\n`
+	const early = `\[tool\] bash\n\[tool result\] bash\nexit code 0\nquick\n`
 	w.shows(early + `. running bash \(\d+s\)$`)
 	w.keys("C-c")
 	w.shows(`(?s)` + early + `\[tool error\] bash\n.*exit 1, restored$`)
