@@ -24,11 +24,11 @@ func (v view) entry(e lode.Entry) string {
 	case lode.EntryAssistant, lode.EntryResults:
 		return v.block(faint, "", e.Commentary) + v.calls("", e.Calls) + v.results(e.Results...)
 	case lode.EntryCall:
-		lines := v.calls("  ", e.Calls)
+		var b strings.Builder
 		for _, result := range e.Results {
-			lines += v.result("  ", result)
+			b.WriteString(v.result("  ", result))
 		}
-		return lines
+		return v.calls("  ", e.Calls) + b.String()
 	case lode.EntryTask:
 		return v.block(faint, "  ↳ ", e.Text)
 	case lode.EntryCompaction:

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/lode-agent/lode/lode"
@@ -24,7 +25,7 @@ func jobsOf(s lode.Status) (jobs []job) {
 }
 
 func (j job) String() string {
-	state := j.State
+	state := strings.ReplaceAll(j.State, "_", " ")
 	if j.ExitCode != nil {
 		state += fmt.Sprintf(" with code %d", *j.ExitCode)
 	}

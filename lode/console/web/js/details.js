@@ -32,13 +32,13 @@ function todos(list) {
   return section(["Plan", el("span", {}, `${done} of ${list.length}`)], el("ul", { class: "todos" }, list.map(item)));
 }
 
-/** @param {{id: number, command: string, state: string, exitCode?: number, started: number}} job */
+/** @param {{id: number, command: string, state: string, exitCode: number | null, started: number}} job */
 const job = ({ id, command, state, exitCode, started }) =>
   el(
     "li",
     {},
     el("code", {}, revealed(clip(command, 200))),
-    el("p", { class: exitCode ? "note bad" : "note" }, `Job ${id}, started ${clock(started)}: ${state}`, exitCode != null && ` with code ${exitCode}`),
+    el("p", { class: exitCode ? "note bad" : "note" }, `Job ${id}, started ${clock(started)}: ${state.replace("_", " ")}`, exitCode != null && ` with code ${exitCode}`),
   );
 
 /** @param {string[]} paths */
