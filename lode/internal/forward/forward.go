@@ -169,9 +169,10 @@ func routeOf(r *http.Request) route {
 }
 
 // requestKey looks into a creation, since one that is retried brings fresh warrants.
+// No token has been checked yet, so one that is large with images is served where it arrives.
 func requestKey(r *http.Request) (key string) {
 	var seen bytes.Buffer
-	_, _ = io.CopyN(&seen, r.Body, wire.MaxBodyBytes+wire.MaxUploadBytes) // the handler meets any error again
+	_, _ = io.CopyN(&seen, r.Body, wire.MaxBodyBytes) // the handler meets any error again
 	fields, _ := lode.ParseFields(seen.Bytes())
 	_ = fields.Decode("requestKey", &key)
 	r.Body = struct {
