@@ -3,7 +3,7 @@
 package compat
 
 import (
-	"fmt"
+	"flag"
 	"go/ast"
 	"go/importer"
 	"go/parser"
@@ -11,11 +11,13 @@ import (
 	"go/types"
 	"io"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 )
+
+var docsRoot = flag.String("docs", "../../..", "the tree whose docs and examples say what to record")
 
 func TestGoAPI(t *testing.T) {
 	t.Parallel()
@@ -32,15 +34,16 @@ func TestGoAPI(t *testing.T) {
 	compiled := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) {
 		return os.Open(exports[path])
 	})
-	var facts []string
+	var packages []*types.Package
 	for _, path := range public {
 		pkg, err := compiled.Import(path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		facts = append(facts, describe(pkg)...)
+		packages = append(packages, pkg)
 	}
-	holdTo(t, "api.txt", facts)
+	facts := describe(packages...)
+	holdTo(t, "api.txt", lines(facts), lines(shown(facts, readDocs(t, os.DirFS(*docsRoot)))))
 }
 
 func TestWhatCountsAsABreak(t *testing.T) {
@@ -55,156 +58,59 @@ func TestWhatCountsAsABreak(t *testing.T) {
 		{"const C = 1", "const C = 2", true},
 		{"type S struct{ A int; b int }", "type S struct{ A, B int }", false},
 		{"type S struct{ A int }", "type S struct{ A int64 }", true},
-		{"type S struct{ A int }", "type S struct{ A int; B []int }", true},
+		{"type S struct{ A int }", "type S struct{ A int; B []int }", false},
 		{"type S struct{ A int `json:\"a\"` }", "type S struct{ A int `json:\"b\"` }", true},
 		{"type S struct{ s }; type s struct{ A int }", "type S struct{ s }; type s struct{}", true},
 		{"type S int; func (S) M()", "type S int; func (*S) M()", true},
 		{"type I interface{ M() }", "type I interface{ M(); N() }", true},
 		{"type I interface{ M(); m() }", "type I interface{ M(); N(); m() }", false},
 		{"type A = a; type a struct{ F int }", "type A = a; type a struct{}", true},
+		{"type A struct{ F *A }; func F([]A)", "type A = a; type a struct{ F *a }; func F([]a)", false},
 	} {
-		if broken := without(describeSource(t, c.before), describeSource(t, c.after)); (len(broken) > 0) != c.breaks {
+		if broken := without(lines(describeSource(t, c.before)), lines(describeSource(t, c.after))); (len(broken) > 0) != c.breaks {
 			t.Errorf("from %q to %q, these facts are lost: %q", c.before, c.after, broken)
 		}
 	}
 }
 
-func describeSource(t *testing.T, declarations string) []string {
+func TestWhatTheDocsShow(t *testing.T) {
+	facts := describeSource(t, `
+		type Engine struct{ Size, Hidden int }
+		type Options = options
+		type options struct{ Dir string }
+		type Store interface{ Load() }
+		func Open(Options, Store) *Engine
+		func Other()`)
+	for _, c := range []struct{ file, text, want string }{
+		{"README.md", "Open the Engine of p.", ""},
+		{"README.md", "`Other`", ""},
+		{"README.md", "`lode/p` has `Other`", "Other"},
+		{"README.md", "`q.Other` and `p.Options`", "Options Options.Dir"},
+		{"docs/a.md", "```go\np.Open(o, s).Size\n```", "Engine Engine.Size Open Options Store Store.Load"},
+		{"examples/a/main.go", "var e p.Engine", "Engine Engine.Hidden Engine.Size"},
+		{"p/example_test.go", "p.Other()", "Other"},
+		{"p/p_test.go", "func Example() {\n\tp.Other()\n}\nvar e p.Engine", "Other"},
+	} {
+		var names []string
+		for _, f := range shown(facts, readDocs(t, fstest.MapFS{c.file: {Data: []byte(c.text)}})) {
+			names = append(names, strings.TrimSuffix(f.about.name+"."+f.member, "."))
+		}
+		if got := strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), " "); got != c.want {
+			t.Errorf("%s with %q shows %q, want %q", c.file, c.text, got, c.want)
+		}
+	}
+}
+
+func describeSource(t *testing.T, declarations string) []fact {
 	t.Helper()
 	fset := token.NewFileSet()
 	file, err := parser.ParseFile(fset, "p.go", "package p; "+declarations, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
-	pkg, err := (&types.Config{IgnoreFuncBodies: true}).Check("p", fset, []*ast.File{file}, nil)
+	pkg, err := (&types.Config{IgnoreFuncBodies: true}).Check(module+"p", fset, []*ast.File{file}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return describe(pkg)
-}
-
-func internal(path string) bool { return slices.Contains(strings.Split(path, "/"), "internal") }
-
-// A description collects what another program could rely on in a package.
-type description struct {
-	pkg   *types.Package
-	facts []string
-}
-
-func describe(pkg *types.Package) []string {
-	d := description{pkg: pkg}
-	for _, name := range pkg.Scope().Names() {
-		if !token.IsExported(name) {
-			continue
-		}
-		switch object := pkg.Scope().Lookup(name).(type) {
-		case *types.Const:
-			d.add("const %s %s = %s", name, d.text(object.Type()), object.Val().ExactString())
-		case *types.Var:
-			d.add("var %s %s", name, d.text(object.Type()))
-		case *types.Func:
-			d.add("func %s%s", name, strings.TrimPrefix(d.text(object.Type()), "func"))
-		case *types.TypeName:
-			d.addType(name, object)
-		}
-	}
-	return d.facts
-}
-
-func (d *description) add(format string, args ...any) {
-	d.facts = append(d.facts, strings.TrimPrefix(d.pkg.Path(), module)+": "+fmt.Sprintf(format, args...))
-}
-
-func (d *description) addType(name string, object *types.TypeName) {
-	typ := types.Unalias(object.Type())
-	named, isNamed := typ.(*types.Named)
-	// An alias of a type that callers cannot name stands for that type.
-	if object.IsAlias() && (!isNamed || named.Obj().Exported() && !internal(named.Obj().Pkg().Path())) {
-		d.add("type %s = %s", name, d.text(typ))
-		return
-	}
-	name += d.typeParameters(named.TypeParams())
-	switch underlying := typ.Underlying().(type) {
-	case *types.Struct:
-		d.add("type %s struct", name)
-		if types.Comparable(typ) {
-			d.add("type %s is comparable", name)
-		}
-		d.addFields(name, underlying)
-	case *types.Interface:
-		d.add("type %s interface", name)
-		if methods := slices.Collect(underlying.Methods()); !slices.ContainsFunc(methods, func(m *types.Func) bool { return !m.Exported() }) {
-			d.add("type %s is implemented by %d methods", name, len(methods))
-		}
-	default:
-		d.add("type %s %s", name, d.text(underlying))
-	}
-	d.addMethods(name, typ)
-}
-
-func (d *description) addFields(name string, s *types.Struct) {
-	for i := range s.NumFields() {
-		field := s.Field(i)
-		if field.Exported() {
-			d.add("field %s.%s %s", name, field.Name(), d.text(field.Type()))
-			if key, _, _ := strings.Cut(reflect.StructTag(s.Tag(i)).Get("json"), ","); key != "" && key != "-" {
-				d.add("field %s.%s is %q in JSON", name, field.Name(), key)
-			}
-		}
-		if promoted, ok := field.Type().Underlying().(*types.Struct); ok && field.Embedded() {
-			d.addFields(name, promoted)
-		}
-	}
-}
-
-func (d *description) addMethods(name string, typ types.Type) {
-	for _, receiver := range []types.Type{typ, types.NewPointer(typ)} {
-		for method := range types.NewMethodSet(receiver).Methods() {
-			m := method.Obj()
-			if inherited := receiver != typ && types.NewMethodSet(typ).Lookup(m.Pkg(), m.Name()) != nil; m.Exported() && !inherited {
-				d.add("method (%s) %s%s", name, m.Name(), strings.TrimPrefix(d.text(m.Type()), "func"))
-			}
-		}
-		name = "*" + name
-	}
-}
-
-// text prints a type without the names of parameters, which may change.
-func (d *description) text(typ types.Type) string {
-	signature, ok := typ.(*types.Signature)
-	if !ok {
-		return types.TypeString(typ, func(p *types.Package) string {
-			if p == d.pkg {
-				return ""
-			}
-			return strings.TrimPrefix(p.Path(), module)
-		})
-	}
-	parameters, results := d.texts(signature.Params()), d.texts(signature.Results())
-	if last := len(parameters) - 1; signature.Variadic() {
-		parameters[last] = "..." + strings.TrimPrefix(parameters[last], "[]")
-	}
-	text := "func" + d.typeParameters(signature.TypeParams()) + "(" + strings.Join(parameters, ", ") + ")"
-	if len(results) > 1 {
-		return text + " (" + strings.Join(results, ", ") + ")"
-	}
-	return strings.Join(append([]string{text}, results...), " ")
-}
-
-func (d *description) texts(tuple *types.Tuple) (texts []string) {
-	for v := range tuple.Variables() {
-		texts = append(texts, d.text(v.Type()))
-	}
-	return texts
-}
-
-func (d *description) typeParameters(list *types.TypeParamList) string {
-	if list.Len() == 0 {
-		return ""
-	}
-	var texts []string
-	for p := range list.TypeParams() {
-		texts = append(texts, p.String()+" "+d.text(p.Constraint()))
-	}
-	return "[" + strings.Join(texts, ", ") + "]"
 }

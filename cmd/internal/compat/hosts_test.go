@@ -29,7 +29,8 @@ func TestCommandsAndFlags(t *testing.T) {
 	t.Parallel()
 	bin := t.TempDir()
 	output(t, "go", "build", "-o", bin, module+"cmd/lode-cli", module+"cmd/lode-http")
-	holdTo(t, "commands.txt", append(commands(t, bin, "lode-cli"), commands(t, bin, "lode-http")...))
+	facts := append(commands(t, bin, "lode-cli"), commands(t, bin, "lode-http")...)
+	holdTo(t, "commands.txt", facts, facts)
 }
 
 var (
@@ -78,7 +79,8 @@ func TestRoutes(t *testing.T) {
 	}
 	defer h.Close()
 	api := httpapi.New(engine, httpapi.Options{})
-	holdTo(t, "routes.txt", append(routes(t, api, "", "/openapi.json"), routes(t, h, "/hub", "/docs/openapi.json")...))
+	facts := append(routes(t, api, "", "/openapi.json"), routes(t, h, "/hub", "/docs/openapi.json")...)
+	holdTo(t, "routes.txt", facts, facts)
 }
 
 // routes lists the operations and parameters in a handler's OpenAPI document.

@@ -17,8 +17,9 @@ const module = "github.com/lode-agent/lode/"
 
 var record = flag.Bool("record", false, "add new facts to the files in testdata")
 
-// holdTo compares what is true now with what a file says was released.
-func holdTo(t *testing.T, name string, facts []string) {
+// holdTo wants each line of a file to be among the facts that are true now, and
+// the file to have those of them that are promised.
+func holdTo(t *testing.T, name string, facts, promised []string) {
 	t.Helper()
 	path := filepath.Join("testdata", name)
 	data, err := os.ReadFile(path)
@@ -29,7 +30,7 @@ func holdTo(t *testing.T, name string, facts []string) {
 	if broken := without(released, facts); len(broken) > 0 {
 		t.Errorf("released, and now changed or gone:\n%s", strings.Join(broken, "\n"))
 	}
-	added := without(facts, released)
+	added := without(promised, released)
 	switch {
 	case len(added) == 0:
 	case !*record:
