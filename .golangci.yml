@@ -7,6 +7,7 @@ linters:
     - copyloopvar
     - errorlint
     - gocritic
+    - govet # in place of go vet
     - intrange
     - misspell
     - modernize

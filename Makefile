@@ -11,7 +11,7 @@ dist:
 
 # Every module's tests, on real Lean. RACE=1 adds the race detector.
 test:
-	@.ci/with-lean .ci/test $(if $(filter 1,$(RACE)),-race)
+	@.ci/with-lean --small-index .ci/test $(if $(filter 1,$(RACE)),-race)
 
 # The demo's story on a strict double of each wire format. CI plays only one.
 test-formats:

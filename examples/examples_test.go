@@ -43,6 +43,14 @@ func modelDouble(t *testing.T, calls map[string]string) (env string) {
 	return "LODE_MODEL_BASE_URL=" + server.URL
 }
 
+// buildsAProgram marks a test that -short leaves out.
+func buildsAProgram(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out tests that build programs")
+	}
+}
+
 // run runs a command in dir, and returns its standard output.
 func run(t *testing.T, dir string, env []string, args ...string) string {
 	t.Helper()
@@ -76,6 +84,7 @@ func read(t *testing.T, name string) string {
 
 // TestReadmeProgram follows the README, in a module outside the checkout.
 func TestReadmeProgram(t *testing.T) {
+	buildsAProgram(t)
 	readme := read(t, "../README.md")
 	program := read(t, "typedtool/main.go")
 	if lines := strings.Count(program, "\n"); lines >= 40 || !strings.Contains(readme, program) {
@@ -114,6 +123,7 @@ func TestReadmeProgram(t *testing.T) {
 }
 
 func TestTenants(t *testing.T) {
+	buildsAProgram(t)
 	env := []string{"SHOP_API_KEY=s", "BANK_API_KEY=b", modelDouble(t, map[string]string{
 		"s": `"name": "stock", "input": {"item": "kettle"}`,
 		"b": `"name": "balance", "input": {"account": "savings"}`,
@@ -122,6 +132,7 @@ func TestTenants(t *testing.T) {
 }
 
 func TestWriter(t *testing.T) {
+	buildsAProgram(t)
 	sandboxtest.Need(t, "git")
 	remote := repotest.Bare(t, map[string]string{"Shop.lean": "def total := 0\n"})
 	env := []string{"LODE_WORKDIR=" + t.TempDir(), "LODE_MODEL_NAME=m", "LODE_MODEL_API_KEY=k",

@@ -1,15 +1,40 @@
 package examples
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 )
 
+// warmGo returns a PATH whose go is the real one, with a build cache that starts
+// as links into this machine's. A sandbox's own is empty, and compiling the
+// standard library would take most of a minute. A sandbox shows what is on PATH, read-only.
+func warmGo(t *testing.T) (env string) {
+	t.Helper()
+	host := strings.Split(run(t, ".", nil, "go", "env", "GOROOT", "GOCACHE", "GOFLAGS"), "\n")
+	root, cache, flags := host[0], host[1], host[2]
+	bin := t.TempDir()
+	script := fmt.Sprintf(`#!/bin/sh
+test -d "$GOCACHE" || { mkdir -p "$GOCACHE" && cp -rs %q/?? "$GOCACHE"; } 2>/dev/null
+GOFLAGS=%q exec %q/bin/go "$@"
+`, cache, flags, root)
+	if err := os.WriteFile(filepath.Join(bin, "go"), []byte(script), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	return "PATH=" + strings.Join([]string{bin, os.Getenv("PATH"), cache}, ":")
+}
+
 func TestGoTestRefutesAClaimAndConfirmsTheFix(t *testing.T) {
+	buildsAProgram(t)
 	t.Parallel()
 	story := regexp.MustCompile(`(?s)looks right.*Verification failed.*the total is 250, want 350.*` +
 		`\[tool result\] check\nexit code 0\nok\s+shop.*\[lode\] verified\n\[lode\] run_finished`)
-	if got := run(t, ".", nil, "go", "run", "./gotest"); !story.MatchString(got) {
+	program := filepath.Join(t.TempDir(), "gotest")
+	run(t, ".", nil, "go", "build", "-o", program, "./gotest") // go run would put its own go first on PATH
+	if got := run(t, ".", []string{warmGo(t)}, program); !story.MatchString(got) {
 		t.Errorf("the example printed:\n%s", got)
 	}
 }

@@ -78,6 +78,9 @@ func start(t testing.TB, env ...string) *server {
 
 func newServer(t testing.TB, env ...string) *server {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out tests that build and start the program")
+	}
 	sandboxtest.Need(t, "git")
 	must(t, build())
 	s := &server{t: t, dir: filepath.Join(t.TempDir(), "new", "state"), port: "0", token: token}

@@ -17,6 +17,9 @@ import (
 // build returns a bench with every program but fantasy, and very little to do.
 func build(t *testing.T) *bench {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out tests that build programs")
+	}
 	sandboxtest.Need(t, "git", "bwrap")
 	b := &bench{
 		scale: scale{rounds: 1, longSteps: 3, sessions: 2, stored: 3, files: 3, megabytes: 1},

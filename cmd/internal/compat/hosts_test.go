@@ -26,6 +26,9 @@ func TestMain(m *testing.M) {
 }
 
 func TestCommandsAndFlags(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out tests that build programs")
+	}
 	t.Parallel()
 	bin := t.TempDir()
 	output(t, "go", "build", "-o", bin, module+"cmd/lode-cli", module+"cmd/lode-http")

@@ -25,6 +25,9 @@ import (
 var rounds = flag.Int("rounds", 3, "how many seeded rounds of kills to play")
 
 func TestKilledAtRandom(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out tests that kill a host over and over")
+	}
 	sandboxtest.Need(t, "git")
 	for seed := range uint64(*rounds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
@@ -40,6 +43,9 @@ func TestKilledAtRandom(t *testing.T) {
 }
 
 func TestKilledBetweenPushAndRecord(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out tests that kill a host over and over")
+	}
 	sandboxtest.Need(t, "git")
 	r := newRound(t)
 	r.live(death{afterPush: true})

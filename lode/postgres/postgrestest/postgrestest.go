@@ -25,9 +25,12 @@ type Server struct {
 }
 
 // Start starts a server, which stops with the test. Without PostgreSQL the test
-// is skipped, or fails under CI=true.
+// is skipped, or fails under CI=true. It is also skipped under -short.
 func Start(t testing.TB) *Server {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out tests that need PostgreSQL")
+	}
 	s := new(Server)
 	if debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); len(debian) > 0 {
 		s.bin = filepath.Dir(debian[len(debian)-1])

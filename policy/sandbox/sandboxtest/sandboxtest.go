@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 
@@ -23,8 +24,14 @@ var probe = sync.OnceValues(func() (sandbox.Backend, error) { return bwrap.New(c
 // Need skips the test unless each program is on PATH. A bwrap that cannot make
 // a sandbox counts as missing, and so does an elan proxy with no toolchain.
 // The name "landlock" asks for a kernel that has it.
+//
+// Under go test -short it also skips a test that needs a program that is slow to
+// start: a prover, a database, a browser or a package manager.
 func Need(t testing.TB, programs ...string) {
 	t.Helper()
+	if i := slices.IndexFunc(programs, isSlow); i >= 0 && testing.Testing() && testing.Short() {
+		t.Skipf("-short leaves out tests that need %s", programs[i])
+	}
 	for _, program := range programs {
 		err := usable(program)
 		switch {
@@ -35,6 +42,10 @@ func Need(t testing.TB, programs ...string) {
 			t.Skipf("this test needs %s: %v", program, err)
 		}
 	}
+}
+
+func isSlow(program string) bool {
+	return slices.Contains([]string{"lake", "lean", "coqtop", "initdb", "chromium", "cargo", "mvn", "npm", "pip"}, program)
 }
 
 func usable(program string) error {
