@@ -23,6 +23,9 @@ type module struct{ path, url, commit string }
 // pin commits submodules to a bare repository, as its only ones.
 func pin(t *testing.T, r *repotest.Repo, modules ...module) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out submodules, which take many runs of git")
+	}
 	work := r.Clone(t)
 	var declared strings.Builder
 	for _, m := range modules {

@@ -34,6 +34,9 @@ type user struct {
 }
 
 func newUser(t *testing.T) *user {
+	if testing.Short() {
+		t.Skip("-short leaves out tests that start the program")
+	}
 	t.Parallel()
 	home := t.TempDir()
 	u := &user{

@@ -69,6 +69,9 @@ func open(t testing.TB, opts githost.Options) *host {
 
 func openAt(t testing.TB, dir string, opts githost.Options) *host {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out tests that push and fetch through a host")
+	}
 	sandboxtest.Need(t, "git")
 	h, err := githost.Open(t.Context(), dir, opts)
 	must(t, err)
