@@ -24,6 +24,9 @@ import (
 
 // newProject is a desk on a repository with these files. With no command it is Lean's.
 func newProject(t *testing.T, command, fields string, files map[string]string) *desk {
+	if testing.Short() {
+		t.Skip("-short leaves out whole runs through the gate")
+	}
 	t.Parallel()
 	d := &desk{host: &host{t: t, origin: repotest.Bare(t, files)}}
 	d.settings = writer.Settings{Dir: t.TempDir(), Sandbox: sandboxtest.Runner(t), Local: true, Model: d, CheckCommand: command}

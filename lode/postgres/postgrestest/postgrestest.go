@@ -1,4 +1,5 @@
 // Package postgrestest starts a real PostgreSQL for a test.
+// It serves lode's own tests, and may change in any release.
 package postgrestest
 
 import (

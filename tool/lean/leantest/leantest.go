@@ -1,4 +1,5 @@
 // Package leantest writes Lean projects for tests and benchmarks.
+// It serves lode's own, and may change in any release.
 package leantest
 
 import (

@@ -16,6 +16,9 @@ import (
 // slash, the name may have a pattern for subtests.
 func Unprivileged(t *testing.T, uid int, test string, wrapper ...string) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out second runs as another user")
+	}
 	must := func(err error) {
 		t.Helper()
 		if err != nil {
