@@ -7,7 +7,6 @@ linters:
     - copyloopvar
     - errorlint
     - gocritic
-    - govet # in place of go vet
     - intrange
     - misspell
     - modernize

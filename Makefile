@@ -39,7 +39,7 @@ lint:
 
 # The main job, played by a scripted model. ARGS go to the program.
 demo:
-	@.ci/with-lean go run ./examples/demo $(ARGS)
+	@.ci/with-lean --small-index go run ./examples/demo $(ARGS)
 
 # lode beside its peers, against its targets. ARGS are flags and rows: see docs/performance.md.
 bench: export CGO_ENABLED = 0

@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -197,17 +196,13 @@ func TestAHubLimitsACommandsProcesses(t *testing.T) {
 	sandboxtest.Need(t, "perl")
 	s := newServer(t, "LODE_HUB=1", "LODE_HUB_PROCESSES=40", "LODE_SANDBOX=bwrap")
 	p := s.person(t)
-	if os.Getuid() == 0 { // whom the limit does not bind
+	if os.Getuid() == 0 {
 		s.asOrdinaryUser()
 	}
 	s.launch()
 	p = p.with("LODE_URL=http://127.0.0.1:"+s.port+"/hub", "LODE_TOKEN="+s.token)
-	const fork = `while ($n < 200 && defined($pid = fork)) { $pid or sleep 600, exit; $n++ } print $n`
-	started, err := strconv.Atoi(p.sh(0, "lode-cli hub exec $(lode-cli hub session create) -- perl -e '"+fork+"'"))
-	must(t, err)
-	if started < 30 || started >= 40 {
-		t.Errorf("the command started %d children, under a limit of 40 processes", started)
-	}
+	const fork = `while ($n++ < 60 && defined($pid = fork)) { $pid or last } sleep 600`
+	contains(t, p.sh(137, "lode-cli hub exec $(lode-cli hub session create) -- perl -e '"+fork+"'"), "more than 40 processes", "LODE_HUB_PROCESSES")
 }
 
 // asOrdinaryUser has a test that runs as root start the server as an ordinary user.

@@ -23,7 +23,7 @@ const (
 )
 
 const (
-	defaultProcesses = 256
+	defaultProcesses = 1024
 	defaultFileBytes = 1 << 30
 )
 

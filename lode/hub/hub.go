@@ -91,7 +91,7 @@ type Limits struct {
 	DiskBytes int64
 
 	// These cap each command, as in [sandbox.Limits]. By default it has the
-	// runner's caps, but no more than 256 processes and files of 1 GiB.
+	// runner's caps, but no more than 1,024 processes and files of 1 GiB.
 	Processes              int
 	FileBytes, MemoryBytes int64
 	CPUs                   float64

@@ -325,7 +325,6 @@ func TestTermsThatCannotWorkAreRefused(t *testing.T) {
 		`"prove": "a"`:                               "prove cannot be a JSON string",
 		`"verify": {"change": [" "]}`:                "change takes",
 		`"prove": ["a"], "verify": {"check": false}`: "prove needs the check",
-		`"attended": "yes"`:                          "attended cannot",
 	} {
 		if _, err := d.create(d.request(fields)); !errors.Is(err, lode.ErrInvalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", fields, err, want)

@@ -33,7 +33,7 @@ func (c Cap) Err() error {
 	case Memory:
 		return fmt.Errorf("%w: the session's commands took more than %d MiB of memory; LODE_SANDBOX_MEMORY_MIB raises that", ErrCapped, mib)
 	case Processes:
-		return fmt.Errorf("%w: the session's commands had more than %d processes and threads; LODE_SANDBOX_PROCESSES raises that", ErrCapped, c.Limit)
+		return fmt.Errorf("%w: the session's commands had more than %d processes and threads; LODE_SANDBOX_PROCESSES raises that, or for a hub's user LODE_HUB_PROCESSES", ErrCapped, c.Limit)
 	case Disk:
 		return fmt.Errorf("%w: the session's files may not take more than %d MiB of disk; delete some, or LODE_SANDBOX_DISK_MIB raises that", ErrCapped, mib)
 	case FreeSpace:
