@@ -39,6 +39,7 @@ func (s *Session) Answer(ctx context.Context, id, answer string) error {
 		case !q.FreeText && !slices.Contains(q.Options, answer):
 			return conflictf("the answer must be one of %q", q.Options)
 		}
+		t.meta.Answer = nil // one that came before the question is out of date
 		t.startRun(answeredDetail)
 		t.deliver()
 		t.add(userEntry(fmt.Sprintf("Answer to the user question '%s': %s", q.Text, answer)))

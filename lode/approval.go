@@ -157,7 +157,7 @@ func (d *door) askInline(ctx context.Context, q *Question) (v *verdict, err erro
 			return err
 		})
 		if err != nil {
-			return nil, err
+			return nil, hookFault{fmt.Errorf("the Approve hook's answer: %w", err)}
 		}
 		return v, nil
 	}

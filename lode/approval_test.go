@@ -218,13 +218,14 @@ func TestAFinishHookCanAsk(t *testing.T) {
 
 func TestAHookDecidesApprovalsInLine(t *testing.T) {
 	var tr trace
-	answers := []string{"yes", "no: too dear", "maybe", ""}
+	answers := []string{"yes", "no: too dear", "", "maybe"}
 	decide := func(context.Context, lode.Question) (next string, _ error) {
 		next, answers = answers[0], answers[1:]
 		return next, nil
 	}
 	_, s, q := paused(t, lode.Config{Tools: []lode.Tool{tr.tool("pay")}, Hooks: lode.Hooks{Approve: decide}, Model: plays(uses("pay", "pay", "pay", "pay"))})
 	same(t, tr.take(), "pay")
-	answer(t, s, q, "yes")
-	eachHas(t, contents(t, s), "pay ran", "too dear", "must be", "pay ran")
+	ok(t, s.Answer(t.Context(), q.ID, "yes"))
+	has(t, await(t, s, lode.EventError).Detail, "Approve hook")
+	eachHas(t, contents(t, s), "pay ran", "too dear", "pay ran", "must be")
 }

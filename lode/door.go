@@ -128,10 +128,15 @@ func (d *door) prepare(call provider.Call) (*tool.Call, error) {
 	return prepared, err
 }
 
-// haltIn returns the [Halt] in err, if there is one.
+// A hookFault is a panic in an embedder's code, or an answer of its that makes no sense.
+type hookFault struct{ error }
+
+// haltIn returns what in err must end the run, if anything: a [Halt] or a hookFault.
 func haltIn(err error) error {
 	if halt, ok := errors.AsType[*Halt](err); ok {
 		return halt
+	} else if fault, ok := errors.AsType[hookFault](err); ok {
+		return fault
 	}
 	return nil
 }

@@ -194,15 +194,33 @@ func (e *Engine) checkoutDir(id string) string { return worktree.CheckoutDir(e.s
 type memory struct {
 	live  map[string]any
 	saved map[string]json.RawMessage
+	form  Form // which checks more than its stored schema can
 }
 
 // keepLive makes a session's live state outlast its stay in memory.
 func (e *Engine) keepLive(id string, m memory) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if delete(e.live, id); len(m.live) > 0 {
+	if delete(e.live, id); len(m.live) > 0 || m.form.schema != nil {
 		e.live[id] = m
 	}
+}
+
+// formFor returns the stored session's form, if this engine took the message that it came with.
+func (e *Engine) formFor(stored *meta) Form {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if form := e.live[stored.ID].form; sameJSON(form.schema, stored.Form) {
+		return form
+	}
+	return Form{}
+}
+
+// sameJSON compares two values that have been stored, and so are valid.
+func sameJSON(a, b json.RawMessage) bool {
+	x, _ := marshal(a)
+	y, _ := marshal(b)
+	return bytes.Equal(x, y)
 }
 
 // liveFor returns the live state that is still good for a stored session. If
@@ -213,10 +231,6 @@ func (e *Engine) liveFor(stored *meta) map[string]any {
 	m := e.live[stored.ID]
 	e.mu.Unlock()
 	live := maps.Clone(m.live)
-	maps.DeleteFunc(live, func(toolkit string, _ any) bool {
-		was, _ := marshal(m.saved[toolkit]) // both have been stored, and so are valid
-		is, _ := marshal(stored.Toolkits[toolkit])
-		return !bytes.Equal(was, is)
-	})
+	maps.DeleteFunc(live, func(toolkit string, _ any) bool { return !sameJSON(m.saved[toolkit], stored.Toolkits[toolkit]) })
 	return live
 }

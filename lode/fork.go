@@ -19,7 +19,8 @@ import (
 const EventForked EventKind = "forked"
 
 // Fork returns a new, idle session with the conversation and the files as they
-// were just after the entry with this index. Ignored files are left out.
+// were just after the entry with this index. Ignored files are left out. What a
+// background job wrote counts as written before the next call.
 //
 // The fork has the owner, agent, model, tools, hosts, approvals and credentials that
 // s has now, and what is left of its budget. It is safe to fork during a run.

@@ -127,3 +127,12 @@ func TestARefusalForAnotherReasonCostsNoImages(t *testing.T) {
 	await(t, s, lode.EventError)
 	lacks(t, outline(t, s), string(lode.EventImagesRefused))
 }
+
+func TestImagesThatCannotFitAreLeftOutAtOnce(t *testing.T) {
+	model := plays(uses(`photo {"Width": 2001}`, `photo {"Width": 2002}`, `photo {"Width": 2003}`))
+	model.window = 9000
+	s := newSession(t, lode.Config{Model: seeing{model}, Tools: []lode.Tool{photoTool()}})
+	run(t, s, "look")
+	same(t, widthsIn(t, model.last()), []int{2001})
+	has(t, model.last().Messages[2].Results[1].Content, "take fewer")
+}

@@ -79,6 +79,12 @@ func (r *resident) commitAndWork(ctx context.Context, t *transaction) error {
 	return nil
 }
 
+func (j *job) abort(cause error) {
+	if j != nil {
+		j.cancel(fmt.Errorf("%w: %w", ErrAborted, cause))
+	}
+}
+
 // endedBefore reports whether the entry with this index belongs to a later run. A nil job has none.
 func (j *job) endedBefore(index int) bool {
 	return j == nil || isClosed(j.done) && index >= j.entries
@@ -178,7 +184,7 @@ func (r *resident) shield(f func() error) (err error) {
 	defer func() {
 		if v := recover(); v != nil {
 			r.logger.Error("a session's work panicked", "panic", v, "stack", string(debug.Stack()))
-			err = fmt.Errorf("panic: %v", v)
+			err = hookFault{fmt.Errorf("panic: %v", v)}
 		}
 	}()
 	return f()

@@ -28,7 +28,7 @@ func (r *resident) load(ctx context.Context) error {
 	if r.meta, err = decodeMeta(head); err != nil {
 		return err
 	}
-	r.live = r.engine.liveFor(&r.meta)
+	r.live, r.form = r.engine.liveFor(&r.meta), r.engine.formFor(&r.meta)
 	var left leftovers
 	for record, err := range store.Read(ctx, r.id, 0) {
 		if err == nil {

@@ -85,14 +85,19 @@ func (s *Session) Run(ctx context.Context, text string) (Result, error) {
 }
 
 func (s *Session) run(ctx context.Context, msg Message) (Result, error) {
-	if ctx.Err() != nil {
-		return Result{}, context.Cause(ctx)
-	}
-	sent, err := s.send(ctx, msg)
+	sent, err := s.start(ctx, msg)
 	if err != nil {
 		return Result{}, err
 	}
 	return s.conclude(ctx, sent.job)
+}
+
+// start is send for a run that ctx is to abort.
+func (s *Session) start(ctx context.Context, msg Message) (receipt, error) {
+	if ctx.Err() != nil {
+		return receipt{}, context.Cause(ctx)
+	}
+	return s.send(ctx, msg)
 }
 
 // conclude waits for the job that took a message, and aborts it if ctx ends first.
@@ -103,7 +108,7 @@ func (s *Session) conclude(ctx context.Context, j *job) (Result, error) {
 	if result, err := j.await(ctx); ctx.Err() == nil {
 		return result, err
 	}
-	j.cancel(fmt.Errorf("%w: %w", ErrAborted, context.Cause(ctx)))
+	j.abort(context.Cause(ctx))
 	<-j.done
 	return j.result, j.err
 }

@@ -99,6 +99,10 @@ type modelCalls struct{ *door }
 
 func (d modelCalls) Call(ctx context.Context, b *loop.Batch, i int) error {
 	call := b.Calls[i]
+	if call.Name == submitName && d.submit != nil && !endsCleanly(b, i) {
+		b.Results[i] = new(loop.ResultOf(call, tool.Errorf("not taken: read the results of your other calls first, then submit the answer by itself")))
+		return nil
+	}
 	out := d.call(ctx, call, func() error {
 		err := d.recordStart(ctx, call.Name, note{Started: call.ID})
 		b.Started[i] = err == nil
@@ -107,7 +111,8 @@ func (d modelCalls) Call(ctx context.Context, b *loop.Batch, i int) error {
 	if out.awaitsApproval() {
 		return out.ask
 	}
-	if b.Results[i] = new(loop.ResultOf(call, out.result)); out.final {
+	b.Results[i] = new(loop.ResultOf(call, out.result))
+	if out.final {
 		b.Final = true
 	}
 	// The last result is stored with the entry that follows at once.

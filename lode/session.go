@@ -129,8 +129,9 @@ func (t *transaction) take(msg Message, maxQueue int) error {
 		t.deliver()
 		t.add(Entry{Type: EntryUser, Text: msg.Text, Images: t.attach(msg.Images)})
 	}
-	if t.form, t.meta.Answer = msg.Form, nil; msg.Form.schema != nil {
-		t.meta.Form = msg.Form.schema
+	t.meta.Answer = nil
+	if msg.Form.schema != nil {
+		t.form, t.meta.Form = msg.Form, msg.Form.schema
 	}
 	if msg.Key != "" {
 		t.notes = append(t.notes, note{Key: msg.Key})

@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/tool"
 )
 
@@ -74,4 +75,44 @@ func TestALateWatcherGetsTheEndOfAFloodOfOutput(t *testing.T) {
 		}
 	}
 	same(t, []any{stages[0], len(stages)}, []any{lode.CallStarted, 1 + 65})
+}
+
+func TestStreamVoidsTextThatARetryReplacedUnseen(t *testing.T) {
+	bubble(t, "by a reader that is behind", func(t *testing.T) {
+		g := newGate()
+		s := newSession(t, lode.Config{Model: plays(func(ctx context.Context, _ *provider.Request, emit func(provider.Delta)) (*provider.Reply, error) {
+			emit(provider.Delta{Text: "It is safe."})
+			err := g.pass(ctx)
+			emit(provider.Delta{Retry: &provider.Retry{}})
+			return &provider.Reply{Text: "Do not."}, err
+		})})
+		var text string
+		for u, err := range s.Stream(t.Context(), lode.Message{Text: "go"}) {
+			ok(t, err)
+			if text += u.Delta.Text; u.Delta.Retry != nil {
+				text = ""
+			} else if u.Delta.Text == "It is safe." {
+				g.open()
+				synctest.Wait()
+			}
+		}
+		same(t, text, "Do not.")
+	})
+}
+
+func TestCancelingAbortsAStreamWhoseReaderIsStuck(t *testing.T) {
+	bubble(t, "and starts none afterwards", func(t *testing.T) {
+		s := newSession(t, lode.Config{Tools: []lode.Tool{newGate().tool()}, Model: plays(uses("slow"))})
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		for range s.Stream(ctx, lode.Message{Text: "go"}) {
+			cancel()
+			await(t, s, lode.EventAborted)
+		}
+		before := len(logOf(t, s))
+		for _, err := range s.Stream(ctx, lode.Message{Text: "again"}) {
+			is(t, err, context.Canceled)
+		}
+		same(t, len(logOf(t, s)), before)
+	})
 }

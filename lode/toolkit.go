@@ -162,7 +162,8 @@ type Hooks struct {
 
 	// Approve answers a question about a call while the run waits, in any way that
 	// [Session.Answer] takes, such as "yes" or "no: REASON". With "" it leaves the
-	// question to the user, and the run ends as usual. An error denies the call.
+	// question to the user, and the run ends as usual. An error denies the call,
+	// and an answer that the question does not admit fails the run.
 	Approve func(ctx context.Context, q Question) (answer string, err error)
 
 	// Finish is asked when the model stops. Feedback goes to the model as a
@@ -216,9 +217,15 @@ func (e *Env) Update(change func(State) (State, error)) error {
 
 // Permits reports whether the session and its agent may use the named tool now.
 func (e *Env) Permits(tool string) bool {
-	r := e.resident
-	agent, err := r.engine.cfg.agent(r.snapshot().Agent)
-	return err == nil && r.policy.Child(agent.Allow).Allowed().Allows(tool)
+	e.resident.mu.Lock()
+	defer e.resident.mu.Unlock()
+	return e.resident.permits(tool)
+}
+
+// permits needs r.mu.
+func (r *resident) permits(tool string) bool {
+	agent, err := r.engine.cfg.agent(r.meta.Agent)
+	return err == nil && agent.Allow.Allows(tool) && r.policy.Allowed().Allows(tool)
 }
 
 // Allows reports whether the named tool is permitted, and needs no approval. Ask
@@ -260,13 +267,13 @@ func (e *Env) Hold() (release func()) {
 	return func() { stop(); once() }
 }
 
-// AwaitRemoval returns nil once a narrowing has taken the named tool from the
+// AwaitRemoval returns nil once a narrowing or another agent has taken the named tool from the
 // session, or else the cause of ctx's end. Work in the background should end then.
 func (e *Env) AwaitRemoval(ctx context.Context, tool string) (err error) {
 	r := e.resident
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for err == nil && r.meta.Tools.Allows(tool) {
+	for err == nil && r.permits(tool) {
 		err = r.awaitChange(ctx)
 	}
 	return err

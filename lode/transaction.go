@@ -128,10 +128,10 @@ func (r *resident) commit(t *transaction) error {
 
 	r.policy.Narrow(t.meta.Tools)
 	r.meta, r.live, r.queue, r.blobs = t.meta, t.live, t.queue, t.blobs
-	if t.form.schema != nil {
+	if t.form.schema != nil || t.meta.Form == nil {
 		r.form = t.form
 	}
-	r.engine.keepLive(r.id, memory{t.live, t.meta.Toolkits})
+	r.engine.keepLive(r.id, memory{t.live, t.meta.Toolkits, r.form})
 	r.append(t.entries...)
 	for _, n := range t.notes {
 		r.remember(n)

@@ -2,24 +2,24 @@ package lode
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
+	"github.com/lode-agent/lode/lode/internal/loop"
+	"github.com/lode-agent/lode/lode/internal/schema"
 	"github.com/lode-agent/lode/policy"
+	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/tool"
 )
 
 const (
 	submitName = "submit_answer"
 	// maxReminders is how often a model that stops without a valid answer is sent back.
-	maxReminders   = 2
-	maxSchemaBytes = 64 << 10
+	maxReminders = 2
 )
 
 // A Form is the shape that the answer to a [Message] must have. The model gets it as
@@ -27,7 +27,7 @@ const (
 // over questions, approvals and restarts. The zero Form asks for nothing.
 type Form struct {
 	schema json.RawMessage
-	check  func(json.RawMessage) error
+	check  func(json.RawMessage) (json.RawMessage, error) // returns the answer to keep
 	err    error
 }
 
@@ -36,25 +36,19 @@ type Form struct {
 // check the model by, though [AnswerOf] still checks all.
 func FormOf[T any]() Form {
 	t := tool.New(submitName, "", func(context.Context, T) (string, error) { return "", nil })
-	return Form{schema: t.Schema(), err: t.Err(), check: func(answer json.RawMessage) error {
+	return Form{schema: t.Schema(), err: t.Err(), check: func(answer json.RawMessage) (json.RawMessage, error) {
 		_, err := AnswerOf[T](Result{Answer: answer})
-		return err
+		return answer, err
 	}}
 }
 
 // FormFromSchema returns the form that a JSON Schema of an object describes.
-func FormFromSchema(schema json.RawMessage) Form {
-	var parsed jsonschema.Schema
-	if len(schema) > maxSchemaBytes {
-		return Form{err: fmt.Errorf("the schema is over %d bytes", maxSchemaBytes)}
-	} else if err := json.Unmarshal(schema, &parsed); err != nil || parsed.Type != "object" {
-		return Form{err: cmp.Or(err, errors.New(`the schema must have the type "object"`))}
+func FormFromSchema(text json.RawMessage) Form {
+	compiled, err := schema.Compile(text)
+	if err != nil {
+		return Form{err: err}
 	}
-	resolved, err := parsed.Resolve(nil)
-	return Form{schema: schema, err: err, check: func(answer json.RawMessage) error {
-		var value any
-		return cmp.Or(json.Unmarshal(answer, &value), resolved.Validate(value))
-	}}
+	return Form{schema: text, check: compiled.Check}
 }
 
 // Schema returns the form's JSON Schema, which must not be changed. It is nil for the zero Form.
@@ -107,7 +101,7 @@ func (r *resident) currentForm() Form {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.meta.Form == nil {
-		r.form = Form{}
+		return Form{}
 	} else if r.form.check == nil {
 		r.form = FormFromSchema(r.meta.Form)
 	}
@@ -124,10 +118,18 @@ func (r *resident) submitTool(form Form) Tool {
 	})
 }
 
+// endsCleanly reports whether call i is the last of its reply, and none before it failed.
+// Otherwise an answer was written without knowing something that the model has yet to read.
+func endsCleanly(b *loop.Batch, i int) bool {
+	return i == len(b.Calls)-1 && !slices.ContainsFunc(b.Results[:i], func(r *provider.Result) bool { return r.IsError })
+}
+
 func (r *resident) takeAnswer(form Form, answer json.RawMessage) error {
 	if len(answer) > MaxMessageBytes {
 		return fmt.Errorf("the answer is over %d bytes", MaxMessageBytes)
-	} else if err := form.check(answer); err != nil {
+	}
+	answer, err := form.check(answer)
+	if err != nil {
 		return err
 	}
 	return r.setAnswer(answer)
@@ -147,7 +149,7 @@ func (r *run) demandAnswer(_ context.Context, reply string) (feedback string, er
 	if r.expected.schema == nil || r.snapshot().Answer != nil {
 		return "", nil
 	}
-	err = errors.New("you gave none")
+	err = errors.New("none was accepted")
 	if object := strings.TrimSpace(unfenced(reply)); strings.HasPrefix(object, "{") && json.Valid([]byte(object)) {
 		err = r.takeAnswer(r.expected, json.RawMessage(object))
 	}

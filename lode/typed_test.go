@@ -2,7 +2,9 @@ package lode_test
 
 import (
 	"context"
+	"errors"
 	"testing"
+	"time"
 
 	"github.com/lode-agent/lode/lode"
 )
@@ -82,4 +84,32 @@ func TestABadSchemaIsRefused(t *testing.T) {
 	for _, schema := range []string{``, `[]`, `{"type": "string"}`, `{"type": "object", "$ref": "https://schemas.test/a"}`, `{"type": "object", "properties": {"a": {"pattern": "("}}}`} {
 		is(t, errOf(s.Send(t.Context(), lode.Message{Text: "go", Form: lode.FormFromSchema([]byte(schema))})), lode.ErrInvalid)
 	}
+}
+
+func TestAnAnswerIsNotTakenBeforeTheModelHasReadItsResults(t *testing.T) {
+	var tr trace
+	model := plays(uses("missing", `submit_answer {"stars": 1}`), uses(`submit_answer {"stars": 2}`, "look"), uses("look", `submit_answer {"stars": 3}`))
+	got, _, err := lode.RunFor[rating](t.Context(), newSession(t, lode.Config{Model: model, Tools: []lode.Tool{tr.tool("look")}}), "Rate it.")
+	ok(t, err)
+	same(t, got, rating{3})
+}
+
+type even struct{ N int }
+
+func (e even) Validate() error {
+	if e.N%2 != 0 {
+		return errors.New("n must be even")
+	}
+	return nil
+}
+
+func TestAFormsOwnCheckOutlastsIdleness(t *testing.T) {
+	bubble(t, "while a question waits", func(t *testing.T) {
+		s := newSession(t, lode.Config{Model: plays(uses(`ask_user {"text": "?"}`), uses(`submit_answer {"N": 1}`), uses(`submit_answer {"N": 2}`))})
+		_, result, _ := lode.RunFor[even](t.Context(), s, "Pick one.")
+		time.Sleep(time.Hour)
+		got, err := lode.AnswerOf[even](answer(t, s, result.Question, "Any."))
+		ok(t, err)
+		same(t, got, even{2})
+	})
 }

@@ -2,6 +2,7 @@ package lode
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"strings"
 
@@ -58,38 +59,61 @@ func (s *Session) Stream(ctx context.Context, msg Message) iter.Seq2[Update, err
 	return func(yield func(Update, error) bool) {
 		defer s.engine.watch(s.id)()
 		w := watcher{progress: s.engine.progress.Load(), restedAt: -1}
-		sent, err := s.send(ctx, msg)
+		sent, err := s.start(ctx, msg)
 		if err != nil {
 			yield(Update{}, err)
 			return
 		}
-		ctx, stop := context.WithCancel(ctx)
-		defer stop()
-		reading, shown := true, strings.Builder{}
 		w.next = sent.from
-		w.follow(ctx, s, func(u Update, err error) bool {
-			switch e := u.Entry; {
-			case err != nil || u.AtRest || e != nil && sent.job.endedBefore(e.Index):
-				return false
-			case e != nil && e.Type == EntryAssistant:
-				if rest, ok := strings.CutPrefix(e.Text, shown.String()); ok && rest != "" {
-					reading = yield(Update{Delta: provider.Delta{Text: rest}}, nil)
-				}
-				shown.Reset()
-			case u.Delta.Retry != nil:
-				shown.Reset()
-			}
-			shown.WriteString(u.Delta.Text)
-			reading = reading && yield(u, nil)
-			return reading
-		})
-		if !reading {
-			stop()
+		run := streamedRun{job: sent.job, yield: yield}
+		ctx, leave := context.WithCancel(ctx)
+		defer leave() // also if the reader panics
+		keep := context.AfterFunc(ctx, func() { sent.job.abort(context.Cause(ctx)) })
+		if w.follow(ctx, s, run.show); run.left {
+			leave()
 		}
-		if result, err := s.conclude(ctx, sent.job); reading {
+		result, err := s.conclude(ctx, sent.job)
+		keep() // a run that waits for an answer is not aborted
+		if !run.left {
 			yield(Update{AtRest: true, Result: &result}, err)
 		}
 	}
+}
+
+// A streamedRun passes on the updates of one run, and makes up for text that was missed.
+type streamedRun struct {
+	job   *job
+	yield func(Update, error) bool
+	shown strings.Builder // of the reply being written
+	left  bool            // the reader has stopped
+}
+
+func (r *streamedRun) show(u Update, err error) bool {
+	e := u.Entry
+	if err != nil || u.AtRest || e != nil && r.job.endedBefore(e.Index) {
+		return false
+	}
+	if e != nil && e.Type == EntryAssistant {
+		if !strings.HasPrefix(e.Text, r.shown.String()) {
+			r.pass(Update{Delta: provider.Delta{Retry: &provider.Retry{Attempt: 1, Cause: errReplaced}}})
+		}
+		if rest := e.Text[r.shown.Len():]; rest != "" {
+			r.pass(Update{Delta: provider.Delta{Text: rest}})
+		}
+		r.shown.Reset()
+	}
+	return r.pass(u)
+}
+
+var errReplaced = errors.New("the reply was begun again")
+
+func (r *streamedRun) pass(u Update) bool {
+	if u.Delta.Retry != nil {
+		r.shown.Reset()
+	}
+	r.shown.WriteString(u.Delta.Text)
+	r.left = r.left || !r.yield(u, nil)
+	return !r.left
 }
 
 // watch counts a watcher of a session, until the result is called.

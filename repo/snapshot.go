@@ -90,10 +90,22 @@ func (c *Checkout) unpublished(ctx context.Context) (snapshot, error) {
 	return c.snapshot(ctx, c.State().LocalBase)
 }
 
+const snapshotAttempts = 10
+
+// vanished matches what git says of a file that was removed or cut short while it was read.
+var vanished = regexp.MustCompile(`No such file or directory|short read|confused by unstable object`)
+
+func changedMeanwhile(err error) bool { return err != nil && vanished.MatchString(err.Error()) }
+
 // snapshot reads the working tree, taking the files of base as the tracked ones.
 func (c *Checkout) snapshot(ctx context.Context, base string) (snapshot, error) {
 	snap, err := c.importTree(ctx, base)
-	if err != nil {
+	for attempt := 1; attempt < snapshotAttempts && changedMeanwhile(err); attempt++ {
+		snap, err = c.importTree(ctx, base)
+	}
+	if changedMeanwhile(err) {
+		return snapshot{}, fmt.Errorf("read the working tree: its files keep changing: stop the job that writes them, or list them in .gitignore: %w", err)
+	} else if err != nil {
 		return snapshot{}, fmt.Errorf("read the working tree: %w", err)
 	}
 	edits, err := c.mirror.edits(ctx, base, snap.tree)

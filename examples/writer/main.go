@@ -43,31 +43,22 @@ func run(location, task string) error {
 	} else if warning != "" {
 		log.Print(warning)
 	}
-	session, err := engine.Create(ctx, lode.Spec{Source: source, Message: task})
+	session, err := engine.Create(ctx, lode.Spec{Source: source})
 	if err != nil {
 		return err
 	}
-	for update, err := range session.Watch(ctx, 0) {
-		if err != nil {
+	for u, err := range session.Stream(ctx, lode.Message{Text: task}) {
+		switch {
+		case err != nil:
 			return err
-		}
-		if update.AtRest {
-			break
-		}
-		if update.Entry != nil {
-			for _, call := range update.Entry.Calls {
-				log.Printf("%s %.100s", call.Name, call.Arguments)
-			}
+		case u.Progress != nil && u.Progress.Stage == lode.CallStarted:
+			log.Printf("%s %.100s", u.Progress.Call.Name, u.Progress.Call.Arguments)
+		case u.Result != nil && u.Result.Question != nil:
+			return errors.New("the model asks: " + u.Result.Question.Text)
+		case u.Result != nil:
+			fmt.Println(u.Result.Text)
 		}
 	}
-
-	result, err := session.Wait(ctx)
-	if err != nil {
-		return err
-	} else if result.Question != nil {
-		return errors.New("the model asks: " + result.Question.Text)
-	}
-	fmt.Println(result.Text)
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -38,8 +39,8 @@ type replacement struct {
 }
 
 func (a editArgs) Validate() error {
-	given := func(text *string) bool { return text != nil && *text != "" } // some models fill in every field
-	switch {
+	given := func(text *string) bool { return text != nil && *text != "" }
+	switch a.Edits = a.listed(); {
 	case len(a.Edits) > 0 && (given(a.Old) || given(a.New) || a.All):
 		return errors.New("with 'edits', put 'old', 'new' and 'all' in its items, not beside it")
 	case len(a.Edits) > 0:
@@ -52,9 +53,14 @@ func (a editArgs) Validate() error {
 	return nil
 }
 
+// listed leaves out blank edits: some models fill in every field.
+func (a editArgs) listed() []replacement {
+	return slices.DeleteFunc(slices.Clone(a.Edits), func(r replacement) bool { return r.Old == "" && r.New == "" })
+}
+
 func (a editArgs) replacements() []replacement {
-	if len(a.Edits) > 0 {
-		return a.Edits
+	if listed := a.listed(); len(listed) > 0 {
+		return listed
 	}
 	return []replacement{{*a.Old, *a.New, a.All}}
 }

@@ -42,7 +42,7 @@ func (v view) glob() tool.Tool {
 			return reading(v, dir, func(s source) (string, error) { return glob(ctx, s, pattern) })
 		})
 		if start != "." && errors.Is(err, errMissing) {
-			return noFiles, nil
+			return fmt.Sprintf("%s: there is no directory %s", noFiles, dir), nil
 		}
 		return found, err
 	}))

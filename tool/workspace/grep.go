@@ -74,6 +74,9 @@ func grep(ctx context.Context, s source, pattern *regexp.Regexp, in grepArgs) (s
 	if err != nil {
 		return "", err
 	}
+	if len(names) == 0 && in.Glob+in.Exclude != "" {
+		return "(no file was searched: none passes 'glob' and 'exclude', which take patterns such as *.{go,md} or src/**, from 'path')", nil
+	}
 	m := matcher{pattern: pattern, context: in.Context, text: newTextReader(), out: listing{room: maxMatches}}
 	for _, name := range names {
 		f, _, err := s.open(name) // not a link, which would repeat its target's matches

@@ -45,7 +45,7 @@ func (a jobArgs) Validate() error {
 
 func (a jobArgs) wait() time.Duration {
 	switch {
-	case a.Wait != nil:
+	case a.Wait != nil && (*a.Wait > 0 || a.Until == ""):
 		return seconds(*a.Wait)
 	case a.Until != "":
 		return seconds(untilWait)

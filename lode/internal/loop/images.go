@@ -51,35 +51,52 @@ func leaveOut(m *provider.Message, why func(provider.Image) string) {
 }
 
 // imageLoad is how much of a request is images.
-type imageLoad struct{ count, bytes int }
+type imageLoad struct{ count, bytes, tokens int }
 
-func (l *imageLoad) add(image provider.Image) { l.count, l.bytes = l.count+1, l.bytes+image.Size }
+func (l *imageLoad) add(image provider.Image) {
+	l.count, l.bytes, l.tokens = l.count+1, l.bytes+image.Size, l.tokens+imageTokens(image)
+}
 
 func (l imageLoad) tooMuch() bool { return l.count > maxImages || l.bytes > maxImageBytes }
 
 // admitImages takes out of a new message what the model cannot be shown.
 func (h *History) admitImages(m *provider.Message) {
-	var own imageLoad
+	if !h.showsImages {
+		leaveOut(m, func(provider.Image) string { return "this model, or the route to it, takes no images" })
+		return
+	}
+	var unseen imageLoad // which nothing can be dropped or summarized to make room for
+	if h.hasImages {
+		unseen = measureImages(h.messages[h.lastReply():])
+	}
 	leaveOut(m, func(image provider.Image) string {
-		if own.add(image); !h.showsImages {
-			return "this model, or the route to it, takes no images"
-		} else if own.tooMuch() {
-			return "there were too many at once"
+		with := unseen
+		switch with.add(image); {
+		case with.tooMuch(), with.count > 1 && with.tokens > share(h.room, 3)/bytesPerToken:
+			return "there were too many at once, so take fewer at a time"
+		case with.tokens > share(h.room, 2)/bytesPerToken:
+			return "it is too large for the context window"
 		}
+		unseen = with
 		return ""
 	})
 }
 
 // images measures those in the messages before a position.
-func (h *History) images(before int) (load imageLoad) {
-	if h.hasImages {
-		for _, m := range h.messages[:before] {
-			imagesOf(m, func(images *[]provider.Image, _ *string) {
-				for _, image := range *images {
-					load.add(image)
-				}
-			})
-		}
+func (h *History) images(before int) imageLoad {
+	if !h.hasImages {
+		return imageLoad{}
+	}
+	return measureImages(h.messages[:before])
+}
+
+func measureImages(messages []*provider.Message) (load imageLoad) {
+	for _, m := range messages {
+		imagesOf(m, func(images *[]provider.Image, _ *string) {
+			for _, image := range *images {
+				load.add(image)
+			}
+		})
 	}
 	return load
 }
