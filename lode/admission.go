@@ -3,14 +3,14 @@ package lode
 import "context"
 
 // seekAdmission asks the toolkits about a session that has just been stored,
-// when it is known not to be a retry. The caller holds r.mu, so its job waits.
-func (r *resident) seekAdmission(ctx context.Context) error {
+// when it is known not to be a retry. The caller holds r.mu, so its operation waits.
+func (r *loadedSession) seekAdmission(ctx context.Context) error {
 	m := &r.meta
 	for _, toolkit := range r.engine.cfg.Toolkits {
 		if toolkit.Admit == nil {
 			continue
 		}
-		err := r.shield(func() error {
+		err := r.catchPanic(func() error {
 			return toolkit.Admit(ctx, m.identity(), m.Source)
 		})
 		if err != nil {

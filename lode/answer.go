@@ -23,7 +23,7 @@ const (
 // Answer answers the pending question with this id, and work goes on.
 // An answer that the question does not admit is an [ErrConflict].
 func (s *Session) Answer(ctx context.Context, id, answer string) error {
-	return s.control(ctx, func(r *resident, t *transaction) error {
+	return s.control(ctx, func(r *loadedSession, t *transaction) error {
 		q := t.meta.Question
 		switch {
 		case q == nil:
@@ -43,7 +43,7 @@ func (s *Session) Answer(ctx context.Context, id, answer string) error {
 		t.startRun(answeredDetail)
 		t.deliver()
 		t.add(userEntry(fmt.Sprintf("Answer to the user question '%s': %s", q.Text, answer)))
-		return r.commitAndWork(ctx, t)
+		return r.commitAndStart(ctx, t)
 	})
 }
 
@@ -67,7 +67,7 @@ func (a *answered) verdictOnOwnCall() *verdict {
 	return &a.verdict
 }
 
-func (r *resident) answerCall(ctx context.Context, t *transaction, answer string) error {
+func (r *loadedSession) answerCall(ctx context.Context, t *transaction, answer string) error {
 	v, err := r.decide(ctx, t, t.meta.Question, answer)
 	if err != nil {
 		return err
@@ -75,11 +75,11 @@ func (r *resident) answerCall(ctx context.Context, t *transaction, answer string
 	t.answered = &answered{r.paused, *v}
 	t.startRun(answeredDetail) // messages that wait come after the call's result
 	t.add(event(EventApproval, answer))
-	return r.commitAndWork(ctx, t)
+	return r.commitAndStart(ctx, t)
 }
 
 // decide reads the answer about a call, and makes any grants.
-func (r *resident) decide(ctx context.Context, t *transaction, q *Question, answer string) (*verdict, error) {
+func (r *loadedSession) decide(ctx context.Context, t *transaction, q *Question, answer string) (*verdict, error) {
 	word, rest, _ := strings.Cut(answer, ":")
 	v, prefixes := verdict{call: q.Call.ID, yes: word != answerNo, reason: strings.TrimSpace(rest)}, []string(nil)
 	switch {
@@ -109,7 +109,7 @@ func (q *Question) admitted() string {
 	return `"yes", "no" or "no: REASON"`
 }
 
-func (r *resident) answerHost(ctx context.Context, t *transaction, answer string) error {
+func (r *loadedSession) answerHost(ctx context.Context, t *transaction, answer string) error {
 	q := t.meta.Question
 	word, reason, _ := strings.Cut(answer, ":")
 	var err error
@@ -128,9 +128,9 @@ func (r *resident) answerHost(ctx context.Context, t *transaction, answer string
 		return err
 	}
 	if word == answerNo {
-		r.job.hosts.declined[q.Host] = fmt.Errorf("the user declined: %s", cmp.Or(strings.TrimSpace(reason), "do without it"))
+		r.operation.hosts.declined[q.Host] = fmt.Errorf("the user declined: %s", cmp.Or(strings.TrimSpace(reason), "do without it"))
 	} else {
-		r.job.hosts.allowed = append(r.job.hosts.allowed, q.Host)
+		r.operation.hosts.allowed = append(r.operation.hosts.allowed, q.Host)
 	}
 	return nil
 }

@@ -109,7 +109,7 @@ func (v verdict) refusal(what string) error {
 
 // approval returns neither a question nor an error if the call may go on to the
 // hooks, and reports whether that is because the user said so.
-func (d *door) approval(ctx context.Context, call provider.Call, prepared *tool.Call) (yes bool, q *Question, err error) {
+func (d *dispatcher) approval(ctx context.Context, call provider.Call, prepared *tool.Call) (yes bool, q *Question, err error) {
 	if v := d.verdict; v != nil && v.call == call.ID {
 		return v.yes, nil, v.refusal("this call")
 	}
@@ -137,11 +137,11 @@ func (d *door) approval(ctx context.Context, call provider.Call, prepared *tool.
 }
 
 // askInline puts q to the Approve hooks. It returns nil if none answers.
-func (d *door) askInline(ctx context.Context, q *Question) (v *verdict, err error) {
+func (d *dispatcher) askInline(ctx context.Context, q *Question) (v *verdict, err error) {
 	for _, hooks := range d.hooks {
 		var answer string
 		if hooks.Approve != nil {
-			err = d.session.shield(func() (err error) {
+			err = d.session.catchPanic(func() (err error) {
 				answer, err = hooks.Approve(ctx, *q.clone())
 				return err
 			})
@@ -165,7 +165,7 @@ func (d *door) askInline(ctx context.Context, q *Question) (v *verdict, err erro
 }
 
 // answeringInline lets the Approve hooks answer a Finish hook's [AskApproval].
-func (d *door) answeringInline(finish func(context.Context) (string, error)) func(context.Context) (string, error) {
+func (d *dispatcher) answeringInline(finish func(context.Context) (string, error)) func(context.Context) (string, error) {
 	return func(ctx context.Context) (string, error) {
 		feedback, err := finish(ctx)
 		asked, ok := errors.AsType[*pause](err)
@@ -196,13 +196,13 @@ func AskApproval(name, review string) error {
 }
 
 // review gathers what the hooks say of a call.
-func (d *door) review(ctx context.Context, call provider.Call, listed bool) (Review, error) {
+func (d *dispatcher) review(ctx context.Context, call provider.Call, listed bool) (Review, error) {
 	all := Review{Ask: listed}
 	for _, hooks := range d.hooks {
 		if hooks.Review == nil {
 			continue
 		}
-		if err := d.session.shield(func() error {
+		if err := d.session.catchPanic(func() error {
 			one, err := hooks.Review(ctx, call, listed)
 			all = Review{Text: strings.TrimSpace(all.Text + "\n\n" + one.Text), Ask: all.Ask || one.Ask}
 			return err

@@ -44,7 +44,7 @@ func (q *toolbox) guardCheckout() {
 
 // recoverPublication settles a push that a crash cut off. The model is told of the event.
 func (r *run) recoverPublication(ctx context.Context) error {
-	checkout := r.door.files.Checkout()
+	checkout := r.dispatcher.files.Checkout()
 	if checkout == nil {
 		return nil
 	}
@@ -61,7 +61,7 @@ func (r *run) recoverPublication(ctx context.Context) error {
 
 // syncBranch merges what others have put on the branch since the last run.
 func (r *run) syncBranch(ctx context.Context) error {
-	checkout := r.door.files.Checkout()
+	checkout := r.dispatcher.files.Checkout()
 	if checkout == nil || r.keepsBase {
 		return nil
 	}
@@ -79,7 +79,7 @@ func (r *run) syncBranch(ctx context.Context) error {
 	case synced.From == synced.To:
 		return nil
 	}
-	return r.door.recordWork(ctx, func(t *transaction) {
+	return r.dispatcher.recordWork(ctx, func(t *transaction) {
 		t.notes = append(t.notes, note{Files: &checkpoint{Entries: t.meta.Entries, Checkpoint: worktree.Checkpoint{Tree: synced.Before, Workspace: before}}})
 		t.add(event(EventBranchMoved, describeSync(synced)))
 	}, synced.Before)
@@ -103,12 +103,12 @@ func (r *run) unpublished(ctx context.Context) (paths []string, remark string) {
 	r.mu.Lock()
 	touched := len(r.checkpoints) > 0 // one is taken before the first call that can change a file
 	r.mu.Unlock()
-	if !touched || r.asked != nil || r.door == nil || r.door.files.Checkout() == nil || errors.Is(context.Cause(ctx), ErrClosed) {
+	if !touched || r.asked != nil || r.dispatcher == nil || r.dispatcher.files.Checkout() == nil || errors.Is(context.Cause(ctx), ErrClosed) {
 		return nil, ""
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), listTimeout)
 	defer cancel()
-	changes, err := r.door.files.Checkout().Changes(ctx)
+	changes, err := r.dispatcher.files.Checkout().Changes(ctx)
 	if err != nil {
 		return []string{"."}, fmt.Sprintf("work may be unpublished, and its files could not be listed: %.300s", err)
 	} else if paths = pathsOf(changes); len(paths) == 0 {

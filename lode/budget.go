@@ -65,14 +65,14 @@ func spent[N int64 | float64](unit string, limit N) *Halt {
 	return &Halt{EventOutOfBudget, fmt.Sprintf("The budget of %v %s is spent.", limit, unit)}
 }
 
-func (r *resident) budgetHooks() Hooks {
+func (r *loadedSession) budgetHooks() Hooks {
 	return Hooks{
 		Run:   r.meterCredits,
 		Model: func(m provider.Model) provider.Model { return budgeted{m, r} },
 	}
 }
 
-func (r *resident) budget() (limit, used Budget) {
+func (r *loadedSession) budget() (limit, used Budget) {
 	m := r.snapshot()
 	return m.Budget, m.spent(time.Now())
 }
@@ -88,25 +88,25 @@ func (m *meta) spent(until time.Time) Budget {
 
 // setDeadline has the run canceled when the budget's seconds, as they are now,
 // are up. The caller holds r.mu.
-func (r *resident) setDeadline() {
-	j, limit := r.job, r.meta.Budget.Seconds
-	if j == nil {
+func (r *loadedSession) setDeadline() {
+	op, limit := r.operation, r.meta.Budget.Seconds
+	if op == nil {
 		return
-	} else if j.deadline != nil {
-		j.deadline.Stop()
+	} else if op.deadline != nil {
+		op.deadline.Stop()
 	}
-	stop := func() { j.cancel(spent("seconds", limit)) }
+	stop := func() { op.cancel(spent("seconds", limit)) }
 	switch left := limit - r.meta.spent(time.Now()).Seconds; {
 	case limit == 0 || r.meta.state() != StateRunning:
 	case left <= 0:
 		stop()
 	default:
-		j.deadline = time.AfterFunc(time.Duration(left*float64(time.Second)), stop)
+		op.deadline = time.AfterFunc(time.Duration(left*float64(time.Second)), stop)
 	}
 }
 
 // meterCredits cancels the run when its credits are up.
-func (r *resident) meterCredits(outer context.Context, next func(context.Context) error) error {
+func (r *loadedSession) meterCredits(outer context.Context, next func(context.Context) error) error {
 	ctx, halt := context.WithCancelCause(outer)
 	defer halt(nil)
 	err := next(policy.WithMeter(ctx, func(credits int64) error {

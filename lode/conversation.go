@@ -9,7 +9,7 @@ import (
 )
 
 // sessionLog is a session's log as the loop sees it.
-type sessionLog struct{ *resident }
+type sessionLog struct{ *loadedSession }
 
 func (l sessionLog) Items(from int) []loop.Item { return itemsOf(l.log()[from:]) }
 
@@ -25,7 +25,7 @@ func (l sessionLog) Briefings() []loop.Briefing {
 func (l sessionLog) Brief(b loop.Briefing) error {
 	return l.update(func(t *transaction) error {
 		b.Entries = t.meta.Entries
-		t.keepHead, t.lazy, t.notes = true, true, []note{{Briefing: &b}}
+		t.appendOnly, t.lazy, t.notes = true, true, []note{{Briefing: &b}}
 		return nil
 	})
 }
@@ -85,7 +85,7 @@ func entryOf(item loop.Item) Entry {
 // watchers as they are written.
 type sessionModel struct {
 	provider.Model
-	session *resident
+	session *loadedSession
 	preview bool
 }
 

@@ -10,14 +10,14 @@ import (
 // Claim brings the session into this engine's memory, or fails with [ErrBusy].
 // With [Config.Roaming], a run that another engine left unfinished goes on here.
 func (s *Session) Claim(ctx context.Context) error {
-	return s.control(ctx, func(*resident, *transaction) error { return nil })
+	return s.control(ctx, func(*loadedSession, *transaction) error { return nil })
 }
 
 // CopyTo copies the session, with its unpublished work, to the store of engines
 // that have [Config.Roaming]. If the session is there already, or is busy here,
 // the error wraps [ErrConflict].
 func (s *Session) CopyTo(ctx context.Context, to Store) error {
-	return s.use(ctx, func(ctx context.Context, r *resident) error {
+	return s.use(ctx, func(ctx context.Context, r *loadedSession) error {
 		var work worktree.Stored
 		if status, err := s.Status(ctx); err != nil {
 			return err
@@ -29,7 +29,7 @@ func (s *Session) CopyTo(ctx context.Context, to Store) error {
 
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if r.job != nil {
+		if r.operation != nil {
 			return conflictf("the session is busy")
 		}
 		t := r.begin()
@@ -55,7 +55,7 @@ func (s *Session) CopyTo(ctx context.Context, to Store) error {
 }
 
 // packWork returns what, if anything, the checkout can be rebuilt and forked from.
-func (r *resident) packWork(ctx context.Context) (none worktree.Stored, err error) {
+func (r *loadedSession) packWork(ctx context.Context) (none worktree.Stored, err error) {
 	files, err := r.files(ctx)
 	if err != nil {
 		return none, err

@@ -162,11 +162,12 @@ func (e *Engine) create(ctx context.Context, t *transaction, spec Spec) error {
 		}
 	}
 
-	var j *job
-	r, _, err := e.admit(ctx, t.meta.ID, func(r *resident) error {
-		err := r.commitAndWork(ctx, t)
-		if j = r.job; j != nil {
-			j.provisional = opening && !spec.Background
+	var op *operation
+	r, _, err := e.acquireWith(ctx, t.meta.ID, func(r *loadedSession) error {
+		err := r.commitAndStart(ctx, t)
+		op = r.operation
+		if op != nil {
+			op.provisional = opening && !spec.Background
 		}
 		if err == nil {
 			err = r.seekAdmission(ctx)
@@ -181,19 +182,19 @@ func (e *Engine) create(ctx context.Context, t *transaction, spec Spec) error {
 		return nil
 	}
 	select {
-	case <-j.opened:
+	case <-op.opened:
 	case <-ctx.Done():
 		r.mu.Lock()
-		if !isClosed(j.opened) { // else the job is already the first run
-			j.cancel(context.Cause(ctx))
+		if !isClosed(op.opened) { // else the operation is already the first run
+			op.cancel(context.Cause(ctx))
 		}
 		r.mu.Unlock()
-		<-j.opened
+		<-op.opened
 	}
-	if j.openErr != nil {
+	if op.openErr != nil {
 		<-r.stay.Gone()
 	}
-	return j.openErr
+	return op.openErr
 }
 
 // retry answers a Create whose key belongs to the session id.
@@ -207,8 +208,8 @@ func (e *Engine) retry(ctx context.Context, id string, source Source, digests []
 		return conflictf("the key %q belongs to a session that was created with other settings", spec.Key)
 	}
 
-	var j *job
-	err = (&Session{e, id}).control(ctx, func(r *resident, t *transaction) error {
+	var op *operation
+	err = (&Session{e, id}).control(ctx, func(r *loadedSession, t *transaction) error {
 		if err := t.apply(e.cfg.Toolkits, OnRetry, spec.Fields); err != nil {
 			return err
 		}
@@ -216,21 +217,21 @@ func (e *Engine) retry(ctx context.Context, id string, source Source, digests []
 			t.move(transition{kind: EventCheckoutStarted})
 			t.add(event(EventCheckoutStarted, "Opening the repository again."))
 		}
-		err := r.commitAndWork(ctx, t)
-		j = r.job
+		err := r.commitAndStart(ctx, t)
+		op = r.operation
 		return err
 	})
 	if errors.Is(err, ErrBusy) {
 		return nil // the session exists, and its holder has the credentials
-	} else if err != nil || j == nil || spec.Background && !j.provisional {
+	} else if err != nil || op == nil || spec.Background && !op.provisional {
 		return err
 	}
 	select {
-	case <-j.opened:
-		if j.openErr != nil && j.provisional { // its creator may just have given up
+	case <-op.opened:
+		if op.openErr != nil && op.provisional { // its creator may just have given up
 			return errDeleted
 		}
-		return j.openErr
+		return op.openErr
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}

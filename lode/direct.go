@@ -8,10 +8,10 @@ import (
 	"github.com/lode-agent/lode/provider"
 )
 
-// directDoor is the door for callers other than the model, who have no run to
+// directDispatcher is the dispatcher for callers other than the model, who have no run to
 // pause with a question or an approval, or to lend to a sub-agent.
-func (r *resident) directDoor(ctx context.Context) (*door, error) {
-	d, err := r.openDoor(ctx, taskTool(nil))
+func (r *loadedSession) directDispatcher(ctx context.Context) (*dispatcher, error) {
+	d, err := r.newDispatcher(ctx, taskTool(nil))
 	if err != nil {
 		return nil, err
 	}
@@ -21,8 +21,8 @@ func (r *resident) directDoor(ctx context.Context) (*door, error) {
 
 // Tools returns the tools that [Session.Call] would run now.
 func (s *Session) Tools(ctx context.Context) (tools []Tool, err error) {
-	err = s.use(ctx, func(ctx context.Context, r *resident) error {
-		d, err := r.directDoor(ctx)
+	err = s.use(ctx, func(ctx context.Context, r *loadedSession) error {
+		d, err := r.directDispatcher(ctx)
 		if err == nil {
 			tools = d.Offered()
 		}
@@ -39,8 +39,8 @@ func (s *Session) Call(ctx context.Context, name string, arguments []byte) (resu
 		return result, invalidf("the call is over %d bytes", maxArgumentBytes)
 	}
 	call := provider.Call{ID: "call_" + newID(), Name: name, Arguments: string(arguments)}
-	err = s.use(ctx, func(ctx context.Context, r *resident) error {
-		d, err := r.directDoor(ctx)
+	err = s.use(ctx, func(ctx context.Context, r *loadedSession) error {
+		d, err := r.directDispatcher(ctx)
 		if err != nil {
 			return err
 		}
@@ -52,7 +52,7 @@ func (s *Session) Call(ctx context.Context, name string, arguments []byte) (resu
 }
 
 // callAndLog makes a call that is no part of the session's conversation, and logs it.
-func (d *door) callAndLog(ctx context.Context, call provider.Call) outcome {
+func (d *dispatcher) callAndLog(ctx context.Context, call provider.Call) outcome {
 	started := false
 	out := d.call(ctx, call, func() error {
 		started = true

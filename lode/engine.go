@@ -28,11 +28,11 @@ type Engine struct {
 	slots     chan struct{}
 	progress  atomic.Int64 // numbers each [Progress]
 
-	ctx       context.Context // canceled by Close
-	close     context.CancelCauseFunc
-	residents *residency.Table[*resident]
+	ctx    context.Context // canceled by Close
+	close  context.CancelCauseFunc
+	loaded *residency.Table[*loadedSession]
 
-	mu       sync.Mutex // taken after a resident's mu, never before
+	mu       sync.Mutex // taken after a loaded session's mu, never before
 	watchers map[string]int
 	live     map[string]memory // State.Live by session and toolkit
 }
@@ -60,7 +60,7 @@ func Open(ctx context.Context, cfg Config) (*Engine, error) {
 		e.cfg.Sandbox = cfg.Sandbox.Hiding(e.cfg.Dir)
 	}
 	e.ctx, e.close = context.WithCancelCause(context.WithoutCancel(ctx))
-	e.residents = residency.NewTable(e.ctx, cfg.Limits.Idle, (*resident).unload)
+	e.loaded = residency.NewTable(e.ctx, cfg.Limits.Idle, (*loadedSession).unload)
 	return e, nil
 }
 
@@ -99,7 +99,7 @@ func realPath(path string) (string, error) {
 // lets go of the sessions, which any engine can then resume.
 func (e *Engine) Close() error {
 	e.close(ErrClosed)
-	err := e.residents.Drain(func(r *resident) {
+	err := e.loaded.Drain(func(r *loadedSession) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.retire(ErrClosed)
@@ -201,7 +201,8 @@ type memory struct {
 func (e *Engine) keepLive(id string, m memory) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if delete(e.live, id); len(m.live) > 0 || m.form.schema != nil {
+	delete(e.live, id)
+	if len(m.live) > 0 || m.form.schema != nil {
 		e.live[id] = m
 	}
 }

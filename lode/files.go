@@ -12,7 +12,7 @@ import (
 )
 
 // files returns the session's work tree, which is opened on first use.
-func (r *resident) files(ctx context.Context) (worktree.Tree, error) {
+func (r *loadedSession) files(ctx context.Context) (worktree.Tree, error) {
 	r.resources.openingFiles.Lock()
 	defer r.resources.openingFiles.Unlock()
 	r.mu.Lock()
@@ -33,7 +33,7 @@ func (r *resident) files(ctx context.Context) (worktree.Tree, error) {
 	return files, nil
 }
 
-func (r *resident) openFiles(ctx context.Context, m *meta) (worktree.Tree, error) {
+func (r *loadedSession) openFiles(ctx context.Context, m *meta) (worktree.Tree, error) {
 	if m.Dir != "" {
 		box, err := r.box(r.id, m.Dir)
 		return worktree.InPlace(m.Dir, box), err
@@ -51,7 +51,7 @@ func (r *resident) openFiles(ctx context.Context, m *meta) (worktree.Tree, error
 	return files, nil
 }
 
-func (r *resident) checkoutConfig(m *meta) (cfg worktree.Config, err error) {
+func (r *loadedSession) checkoutConfig(m *meta) (cfg worktree.Config, err error) {
 	e := r.engine
 	cfg = worktree.Config{Roaming: e.cfg.Roaming, Commit: r.commitFiles, Bundles: r.storedBundles, Config: repo.Config{
 		Dir: e.sessionDir(r.id), ID: r.id, Source: m.Source, Timeout: e.cfg.Limits.Git, Shared: filepath.Join(e.cfg.Dir, "clones"),
@@ -69,9 +69,10 @@ func (r *resident) checkoutConfig(m *meta) (cfg worktree.Config, err error) {
 	return cfg, err
 }
 
-func (r *resident) commitFiles(b *repo.Bundle, state *repo.State) error {
+func (r *loadedSession) commitFiles(b *repo.Bundle, state *repo.State) error {
 	return r.update(func(t *transaction) error {
-		if t.keepHead = state == nil; state != nil {
+		t.appendOnly = state == nil
+		if state != nil {
 			t.meta.Workspace = *state
 		}
 		t.addBundles(b)
@@ -87,7 +88,7 @@ func (t *transaction) addBundles(bundles ...*repo.Bundle) {
 	}
 }
 
-func (r *resident) storedBundles(ctx context.Context) (bundles []*repo.Bundle, err error) {
+func (r *loadedSession) storedBundles(ctx context.Context) (bundles []*repo.Bundle, err error) {
 	for record, err := range r.engine.store.Read(ctx, r.id, 0) {
 		var n note
 		if err == nil && !record.Entry {
@@ -104,10 +105,10 @@ func (r *resident) storedBundles(ctx context.Context) (bundles []*repo.Bundle, e
 
 // recordWork commits what add puts in a transaction. If sessions roam, the files
 // as they are now go in the same commit, and so do any earlier trees.
-func (d *door) recordWork(ctx context.Context, add func(*transaction), earlier ...string) error {
+func (d *dispatcher) recordWork(ctx context.Context, add func(*transaction), earlier ...string) error {
 	return d.files.Keep(ctx, func(b *repo.Bundle) error {
 		return d.session.update(func(t *transaction) error {
-			t.keepHead = true
+			t.appendOnly = true
 			t.addBundles(b)
 			add(t)
 			return nil
@@ -124,7 +125,7 @@ type checkpoint struct {
 }
 
 // recordStart stores n, which says that a call of the tool may now have an effect.
-func (d *door) recordStart(ctx context.Context, tool string, n note) (err error) {
+func (d *dispatcher) recordStart(ctx context.Context, tool string, n note) (err error) {
 	r := d.session
 	if !isOwnTool(tool) {
 		r.projectHosts(ctx)
@@ -136,13 +137,13 @@ func (d *door) recordStart(ctx context.Context, tool string, n note) (err error)
 		if n.Files != nil {
 			n.Files.Entries = t.meta.Entries
 		}
-		t.keepHead, t.notes = true, []note{n}
+		t.appendOnly, t.notes = true, []note{n}
 		return nil
 	})
 }
 
 // dueCheckpoint returns nil if there is no checkout, or the step has one already.
-func (d *door) dueCheckpoint(ctx context.Context) (*checkpoint, error) {
+func (d *dispatcher) dueCheckpoint(ctx context.Context) (*checkpoint, error) {
 	r, checkout := d.session, d.files.Checkout()
 	r.mu.Lock()
 	current := len(r.checkpoints) > 0 && r.checkpoints[len(r.checkpoints)-1].Entries == len(r.entries)

@@ -26,7 +26,7 @@ const EventForked EventKind = "forked"
 // s has now, and what is left of its budget. It is safe to fork during a run.
 func (s *Session) Fork(ctx context.Context, at int) (*Session, error) {
 	e, id := s.engine, newID()
-	err := s.use(ctx, func(ctx context.Context, parent *resident) error {
+	err := s.use(ctx, func(ctx context.Context, parent *loadedSession) error {
 		if length := len(parent.log()); at < 0 || at >= length {
 			return invalidf("there is no entry %d: the log has %d", at, length)
 		}
@@ -50,7 +50,7 @@ func (s *Session) Fork(ctx context.Context, at int) (*Session, error) {
 
 // checkpointsTo returns the checkpoints up to the one that has the files as
 // they were just after the entry at. Only a checkout has any.
-func (r *resident) checkpointsTo(ctx context.Context, files worktree.Tree, at int) ([]checkpoint, error) {
+func (r *loadedSession) checkpointsTo(ctx context.Context, files worktree.Tree, at int) ([]checkpoint, error) {
 	if files.Checkout() == nil {
 		return nil, nil
 	}
@@ -69,7 +69,8 @@ func (r *resident) checkpointsTo(ctx context.Context, files worktree.Tree, at in
 		if now.Tree, err = files.Checkout().Snapshot(ctx); err != nil {
 			return nil, err
 		}
-		if kept, complete = upTo(); !complete {
+		kept, complete = upTo()
+		if !complete {
 			kept = append(kept, checkpoint{Checkpoint: now})
 		}
 	}
@@ -87,7 +88,7 @@ func historyOf(kept []checkpoint) (history []worktree.Checkpoint) {
 }
 
 // forkFiles makes the files of the session id, and starts its first transaction.
-func (r *resident) forkFiles(ctx context.Context, at int, id string) (*transaction, error) {
+func (r *loadedSession) forkFiles(ctx context.Context, at int, id string) (*transaction, error) {
 	files, err := r.files(ctx)
 	if err != nil {
 		return nil, err
@@ -116,7 +117,7 @@ func (r *resident) forkFiles(ctx context.Context, at int, id string) (*transacti
 
 // copyInto gives a fork the session's settings and conversation. It comes after
 // the slow part, so that it sees any narrowing that was acknowledged meanwhile.
-func (r *resident) copyInto(t *transaction, id string, at int) error {
+func (r *loadedSession) copyInto(t *transaction, id string, at int) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	p := &r.meta

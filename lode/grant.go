@@ -76,7 +76,7 @@ func (s *Session) Revoke(ctx context.Context, id string) error {
 	} else if !slices.ContainsFunc(m.Grants, withID(id)) {
 		return s.engine.Tenant(m.Owner).Revoke(ctx, id)
 	}
-	return s.control(ctx, func(r *resident, t *transaction) error {
+	return s.control(ctx, func(r *loadedSession, t *transaction) error {
 		t.meta.Grants = slices.DeleteFunc(slices.Clone(t.meta.Grants), withID(id))
 		return r.commit(t)
 	})
@@ -92,9 +92,10 @@ func (e *Engine) grantsFor(ctx context.Context, m *meta) ([]Grant, error) {
 }
 
 // grant stores g with the owner, if it is to last, or else adds it to t.
-func (r *resident) grant(ctx context.Context, t *transaction, g Grant, lasts bool) error {
+func (r *loadedSession) grant(ctx context.Context, t *transaction, g Grant, lasts bool) error {
 	store, shared := r.engine.store.(GrantStore)
-	if g.Project = t.meta.project(); !lasts || !shared {
+	g.Project = t.meta.project()
+	if !lasts || !shared {
 		g.Session = r.id
 	}
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q", []string{g.Project, g.Session, g.Tool, g.Command, g.Host}))
@@ -112,7 +113,7 @@ func (r *resident) grant(ctx context.Context, t *transaction, g Grant, lasts boo
 
 // grants are read for each use, so that a revocation in any process counts at
 // once. If they cannot be read, the user is asked.
-func (r *resident) grants(ctx context.Context) []Grant {
+func (r *loadedSession) grants(ctx context.Context) []Grant {
 	grants, err := r.engine.grantsFor(ctx, new(r.snapshot()))
 	if err != nil {
 		r.logger.Warn("the owner's grants could not be read", "error", err)
@@ -121,7 +122,7 @@ func (r *resident) grants(ctx context.Context) []Grant {
 }
 
 // grantsCover reports whether the user has allowed every command of a line.
-func (r *resident) grantsCover(ctx context.Context, tool, line string) bool {
+func (r *loadedSession) grantsCover(ctx context.Context, tool, line string) bool {
 	if line == "" {
 		return false
 	}

@@ -55,12 +55,12 @@ func (t *transaction) attach(images []Image) (refs []Image) {
 func (t *transaction) firstEntry() int { return t.meta.Entries - len(t.entries) }
 
 // keepImages stores those of a call's result. They are synced with the result.
-func (r *resident) keepImages(images []Image) error {
+func (r *loadedSession) keepImages(images []Image) error {
 	if len(images) == 0 {
 		return nil
 	}
 	return r.update(func(t *transaction) error {
-		t.keepHead, t.lazy = true, true
+		t.appendOnly, t.lazy = true, true
 		t.attach(images)
 		return nil
 	})

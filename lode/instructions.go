@@ -21,7 +21,7 @@ import (
 // common comes first, for the providers' caches.
 func (r *run) instructions(ctx context.Context) (loop.Instructions, error) {
 	parts := []loop.Part{{Name: "general instructions", Text: r.engine.cfg.Instructions}}
-	for _, kit := range r.door.kits {
+	for _, kit := range r.dispatcher.kits {
 		if kit.Prompt != nil {
 			text, err := kit.Prompt(ctx)
 			if err != nil {
@@ -30,8 +30,8 @@ func (r *run) instructions(ctx context.Context) (loop.Instructions, error) {
 			parts = append(parts, loop.Part{Name: kit.name + " instructions", Text: text})
 		}
 	}
-	parts = append(parts, loop.Part{Name: "your role", Text: r.door.agent.Instructions})
-	ws := r.door.files.Workspace()
+	parts = append(parts, loop.Part{Name: "your role", Text: r.dispatcher.agent.Instructions})
+	ws := r.dispatcher.files.Workspace()
 	if ws != nil {
 		parts = append(parts, repositoryInstructions(ws)...)
 		parts = append(parts,
@@ -39,7 +39,7 @@ func (r *run) instructions(ctx context.Context) (loop.Instructions, error) {
 			loop.Part{Name: "where you work", Text: r.whereabouts(ws)})
 	}
 	parts = slices.DeleteFunc(parts, func(part loop.Part) bool { return part.Text == "" })
-	return loop.Instructions{Agent: r.door.agent.Name, Parts: parts, NameTools: ws != nil}, nil
+	return loop.Instructions{Agent: r.dispatcher.agent.Name, Parts: parts, NameTools: ws != nil}, nil
 }
 
 func (r *run) whereabouts(ws *repo.Workspace) string {

@@ -9,7 +9,7 @@ import (
 
 // upgrade turns the metadata of a session of lode 0.5.0, whose log is already
 // in memory, into this format. The caller holds r.mu.
-func (r *resident) upgrade(head Head, open *loop.Batch) error {
+func (r *loadedSession) upgrade(head Head, open *loop.Batch) error {
 	old, err := ParseFields(head.Data)
 	if err != nil {
 		return err
@@ -43,7 +43,8 @@ func (r *resident) upgrade(head Head, open *loop.Batch) error {
 		m.Question = &question.Question
 		m.Question.ID = question.ID
 	}
-	if m.Ending = lastEnding(r.entries); m.Ending.Reason == EventRunStarted && m.Question == nil {
+	m.Ending = lastEnding(r.entries)
+	if m.Ending.Reason == EventRunStarted && m.Question == nil {
 		if open != nil { // 0.5.0 did not record which calls had started
 			for i := range open.Started {
 				open.Started[i] = true

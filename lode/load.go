@@ -14,7 +14,7 @@ import (
 
 // load takes the session's lease, reads its journal, and closes what the last
 // holder left open. The caller holds r.mu.
-func (r *resident) load(ctx context.Context) error {
+func (r *loadedSession) load(ctx context.Context) error {
 	store := r.engine.store
 	lease, err := store.Acquire(ctx, r.id)
 	if err != nil {
@@ -60,7 +60,7 @@ type leftovers struct {
 	direct []provider.Call
 }
 
-func (r *resident) replay(record Record, left *leftovers) error {
+func (r *loadedSession) replay(record Record, left *leftovers) error {
 	if !record.Entry {
 		var n note
 		if err := json.Unmarshal(record.Data, &n); err != nil {
@@ -122,7 +122,7 @@ func decodeEntry(record Record, index int) (Entry, error) {
 
 // recover records the end of whatever a dead process was doing. Only a roaming
 // session then carries on.
-func (r *resident) recover(left leftovers) error {
+func (r *loadedSession) recover(left leftovers) error {
 	if !r.meta.busy() && len(left.direct) == 0 {
 		return nil
 	}
@@ -145,5 +145,5 @@ func (r *resident) recover(left leftovers) error {
 		t.failCheckout(errors.New("lode stopped before the checkout was ready"))
 	}
 	r.logger.Info("recovering an interrupted session")
-	return r.commitAndWork(r.ctx, t)
+	return r.commitAndStart(r.ctx, t)
 }

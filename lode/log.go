@@ -133,7 +133,7 @@ func (e *Engine) readEntries(ctx context.Context, id string, start, end int) ([]
 }
 
 // log returns the entries so far. They are never changed, only added to.
-func (r *resident) log() []Entry {
+func (r *loadedSession) log() []Entry {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.entries

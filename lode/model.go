@@ -78,12 +78,12 @@ func (r *run) model(ctx context.Context, preview bool) (provider.Model, error) {
 	if discoverer, ok := model.(provider.Discoverer); ok {
 		discoverer.Discover(ctx)
 	}
-	for _, hooks := range slices.Backward(r.door.hooks) {
+	for _, hooks := range slices.Backward(r.dispatcher.hooks) {
 		if hooks.Model != nil {
 			model = hooks.Model(model)
 		}
 	}
-	return sessionModel{model, r.resident, preview}, nil
+	return sessionModel{model, r.loadedSession, preview}, nil
 }
 
 func (r *run) chosenModel(ctx context.Context) (provider.Model, error) {
@@ -95,7 +95,7 @@ func (r *run) chosenModel(ctx context.Context) (provider.Model, error) {
 	} else if name != "" {
 		return nil, fmt.Errorf("the session's model %q is no longer in Config.Models: give it another", name)
 	}
-	for _, kit := range slices.Backward(r.door.kits) {
+	for _, kit := range slices.Backward(r.dispatcher.kits) {
 		if kit.Model != nil {
 			if own, err := kit.Model(ctx); err != nil || own != nil {
 				return own, err

@@ -37,7 +37,7 @@ func (e *Engine) checkHosts(hosts egress.Hosts) error {
 }
 
 // allowHost judges a command's connection. Listed says that the operator allows the host.
-func (r *resident) allowHost(ctx context.Context, t egress.Target, listed bool) error {
+func (r *loadedSession) allowHost(ctx context.Context, t egress.Target, listed bool) error {
 	if r.snapshot().Hosts.Excludes(t) {
 		return errors.New(`the session's "hosts" leave it out`)
 	}
@@ -58,12 +58,12 @@ func (r *resident) allowHost(ctx context.Context, t egress.Target, listed bool) 
 }
 
 // askAboutHost returns the user's answer, or else a channel to wait on before looking again.
-func (r *resident) askAboutHost(t egress.Target) (changed <-chan struct{}, err error) {
+func (r *loadedSession) askAboutHost(t egress.Target) (changed <-chan struct{}, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var said hostAnswers
-	if r.job != nil {
-		said = r.job.hosts
+	if r.operation != nil {
+		said = r.operation.hosts
 	}
 	switch {
 	case r.meta.Hosts.Excludes(t):
@@ -74,7 +74,7 @@ func (r *resident) askAboutHost(t egress.Target) (changed <-chan struct{}, err e
 		return nil, said.declined[t.Host]
 	case said.inCall && r.meta.Question != nil:
 		return r.nextChange(), nil
-	case !said.inCall || r.job.ctx.Err() != nil || !r.meta.Attended || said.questions == maxHostQuestions:
+	case !said.inCall || r.operation.ctx.Err() != nil || !r.meta.Attended || said.questions == maxHostQuestions:
 		return nil, fmt.Errorf("it is not among the allowed hosts; the operator can add it with LODE_SANDBOX_HOSTS=%s", t.Host)
 	}
 	q := &Question{
@@ -88,15 +88,15 @@ func (r *resident) askAboutHost(t egress.Target) (changed <-chan struct{}, err e
 	if err := r.commit(asking); err != nil {
 		return nil, err
 	}
-	r.job.hosts.questions++
+	r.operation.hosts.questions++
 	return r.nextChange(), nil
 }
 
 // askingAboutHosts makes a call of the run's, during which the user can be asked.
 // A question that outlasts the call is waited for, and its answer holds for the next.
-func (r *resident) askingAboutHosts(ctx context.Context, call func(context.Context) ToolResult) ToolResult {
+func (r *loadedSession) askingAboutHosts(ctx context.Context, call func(context.Context) ToolResult) ToolResult {
 	r.mu.Lock()
-	said := &r.job.hosts
+	said := &r.operation.hosts
 	said.inCall, said.questions = true, 0
 	r.mu.Unlock()
 
@@ -109,16 +109,18 @@ func (r *resident) askingAboutHosts(ctx context.Context, call func(context.Conte
 	for r.meta.Question != nil && ctx.Err() == nil {
 		_ = r.awaitChange(ctx) // it fails only with ctx
 	}
-	if allowed = append(allowed, said.allowed...); len(said.allowed) > 0 || len(allowed) > 0 && result.IsError {
+	allowed = append(allowed, said.allowed...)
+	if len(said.allowed) > 0 || len(allowed) > 0 && result.IsError {
 		result.Content += fmt.Sprintf("\n\nThe user has allowed %s. If the call failed while it waited for that, make it again.", strings.Join(allowed, ", "))
 	}
 	return result.Bounded()
 }
 
 // noteRefusal logs a refused host, once a run.
-func (r *resident) noteRefusal(t egress.Target, why error) {
+func (r *loadedSession) noteRefusal(t egress.Target, why error) {
 	err := r.update(func(tx *transaction) error {
-		if tx.keepHead, tx.lazy = true, true; len(r.refused) < maxRefusalEvents && !slices.Contains(r.refused, t) {
+		tx.appendOnly, tx.lazy = true, true
+		if len(r.refused) < maxRefusalEvents && !slices.Contains(r.refused, t) {
 			r.refused = append(r.refused, t)
 			tx.add(event(EventHostRefused, fmt.Sprintf("A connection to %s was refused: %v", t, why)))
 		}
@@ -131,7 +133,7 @@ func (r *resident) noteRefusal(t egress.Target, why error) {
 
 // projectHosts returns the hosts that the kits name. They are asked once, before
 // the session's first effect, so that nothing which it writes or publishes adds one.
-func (r *resident) projectHosts(ctx context.Context) egress.Hosts {
+func (r *loadedSession) projectHosts(ctx context.Context) egress.Hosts {
 	r.mu.Lock()
 	hosts, box := r.meta.ProjectHosts, r.resources.toolbox
 	r.mu.Unlock()

@@ -36,7 +36,7 @@ const (
 	maxOutputBytes = 64 << 10
 )
 
-// previews are what watchers see ahead of the log. They are guarded by the resident's mu.
+// previews are what watchers see ahead of the log. They are guarded by the loaded session's mu.
 type previews struct {
 	draft  []provider.Delta // the reply being streamed
 	drafts int              // tells one draft from the next
@@ -51,7 +51,7 @@ type placedProgress struct {
 	entries int   // the length of the log then
 }
 
-func (r *resident) extendDraft(piece provider.Delta) {
+func (r *loadedSession) extendDraft(piece provider.Delta) {
 	if retry := piece.Retry; retry != nil {
 		r.logger.Warn("retrying a model call", "attempt", retry.Attempt, "wait", retry.Wait, "error", retry.Cause)
 	}
@@ -61,7 +61,7 @@ func (r *resident) extendDraft(piece provider.Delta) {
 	r.notify()
 }
 
-func (r *resident) dropDraft() {
+func (r *loadedSession) dropDraft() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.draft = nil
@@ -69,7 +69,7 @@ func (r *resident) dropDraft() {
 }
 
 // report shows p to watchers. The oldest output makes room first.
-func (r *resident) report(p Progress) {
+func (r *loadedSession) report(p Progress) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.progress = append(r.progress, placedProgress{p, r.engine.progress.Add(1), len(r.entries)})
@@ -86,15 +86,16 @@ func (r *resident) report(p Progress) {
 }
 
 // settleProgress is for when results have reached the log. The caller holds r.mu.
-func (r *resident) settleProgress() {
-	if r.settled = r.engine.progress.Load(); !r.engine.isWatched(r.id) {
+func (r *loadedSession) settleProgress() {
+	r.settled = r.engine.progress.Load()
+	if !r.engine.isWatched(r.id) {
 		r.progress = nil
 	}
 }
 
 // callOutput reports what a call writes, in whole characters.
 type callOutput struct {
-	session *resident
+	session *loadedSession
 	of      Progress
 	mu      sync.Mutex
 	partial []byte
@@ -110,7 +111,8 @@ func (o *callOutput) Write(p []byte) (int, error) {
 			end = i
 		}
 	}
-	if o.partial = slices.Clone(text[end:]); end > 0 {
+	o.partial = slices.Clone(text[end:])
+	if end > 0 {
 		o.of.Output = strings.ToValidUTF8(string(text[:end]), "\uFFFD")
 		o.session.report(o.of)
 	}

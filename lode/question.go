@@ -47,7 +47,8 @@ func (q *Question) clone() *Question {
 		return nil
 	}
 	c := *q
-	if c.Options, c.Always = slices.Clone(q.Options), slices.Clone(q.Always); q.Call != nil {
+	c.Options, c.Always = slices.Clone(q.Options), slices.Clone(q.Always)
+	if q.Call != nil {
 		c.Call = new(*q.Call)
 	}
 	return &c

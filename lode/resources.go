@@ -19,7 +19,7 @@ import (
 
 // resources holds a session's files, sandbox and toolkits, each opened on first use.
 type resources struct {
-	// These two are guarded by the resident's mu.
+	// These two are guarded by the loaded session's mu.
 	files   worktree.Tree
 	toolbox *toolbox
 
@@ -49,7 +49,7 @@ type namedKit struct {
 }
 
 // closeResources is called once the session has no user left.
-func (r *resident) closeResources() error {
+func (r *loadedSession) closeResources() error {
 	if r.resources.closeNetwork != nil {
 		defer r.resources.closeNetwork()
 	}
@@ -57,21 +57,21 @@ func (r *resident) closeResources() error {
 }
 
 // closeKits closes those of q, which may be nil, the last opened first.
-func (r *resident) closeKits(q *toolbox) error {
+func (r *loadedSession) closeKits(q *toolbox) error {
 	if q == nil {
 		return nil
 	}
 	var errs []error
 	for _, kit := range slices.Backward(q.kits) {
 		if kit.Close != nil {
-			errs = append(errs, r.shield(kit.Close))
+			errs = append(errs, r.catchPanic(kit.Close))
 		}
 	}
 	return errors.Join(errs...)
 }
 
 // box returns a box on dir, with the scratch directory of the session id.
-func (r *resident) box(id, dir string) (*sandbox.Box, error) {
+func (r *loadedSession) box(id, dir string) (*sandbox.Box, error) {
 	runner, err := r.runner()
 	if err != nil {
 		return nil, err
@@ -81,7 +81,7 @@ func (r *resident) box(id, dir string) (*sandbox.Box, error) {
 }
 
 // runner returns the engine's as the toolkits have it for this session, with the session's network.
-func (r *resident) runner() (runner *sandbox.Runner, err error) {
+func (r *loadedSession) runner() (runner *sandbox.Runner, err error) {
 	res, m := &r.resources, r.snapshot()
 	res.openingRunner.Lock()
 	defer res.openingRunner.Unlock()
@@ -110,7 +110,7 @@ func (e *Engine) runnerFor(m *meta) (runner *sandbox.Runner, err error) {
 	return runner, nil
 }
 
-func (r *resident) env(toolkit string, m *meta) *Env {
+func (r *loadedSession) env(toolkit string, m *meta) *Env {
 	cfg := &r.engine.cfg
 	owner := sha256.Sum256([]byte(m.Owner))
 	return &Env{
@@ -118,12 +118,12 @@ func (r *resident) env(toolkit string, m *meta) *Env {
 		Dir:        r.engine.sessionDir(r.id),
 		CacheDir:   filepath.Join(cfg.Dir, "cache", hex.EncodeToString(owner[:16])),
 		HTTPClient: cfg.HTTPClient, Logger: r.logger,
-		toolkit: toolkit, resident: r,
+		toolkit: toolkit, loadedSession: r,
 	}
 }
 
 // toolbox opens the session's toolkits, once.
-func (r *resident) toolbox(ctx context.Context) (*toolbox, error) {
+func (r *loadedSession) toolbox(ctx context.Context) (*toolbox, error) {
 	select {
 	case r.resources.opening <- struct{}{}:
 		defer func() { <-r.resources.opening }()
@@ -132,7 +132,7 @@ func (r *resident) toolbox(ctx context.Context) (*toolbox, error) {
 	}
 	if r.resources.toolbox == nil {
 		q := new(toolbox)
-		if err := r.shield(func() error { return r.openKits(ctx, q) }); err != nil {
+		if err := r.catchPanic(func() error { return r.openKits(ctx, q) }); err != nil {
 			return nil, errors.Join(err, r.closeKits(q))
 		}
 		r.mu.Lock()
@@ -142,7 +142,7 @@ func (r *resident) toolbox(ctx context.Context) (*toolbox, error) {
 	return r.resources.toolbox, nil
 }
 
-func (r *resident) openKits(ctx context.Context, q *toolbox) (err error) {
+func (r *loadedSession) openKits(ctx context.Context, q *toolbox) (err error) {
 	if q.files, err = r.files(ctx); err != nil {
 		return err
 	}

@@ -31,13 +31,14 @@ type Result struct {
 }
 
 // result describes the latest run, which is over. The caller holds r.mu.
-func (r *resident) result() Result {
+func (r *loadedSession) result() Result {
 	end := r.meta.Ending
 	result := Result{
 		Reason: end.Reason, Detail: end.Detail, Question: r.meta.Question.clone(), Unpublished: slices.Clone(r.meta.Unpublished),
 		Entries: slices.Clone(r.entries[end.From:end.To]),
 	}
-	if result.Text = lastReply(result.Entries); result.Reason == EventFinished { // perhaps before an approval
+	result.Text = lastReply(result.Entries)
+	if result.Reason == EventFinished { // perhaps before an approval
 		result.Text, result.Answer = lastReply(r.entries[:end.To]), slices.Clone(r.meta.Answer)
 	}
 	for _, e := range result.Entries {
@@ -89,7 +90,7 @@ func (s *Session) run(ctx context.Context, msg Message) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return s.conclude(ctx, sent.job)
+	return s.conclude(ctx, sent.operation)
 }
 
 // start is send for a run that ctx is to abort.
@@ -100,25 +101,25 @@ func (s *Session) start(ctx context.Context, msg Message) (receipt, error) {
 	return s.send(ctx, msg)
 }
 
-// conclude waits for the job that took a message, and aborts it if ctx ends first.
-func (s *Session) conclude(ctx context.Context, j *job) (Result, error) {
-	if j == nil {
+// conclude waits for the operation that took a message, and aborts it if ctx ends first.
+func (s *Session) conclude(ctx context.Context, op *operation) (Result, error) {
+	if op == nil {
 		return s.Wait(ctx)
 	}
-	if result, err := j.await(ctx); ctx.Err() == nil {
+	if result, err := op.await(ctx); ctx.Err() == nil {
 		return result, err
 	}
-	j.abort(context.Cause(ctx))
-	<-j.done
-	return j.result, j.err
+	op.abort(context.Cause(ctx))
+	<-op.done
+	return op.result, op.err
 }
 
-// await waits until a job is done, or its call waits for the user.
-func (j *job) await(ctx context.Context) (Result, error) {
-	r := j.session
+// await waits until an operation is done, or its call waits for the user.
+func (op *operation) await(ctx context.Context) (Result, error) {
+	r := op.session
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for !isClosed(j.done) {
+	for !isClosed(op.done) {
 		if r.meta.Question != nil {
 			return r.result(), nil
 		}
@@ -126,24 +127,25 @@ func (j *job) await(ctx context.Context) (Result, error) {
 			return Result{}, err
 		}
 	}
-	return j.result, j.err
+	return op.result, op.err
 }
 
 // Wait waits for the run or checkout in progress, and returns the latest run's
 // result as [Session.Run] does. If ctx ends first, the run goes on.
 func (s *Session) Wait(ctx context.Context) (Result, error) {
 	var (
-		j      *job
+		op     *operation
 		result Result
 	)
-	err := s.control(ctx, func(r *resident, _ *transaction) error {
-		if j = cmp.Or(r.job, r.lastJob); j == nil {
+	err := s.control(ctx, func(r *loadedSession, _ *transaction) error {
+		op = cmp.Or(r.operation, r.lastOperation)
+		if op == nil {
 			result = r.result()
 		}
 		return nil
 	})
-	if err != nil || j == nil {
+	if err != nil || op == nil {
 		return result, cmp.Or(err, result.err())
 	}
-	return j.await(ctx)
+	return op.await(ctx)
 }

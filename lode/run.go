@@ -14,10 +14,10 @@ import (
 // A run gives the loop a session's model, tools and log, until the model
 // finishes, asks the user, or is stopped.
 type run struct {
-	*resident
-	door  *door
-	loop  loop.Loop
-	steps int
+	*loadedSession
+	dispatcher *dispatcher
+	loop       loop.Loop
+	steps      int
 
 	resumed *answered // the call that the run goes on from
 	asked   *pause    // ends the run
@@ -32,29 +32,30 @@ type run struct {
 
 func (r *run) do(ctx context.Context) {
 	ctx = tool.WithOrigin(ctx, tool.Origin{Session: r.id})
-	work := func() error { return r.within(ctx, r.door.hooks) }
-	err := r.shield(func() error { return r.prepare(ctx) })
+	work := func() error { return r.within(ctx, r.dispatcher.hooks) }
+	err := r.catchPanic(func() error { return r.prepare(ctx) })
 	if err == nil {
-		err = r.shield(work)
+		err = r.catchPanic(work)
 	}
 	for !r.end(ctx, err) { // a message came just as the model finished
-		err = r.shield(work)
+		err = r.catchPanic(work)
 	}
 }
 
 // prepare fixes the run's agent and tools, and brings its files up to date.
 func (r *run) prepare(ctx context.Context) (err error) {
-	if r.door, err = r.openDoor(ctx, taskTool(r)); err != nil {
+	if r.dispatcher, err = r.newDispatcher(ctx, taskTool(r)); err != nil {
 		return err
 	}
-	if r.expected = r.currentForm(); r.expected.schema != nil {
-		if r.door.submit, err = tool.NewSet(r.submitTool(r.expected)); err != nil {
+	r.expected = r.currentForm()
+	if r.expected.schema != nil {
+		if r.dispatcher.submit, err = tool.NewSet(r.submitTool(r.expected)); err != nil {
 			return cmp.Or(r.expected.err, err)
 		}
 	}
-	r.door.verdict = r.resumed.verdictOnOwnCall()
+	r.dispatcher.verdict = r.resumed.verdictOnOwnCall()
 	r.loop = loop.Loop{
-		Log: sessionLog{r.resident}, Tools: modelCalls{r.door}, History: &r.history, Open: r.loop.Open,
+		Log: sessionLog{r.loadedSession}, Tools: modelCalls{r.dispatcher}, History: &r.history, Open: r.loop.Open,
 		Model:        func(ctx context.Context) (provider.Model, error) { return r.model(ctx, true) },
 		Instructions: r.instructions, BeforeStep: r.beforeStep, Finish: r.finish,
 	}
@@ -88,14 +89,15 @@ func (r *run) resumeFinish(ctx context.Context) (done bool, err error) {
 	if from == nil || from.batch != nil {
 		return false, nil
 	}
-	if r.resumed = nil; !from.verdict.yes && !r.steered() {
+	r.resumed = nil
+	if !from.verdict.yes && !r.steered() {
 		return false, from.verdict.refusal("what was needed to finish")
 	}
 	return r.loop.Judge(context.WithValue(ctx, approvedKey{}, from.verdict.yes), lastReply(r.log()))
 }
 
 // modelCalls are the tools as the session's own model has them.
-type modelCalls struct{ *door }
+type modelCalls struct{ *dispatcher }
 
 func (d modelCalls) Call(ctx context.Context, b *loop.Batch, i int) error {
 	call := b.Calls[i]
@@ -147,9 +149,9 @@ func (r *run) beforeStep(ctx context.Context) (steered bool, err error) {
 // finish is done if neither the user nor a hook has more to say.
 func (r *run) finish(ctx context.Context, reply string) (done bool, feedback string, err error) {
 	judges := []func(context.Context) (string, error){func(ctx context.Context) (string, error) { return r.demandAnswer(ctx, reply) }}
-	for _, hooks := range r.door.hooks {
+	for _, hooks := range r.dispatcher.hooks {
 		if hooks.Finish != nil {
-			judges = append(judges, r.door.answeringInline(hooks.Finish))
+			judges = append(judges, r.dispatcher.answeringInline(hooks.Finish))
 		}
 	}
 	for _, judge := range judges {

@@ -23,7 +23,7 @@ func (r *run) end(ctx context.Context, err error) (ended bool) {
 	}
 
 	if errors.Is(err, ErrClosed) && r.engine.cfg.Roaming { // left running, for another engine
-		r.endJob(Result{Reason: EventInterrupted, Detail: interruptedDetail}, err)
+		r.endOperation(Result{Reason: EventInterrupted, Detail: interruptedDetail}, err)
 		return true
 	}
 
@@ -39,11 +39,11 @@ func (r *run) end(ctx context.Context, err error) (ended bool) {
 		// The stored session still says that it is running, so the next load recovers it.
 		r.logger.Error("the end of a run could not be stored", "error", storeErr)
 		r.retire(storeErr)
-		r.endJob(Result{Reason: EventError, Detail: storeErr.Error()}, storeErr)
+		r.endOperation(Result{Reason: EventError, Detail: storeErr.Error()}, storeErr)
 		return true
 	}
 	r.logger.Info("run ended", "reason", r.meta.Ending.Reason, "steps", r.meta.Steps)
-	r.endJob(r.result(), err)
+	r.endOperation(r.result(), err)
 	return true
 }
 

@@ -76,16 +76,16 @@ func (s *Session) Send(ctx context.Context, msg Message) (queued bool, err error
 
 // A receipt says what became of a message.
 type receipt struct {
-	queued bool
-	job    *job // that takes it; nil if it is a repeat, and the session is idle
-	from   int  // the length of the log before it
+	queued    bool
+	operation *operation // that takes it; nil if it is a repeat, and the session is idle
+	from      int        // the length of the log before it
 }
 
 func (s *Session) send(ctx context.Context, msg Message) (sent receipt, err error) {
 	if msg, err = msg.checked(); err != nil {
 		return sent, err
 	}
-	err = s.control(ctx, func(r *resident, t *transaction) error {
+	err = s.control(ctx, func(r *loadedSession, t *transaction) error {
 		repeat := r.keys[msg.Key]
 		sent = receipt{queued: repeat || t.meta.busy(), from: t.meta.Entries}
 		if repeat {
@@ -99,8 +99,8 @@ func (s *Session) send(ctx context.Context, msg Message) (sent receipt, err erro
 				return err
 			}
 		}
-		err := r.commitAndWork(ctx, t)
-		sent.job = r.job
+		err := r.commitAndStart(ctx, t)
+		sent.operation = r.operation
 		return err
 	})
 	return sent, err
@@ -141,7 +141,7 @@ func (t *transaction) take(msg Message, maxQueue int) error {
 
 // Update applies a change without a message, in any state of the session.
 func (s *Session) Update(ctx context.Context, change Change) error {
-	return s.control(ctx, func(r *resident, t *transaction) error {
+	return s.control(ctx, func(r *loadedSession, t *transaction) error {
 		if err := s.engine.change(t, change); err != nil {
 			return err
 		}
@@ -211,7 +211,7 @@ func (e *Engine) change(t *transaction, c Change) error {
 // Refresh hands fresh credentials to the session's toolkits, in any state of
 // the session.
 func (s *Session) Refresh(ctx context.Context, credentials Fields) error {
-	return s.control(ctx, func(r *resident, t *transaction) error {
+	return s.control(ctx, func(r *loadedSession, t *transaction) error {
 		if err := t.apply(s.engine.cfg.Toolkits, OnRefresh, credentials); err != nil {
 			return err
 		}
@@ -222,10 +222,11 @@ func (s *Session) Refresh(ctx context.Context, credentials Fields) error {
 // Abort stops the run or checkout in progress, or withdraws the pending
 // question. It cancels the current model or tool call, and does not wait for it.
 func (s *Session) Abort(ctx context.Context) error {
-	return s.control(ctx, func(r *resident, t *transaction) error {
+	return s.control(ctx, func(r *loadedSession, t *transaction) error {
 		switch {
-		case r.job != nil:
-			if r.job.cancel(ErrAborted); t.meta.Question == nil {
+		case r.operation != nil:
+			r.operation.cancel(ErrAborted)
+			if t.meta.Question == nil {
 				return nil
 			}
 			t.move(transition{kind: EventRunStarted}) // its call waits no more, and the run goes on to its end
@@ -237,7 +238,7 @@ func (s *Session) Abort(ctx context.Context) error {
 		if err := r.commit(t); err != nil {
 			return err
 		}
-		r.lastJob, r.paused = nil, pausedCalls{}
+		r.lastOperation, r.paused = nil, pausedCalls{}
 		return nil
 	})
 }
@@ -245,7 +246,7 @@ func (s *Session) Abort(ctx context.Context) error {
 // Diff writes what the session has not yet published, as a unified diff.
 // It is safe during a run.
 func (s *Session) Diff(ctx context.Context, w io.Writer) error {
-	return s.use(ctx, func(ctx context.Context, r *resident) error {
+	return s.use(ctx, func(ctx context.Context, r *loadedSession) error {
 		files, err := r.files(ctx)
 		if err != nil {
 			return err
@@ -259,9 +260,9 @@ func (s *Session) Diff(ctx context.Context, w io.Writer) error {
 // Delete removes the session with its log and checkout, unpublished work
 // included. It is refused during a run or a checkout.
 func (s *Session) Delete(ctx context.Context) error {
-	var deleted *resident
-	err := s.control(ctx, func(r *resident, _ *transaction) error {
-		if r.job != nil {
+	var deleted *loadedSession
+	err := s.control(ctx, func(r *loadedSession, _ *transaction) error {
+		if r.operation != nil {
 			return conflictf("the session is busy; abort it first")
 		}
 		deleted = r
@@ -285,7 +286,7 @@ func (s *Session) Delete(ctx context.Context) error {
 }
 
 // control calls f with the session locked and a transaction that f may commit.
-func (s *Session) control(ctx context.Context, f func(*resident, *transaction) error) error {
+func (s *Session) control(ctx context.Context, f func(*loadedSession, *transaction) error) error {
 	r, err := s.engine.acquire(ctx, s.id)
 	if err != nil {
 		return err
@@ -300,7 +301,7 @@ func (s *Session) control(ctx context.Context, f func(*resident, *transaction) e
 }
 
 // use keeps the session in memory while f does something lengthy with it.
-func (s *Session) use(ctx context.Context, f func(context.Context, *resident) error) error {
+func (s *Session) use(ctx context.Context, f func(context.Context, *loadedSession) error) error {
 	r, err := s.engine.acquire(ctx, s.id)
 	if err != nil {
 		return err

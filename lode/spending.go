@@ -30,7 +30,7 @@ func (e *Engine) checkPrice(t *transaction) error {
 }
 
 // charge counts usage that no entry of the log has.
-func (r *resident) charge(u provider.Usage, price *provider.Price) error {
+func (r *loadedSession) charge(u provider.Usage, price *provider.Price) error {
 	if u.Total() == 0 {
 		return nil
 	}
@@ -44,12 +44,12 @@ func (r *resident) charge(u provider.Usage, price *provider.Price) error {
 // are spent. It charges the session for what is billed beside a reply.
 type budgeted struct {
 	provider.Model
-	session *resident
+	session *loadedSession
 }
 
 func (b budgeted) Stream(ctx context.Context, req *provider.Request) iter.Seq2[provider.Delta, error] {
 	return func(yield func(provider.Delta, error) bool) {
-		if err := b.admit(); err != nil {
+		if err := b.checkBudget(); err != nil {
 			yield(provider.Delta{}, err)
 			return
 		}
@@ -66,7 +66,7 @@ func (b budgeted) Stream(ctx context.Context, req *provider.Request) iter.Seq2[p
 	}
 }
 
-func (b budgeted) admit() error {
+func (b budgeted) checkBudget() error {
 	switch limit, used := b.session.budget(); {
 	case limit.Tokens > 0 && used.Tokens >= limit.Tokens:
 		return spent("tokens", limit.Tokens)

@@ -47,8 +47,9 @@ type subagentState struct {
 
 // delegate runs a sub-agent to its report, or on from the approval that it waited for.
 func (r *run) delegate(ctx context.Context, a taskArgs) (report string, err error) {
-	s, d := &subagent{sessionLog: sessionLog{r.resident}}, r.door.without(named(taskName, askUserName, todoName))
-	if d.task = tool.OriginOf(ctx).Call; a.Tools != nil {
+	s, d := &subagent{sessionLog: sessionLog{r.loadedSession}}, r.dispatcher.without(named(taskName, askUserName, todoName))
+	d.task = tool.OriginOf(ctx).Call
+	if a.Tools != nil {
 		d.policy.Narrow(Allow(a.Tools...))
 	}
 	l := loop.Loop{
@@ -89,7 +90,8 @@ func (s *subagent) Items(from int) []loop.Item { return itemsOf(s.Entries[from:]
 
 func (s *subagent) Add(item loop.Item, _ bool) error {
 	e := entryOf(item)
-	switch s.Entries = append(s.Entries, e); e.Type {
+	s.Entries = append(s.Entries, e)
+	switch e.Type {
 	case EntryAssistant:
 		return s.record(Entry{Type: EntryTask, Text: cmp.Or(e.Text, e.Commentary), Usage: e.Usage, USD: e.USD, Model: e.Model}, true)
 	case EntryCompaction:
@@ -109,7 +111,7 @@ func (s *subagent) Brief(b loop.Briefing) error {
 	return nil
 }
 
-type subagentCalls struct{ *door }
+type subagentCalls struct{ *dispatcher }
 
 func (d subagentCalls) Call(ctx context.Context, b *loop.Batch, i int) error {
 	out := d.callAndLog(ctx, b.Calls[i])

@@ -44,7 +44,7 @@ type todoArgs struct {
 }
 
 // ownTools returns the tools that the engine itself gives the session.
-func ownTools(r *resident) []Tool { return []Tool{todoTool(r), askUserTool(), taskTool(nil)} }
+func ownTools(r *loadedSession) []Tool { return []Tool{todoTool(r), askUserTool(), taskTool(nil)} }
 
 func isOwnTool(name string) bool {
 	return slices.Contains([]string{todoName, askUserName, taskName, submitName}, name)
@@ -52,7 +52,7 @@ func isOwnTool(name string) bool {
 
 const todoName = "todo"
 
-func todoTool(r *resident) Tool {
+func todoTool(r *loadedSession) Tool {
 	const description = "Replace your task list, which the user sees. Use it for work of several steps, and keep it current."
 	return tool.New(todoName, description, func(_ context.Context, a todoArgs) (string, error) {
 		err := r.update(func(t *transaction) error {

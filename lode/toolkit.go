@@ -193,13 +193,13 @@ type Env struct {
 	HTTPClient *http.Client
 	Logger     *slog.Logger
 
-	toolkit  string
-	resident *resident
+	toolkit       string
+	loadedSession *loadedSession
 }
 
 // State returns the toolkit's state as it is now.
 func (e *Env) State() State {
-	r := e.resident
+	r := e.loadedSession
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return State{r.meta.Toolkits[e.toolkit], r.live[e.toolkit]}
@@ -208,7 +208,7 @@ func (e *Env) State() State {
 // Update replaces the toolkit's state, durably, with what change makes of it.
 // Like [Toolkit.Apply], change must be quick and have no effects.
 func (e *Env) Update(change func(State) (State, error)) error {
-	return e.resident.update(func(t *transaction) error {
+	return e.loadedSession.update(func(t *transaction) error {
 		state, err := change(t.state(e.toolkit))
 		t.setState(e.toolkit, state)
 		return err
@@ -217,13 +217,13 @@ func (e *Env) Update(change func(State) (State, error)) error {
 
 // Permits reports whether the session and its agent may use the named tool now.
 func (e *Env) Permits(tool string) bool {
-	e.resident.mu.Lock()
-	defer e.resident.mu.Unlock()
-	return e.resident.permits(tool)
+	e.loadedSession.mu.Lock()
+	defer e.loadedSession.mu.Unlock()
+	return e.loadedSession.permits(tool)
 }
 
 // permits needs r.mu.
-func (r *resident) permits(tool string) bool {
+func (r *loadedSession) permits(tool string) bool {
 	agent, err := r.engine.cfg.agent(r.meta.Agent)
 	return err == nil && agent.Allow.Allows(tool) && r.policy.Allowed().Allows(tool)
 }
@@ -245,7 +245,7 @@ func (e *Env) NeedsApproval(effects tool.Effects) bool {
 // needsApproval errs on the safe side while the kits are being opened, when the
 // effects of their tools are not all known.
 func (e *Env) needsApproval(judge func(*toolbox) bool) bool {
-	r := e.resident
+	r := e.loadedSession
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if box := r.resources.toolbox; box != nil {
@@ -255,12 +255,12 @@ func (e *Env) needsApproval(judge func(*toolbox) bool) bool {
 }
 
 // Attended reports whether a person is there to ask. See [Spec.Attended].
-func (e *Env) Attended() bool { return e.resident.snapshot().Attended }
+func (e *Env) Attended() bool { return e.loadedSession.snapshot().Attended }
 
 // Hold keeps the session in memory, and so its kits open, until release is called,
 // as for work in the background. Deleting the session or closing the engine ends it too.
 func (e *Env) Hold() (release func()) {
-	r := e.resident
+	r := e.loadedSession
 	r.stay.Retain()
 	once := sync.OnceFunc(r.stay.Release)
 	stop := context.AfterFunc(r.ctx, once)
@@ -270,7 +270,7 @@ func (e *Env) Hold() (release func()) {
 // AwaitRemoval returns nil once a narrowing or another agent has taken the named tool from the
 // session, or else the cause of ctx's end. Work in the background should end then.
 func (e *Env) AwaitRemoval(ctx context.Context, tool string) (err error) {
-	r := e.resident
+	r := e.loadedSession
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for err == nil && r.permits(tool) {
@@ -281,7 +281,7 @@ func (e *Env) AwaitRemoval(ctx context.Context, tool string) (err error) {
 
 // Emit adds an event to the session's log. The model does not see events.
 func (e *Env) Emit(kind EventKind, detail string) error {
-	return e.resident.record(event(kind, detail), false)
+	return e.loadedSession.record(event(kind, detail), false)
 }
 
 // Fields are the members of a JSON object. They carry the parts of a request
@@ -355,7 +355,8 @@ func (t *transaction) setState(toolkit string, s State) {
 func with[V any](m map[string]V, key string, value V, present bool) map[string]V {
 	next := make(map[string]V, len(m)+1)
 	maps.Copy(next, m)
-	if delete(next, key); present {
+	delete(next, key)
+	if present {
 		next[key] = value
 	}
 	return next

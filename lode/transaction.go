@@ -10,7 +10,7 @@ import (
 	"github.com/lode-agent/lode/lode/internal/loop"
 )
 
-// A transaction gathers one atomic change to a resident session. It works on
+// A transaction gathers one atomic change to a loaded session session. It works on
 // copies, so that nothing has changed if it is dropped or its commit fails.
 type transaction struct {
 	meta    meta
@@ -25,13 +25,13 @@ type transaction struct {
 	takesOver bool // the run that it starts carries on after another engine
 	form      Form
 
-	keepHead bool // only entries and notes are added
-	lazy     bool
-	err      error // of a transition that could not be made
+	appendOnly bool // only entries and notes are added
+	lazy       bool
+	err        error // of a transition that could not be made
 }
 
 // begin starts a transaction. The caller holds r.mu until it is committed or dropped.
-func (r *resident) begin() *transaction {
+func (r *loadedSession) begin() *transaction {
 	return &transaction{meta: r.meta, live: r.live, blobs: r.blobs, queue: slices.Clip(r.queue)}
 }
 
@@ -91,7 +91,7 @@ func (t *transaction) closeBatch(b *loop.Batch, notRun string) {
 }
 
 func (t *transaction) encode() (Commit, error) {
-	c := Commit{Lazy: t.lazy, AtRest: !t.keepHead && !t.meta.busy()}
+	c := Commit{Lazy: t.lazy, AtRest: !t.appendOnly && !t.meta.busy()}
 	for _, n := range t.notes {
 		data, err := marshal(n)
 		if err != nil {
@@ -107,14 +107,14 @@ func (t *transaction) encode() (Commit, error) {
 		c.Records = append(c.Records, Record{Entry: true, Data: data})
 	}
 	var err error
-	if !t.keepHead {
+	if !t.appendOnly {
 		c.Head, err = marshal(&t.meta)
 	}
 	return c, err
 }
 
 // commit stores t and only then makes it visible. The caller holds r.mu.
-func (r *resident) commit(t *transaction) error {
+func (r *loadedSession) commit(t *transaction) error {
 	t.meta.Queued = len(t.queue)
 	c, err := t.encode()
 	if err = cmp.Or(t.err, err); err == nil {
@@ -136,14 +136,14 @@ func (r *resident) commit(t *transaction) error {
 	for _, n := range t.notes {
 		r.remember(n)
 	}
-	if !t.keepHead {
+	if !t.appendOnly {
 		r.setDeadline()
 	}
 	r.notify()
 	return nil
 }
 
-func (r *resident) append(entries ...Entry) {
+func (r *loadedSession) append(entries ...Entry) {
 	r.entries = append(r.entries, entries...)
 	for i := range entries {
 		if entries[i].isStep() {
@@ -155,14 +155,14 @@ func (r *resident) append(entries ...Entry) {
 }
 
 // snapshot returns the metadata as it is now.
-func (r *resident) snapshot() meta {
+func (r *loadedSession) snapshot() meta {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.meta
 }
 
 // remember keeps what a stored note says for the rest of the session.
-func (r *resident) remember(n note) {
+func (r *loadedSession) remember(n note) {
 	if n.Key != "" {
 		r.keys[n.Key] = true
 	}
@@ -174,7 +174,7 @@ func (r *resident) remember(n note) {
 	}
 }
 
-func (r *resident) write(ctx context.Context, m *meta, c Commit) error {
+func (r *loadedSession) write(ctx context.Context, m *meta, c Commit) error {
 	if r.lease != nil {
 		return r.lease.Commit(ctx, c)
 	}
@@ -186,20 +186,20 @@ func (r *resident) write(ctx context.Context, m *meta, c Commit) error {
 }
 
 // update commits what change does to a new transaction, unless it fails.
-func (r *resident) update(change func(*transaction) error) error {
+func (r *loadedSession) update(change func(*transaction) error) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	t := r.begin()
-	if err := change(t); err != nil || t.keepHead && len(t.entries)+len(t.notes) == 0 {
+	if err := change(t); err != nil || t.appendOnly && len(t.entries)+len(t.notes) == 0 {
 		return err
 	}
 	return r.commit(t)
 }
 
 // record appends an entry that changes nothing else.
-func (r *resident) record(e Entry, lazy bool) error {
+func (r *loadedSession) record(e Entry, lazy bool) error {
 	return r.update(func(t *transaction) error {
-		t.keepHead, t.lazy = true, lazy
+		t.appendOnly, t.lazy = true, lazy
 		t.add(e)
 		return nil
 	})

@@ -65,14 +65,15 @@ func (s *Session) Stream(ctx context.Context, msg Message) iter.Seq2[Update, err
 			return
 		}
 		w.next = sent.from
-		run := streamedRun{job: sent.job, yield: yield}
+		run := streamedRun{operation: sent.operation, yield: yield}
 		ctx, leave := context.WithCancel(ctx)
 		defer leave() // also if the reader panics
-		keep := context.AfterFunc(ctx, func() { sent.job.abort(context.Cause(ctx)) })
-		if w.follow(ctx, s, run.show); run.left {
+		keep := context.AfterFunc(ctx, func() { sent.operation.abort(context.Cause(ctx)) })
+		w.follow(ctx, s, run.show)
+		if run.left {
 			leave()
 		}
-		result, err := s.conclude(ctx, sent.job)
+		result, err := s.conclude(ctx, sent.operation)
 		keep() // a run that waits for an answer is not aborted
 		if !run.left {
 			yield(Update{AtRest: true, Result: &result}, err)
@@ -82,15 +83,15 @@ func (s *Session) Stream(ctx context.Context, msg Message) iter.Seq2[Update, err
 
 // A streamedRun passes on the updates of one run, and makes up for text that was missed.
 type streamedRun struct {
-	job   *job
-	yield func(Update, error) bool
-	shown strings.Builder // of the reply being written
-	left  bool            // the reader has stopped
+	operation *operation
+	yield     func(Update, error) bool
+	shown     strings.Builder // of the reply being written
+	left      bool            // the reader has stopped
 }
 
 func (r *streamedRun) show(u Update, err error) bool {
 	e := u.Entry
-	if err != nil || u.AtRest || e != nil && r.job.endedBefore(e.Index) {
+	if err != nil || u.AtRest || e != nil && r.operation.endedBefore(e.Index) {
 		return false
 	}
 	if e != nil && e.Type == EntryAssistant {
@@ -121,7 +122,8 @@ func (e *Engine) watch(id string) (done func()) {
 	count := func(more int) {
 		e.mu.Lock()
 		defer e.mu.Unlock()
-		if e.watchers[id] += more; e.watchers[id] == 0 {
+		e.watchers[id] += more
+		if e.watchers[id] == 0 {
 			delete(e.watchers, id)
 		}
 	}
@@ -174,7 +176,8 @@ func (w *watcher) show(v view, yield func(Update, error) bool) bool {
 	}
 	for _, p := range v.progress {
 		if p.number > w.progress {
-			if w.progress = p.number; !showEntries(p.entries) || !yield(Update{Progress: &p.Progress}, nil) {
+			w.progress = p.number
+			if !showEntries(p.entries) || !yield(Update{Progress: &p.Progress}, nil) {
 				return false
 			}
 		}

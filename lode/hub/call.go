@@ -61,7 +61,7 @@ func (h *Hub) noteCall(e *api.Event, name string, arguments []byte) (noteResult 
 	}
 }
 
-// enter takes a call through the lode session's door.
+// enter makes a call through the lode session, so that its policy and hooks apply.
 func (s *session) enter(ctx context.Context, tool string, arguments []byte) (lode.ToolResult, error) {
 	result, err := s.core.Call(ctx, tool, arguments)
 	switch {

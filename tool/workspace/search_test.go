@@ -169,7 +169,7 @@ func TestGlob(t *testing.T) {
 	glob := workspace.Glob(ws)
 	for pattern, want := range map[string]string{
 		"*.go": "a.go\nd/b.go\nd/e/c.go", "./*.go": "a.go", "d/*.{go,md}": "d/b.go\nd/n.md", "**/e/*": "d/e/c.go", "d/**/*.go": "d/b.go\nd/e/c.go",
-		"d/b.go": "d/b.go", "../*.go": "../top.go", ws.Root + "/p/*.go": "a.go", "*.c": "(no files)", "gone/*": "(no files)",
+		"d/b.go": "d/b.go", "../*.go": "../top.go", ws.Root + "/p/*.go": "a.go", "*.c": "(no files)", "gone/*": "(no files): there is no directory gone",
 	} {
 		wantText(t, call(t, glob, args{"pattern": pattern}), want)
 	}

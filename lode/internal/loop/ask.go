@@ -40,7 +40,8 @@ func (l *Loop) ask(ctx context.Context) (*provider.Reply, error) {
 			case h.images(len(h.messages)).count > 0 && (refusals > 0 || h.cutAfterRefusal(w, 0) == 0):
 				drop = DropAll
 			default:
-				if cut = h.cutAfterRefusal(w, refusals); cut != 0 && refusals < 2 {
+				cut = h.cutAfterRefusal(w, refusals)
+				if cut != 0 && refusals < 2 {
 					refusals++
 				} else if l.pace.lowers(req, err) {
 					continue

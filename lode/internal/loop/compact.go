@@ -37,7 +37,8 @@ func (h *History) firstCut() int {
 func (h *History) cut(keep int) (at int) {
 	size := 0
 	for i := len(h.messages) - 1; i >= h.firstCut(); i-- {
-		if size += h.spans[i].bytes; at != 0 && size > keep {
+		size += h.spans[i].bytes
+		if at != 0 && size > keep {
 			break
 		}
 		if h.messages[i].Role == provider.RoleAssistant {
@@ -76,7 +77,8 @@ func (l *Loop) compact(ctx context.Context, w window, cut int) error {
 	if err != nil {
 		return fmt.Errorf("compact the conversation: %w", err)
 	}
-	if s.FirstKept, s.TokensBefore = h.next, h.estimate(w); cut < len(h.spans) {
+	s.FirstKept, s.TokensBefore = h.next, h.estimate(w)
+	if cut < len(h.spans) {
 		s.FirstKept = h.spans[cut].index
 	}
 	return l.Log.Add(Item{Summary: s}, false)

@@ -97,7 +97,7 @@ func RunFor[T any](ctx context.Context, s *Session, text string) (answer T, resu
 
 // currentForm returns the session's. It is made from the stored schema if this
 // process did not take the message.
-func (r *resident) currentForm() Form {
+func (r *loadedSession) currentForm() Form {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.meta.Form == nil {
@@ -108,7 +108,7 @@ func (r *resident) currentForm() Form {
 	return r.form
 }
 
-func (r *resident) submitTool(form Form) Tool {
+func (r *loadedSession) submitTool(form Form) Tool {
 	const description = "Give your final answer, which ends the task. The task is not done until you have."
 	return tool.Raw(submitName, description, form.schema, func(_ context.Context, answer json.RawMessage) (ToolResult, error) {
 		if err := r.takeAnswer(form, answer); err != nil {
@@ -124,7 +124,7 @@ func endsCleanly(b *loop.Batch, i int) bool {
 	return i == len(b.Calls)-1 && !slices.ContainsFunc(b.Results[:i], func(r *provider.Result) bool { return r.IsError })
 }
 
-func (r *resident) takeAnswer(form Form, answer json.RawMessage) error {
+func (r *loadedSession) takeAnswer(form Form, answer json.RawMessage) error {
 	if len(answer) > MaxMessageBytes {
 		return fmt.Errorf("the answer is over %d bytes", MaxMessageBytes)
 	}
@@ -135,9 +135,9 @@ func (r *resident) takeAnswer(form Form, answer json.RawMessage) error {
 	return r.setAnswer(answer)
 }
 
-func (r *resident) setAnswer(answer json.RawMessage) error {
+func (r *loadedSession) setAnswer(answer json.RawMessage) error {
 	return r.update(func(t *transaction) error {
-		t.keepHead, t.lazy = answer == nil && t.meta.Answer == nil, true
+		t.appendOnly, t.lazy = answer == nil && t.meta.Answer == nil, true
 		t.meta.Answer = answer
 		return nil
 	})

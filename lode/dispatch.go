@@ -12,16 +12,16 @@ import (
 	"github.com/lode-agent/lode/tool"
 )
 
-// A door is the one way to a session's tools, for a model and for any other caller.
-type door struct {
+// A dispatcher is the one way to a session's tools, for a model and for any other caller.
+type dispatcher struct {
 	*toolbox
-	session *resident
+	session *loadedSession
 	agent   Agent
 	set     *tool.Set
 	policy  *policy.Policy // the session's, within the agent's list
 	verdict *verdict       // the user's answer on a call that waited for it
 	submit  *tool.Set      // the tool for a typed answer, which no allowlist governs
-	task    string         // the id of the call whose sub-agent uses the door
+	task    string         // the id of the call whose sub-agent uses the dispatcher
 	direct  bool           // the caller has no run to pause with a question
 }
 
@@ -48,8 +48,8 @@ type outcomeError struct{ outcome }
 
 func (e *outcomeError) Error() string { return e.result.Content }
 
-// openDoor returns the door for the session's agent, with task as its tool "task".
-func (r *resident) openDoor(ctx context.Context, task Tool) (*door, error) {
+// newDispatcher returns the dispatcher for the session's agent, with task as its tool "task".
+func (r *loadedSession) newDispatcher(ctx context.Context, task Tool) (*dispatcher, error) {
 	agent, err := r.engine.cfg.agent(r.snapshot().Agent)
 	if err != nil {
 		return nil, err
@@ -63,17 +63,17 @@ func (r *resident) openDoor(ctx context.Context, task Tool) (*door, error) {
 		tools[i] = task
 	}
 	set, err := tool.NewSet(tools...)
-	return &door{toolbox: box, session: r, agent: agent, set: set, policy: r.policy.Child(agent.Allow)}, err
+	return &dispatcher{toolbox: box, session: r, agent: agent, set: set, policy: r.policy.Child(agent.Allow)}, err
 }
 
-// without returns a narrower door, for a caller other than the session's model.
-func (d door) without(excluded func(Tool) bool) *door {
+// without returns a narrower dispatcher, for a caller other than the session's model.
+func (d dispatcher) without(excluded func(Tool) bool) *dispatcher {
 	d.policy, d.verdict, d.submit = d.policy.Child(namesOf(slices.DeleteFunc(slices.Clone(d.tools), excluded))), nil, nil
 	return &d
 }
 
-// Offered returns the tools that the door would let through now.
-func (d *door) Offered() []Tool {
+// Offered returns the tools that the dispatcher would let through now.
+func (d *dispatcher) Offered() []Tool {
 	tools := d.set.Allowed(d.policy.Allowed())
 	if d.submit != nil {
 		tools = append(tools, d.submit.Allowed(Allowlist{})...)
@@ -82,7 +82,7 @@ func (d *door) Offered() []Tool {
 }
 
 // Parallel reports whether a call of the tool can run beside others.
-func (d *door) Parallel(name string) bool {
+func (d *dispatcher) Parallel(name string) bool {
 	i := slices.IndexFunc(d.tools, named(name))
 	return i >= 0 && d.tools[i].IsReadOnly() && !d.approvals.cover(d.tools[i])
 }
@@ -90,7 +90,7 @@ func (d *door) Parallel(name string) bool {
 // call permits, validates and runs one call, inside the hooks. Before a tool
 // that can have an effect it calls start, which must make that fact durable.
 // Whatever goes wrong with the call itself is in the outcome's result.
-func (d *door) call(ctx context.Context, call provider.Call, start func() error) outcome {
+func (d *dispatcher) call(ctx context.Context, call provider.Call, start func() error) outcome {
 	prepared, err := d.prepare(call)
 	if err != nil {
 		return outcome{result: tool.Errorf("%v", err)}
@@ -103,7 +103,7 @@ func (d *door) call(ctx context.Context, call provider.Call, start func() error)
 		return outcome{ask: &pause{question: question}}
 	}
 
-	p := permittedCall{door: d, call: call, prepared: prepared, start: start}
+	p := permittedCall{dispatcher: d, call: call, prepared: prepared, start: start}
 	p.result = p.through(context.WithValue(ctx, approvedKey{}, yes), d.hooks)
 	if err := d.session.keepImages(p.result.Images); err != nil {
 		p.result.Images, p.halt = nil, err
@@ -117,7 +117,7 @@ func (d *door) call(ctx context.Context, call provider.Call, start func() error)
 }
 
 // prepare asks the policy and checks the arguments. Its error is worded for the model.
-func (d *door) prepare(call provider.Call) (*tool.Call, error) {
+func (d *dispatcher) prepare(call provider.Call) (*tool.Call, error) {
 	if d.submit != nil && call.Name == submitName {
 		return d.submit.Prepare(policy.New(), call.Name, []byte(call.Arguments))
 	}
@@ -143,7 +143,7 @@ func haltIn(err error) error {
 
 // A permittedCall is on its way through the hooks.
 type permittedCall struct {
-	*door
+	*dispatcher
 	call     provider.Call
 	prepared *tool.Call
 	start    func() error
@@ -161,7 +161,7 @@ func (p *permittedCall) through(ctx context.Context, hooks []Hooks) (result Tool
 		return next(ctx)
 	}
 	var refusal error
-	if panicked := p.session.shield(func() error {
+	if panicked := p.session.catchPanic(func() error {
 		result, refusal = hooks[0].Tool(ctx, p.call, next)
 		return nil
 	}); panicked != nil {
@@ -184,7 +184,8 @@ func (p *permittedCall) run(ctx context.Context) ToolResult {
 	}
 	hasEffect := !p.ran && !p.prepared.Tool().IsReadOnly()
 	if hasEffect {
-		if p.halt = p.start(); p.halt != nil {
+		p.halt = p.start()
+		if p.halt != nil {
 			return tool.Errorf("(not run: %v)", p.halt)
 		}
 	}

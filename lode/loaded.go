@@ -15,40 +15,40 @@ import (
 	"github.com/lode-agent/lode/policy/egress"
 )
 
-// A resident is a session in memory, with its lease. It is loaded when
+// A loadedSession is a session in memory, with its lease. It is loaded when
 // something writes to the session, and unloaded once it is retired and its
 // last user has gone.
-type resident struct {
+type loadedSession struct {
 	engine *Engine
 	id     string
 	logger *slog.Logger
 	policy *policy.Policy // the engine's list and the session's
 
-	stay *residency.Stay[*resident]
-	ctx  context.Context // of the stay, so canceled when the resident retires
+	stay *residency.Stay[*loadedSession]
+	ctx  context.Context // of the stay, so canceled when the loaded session retires
 
 	// mu is never held during a model call, a tool or git.
-	mu          sync.Mutex
-	lease       Lease
-	meta        meta
-	live        map[string]any
-	entries     []Entry
-	queue       []Entry
-	turns       int // the replies among the entries
-	paused      pausedCalls
-	refused     []egress.Target // the hosts that the latest run has logged as refused
-	checkpoints []checkpoint
-	briefings   []loop.Briefing
-	keys        map[string]bool
-	job         *job
-	lastJob     *job // keeps the error of the latest run, which the log has only as text
+	mu            sync.Mutex
+	lease         Lease
+	meta          meta
+	live          map[string]any
+	entries       []Entry
+	queue         []Entry
+	turns         int // the replies among the entries
+	paused        pausedCalls
+	refused       []egress.Target // the hosts that the latest run has logged as refused
+	checkpoints   []checkpoint
+	briefings     []loop.Briefing
+	keys          map[string]bool
+	operation     *operation
+	lastOperation *operation // keeps the error of the latest run, which the log has only as text
 	previews
 	blobs   map[string]int // for each image, the length of the log where its file is stored
 	form    Form
 	changed chan struct{}
-	doomed  bool // the session is erased when it is unloaded
+	deleted bool // the session is erased when it is unloaded
 
-	history   loop.History // belongs to the job
+	history   loop.History // belongs to the operation
 	resources resources
 }
 
@@ -58,7 +58,7 @@ var (
 )
 
 // acquire returns the session in memory. The caller must release it.
-func (e *Engine) acquire(ctx context.Context, id string) (*resident, error) {
+func (e *Engine) acquire(ctx context.Context, id string) (*loadedSession, error) {
 	// Another process may hold the lease only for the moment of a recovery.
 	for attempt := 0; ; attempt++ {
 		r, _, err := e.tryAcquire(ctx, id)
@@ -73,14 +73,14 @@ func (e *Engine) acquire(ctx context.Context, id string) (*resident, error) {
 	}
 }
 
-func (e *Engine) tryAcquire(ctx context.Context, id string) (r *resident, justLoaded bool, err error) {
-	return e.admit(ctx, id, func(r *resident) error { return r.load(ctx) })
+func (e *Engine) tryAcquire(ctx context.Context, id string) (r *loadedSession, justLoaded bool, err error) {
+	return e.acquireWith(ctx, id, func(r *loadedSession) error { return r.load(ctx) })
 }
 
-// admit is acquire with another way to fill a new resident, which is locked meanwhile.
-func (e *Engine) admit(ctx context.Context, id string, fill func(*resident) error) (_ *resident, fresh bool, err error) {
-	stay, fresh, err := e.residents.Acquire(ctx, id, func(stay *residency.Stay[*resident]) error {
-		r := &resident{
+// acquireWith is acquire with another way to fill a new loaded session, which is locked meanwhile.
+func (e *Engine) acquireWith(ctx context.Context, id string, fill func(*loadedSession) error) (_ *loadedSession, fresh bool, err error) {
+	stay, fresh, err := e.loaded.Acquire(ctx, id, func(stay *residency.Stay[*loadedSession]) error {
+		r := &loadedSession{
 			engine: e, id: id, logger: e.cfg.Logger.With("session", id), policy: policy.New(e.cfg.Allow), stay: stay, ctx: stay.Context(),
 			keys: make(map[string]bool), resources: resources{opening: make(chan struct{}, 1)},
 		}
@@ -96,14 +96,14 @@ func (e *Engine) admit(ctx context.Context, id string, fill func(*resident) erro
 }
 
 // peek returns the session, locked, if it is in memory.
-func (e *Engine) peek(id string) *resident {
-	stay := e.residents.Peek(id)
+func (e *Engine) peek(id string) *loadedSession {
+	stay := e.loaded.Peek(id)
 	if stay == nil {
 		return nil
 	}
 	r := stay.Value
 	r.mu.Lock()
-	if r.lease == nil || r.ctx.Err() != nil && r.job == nil {
+	if r.lease == nil || r.ctx.Err() != nil && r.operation == nil {
 		r.mu.Unlock()
 		return nil
 	}
@@ -120,7 +120,7 @@ func isClosed(c <-chan struct{}) bool {
 }
 
 // hold takes charge of the lease. The caller holds r.mu.
-func (r *resident) hold(lease Lease) {
+func (r *loadedSession) hold(lease Lease) {
 	r.lease = lease
 	if lost := lease.Lost(); lost != nil {
 		go func() {
@@ -135,30 +135,31 @@ func (r *resident) hold(lease Lease) {
 	}
 }
 
-// retire stops the resident's work and lets no new user in. The caller holds r.mu.
-func (r *resident) retire(cause error) {
-	if r.stay.Retire(cause); r.job != nil {
-		r.job.cancel(cause)
+// retire stops the loaded session's work and lets no new user in. The caller holds r.mu.
+func (r *loadedSession) retire(cause error) {
+	r.stay.Retire(cause)
+	if r.operation != nil {
+		r.operation.cancel(cause)
 	}
 }
 
-// discard retires the resident and has its session erased, even if it has
+// discard retires the loaded session and has its session erased, even if it has
 // already retired for another reason. The caller holds r.mu.
-func (r *resident) discard() {
-	r.doomed = true
+func (r *loadedSession) discard() {
+	r.deleted = true
 	r.retire(errDeleted)
 }
 
-func (r *resident) unload() error {
+func (r *loadedSession) unload() error {
 	e := r.engine
 	errs := []error{r.closeResources()}
 
 	r.mu.Lock()
-	lease, doomed := r.lease, r.doomed
+	lease, deleted := r.lease, r.deleted
 	r.mu.Unlock()
 	switch {
 	case lease == nil:
-	case doomed:
+	case deleted:
 		errs = append(errs, e.erase(context.WithoutCancel(r.ctx), r.id, lease))
 	default:
 		errs = append(errs, lease.Close())
@@ -181,7 +182,7 @@ func (e *Engine) erase(ctx context.Context, id string, lease Lease) error {
 }
 
 // notify wakes whoever waits for a change. The caller holds r.mu.
-func (r *resident) notify() {
+func (r *loadedSession) notify() {
 	if r.changed != nil {
 		close(r.changed)
 		r.changed = nil
@@ -189,7 +190,7 @@ func (r *resident) notify() {
 }
 
 // nextChange returns a channel that the next notify closes. The caller holds r.mu.
-func (r *resident) nextChange() <-chan struct{} {
+func (r *loadedSession) nextChange() <-chan struct{} {
 	if r.changed == nil {
 		r.changed = make(chan struct{})
 	}
@@ -197,7 +198,7 @@ func (r *resident) nextChange() <-chan struct{} {
 }
 
 // awaitChange waits for the next notify. The caller holds r.mu, which is free meanwhile.
-func (r *resident) awaitChange(ctx context.Context) error {
+func (r *loadedSession) awaitChange(ctx context.Context) error {
 	changed := r.nextChange()
 	r.mu.Unlock()
 	defer r.mu.Lock()
