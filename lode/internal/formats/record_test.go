@@ -65,6 +65,12 @@ func tell(t *testing.T, storage lode.Config) []byte {
 
 // archive zips a directory, since git could not hold the repositories in it.
 func archive(t *testing.T, dir string) []byte {
+	// Commands' homes have this machine's settings for its toolchains, and the reserve is only space.
+	homes, err := filepath.Glob(filepath.Join(dir, "sessions", "*", "scratch", ".*"))
+	must(t, err)
+	for _, path := range append(homes, filepath.Join(dir, "reserve")) {
+		must(t, os.RemoveAll(path))
+	}
 	must(t, filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
 		if err == nil && !d.IsDir() {
 			checkNeutral(t, path, read(t, path))

@@ -1,8 +1,11 @@
 package formats_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"image"
+	"image/png"
 	"maps"
 	"slices"
 	"strings"
@@ -22,7 +25,7 @@ type story struct {
 func stories() map[string]story {
 	return map[string]story{
 		"approval": approval(), "compaction": compaction(), "conversation": conversation(), "fork": fork(),
-		"question": question(), "repository": repository(), "terms": terms(), "unfinished": unfinished(),
+		"question": question(), "repository": repository(), "terms": terms(), "unfinished": unfinished(), "subagent": subagent(),
 	}
 }
 
@@ -78,6 +81,29 @@ func approval() story {
 	}, func(t *testing.T, _ *world, s *lode.Session) {
 		answer(t, s, "yes")
 		contains(t, diff(t, s), "@@ -0,0 +1,2 @@\n+1\n+2\n")
+	}}
+}
+
+// subagent waits for an approval, in a session that has an image and owes a typed answer.
+func subagent() story {
+	return story{func(t *testing.T, w *world) *lode.Session {
+		var picture bytes.Buffer
+		must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 3, 2))))
+		s := w.create(t, specOf(t, object{
+			"source": shop(), "approve": []string{"bash"}, "attended": true, "message": "Count.",
+			"images": []object{{"data": picture.Bytes()}}, "answerSchema": object{"type": "object", "required": []string{"n"}},
+		},
+			use(call("task", object{"prompt": "Write it down."})), use(write("n", "1\n"), call("bash", object{"command": "echo 2 >>n"})), say("Written."),
+			use(call("submit_answer", object{})), use(call("submit_answer", object{"n": 2}))))
+		wait(t, s)
+		return s
+	}, func(t *testing.T, _ *world, s *lode.Session) {
+		same(t, "the answer", string(answer(t, s, "yes").Answer), `{"n":2}`)
+		contains(t, diff(t, s), "@@ -0,0 +1,2 @@\n+1\n+2\n")
+		log := entries(t, s)
+		picture, err := s.Image(t.Context(), log[slices.IndexFunc(log, func(e lode.Entry) bool { return e.Images != nil })].Images[0].ID)
+		must(t, err)
+		same(t, "the image's width", picture.Width, 3)
 	}}
 }
 
