@@ -10,7 +10,7 @@ import (
 	_ "image/png"
 	"strings"
 
-	_ "golang.org/x/image/webp"
+	_ "golang.org/x/image/webp" // so that package image reads it
 )
 
 // An Image is a picture in a [Message] or a [Result].

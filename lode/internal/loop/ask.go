@@ -39,16 +39,13 @@ func (l *Loop) ask(ctx context.Context) (*provider.Reply, error) {
 				drop = DropSeen
 			case h.images(len(h.messages)).count > 0 && (refusals > 0 || h.cutAfterRefusal(w, 0) == 0):
 				drop = DropAll
+			case refusals < 2 && h.cutAfterRefusal(w, refusals) != 0:
+				cut, refusals = h.cutAfterRefusal(w, refusals), refusals+1
+			case l.pace.lowers(req, err):
+				continue
 			default:
-				cut = h.cutAfterRefusal(w, refusals)
-				if cut != 0 && refusals < 2 {
-					refusals++
-				} else if l.pace.lowers(req, err) {
-					continue
-				} else {
-					return nil, fmt.Errorf("the conversation does not fit the context window of %s, and cannot be compacted further (%s): %w",
-						describe(w.model), windowAdvice, err)
-				}
+				return nil, fmt.Errorf("the conversation does not fit the context window of %s, and cannot be compacted further (%s): %w",
+					describe(w.model), windowAdvice, err)
 			}
 		}
 		if drop != 0 {
