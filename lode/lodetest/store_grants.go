@@ -10,7 +10,8 @@ import (
 func grantsArePerOwner(t storeTest) {
 	store, ok := t.store.(lode.GrantStore)
 	if !ok {
-		t.Skip("the store keeps no grants")
+		t.Log("the store keeps no grants, which it need not")
+		return
 	}
 	want := func(owner string, texts ...string) {
 		t.Helper()

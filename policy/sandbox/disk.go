@@ -49,8 +49,15 @@ func (d *diskAccount) open(dirs []string, limit int64) int64 {
 	for _, space := range d.spaces {
 		size = max(size, space.Size)
 	}
-	return diskLimit(limit, size)
+	limit = diskLimit(limit, size)
+	_, _, slack := d.room(limit, d.held)
+	d.excess = min(d.excess, usedUp(slack))
+	return limit
 }
+
+// usedUp is the most of the slack that counts against a new command. The rest is
+// for its locks and temporary files, and too little for command after command to grow by.
+func usedUp(slack int64) int64 { return slack - slack/16 }
 
 // diskLimit returns limit or, for zero, the default on a file system of this size.
 func diskLimit(limit, size int64) int64 { return cmp.Or(limit, max(size/4, minDefaultDisk)) }
@@ -141,8 +148,7 @@ func (d *diskAccount) check(limit int64, start time.Time, trees func() []usage.T
 	if d.excess = max(d.excess+grown, 0); room >= 0 {
 		d.excess = 0
 	} else if d.excess > slack {
-		// Most of the slack stays used up, so that command after command cannot grow by all of it.
-		d.excess, exceeded = slack-slack/16, nearest
+		d.excess, exceeded = usedUp(slack), nearest
 	}
 	return room, exceeded
 }

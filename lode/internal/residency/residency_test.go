@@ -3,6 +3,7 @@ package residency
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -11,19 +12,20 @@ import (
 func TestAValueLeavesOnlyWithItsLastUser(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, closeTable := context.WithCancel(t.Context())
-		loads, unloads := 0, 0
-		table := NewTable(ctx, time.Minute, func(int) error { unloads++; return nil })
+		var loads, unloads atomic.Int32
+		table := NewTable(ctx, time.Minute, func(int) error { unloads.Add(1); return nil })
 		acquire := func(failure error) *Stay[int] {
-			s, _, err := table.Acquire(t.Context(), "a", func(*Stay[int]) error { loads++; return failure })
+			s, _, err := table.Acquire(t.Context(), "a", func(*Stay[int]) error { loads.Add(1); return failure })
 			if !errors.Is(err, failure) {
 				t.Errorf("got %v, want %v", err, failure)
 			}
 			return s
 		}
-		expect := func(when string, wantLoads, wantUnloads int) {
+		expect := func(when string, wantLoads, wantUnloads int32) {
 			t.Helper()
-			if synctest.Wait(); loads != wantLoads || unloads != wantUnloads {
-				t.Errorf("%s: %d loads and %d unloads, want %d and %d", when, loads, unloads, wantLoads, wantUnloads)
+			synctest.Wait()
+			if loads.Load() != wantLoads || unloads.Load() != wantUnloads {
+				t.Errorf("%s: %d loads and %d unloads, want %d and %d", when, loads.Load(), unloads.Load(), wantLoads, wantUnloads)
 			}
 		}
 
