@@ -191,7 +191,9 @@ func (p *permittedCall) run(ctx context.Context) ToolResult {
 	}
 	p.ran = true
 	p.session.report(Progress{Stage: CallStarted, Call: p.call, Task: p.task})
-	ctx = tool.WithOutput(ctx, &callOutput{session: p.session, of: p.progress(CallOutput)})
+	output := &callOutput{session: p.session, of: p.progress(CallOutput)}
+	defer output.close()
+	ctx = tool.WithOutput(ctx, output)
 	if hasEffect && !p.direct && !isOwnTool(p.call.Name) {
 		return p.session.askingAboutHosts(ctx, p.prepared.Run)
 	}

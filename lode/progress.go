@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unicode/utf8"
 
 	"github.com/lode-agent/lode/provider"
@@ -93,28 +94,70 @@ func (r *loadedSession) settleProgress() {
 	}
 }
 
-// callOutput reports what a call writes, in whole characters.
+// outputInterval is the least time between two reports of a call's output.
+const outputInterval = 50 * time.Millisecond
+
+// callOutput reports the end of what a call writes, in whole characters. However
+// fast that comes, it copies only what watchers could read.
 type callOutput struct {
 	session *loadedSession
 	of      Progress
+
 	mu      sync.Mutex
-	partial []byte
+	pending []byte
+	timer   *time.Timer // set while more output must wait
+	closed  bool
 }
 
 func (o *callOutput) Write(p []byte) (int, error) {
+	const most = maxOutputBytes / 2
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	text := slices.Concat(o.partial, p[max(0, len(p)-maxOutputBytes/2):])
-	end := len(text)
+	if o.closed {
+		return len(p), nil
+	}
+	added := p[max(0, len(p)-most):]
+	o.pending = append(slices.Delete(o.pending, 0, max(0, len(o.pending)+len(added)-most)), added...)
+	if o.timer == nil {
+		o.flush()
+		o.timer = time.AfterFunc(outputInterval, o.tick)
+	}
+	return len(p), nil
+}
+
+func (o *callOutput) tick() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !o.closed && o.flush() {
+		o.timer.Reset(outputInterval)
+	} else {
+		o.timer = nil
+	}
+}
+
+// close reports what is left, ahead of the call's end.
+func (o *callOutput) close() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.closed = true
+	if o.timer != nil {
+		o.timer.Stop()
+	}
+	o.flush()
+}
+
+// flush keeps back half a character, and reports whether there was more than that.
+func (o *callOutput) flush() bool {
+	end := len(o.pending)
 	for i := max(0, end-utf8.UTFMax+1); i < end; i++ {
-		if utf8.RuneStart(text[i]) && !utf8.FullRune(text[i:]) {
+		if !utf8.FullRune(o.pending[i:]) {
 			end = i
 		}
 	}
-	o.partial = slices.Clone(text[end:])
 	if end > 0 {
-		o.of.Output = strings.ToValidUTF8(string(text[:end]), "\uFFFD")
+		o.of.Output = strings.ToValidUTF8(string(o.pending[:end]), "\uFFFD")
 		o.session.report(o.of)
+		o.pending = slices.Delete(o.pending, 0, end)
 	}
-	return len(p), nil
+	return end > 0
 }

@@ -66,15 +66,20 @@ func TestALateWatcherGetsTheEndOfAFloodOfOutput(t *testing.T) {
 	})
 	s := create(t, open(t, lode.Config{Tools: []lode.Tool{flood}, Model: plays(uses("flood"))}), lode.Spec{Message: "go"})
 	<-g.reached
-	var stages []lode.CallStage
+	var (
+		stages []lode.CallStage
+		output string
+	)
 	for u, err := range s.Watch(t.Context(), 0) {
-		if ok(t, err); u.Progress != nil {
-			if stages = append(stages, u.Progress.Stage); strings.HasSuffix(u.Progress.Output, "1999") {
-				break
-			}
+		ok(t, err)
+		if u.Progress != nil {
+			stages, output = append(stages, u.Progress.Stage), output+u.Progress.Output
+		}
+		if strings.HasSuffix(output, "1999") {
+			break
 		}
 	}
-	same(t, []any{stages[0], len(stages)}, []any{lode.CallStarted, 1 + 65})
+	same(t, []any{stages[0], len(output) < 2000*1000}, []any{lode.CallStarted, true})
 }
 
 func TestStreamVoidsTextThatARetryReplacedUnseen(t *testing.T) {
