@@ -101,6 +101,9 @@ func certificateVariables() []string {
 // connect gives commands what it takes to use the network.
 func (r *Runner) connect() {
 	r.read = append(r.read, follow(networkPaths()...)...)
+	if r.network {
+		r.read = append(r.read, follow(resolverPaths()...)...)
+	}
 	for _, name := range proxyVariables() {
 		if value := r.host[name]; value != "" && r.network {
 			r.env[name] = withoutCredentials(value)

@@ -80,20 +80,29 @@ func BenchmarkStart(b *testing.B) {
 }
 
 // BenchmarkDownload has curl fetch 256 MiB from a server on loopback, on the
-// host's network and through the proxy, by turns. No link slows either down.
+// host's network and through the proxy, by turns. The server sends as fast as it
+// can, or as a link of 2 Gbit/s would let it.
 func BenchmarkDownload(b *testing.B) {
 	sandboxtest.Need(b, "curl")
 	const chunks = 256
 	chunk := make([]byte, 1<<20)
-	for scheme, start := range map[string]func(http.Handler) *httptest.Server{"http": httptest.NewServer, "https": httptest.NewTLSServer} {
-		server := start(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	for name, c := range map[string]struct {
+		start    func(http.Handler) *httptest.Server
+		perChunk time.Duration
+	}{
+		"http": {httptest.NewServer, 0}, "https": {httptest.NewTLSServer, 0},
+		"http-paced": {httptest.NewServer, 4 * time.Millisecond}, "https-paced": {httptest.NewTLSServer, 4 * time.Millisecond},
+	} {
+		server := c.start(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Length", strconv.Itoa(chunks*len(chunk)))
-			for range chunks {
+			start := time.Now()
+			for i := range chunks {
+				time.Sleep(time.Until(start.Add(time.Duration(i) * c.perChunk)))
 				_, _ = w.Write(chunk)
 			}
 		}))
 		defer server.Close()
-		b.Run(scheme, func(b *testing.B) {
+		b.Run(name, func(b *testing.B) {
 			benchEachBackEnd(b, func(b bench) {
 				curl := []string{"curl", "--silent", "--show-error", "--fail", "--insecure"}
 				online := b.runner(sandbox.Options{Network: true})

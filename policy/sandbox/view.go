@@ -20,10 +20,13 @@ func systemPaths() []string {
 	}
 }
 
-// networkPaths is what name resolution and TLS need, wherever distributions keep it.
+// resolverPaths is what name resolution needs. Behind the proxy, commands resolve no names.
+func resolverPaths() []string { return []string{"/etc/resolv.conf", "/etc/host.conf", "/etc/gai.conf"} }
+
+// networkPaths is what sockets and TLS need, wherever distributions keep it.
 func networkPaths() []string {
 	return []string{
-		"/etc/resolv.conf", "/etc/host.conf", "/etc/gai.conf", "/etc/services", "/etc/protocols",
+		"/etc/services", "/etc/protocols",
 		"/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/ca-bundle.pem", "/etc/ca-certificates",
 		"/etc/pki/ca-trust", "/etc/pki/tls/certs", "/etc/pki/tls/cert.pem", "/etc/crypto-policies",
 		"/var/lib/ca-certificates",
