@@ -36,7 +36,7 @@ type diskAccount struct {
 }
 
 // open adds a command's writable directories. It returns limit or, for zero, the default for them.
-func (d *diskAccount) open(dirs []string, limit int64) int64 {
+func (d *diskAccount) open(dirs []string, limit int64, alone bool) int64 {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, dir := range dirs {
@@ -44,20 +44,16 @@ func (d *diskAccount) open(dirs []string, limit int64) int64 {
 			d.dirs, d.walked, d.recheck = append(d.dirs, dir), time.Time{}, time.Now().Add(time.Second)
 		}
 	}
+	if alone {
+		d.excess = 0
+	}
 	d.look()
 	size := int64(0)
 	for _, space := range d.spaces {
 		size = max(size, space.Size)
 	}
-	limit = diskLimit(limit, size)
-	_, _, slack := d.room(limit, d.held)
-	d.excess = min(d.excess, usedUp(slack))
-	return limit
+	return diskLimit(limit, size)
 }
-
-// usedUp is the most of the slack that counts against a new command. The rest is
-// for its locks and temporary files, and too little for command after command to grow by.
-func usedUp(slack int64) int64 { return slack - slack/16 }
 
 // diskLimit returns limit or, for zero, the default on a file system of this size.
 func diskLimit(limit, size int64) int64 { return cmp.Or(limit, max(size/4, minDefaultDisk)) }
@@ -148,7 +144,7 @@ func (d *diskAccount) check(limit int64, start time.Time, trees func() []usage.T
 	if d.excess = max(d.excess+grown, 0); room >= 0 {
 		d.excess = 0
 	} else if d.excess > slack {
-		d.excess, exceeded = usedUp(slack), nearest
+		d.excess, exceeded = 0, nearest
 	}
 	return room, exceeded
 }

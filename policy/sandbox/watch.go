@@ -49,7 +49,7 @@ func (l limiter) watch(scratch string, spec *Spec, dirs []string) *watch {
 	}
 	w := &watch{caps: l.caps, start: usage.FileTime(), done: make(chan struct{})}
 	w.account = l.accounts.join(scratch, w)
-	w.caps.DiskBytes = w.account.disk.open(dirs, w.caps.DiskBytes)
+	w.caps.DiskBytes = w.account.disk.open(dirs, w.caps.DiskBytes, len(w.account.running()) == 0)
 	// One call can allocate a whole disk, which is too quick for any watch.
 	if most, reason := w.account.disk.largestFile(w.caps.DiskBytes); most < cmp.Or(spec.Limits.FileBytes, NoLimit) {
 		spec.Limits.FileBytes, w.fileCap = most, reason
