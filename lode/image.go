@@ -1,11 +1,11 @@
 package lode
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 
+	"github.com/lode-agent/lode/lode/internal/store"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/tool"
 )
@@ -17,7 +17,7 @@ const (
 )
 
 // A blob is an image's file. A session's journal has it once, in a note ahead
-// of the first record that names it.
+// of the first record that names it. The id comes first: see [Record.Blob].
 type blob struct {
 	ID   string `json:"id"`
 	Data []byte `json:"data"`
@@ -77,9 +77,9 @@ func (s *Session) Image(ctx context.Context, id string) (Image, error) {
 	if !known {
 		return Image{}, ErrNoImage
 	}
-	for record, err := range s.engine.store.Read(ctx, s.id, skip) {
+	for record, err := range store.Selective(s.engine.store).ReadBlob(ctx, s.id, skip, id) {
 		var n note
-		if err == nil && !record.Entry && bytes.Contains(record.Data, []byte(id)) {
+		if err == nil {
 			err = json.Unmarshal(record.Data, &n)
 		}
 		if err != nil {

@@ -9,19 +9,19 @@ import (
 	"slices"
 
 	"github.com/lode-agent/lode/lode/internal/loop"
+	"github.com/lode-agent/lode/lode/internal/store"
 	"github.com/lode-agent/lode/provider"
 )
 
 // load takes the session's lease, reads its journal, and closes what the last
 // holder left open. The caller holds r.mu.
 func (r *loadedSession) load(ctx context.Context) error {
-	store := r.engine.store
-	lease, err := store.Acquire(ctx, r.id)
+	lease, err := r.engine.store.Acquire(ctx, r.id)
 	if err != nil {
 		return err
 	}
 	r.hold(lease)
-	head, err := store.Head(ctx, r.id)
+	head, err := r.engine.store.Head(ctx, r.id)
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (r *loadedSession) load(ctx context.Context) error {
 	}
 	r.live, r.form = r.engine.liveFor(&r.meta), r.engine.formFor(&r.meta)
 	var left leftovers
-	for record, err := range store.Read(ctx, r.id, 0) {
+	for record, err := range store.Selective(r.engine.store).ReadOutline(ctx, r.id, 0) {
 		if err == nil {
 			err = r.replay(record, &left)
 		}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/lode-agent/lode/lode/internal/store"
 )
 
 // A LogQuery selects a part of the log. Its zero value selects all of it.
@@ -117,8 +119,8 @@ func (e *Engine) readEntries(ctx context.Context, id string, start, end int) ([]
 		return nil, nil
 	}
 	entries := make([]Entry, 0, end-start)
-	for record, err := range e.store.Read(ctx, id, start) {
-		if err == nil && record.Entry {
+	for record, err := range store.Selective(e.store).ReadEntries(ctx, id, start) {
+		if err == nil {
 			var entry Entry
 			entry, err = decodeEntry(record, start+len(entries))
 			entries = append(entries, entry)

@@ -17,6 +17,8 @@ type (
 	Store = store.Store
 	// A GrantStore is a Store that also keeps each owner's grants.
 	GrantStore = store.GrantStore
+	// A SelectiveStore is a Store that can read a part of a journal without loading the rest.
+	SelectiveStore = store.SelectiveStore
 	// A Lease is the sole right to write to one session.
 	Lease = store.Lease
 	// An Identity is what never changes about a stored session.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"testing"
 	"time"
 
@@ -14,8 +15,8 @@ import (
 )
 
 // TestStore checks that a store keeps the contract of [lode.Store] and
-// [lode.Lease], and of [lode.GrantStore] if it is one. It calls open once for
-// each subtest, for a new, empty store.
+// [lode.Lease], and of [lode.GrantStore] and [lode.SelectiveStore] if it is one.
+// It calls open once for each subtest, for a new, empty store.
 // What happens in a crash is beyond it: an implementation tests that itself.
 func TestStore(t *testing.T, open func(*testing.T) lode.Store) {
 	for _, test := range []struct {
@@ -26,6 +27,8 @@ func TestStore(t *testing.T, open func(*testing.T) lode.Store) {
 		{"DataIsKeptByteForByte", dataIsKeptByteForByte},
 		{"ReadSkipsEntries", readSkipsEntries},
 		{"ReadersSeeWholeCommits", readersSeeWholeCommits},
+		{"SelectiveReadsLeaveOutTheRest", selectiveReadsLeaveOutTheRest},
+		{"DropRemovesOnlyItsBlobs", dropRemovesOnlyItsBlobs},
 		{"MissingSessionIsNotFound", missingSessionIsNotFound},
 		{"CreateNeverOverwrites", createNeverOverwrites},
 		{"LeaseHasOneHolder", leaseHasOneHolder},
@@ -115,8 +118,13 @@ func (t storeTest) head(id string) lode.Head {
 
 func (t storeTest) read(id string, skip int) []lode.Record {
 	t.Helper()
+	return t.collect(t.store.Read(t.ctx, id, skip))
+}
+
+func (t storeTest) collect(read iter.Seq2[lode.Record, error]) []lode.Record {
+	t.Helper()
 	records := []lode.Record{}
-	for r, err := range t.store.Read(t.ctx, id, skip) {
+	for r, err := range read {
 		t.must(err)
 		records = append(records, r)
 	}

@@ -139,6 +139,9 @@ const commitQuery = `
 		INSERT INTO lode_records
 		SELECT $1, session.entries + r.before, session.records + r.n - 1, r.entry, r.data
 		FROM session, unnest($4::boolean[], $8::bigint[], $9::bytea[]) WITH ORDINALITY AS r (entry, before, data, n)
+	), dropped AS (
+		DELETE FROM lode_records
+		WHERE cardinality($10::bytea[]) > 0 AND EXISTS (SELECT FROM session) AND session = $1 AND lode_blob(entry, data) = ANY ($10)
 	)
 	SELECT pg_notify('lode_commits', $1) FROM session`
 
@@ -151,7 +154,11 @@ func commitArguments(id string, epoch, version int64, c lode.Commit) []any {
 			entries++
 		}
 	}
-	return []any{id, epoch, version, isEntry, entries, []byte(c.Head), !c.AtRest, before, data}
+	drop := make([][]byte, len(c.Drop))
+	for i, blob := range c.Drop {
+		drop[i] = []byte(blob)
+	}
+	return []any{id, epoch, version, isEntry, entries, []byte(c.Head), !c.AtRest, before, data, drop}
 }
 
 // Commit is never lazy: another node may already have shown it to a client.

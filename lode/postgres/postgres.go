@@ -61,7 +61,10 @@ type Store struct {
 	waiters map[string]map[chan struct{}]bool
 }
 
-var _ lode.Store = (*Store)(nil)
+var (
+	_ lode.Store          = (*Store)(nil)
+	_ lode.SelectiveStore = (*Store)(nil)
+)
 
 // Open connects to the database at url, in either of libpq's forms, and brings
 // its tables up to date. The caller must close the store.

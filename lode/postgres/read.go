@@ -18,35 +18,30 @@ var validID = regexp.MustCompile(`^[0-9a-f]{32}$`)
 // A session is a row of lode_sessions.
 type session struct {
 	lode.Head
-	changed, records int64
+	changed int64
 }
 
-const selectSession = `SELECT id, owner, key, head, entries, version, changed, records FROM lode_sessions `
+const selectSession = `SELECT id, owner, key, head, entries, version, changed FROM lode_sessions `
 
 func scanSession(row pgx.CollectableRow) (s session, err error) {
 	var owner, key, head []byte
-	err = row.Scan(&s.ID, &owner, &key, &head, &s.Entries, &s.Version, &s.changed, &s.records)
+	err = row.Scan(&s.ID, &owner, &key, &head, &s.Entries, &s.Version, &s.changed)
 	s.Owner, s.Key, s.Data = string(owner), string(key), head
 	return s, err
 }
 
-func (s *Store) session(ctx context.Context, id string) (session, error) {
+// Head implements [lode.Store].
+func (s *Store) Head(ctx context.Context, id string) (lode.Head, error) {
 	if !validID.MatchString(id) {
-		return session{}, lode.ErrNotFound
+		return lode.Head{}, lode.ErrNotFound
 	}
 	found, err := rows(ctx, s, scanSession, selectSession+`WHERE id = $1`, id)
 	if err != nil {
-		return session{}, err
+		return lode.Head{}, err
 	} else if len(found) == 0 {
-		return session{}, lode.ErrNotFound
+		return lode.Head{}, lode.ErrNotFound
 	}
-	return found[0], nil
-}
-
-// Head implements [lode.Store].
-func (s *Store) Head(ctx context.Context, id string) (lode.Head, error) {
-	found, err := s.session(ctx, id)
-	return found.Head, err
+	return found[0].Head, nil
 }
 
 // List implements [lode.Store]. It reads a page at a time, so a session whose
@@ -71,34 +66,6 @@ func (s *Store) List(ctx context.Context, owner *string) iter.Seq2[lode.Head, er
 			if len(page) < pageSize {
 				return
 			}
-		}
-	}
-}
-
-// Read implements [lode.Store].
-func (s *Store) Read(ctx context.Context, id string, skip int) iter.Seq2[lode.Record, error] {
-	type record struct {
-		Before, Number int64
-		Entry          bool
-		Data           []byte
-	}
-	const query = `SELECT before, number, entry, data FROM lode_records
-		WHERE session = $1 AND (before, number) > ($2, $3) AND number < $4 ORDER BY before, number LIMIT 200`
-	return func(yield func(lode.Record, error) bool) {
-		found, err := s.session(ctx, id) // stopping where it ends now, a reader sees whole commits
-		for last := (record{Before: int64(skip), Number: -1}); err == nil && last.Number < found.records-1; {
-			var page []record
-			if page, err = rows(ctx, s, pgx.RowToStructByPos[record], query, id, last.Before, last.Number, found.records); len(page) == 0 {
-				break
-			}
-			for _, last = range page {
-				if !yield(lode.Record{Entry: last.Entry, Data: last.Data}, nil) {
-					return
-				}
-			}
-		}
-		if err != nil {
-			yield(lode.Record{}, err)
 		}
 	}
 }

@@ -85,6 +85,9 @@ type Record struct {
 // A Commit is one atomic change to a session. A store may keep its slices.
 type Commit struct {
 	Records []Record
+	// Drop lists the ids of earlier blobs that nothing needs any more: see
+	// [Record.Blob]. A store may remove their records, or keep them.
+	Drop []string
 	// Head, a JSON object on one line, replaces the head's data unless it is nil.
 	Head json.RawMessage
 	// Lazy lets the store return before the commit would survive a power cut.

@@ -65,13 +65,12 @@ func (s *Store) Create(ctx context.Context, id store.Identity, first store.Commi
 }
 
 func (s *Store) apply(m *stored, c store.Commit) {
-	for _, r := range c.Records {
-		m.records = append(m.records, r)
-		if r.Entry {
-			m.ends = append(m.ends, len(m.records))
-			m.head.Entries++
-		}
+	if len(c.Drop) > 0 { // into new slices, since readers have the old ones
+		kept := slices.DeleteFunc(slices.Clone(m.records), func(r store.Record) bool { return slices.Contains(c.Drop, r.Blob()) })
+		m.records, m.ends = nil, []int{0}
+		m.add(kept)
 	}
+	m.add(c.Records)
 	if c.Head != nil {
 		s.clock++
 		m.head.Data, m.headTime = c.Head, s.clock
@@ -79,6 +78,16 @@ func (s *Store) apply(m *stored, c store.Commit) {
 	m.head.Version++
 	close(m.changed)
 	m.changed = make(chan struct{})
+}
+
+func (m *stored) add(records []store.Record) {
+	for _, r := range records {
+		m.records = append(m.records, r)
+		if r.Entry {
+			m.ends = append(m.ends, len(m.records))
+		}
+	}
+	m.head.Entries = len(m.ends) - 1
 }
 
 // Acquire implements [store.Store].
@@ -130,6 +139,36 @@ func (s *Store) Wait(ctx context.Context, id string, version int64) error {
 
 // Read implements [store.Store].
 func (s *Store) Read(ctx context.Context, id string, skip int) iter.Seq2[store.Record, error] {
+	return cloned(s.shared(ctx, id, skip))
+}
+
+// ReadEntries implements [store.SelectiveStore].
+func (s *Store) ReadEntries(ctx context.Context, id string, skip int) iter.Seq2[store.Record, error] {
+	return cloned(store.Filter(s.shared).ReadEntries(ctx, id, skip))
+}
+
+// ReadOutline implements [store.SelectiveStore].
+func (s *Store) ReadOutline(ctx context.Context, id string, skip int) iter.Seq2[store.Record, error] {
+	return cloned(store.Filter(s.shared).ReadOutline(ctx, id, skip))
+}
+
+// ReadBlob implements [store.SelectiveStore].
+func (s *Store) ReadBlob(ctx context.Context, id string, skip int, blob string) iter.Seq2[store.Record, error] {
+	return cloned(store.Filter(s.shared).ReadBlob(ctx, id, skip, blob))
+}
+
+func cloned(records iter.Seq2[store.Record, error]) iter.Seq2[store.Record, error] {
+	return func(yield func(store.Record, error) bool) {
+		for r, err := range records {
+			if r.Data = bytes.Clone(r.Data); !yield(r, err) {
+				return
+			}
+		}
+	}
+}
+
+// shared is Read with the store's own data, which a caller must not get.
+func (s *Store) shared(ctx context.Context, id string, skip int) iter.Seq2[store.Record, error] {
 	return func(yield func(store.Record, error) bool) {
 		m, err := s.snapshot(id)
 		if err != nil {
@@ -144,7 +183,7 @@ func (s *Store) Read(ctx context.Context, id string, skip int) iter.Seq2[store.R
 				yield(store.Record{}, err)
 				return
 			}
-			if !yield(store.Record{Entry: r.Entry, Data: bytes.Clone(r.Data)}, nil) {
+			if !yield(r, nil) {
 				return
 			}
 		}
