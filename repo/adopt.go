@@ -82,6 +82,12 @@ func (r copier) Fetch(ctx context.Context, m *Mirror, _ Head) (Head, error) {
 	}
 	tags := r.from.tags()
 	objects := slices.AppendSeq(slices.Clone(r.objects), maps.Values(tags))
+	if base := r.head.Local; m.shared != "" {
+		if _, err := m.shareHistory(ctx, r.from, base, r.head.Branch); err != nil {
+			return Head{}, err
+		}
+		objects = append(objects, "^"+base, "^"+base+"^{tree}")
+	}
 	if err := m.takePack(ctx, func(pack io.Writer) error { return r.from.pack(ctx, pack, objects) }); err != nil {
 		return Head{}, err
 	}

@@ -37,8 +37,10 @@ type Config struct {
 	Source Source
 	// Remote reaches the source. Nil means Git(GitOptions{}).
 	Remote Remote
-	// Shared, if set, is a directory that many checkouts name. With a [Git] remote,
-	// [Clone] then fetches only what an earlier clone of the branch did not.
+	// Shared, if set, is where checkouts of one source keep its history once, as
+	// hard links: forks, and those whose remote speaks git. Each gets no more than its own
+	// fetch would have brought. Give each owner a directory, on the file system of Dir,
+	// and call [TrimShared] after deleting checkouts. It can be deleted at any time.
 	Shared string
 	// Box runs git on the working tree. Its writable directory is Dir/checkout.
 	Box *sandbox.Box
@@ -122,6 +124,7 @@ func newCheckout(cfg Config) (*Checkout, error) {
 		packLimit: maxPack,
 	}
 	c.mirror.source, c.mirror.fallback = source, "lode/"+cmp.Or(cfg.ID, filepath.Base(dir))
+	c.mirror.shared, c.mirror.copiesPacks = cfg.Shared, cfg.Box.ExposesModes()
 	if c.remote == nil {
 		c.remote = Git(GitOptions{})
 	}

@@ -49,14 +49,11 @@ func Clone(ctx context.Context, cfg Config) (_ *Checkout, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.mirror.precedent, err = precedentFile(cfg.Shared, c.mirror.source); err != nil {
-		return nil, err
-	}
 	c.mirror.cloning = true
 	if err := c.populate(ctx); err != nil {
 		return nil, err
 	}
-	c.mirror.cloning, c.mirror.precedent = false, ""
+	c.mirror.cloning = false
 	return c, c.mirror.syncFetchedRef()
 }
 
@@ -73,7 +70,27 @@ func (c *Checkout) populate(ctx context.Context) error {
 	}
 	c.mirror.source.Branch = head.Branch
 	c.state = State{RemoteHead: head.Commit, LocalBase: head.Local, Branch: head.Branch}
+	return c.checkOut(ctx)
+}
 
+// Renew is [Open] for a checkout whose working tree has been removed, and whose
+// mirror has not. The new one has the files of the base. Renew needs no network.
+func Renew(ctx context.Context, cfg Config, s State) (*Checkout, error) {
+	if err := os.Mkdir(filepath.Join(cfg.Dir, checkoutName), 0o700); err != nil {
+		return nil, err
+	}
+	c, err := Open(cfg, State{RemoteHead: s.RemoteHead, LocalBase: s.LocalBase, Branch: s.Branch})
+	if err == nil {
+		err = c.mirror.setCheckedOut(nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c, c.checkOut(ctx)
+}
+
+// checkOut fills a working tree that has just been made.
+func (c *Checkout) checkOut(ctx context.Context) error {
 	root, err := os.OpenRoot(c.workspace.Root)
 	if err != nil {
 		return err

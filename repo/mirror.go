@@ -48,8 +48,9 @@ type Mirror struct {
 	fallback string // the branch for commits that a working clone cannot take
 	timeout  time.Duration
 
-	cloning   bool   // a crash now would discard the mirror
-	precedent string // the file of the branch's precedent, during a clone that shares one
+	cloning     bool   // a crash now would discard the mirror
+	shared      string // [Config.Shared]
+	copiesPacks bool   // since commands could make a link unreadable for all who share it
 
 	*recalled // guarded by the checkout's publishing lock
 }

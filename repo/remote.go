@@ -114,14 +114,7 @@ func (g gitRemote) fetchHead(ctx context.Context, m *Mirror, known Head) (Head, 
 			return Head{}, err
 		}
 	}
-	if m.precedent != "" {
-		head, err := g.fetchAfterPrecedent(ctx, m, branch)
-		if err == nil {
-			m.setPrecedent(head.Commit)
-		}
-		return head, err
-	}
-	head, err := g.fetchBranch(ctx, m, branch)
+	head, err := m.ShareFetch(ctx, branch, func() (Head, error) { return g.fetchBranch(ctx, m, branch) })
 	if err != nil || known == (Head{}) {
 		return head, err
 	}

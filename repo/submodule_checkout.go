@@ -186,27 +186,38 @@ func (c *Checkout) submoduleNote(ctx context.Context, base string) (string, erro
 			submodules = append(submodules, Submodule{Path: f.Name})
 		}
 	}
-	if len(submodules) == 0 {
-		return "", nil
+	edited, err := c.submoduleEdits(ctx, submodules)
+	if err != nil {
+		return "", err
 	}
-	args := []string{c.mirror.objects()}
+	var note string
+	if len(edited) > 0 {
+		note = fmt.Sprintf("Left out, as changes to submodules, which are other repositories: %s. They are only in this checkout.", list(edited))
+	}
 	var missing []string
 	for _, s := range submodules {
-		args = append(args, s.Path, cmp.Or(s.Commit, emptyTree))
 		if s.Missing != "" {
 			missing = append(missing, fmt.Sprintf("%s (%s)", s.Path, s.Missing))
 		}
-	}
-	out := sandbox.NewHead(1 << 20)
-	if err := c.runConfined(ctx, out, submoduleEditsScript, args...); err != nil {
-		return "", fmt.Errorf("read the submodules: %w", err)
-	}
-	var note string
-	if edited := union(splitNUL(out.String()), nil); len(edited) > 0 {
-		note = fmt.Sprintf("Left out, as changes to submodules, which are other repositories: %s. They are only in this checkout.", list(edited))
 	}
 	if len(missing) > 0 {
 		note = sentences(note, fmt.Sprintf("Submodules that are not checked out: %s.", list(missing)))
 	}
 	return note, nil
+}
+
+// submoduleEdits lists the files that differ from what was checked out in the submodules.
+func (c *Checkout) submoduleEdits(ctx context.Context, submodules []Submodule) ([]string, error) {
+	if len(submodules) == 0 {
+		return nil, nil
+	}
+	args := []string{c.mirror.objects()}
+	for _, s := range submodules {
+		args = append(args, s.Path, cmp.Or(s.Commit, emptyTree))
+	}
+	out := sandbox.NewHead(1 << 20)
+	if err := c.runConfined(ctx, out, submoduleEditsScript, args...); err != nil {
+		return nil, fmt.Errorf("read the submodules: %w", err)
+	}
+	return union(splitNUL(out.String()), nil), nil
 }

@@ -59,7 +59,7 @@ func TestALaterCloneHasTheSourcesTags(t *testing.T) {
 	f := newFamily(t)
 	tags := func() string {
 		var out strings.Builder
-		must(t, f.clone().Mirror().Git(t.Context(), nil, &out, "tag"))
+		must(t, f.clone("main").Mirror().Git(t.Context(), nil, &out, "tag"))
 		return out.String()
 	}
 	f.origin.Git(t, "tag", "--annotate", "--message=One", "v1")

@@ -119,6 +119,8 @@ type Info struct {
 	// Alias reports whether Mounts.Alias has any effect, and Limits whether Options.Limits has.
 	Alias  bool `json:"alias,omitempty"`
 	Limits bool `json:"limits,omitempty"`
+	// ExposesModes reports that commands can change the mode of a file that they may only read.
+	ExposesModes bool `json:"-"`
 	// Gaps lists, one sentence each, what is not promised.
 	Gaps []string `json:"gaps"`
 }

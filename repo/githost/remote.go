@@ -29,6 +29,10 @@ func (r remote) Fetch(ctx context.Context, m *repo.Mirror, _ repo.Head) (repo.He
 	}
 	defer end()
 	r.host.refresh(ctx, "fetch")
+	return m.ShareFetch(ctx, mainBranch, func() (repo.Head, error) { return r.fetch(ctx, m) })
+}
+
+func (r remote) fetch(ctx context.Context, m *repo.Mirror) (repo.Head, error) {
 	if err := m.Git(ctx, nil, nil, "fetch", "--quiet", "--no-tags", "--no-auto-maintenance", "--", r.host.bare.dir, "+"+mainRef+":refs/fetched"); err != nil {
 		return repo.Head{}, err
 	}
