@@ -2,11 +2,9 @@ package lode
 
 import (
 	"context"
-	"fmt"
-	"math"
-	"slices"
 	"time"
 
+	"github.com/lode-agent/lode/lode/internal/budget"
 	"github.com/lode-agent/lode/policy"
 	"github.com/lode-agent/lode/provider"
 )
@@ -27,77 +25,47 @@ type Budget struct {
 	USD float64 `json:"usd,omitzero"`
 }
 
-// EventOutOfBudget ends a run that has used up a part of its [Budget].
-// The run's error is a [*Halt].
-const EventOutOfBudget EventKind = "out_of_budget"
-
-func (b Budget) check() error {
-	const century = 100 * 365 * 24 * 3600
-	if b.Tokens < 0 || b.Credits < 0 || !(b.Seconds >= 0 && b.Seconds <= century) || !(b.USD >= 0 && b.USD <= math.MaxFloat64) {
-		return invalidf("a budget cannot be negative, or longer than a century")
+// checkPrice refuses a budget in dollars that could not be kept.
+func (e *Engine) checkPrice(t *transaction) error {
+	if t.Meta.Budget.USD == 0 {
+		return nil
+	} else if info, ok := e.modelInfo(t); ok && info.Price == nil {
+		return invalid(budget.Unpriced(info.Name))
 	}
 	return nil
 }
 
-// Budget reads the member "budget". A zero in it is refused, since it could be
-// meant as "nothing" or as "no limit".
-func (f Fields) Budget() (Budget, error) {
-	var (
-		parts Fields
-		b     Budget
-	)
-	if err := f.Decode("budget", &parts); err != nil {
-		return b, invalidf("%w", err)
-	}
-	for name := range parts {
-		var amount *float64
-		if parts.Decode(name, &amount) != nil || amount != nil && *amount <= 0 || !slices.Contains([]string{"tokens", "credits", "seconds", "usd"}, name) {
-			return b, invalidf("budget.%.64s: a budget has tokens, credits, seconds and usd, each a number above 0", name)
-		}
-	}
-	if err := f.Decode("budget", &b); err != nil {
-		return b, invalidf("%w", err)
-	}
-	return b, b.check()
+func outOfBudget(detail string) error { return &Halt{EventOutOfBudget, detail} }
+
+func (sessionLog) Halt(detail string) error { return outOfBudget(detail) }
+
+func (l sessionLog) Budget() (limit, used budget.Budget) {
+	m := l.snapshot()
+	return m.Budget, m.SpentBy(time.Now())
 }
 
-func spent[N int64 | float64](unit string, limit N) *Halt {
-	return &Halt{EventOutOfBudget, fmt.Sprintf("The budget of %v %s is spent.", limit, unit)}
-}
-
-func (r *loadedSession) budgetHooks() Hooks {
-	return Hooks{
-		Run:   r.meterCredits,
-		Model: func(m provider.Model) provider.Model { return budgeted{m, r} },
+func (l sessionLog) Charge(u provider.Usage, price *provider.Price) error {
+	if u.Total() == 0 {
+		return nil
 	}
-}
-
-func (r *loadedSession) budget() (limit, used Budget) {
-	m := r.snapshot()
-	return m.Budget, m.spent(time.Now())
-}
-
-// spent counts in the run in progress, up to a time.
-func (m *meta) spent(until time.Time) Budget {
-	used := m.Spent
-	if m.Since != 0 {
-		used.Seconds += float64(max(0, until.UnixMilli()-m.Since)) / 1000
-	}
-	return used
+	return l.update(func(t *transaction) error {
+		t.Meta.Use(u, price.Cost(u))
+		return nil
+	})
 }
 
 // setDeadline has the run canceled when the budget's seconds, as they are now,
 // are up. The caller holds r.mu.
 func (r *loadedSession) setDeadline() {
-	op, limit := r.operation, r.meta.Budget.Seconds
+	op, limit := r.operation, r.Meta.Budget.Seconds
 	if op == nil {
 		return
 	} else if op.deadline != nil {
 		op.deadline.Stop()
 	}
-	stop := func() { op.cancel(spent("seconds", limit)) }
-	switch left := limit - r.meta.spent(time.Now()).Seconds; {
-	case limit == 0 || r.meta.state() != StateRunning:
+	stop := func() { op.cancel(outOfBudget(budget.Spent(limit, "seconds"))) }
+	switch left := limit - r.Meta.SpentBy(time.Now()).Seconds; {
+	case limit == 0 || r.Meta.Phase() != StateRunning:
 	case left <= 0:
 		stop()
 	default:
@@ -111,11 +79,11 @@ func (r *loadedSession) meterCredits(outer context.Context, next func(context.Co
 	defer halt(nil)
 	err := next(policy.WithMeter(ctx, func(credits int64) error {
 		return r.update(func(t *transaction) error {
-			if limit := t.meta.Budget.Credits; limit > 0 && credits > limit-t.meta.Spent.Credits {
-				halt(spent("credits", limit))
+			if limit := t.Meta.Budget.Credits; limit > 0 && credits > limit-t.Meta.Spent.Credits {
+				halt(outOfBudget(budget.Spent(limit, "credits")))
 				return context.Cause(ctx)
 			}
-			t.meta.Spent.Credits += credits
+			t.Meta.Spent.Credits += credits
 			return nil
 		})
 	}))

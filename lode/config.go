@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lode-agent/lode/lode/internal/approval"
+	"github.com/lode-agent/lode/lode/internal/request"
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/tool"
@@ -84,7 +86,7 @@ type Limits struct {
 }
 
 // MaxMessageBytes bounds the text of one message.
-const MaxMessageBytes = 1 << 20
+const MaxMessageBytes = request.MaxTextBytes
 
 // complete checks c and fills in its defaults.
 func (c Config) complete() (Config, error) {
@@ -111,7 +113,7 @@ func (c Config) complete() (Config, error) {
 		c.Agents = []Agent{{Name: "build"}}
 	}
 	_, err := tool.NewSet(append(ownTools(nil), c.Tools...)...)
-	return c, errors.Join(err, checkApprove(c.Approve, c.toolNames()),
+	return c, errors.Join(err, invalid(approval.Check(c.Approve, c.toolNames())),
 		checkNames("agent", c.Agents, func(a Agent) string { return a.Name }),
 		checkNames("toolkit", c.Toolkits, func(t Toolkit) string { return t.Name }))
 }

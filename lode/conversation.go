@@ -2,30 +2,39 @@ package lode
 
 import (
 	"context"
+	"fmt"
 	"iter"
+	"slices"
 
+	"github.com/lode-agent/lode/lode/internal/briefing"
 	"github.com/lode-agent/lode/lode/internal/loop"
+	"github.com/lode-agent/lode/lode/internal/state"
+	"github.com/lode-agent/lode/lode/internal/watch"
 	"github.com/lode-agent/lode/provider"
 )
 
-// sessionLog is a session's log as the loop sees it.
+// sessionLog is a session's log as the loop sees it, and its account as the budget does.
 type sessionLog struct{ *loadedSession }
 
-func (l sessionLog) Items(from int) []loop.Item { return itemsOf(l.log()[from:]) }
+func (l sessionLog) Items(ctx context.Context, from int) ([]loop.Item, error) {
+	entries, err := l.entries(ctx, from, l.snapshot().Entries)
+	return state.ItemsOf(entries), err
+}
 
-func (l sessionLog) Add(item loop.Item, sync bool) error { return l.record(entryOf(item), !sync) }
+func (l sessionLog) Add(item loop.Item, sync bool) error { return l.record(state.EntryOf(item), !sync) }
 
 func (l sessionLog) Briefings() []loop.Briefing {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.briefings
+	return l.Session.Briefings
 }
 
 // Brief needs no sync of its own: it matters only once a reply follows it.
 func (l sessionLog) Brief(b loop.Briefing) error {
 	return l.update(func(t *transaction) error {
-		b.Entries = t.meta.Entries
-		t.appendOnly, t.lazy, t.notes = true, true, []note{{Briefing: &b}}
+		b.Entries = t.Meta.Entries
+		t.AppendOnly, t.Lazy = true, true
+		t.Note(state.Note{Briefing: &b})
 		return nil
 	})
 }
@@ -33,52 +42,6 @@ func (l sessionLog) Brief(b loop.Briefing) error {
 func (l sessionLog) Image(ctx context.Context, id string) ([]byte, error) {
 	image, err := (&Session{l.engine, l.id}).Image(ctx, id)
 	return image.Data, err
-}
-
-func (l sessionLog) Charge(u provider.Usage, price *provider.Price) error { return l.charge(u, price) }
-
-func itemsOf(entries []Entry) []loop.Item {
-	items := make([]loop.Item, len(entries))
-	for i, e := range entries {
-		switch item := &items[i]; {
-		case e.Type == EntryUser:
-			item.User, item.Images = e.Text, e.Images
-		case e.Type == EntryAssistant:
-			item.Reply = &loop.Reply{Reply: provider.Reply{Text: e.Text, Calls: e.Calls, Usage: e.Usage, Replay: e.Replay}, Model: e.Model}
-		case e.Type == EntryResults:
-			item.Results = orEmpty(e.Results)
-		case e.Type == EntryCompaction:
-			item.Summary = &loop.Summary{Text: e.Summary, FirstKept: e.FirstKept}
-		case e.Kind == EventImagesDropped:
-			item.Drop = loop.DropSeen
-		case e.Kind == EventImagesRefused:
-			item.Drop = loop.DropAll
-		case e.Kind == EventRunStarted:
-			item.NewTask = true
-		case e.Kind == EventPublishRecovered, e.Kind == EventBranchMoved, e.Kind == EventBranchUnmerged:
-			item.News = e.Detail
-		}
-	}
-	return items
-}
-
-func entryOf(item loop.Item) Entry {
-	switch r, s := item.Reply, item.Summary; {
-	case r != nil:
-		return Entry{
-			Type: EntryAssistant, Text: r.Text, Commentary: r.Commentary, Calls: r.Calls,
-			Usage: r.Usage, USD: r.USD, Stop: r.Stop, Model: r.Model, Replay: r.Replay,
-		}
-	case s != nil:
-		return Entry{Type: EntryCompaction, Summary: s.Text, FirstKept: s.FirstKept, TokensBefore: s.TokensBefore, Usage: s.Usage, USD: s.USD}
-	case item.Drop == loop.DropSeen:
-		return event(EventImagesDropped, "Earlier images are no longer sent to the model.")
-	case item.Drop == loop.DropAll:
-		return event(EventImagesRefused, "The model's server refused a request with images, so they are no longer sent.")
-	case item.Results != nil:
-		return Entry{Type: EntryResults, Results: item.Results}
-	}
-	return userEntry(item.User)
 }
 
 // sessionModel marks each request as a session's, and can show its replies to
@@ -93,19 +56,45 @@ func (m sessionModel) Stream(ctx context.Context, req *provider.Request) iter.Se
 	r, preview := m.session, m.preview && !req.Summary
 	marked := *req
 	r.mu.Lock()
-	marked.Session, marked.Turn = r.id, r.turns
+	marked.Session, marked.Turn = r.id, r.Turns
 	r.mu.Unlock()
 	return func(yield func(provider.Delta, error) bool) {
 		if preview {
-			defer r.dropDraft()
+			defer r.preview((*watch.Previews).DropDraft)
 		}
 		for delta, err := range m.Model.Stream(ctx, &marked) {
+			if retry := delta.Retry; retry != nil {
+				r.logger.Warn("retrying a model call", "attempt", retry.Attempt, "wait", retry.Wait, "error", retry.Cause)
+			}
 			if preview && err == nil && delta.Reply == nil {
-				r.extendDraft(delta)
+				r.preview(func(p *watch.Previews) { p.ExtendDraft(delta) })
 			}
 			if !yield(delta, err) {
 				return
 			}
 		}
 	}
+}
+
+// instructions returns what the model should know now. What sessions have in
+// common comes first, for the providers' caches.
+func (r *run) instructions(ctx context.Context) (loop.Instructions, error) {
+	parts := []loop.Part{{Name: "general instructions", Text: r.engine.cfg.Instructions}}
+	for _, kit := range r.dispatcher.kits {
+		if kit.Prompt != nil {
+			text, err := kit.Prompt(ctx)
+			if err != nil {
+				return loop.Instructions{}, fmt.Errorf("make the system prompt: %w", err)
+			}
+			parts = append(parts, loop.Part{Name: kit.name + " instructions", Text: text})
+		}
+	}
+	parts = append(parts, loop.Part{Name: "your role", Text: r.dispatcher.agent.Instructions})
+	ws := r.dispatcher.files.Workspace()
+	if ws != nil {
+		m := r.snapshot()
+		parts = append(parts, briefing.Workplace(ws, m.Source, m.Workspace.RemoteHead)...)
+	}
+	parts = slices.DeleteFunc(parts, func(part loop.Part) bool { return part.Text == "" })
+	return loop.Instructions{Agent: r.dispatcher.agent.Name, Parts: parts, NameTools: ws != nil}, nil
 }

@@ -33,8 +33,8 @@ func (s *Session) CopyTo(ctx context.Context, to Store) error {
 			return conflictf("the session is busy")
 		}
 		t := r.begin()
-		t.addBundles(work.Bundles...)
-		c, err := t.encode()
+		t.AddBundles(work.Bundles...)
+		c, err := t.Encode()
 		if err != nil {
 			return err
 		}
@@ -46,7 +46,7 @@ func (s *Session) CopyTo(ctx context.Context, to Store) error {
 			journal = append(journal, Record{Entry: record.Entry, Data: slices.Clone(record.Data)})
 		}
 		c.Records = append(journal, c.Records...)
-		lease, err := to.Create(ctx, r.meta.identity(), c)
+		lease, err := to.Create(ctx, r.Meta.Identity(), c)
 		if err != nil {
 			return err
 		}
@@ -60,7 +60,7 @@ func (r *loadedSession) packWork(ctx context.Context) (none worktree.Stored, err
 	if err != nil {
 		return none, err
 	}
-	kept, err := r.checkpointsTo(ctx, files, len(r.log()))
+	kept, err := r.checkpointsTo(ctx, files, r.snapshot().Entries)
 	if kept == nil {
 		return none, err
 	}

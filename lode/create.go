@@ -3,16 +3,18 @@ package lode
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/lode-agent/lode/lode/internal/approval"
+	"github.com/lode-agent/lode/lode/internal/budget"
+	"github.com/lode-agent/lode/lode/internal/request"
+	"github.com/lode-agent/lode/lode/internal/state"
+	"github.com/lode-agent/lode/lode/internal/worktree"
 )
 
 // Create makes a session and, unless spec says otherwise, waits for its
@@ -23,11 +25,11 @@ func (e *Engine) Create(ctx context.Context, spec Spec) (*Session, error) {
 		if err != nil {
 			return nil, err
 		}
-		id := t.meta.ID
+		id := t.Meta.ID
 		err = e.create(ctx, t, spec)
 		if taken, ok := errors.AsType[*KeyTakenError](err); ok {
 			id = taken.ID
-			if err = e.retry(ctx, id, t.meta.Source, digests, spec); errors.Is(err, ErrNotFound) {
+			if err = e.retry(ctx, id, t.Meta.Source, digests, spec); errors.Is(err, ErrNotFound) {
 				continue // the key's session has just been deleted
 			}
 		}
@@ -43,7 +45,8 @@ func (e *Engine) Create(ctx context.Context, spec Spec) (*Session, error) {
 // the digests that a session made by an equal Spec may have.
 func (e *Engine) launch(spec Spec) (*transaction, []string, error) {
 	agent, err := e.cfg.agent(spec.Agent)
-	if err = cmp.Or(err, checkKey(spec.Key), e.checkTools(spec.Allow), checkApprove(spec.Approve, e.tools), e.checkHosts(spec.Hosts), spec.Budget.check()); err != nil {
+	if err = cmp.Or(err, e.checkTools(spec.Allow), e.checkHosts(spec.Hosts),
+		invalid(request.CheckKey(spec.Key), approval.Check(spec.Approve, e.tools), budget.Budget(spec.Budget).Check())); err != nil {
 		return nil, nil, err
 	}
 	if spec.Message != "" || len(spec.Images) > 0 || spec.Form.schema != nil || spec.Form.err != nil {
@@ -51,16 +54,17 @@ func (e *Engine) launch(spec Spec) (*transaction, []string, error) {
 			return nil, nil, err
 		}
 	}
-	t := &transaction{meta: meta{
-		Format: formatVersion, Owner: spec.Owner, Labels: maps.Clone(spec.Labels), RequestKey: spec.Key,
-		Agent: agent.Name, Tools: spec.Allow, Approve: slices.Clone(spec.Approve), Budget: spec.Budget,
+	t := new(transaction)
+	t.Meta = state.Meta{
+		Format: state.Format, Owner: spec.Owner, Labels: maps.Clone(spec.Labels), RequestKey: spec.Key,
+		Agent: agent.Name, Tools: spec.Allow, Approve: slices.Clone(spec.Approve), Budget: budget.Budget(spec.Budget),
 		Hosts: spec.Hosts, Attended: spec.Attended, Checkout: CheckoutReady,
-	}}
-	if err := t.meta.place(spec, e.cfg.Dir); err != nil {
+	}
+	if t.Meta.Source, t.Meta.Dir, err = worktree.Place(spec.Source, spec.Dir, e.cfg.Dir); err != nil {
 		return nil, nil, invalidf("%w", err)
 	}
-	if t.meta.Source != (Source{}) {
-		t.move(transition{kind: EventCheckoutStarted})
+	if t.Meta.Source != (Source{}) {
+		t.Move(state.Transition{Kind: EventCheckoutStarted})
 	}
 	fields, err := e.chooseModel(t, spec.Model, spec.Fields)
 	if err == nil {
@@ -74,7 +78,7 @@ func (e *Engine) launch(spec Spec) (*transaction, []string, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("encode a toolkit's state: %w", err)
 	}
-	t.meta.ID, t.meta.Created, t.meta.Launch = newID(), time.Now().UnixMilli(), digests[0]
+	t.Meta.ID, t.Meta.Created, t.Meta.Launch = state.NewID(), time.Now().UnixMilli(), digests[0]
 	return t, digests, nil
 }
 
@@ -84,62 +88,15 @@ func (s Spec) firstMessage() (Message, error) {
 
 // launchDigests returns the digest of a new session, and then those that earlier versions gave it.
 func (e *Engine) launchDigests(t *transaction, fields Fields) (digests []string, err error) {
-	launches := []meta{t.meta}
+	alternatives := map[string][]json.RawMessage{}
 	for _, toolkit := range e.cfg.Toolkits {
-		if toolkit.Launch == nil {
-			continue
-		}
-		forms, err := toolkit.Launch(t.state(toolkit.Name), fields)
-		if err != nil {
-			return nil, err
-		} else if len(forms) == 0 {
-			continue
-		}
-		var combined []meta
-		for _, m := range launches {
-			for _, form := range forms {
-				m.Toolkits = with(m.Toolkits, toolkit.Name, form, len(form) > 0)
-				combined = append(combined, m)
+		if toolkit.Launch != nil {
+			if alternatives[toolkit.Name], err = toolkit.Launch(t.state(toolkit.Name), fields); err != nil {
+				return nil, err
 			}
 		}
-		launches = combined
 	}
-	for i := range launches {
-		data, err := marshal(&launches[i])
-		if err != nil {
-			return nil, err
-		}
-		digest := sha256.Sum256(data)
-		digests = append(digests, hex.EncodeToString(digest[:]))
-	}
-	return digests, nil
-}
-
-// place records where the session is to work.
-func (m *meta) place(spec Spec, stateDir string) (err error) {
-	switch hasSource := spec.Source != (Source{}); {
-	case hasSource && spec.Dir != "":
-		return errors.New("a session has a source or a directory, not both")
-	case hasSource:
-		m.Source, err = spec.Source.Clean()
-	case spec.Dir != "":
-		if m.Dir, err = realPath(spec.Dir); err != nil {
-			return err
-		}
-		if info, err := os.Stat(m.Dir); err != nil || !info.IsDir() {
-			return fmt.Errorf("%s is not a directory", spec.Dir)
-		}
-		if holds(m.Dir, stateDir) || holds(filepath.Join(stateDir, "sessions"), m.Dir) {
-			return fmt.Errorf("%s overlaps the state directory, which tools must not reach; move one of them", spec.Dir)
-		}
-	}
-	return err
-}
-
-// holds reports whether path is dir or lies below it.
-func holds(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
+	return t.Meta.Digests(alternatives)
 }
 
 func (e *Engine) checkTools(list Allowlist) error {
@@ -152,9 +109,9 @@ func (e *Engine) checkTools(list Allowlist) error {
 }
 
 func (e *Engine) create(ctx context.Context, t *transaction, spec Spec) error {
-	opening := t.meta.Checkout == CheckoutOpening
+	opening := t.Meta.Checkout == CheckoutOpening
 	if opening && spec.Background {
-		t.add(event(EventCheckoutStarted, "Opening the repository."))
+		t.AddEvent(EventCheckoutStarted, "Opening the repository.")
 	}
 	if msg, err := spec.firstMessage(); err == nil { // launch has refused any but a missing one
 		if err := t.take(msg, 1); err != nil {
@@ -163,7 +120,7 @@ func (e *Engine) create(ctx context.Context, t *transaction, spec Spec) error {
 	}
 
 	var op *operation
-	r, _, err := e.acquireWith(ctx, t.meta.ID, func(r *loadedSession) error {
+	r, _, err := e.acquireWith(ctx, t.Meta.ID, func(r *loadedSession) error {
 		err := r.commitAndStart(ctx, t)
 		op = r.operation
 		if op != nil {
@@ -213,9 +170,9 @@ func (e *Engine) retry(ctx context.Context, id string, source Source, digests []
 		if err := t.apply(e.cfg.Toolkits, OnRetry, spec.Fields); err != nil {
 			return err
 		}
-		if t.meta.Checkout == CheckoutFailed {
-			t.move(transition{kind: EventCheckoutStarted})
-			t.add(event(EventCheckoutStarted, "Opening the repository again."))
+		if t.Meta.Checkout == CheckoutFailed {
+			t.Move(state.Transition{Kind: EventCheckoutStarted})
+			t.AddEvent(EventCheckoutStarted, "Opening the repository again.")
 		}
 		err := r.commitAndStart(ctx, t)
 		op = r.operation
@@ -235,10 +192,4 @@ func (e *Engine) retry(ctx context.Context, id string, source Source, digests []
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-}
-
-func newID() string {
-	var id [16]byte
-	rand.Read(id[:])
-	return hex.EncodeToString(id[:])
 }

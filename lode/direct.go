@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/lode-agent/lode/lode/internal/loop"
+	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/provider"
 )
 
@@ -16,7 +17,7 @@ func (r *loadedSession) directDispatcher(ctx context.Context) (*dispatcher, erro
 		return nil, err
 	}
 	d.direct = true
-	return d.without(func(t Tool) bool { return d.approvals.cover(t) || named(askUserName, taskName)(t) }), nil
+	return d.without(func(t Tool) bool { return d.approvals.Covers(t.Name()) || named(askUserName, taskName)(t) }), nil
 }
 
 // Tools returns the tools that [Session.Call] would run now.
@@ -38,7 +39,7 @@ func (s *Session) Call(ctx context.Context, name string, arguments []byte) (resu
 	if len(name)+len(arguments) > maxArgumentBytes {
 		return result, invalidf("the call is over %d bytes", maxArgumentBytes)
 	}
-	call := provider.Call{ID: "call_" + newID(), Name: name, Arguments: string(arguments)}
+	call := provider.Call{ID: "call_" + state.NewID(), Name: name, Arguments: string(arguments)}
 	err = s.use(ctx, func(ctx context.Context, r *loadedSession) error {
 		d, err := r.directDispatcher(ctx)
 		if err != nil {
@@ -56,13 +57,13 @@ func (d *dispatcher) callAndLog(ctx context.Context, call provider.Call) outcome
 	started := false
 	out := d.call(ctx, call, func() error {
 		started = true
-		return d.recordStart(ctx, call.Name, note{Direct: &call})
+		return d.recordStart(ctx, call.Name, state.Note{Direct: &call})
 	})
 	var err error
-	switch e := callEntry(call, loop.ResultOf(call, out.result)); {
+	switch e := state.CallEntry(call, loop.ResultOf(call, out.result)); {
 	case out.awaitsApproval():
 	case started:
-		err = d.recordWork(ctx, func(t *transaction) { t.add(e) })
+		err = d.recordWork(ctx, func(t *transaction) { t.Add(e) })
 	default:
 		err = d.session.record(e, true)
 	}
@@ -73,7 +74,3 @@ func (d *dispatcher) callAndLog(ctx context.Context, call provider.Call) outcome
 }
 
 const maxArgumentBytes = 16 << 20
-
-func callEntry(call provider.Call, result provider.Result) Entry {
-	return Entry{Type: EntryCall, Calls: []provider.Call{call}, Results: []provider.Result{result}}
-}

@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lode-agent/lode/lode/internal/approval"
 	"github.com/lode-agent/lode/lode/internal/loop"
+	"github.com/lode-agent/lode/lode/internal/state"
+	"github.com/lode-agent/lode/lode/internal/watch"
 	"github.com/lode-agent/lode/policy"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/tool"
@@ -18,23 +21,23 @@ type dispatcher struct {
 	session *loadedSession
 	agent   Agent
 	set     *tool.Set
-	policy  *policy.Policy // the session's, within the agent's list
-	verdict *verdict       // the user's answer on a call that waited for it
-	submit  *tool.Set      // the tool for a typed answer, which no allowlist governs
-	task    string         // the id of the call whose sub-agent uses the dispatcher
-	direct  bool           // the caller has no run to pause with a question
+	policy  *policy.Policy    // the session's, within the agent's list
+	verdict *approval.Verdict // the user's answer on a call that waited for it
+	submit  *tool.Set         // the tool for a typed answer, which no allowlist governs
+	task    string            // the id of the call whose sub-agent uses the dispatcher
+	direct  bool              // the caller has no run to pause with a question
 }
 
 // An outcome is what became of a call, and tells its caller what happens next.
 type outcome struct {
 	result ToolResult
-	ask    *pause // the run ends, and goes on from here with the answer
-	halt   error  // the run fails
-	final  bool   // the task is done
+	ask    *state.Pause // the run ends, and goes on from here with the answer
+	halt   error        // the run fails
+	final  bool         // the task is done
 }
 
 // awaitsApproval reports whether the call is to be made again after the answer.
-func (o outcome) awaitsApproval() bool { return o.ask != nil && o.ask.question.Call != nil }
+func (o outcome) awaitsApproval() bool { return o.ask != nil && o.ask.Question.Call != nil }
 
 func (o outcome) stop() error {
 	if o.halt == nil && o.ask != nil {
@@ -84,7 +87,7 @@ func (d *dispatcher) Offered() []Tool {
 // Parallel reports whether a call of the tool can run beside others.
 func (d *dispatcher) Parallel(name string) bool {
 	i := slices.IndexFunc(d.tools, named(name))
-	return i >= 0 && d.tools[i].IsReadOnly() && !d.approvals.cover(d.tools[i])
+	return i >= 0 && d.tools[i].IsReadOnly() && !d.approvals.Covers(name)
 }
 
 // call permits, validates and runs one call, inside the hooks. Before a tool
@@ -100,7 +103,7 @@ func (d *dispatcher) call(ctx context.Context, call provider.Call, start func() 
 	if err != nil {
 		return outcome{result: tool.Errorf("denied: %v", err).Bounded(), halt: haltIn(err)}
 	} else if question != nil {
-		return outcome{ask: &pause{question: question}}
+		return outcome{ask: &state.Pause{Question: question}}
 	}
 
 	p := permittedCall{dispatcher: d, call: call, prepared: prepared, start: start}
@@ -109,9 +112,7 @@ func (d *dispatcher) call(ctx context.Context, call provider.Call, start func() 
 		p.result.Images, p.halt = nil, err
 	}
 	if p.ran && !p.awaitsApproval() {
-		ended := p.progress(CallEnded)
-		ended.Result = new(loop.ResultOf(call, p.result))
-		d.session.report(ended)
+		d.session.report(p.progress(CallEnded, "", new(loop.ResultOf(call, p.result))))
 	}
 	return p.outcome
 }
@@ -191,8 +192,8 @@ func (p *permittedCall) run(ctx context.Context) ToolResult {
 	}
 	p.ran = true
 	p.session.report(Progress{Stage: CallStarted, Call: p.call, Task: p.task})
-	output := &callOutput{session: p.session, of: p.progress(CallOutput)}
-	defer output.close()
+	output := &watch.Writer{Report: func(text string) { p.session.report(p.progress(CallOutput, text, nil)) }}
+	defer output.Close()
 	ctx = tool.WithOutput(ctx, output)
 	if hasEffect && !p.direct && !isOwnTool(p.call.Name) {
 		return p.session.askingAboutHosts(ctx, p.prepared.Run)
@@ -204,8 +205,8 @@ func (p *permittedCall) run(ctx context.Context) ToolResult {
 	return result
 }
 
-func (p *permittedCall) progress(stage CallStage) Progress {
-	return Progress{Stage: stage, Call: provider.Call{ID: p.call.ID, Name: p.call.Name}, Task: p.task}
+func (p *permittedCall) progress(stage CallStage, output string, result *provider.Result) Progress {
+	return Progress{Stage: stage, Call: provider.Call{ID: p.call.ID, Name: p.call.Name}, Task: p.task, Output: output, Result: result}
 }
 
 func named(names ...string) func(Tool) bool {

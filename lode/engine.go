@@ -1,21 +1,18 @@
 package lode
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
-	"maps"
 	"os"
 	"path/filepath"
-	"sync"
-	"sync/atomic"
 
 	"github.com/lode-agent/lode/lode/internal/residency"
+	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/lode/internal/tree"
+	"github.com/lode-agent/lode/lode/internal/watch"
 	"github.com/lode-agent/lode/lode/internal/worktree"
 )
 
@@ -26,15 +23,13 @@ type Engine struct {
 	tools     Allowlist // every tool that a session could have
 	temporary bool      // cfg.Dir goes with the engine
 	slots     chan struct{}
-	progress  atomic.Int64 // numbers each [Progress]
 
 	ctx    context.Context // canceled by Close
 	close  context.CancelCauseFunc
 	loaded *residency.Table[*loadedSession]
 
-	mu       sync.Mutex // taken after a loaded session's mu, never before
-	watchers map[string]int
-	live     map[string]memory // State.Live by session and toolkit
+	watchers watch.Watchers
+	memories state.Memories[Form] // a form checks more than its stored schema can
 }
 
 // Open returns an engine, which the caller must close. It reads no session
@@ -50,8 +45,6 @@ func Open(ctx context.Context, cfg Config) (*Engine, error) {
 		tools:     cfg.toolNames(),
 		temporary: cfg.Dir == "",
 		slots:     make(chan struct{}, cfg.Limits.Runs),
-		watchers:  make(map[string]int),
-		live:      make(map[string]memory),
 	}
 	if err := e.openDir(); err != nil {
 		return nil, fmt.Errorf("open the state directory: %w", err)
@@ -74,7 +67,7 @@ func (e *Engine) openDir() (err error) {
 	if err != nil {
 		return err
 	}
-	if e.cfg.Dir, err = realPath(dir); err != nil {
+	if e.cfg.Dir, err = worktree.RealPath(dir); err != nil {
 		return err
 	}
 	switch {
@@ -85,14 +78,6 @@ func (e *Engine) openDir() (err error) {
 		e.store, err = NewFileStore(e.cfg.Dir)
 	}
 	return err
-}
-
-func realPath(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(path)
 }
 
 // Close interrupts every run, waits for its tool or model call to return, and
@@ -165,7 +150,7 @@ func (e *Engine) session(ctx context.Context, id string, owner *string) (*Sessio
 func (e *Engine) ownerOf(ctx context.Context, id string) (string, error) {
 	if r := e.peek(id); r != nil {
 		defer r.mu.Unlock()
-		return r.meta.Owner, nil
+		return r.Meta.Owner, nil
 	}
 	head, err := e.store.Head(ctx, id)
 	return head.Owner, err
@@ -189,49 +174,3 @@ func (e *Engine) list(ctx context.Context, owner *string) iter.Seq2[Status, erro
 func (e *Engine) sessionDir(id string) string { return filepath.Join(e.cfg.Dir, "sessions", id) }
 
 func (e *Engine) checkoutDir(id string) string { return worktree.CheckoutDir(e.sessionDir(id)) }
-
-// A memory is the live state of a session, with the saved state that it goes with.
-type memory struct {
-	live  map[string]any
-	saved map[string]json.RawMessage
-	form  Form // which checks more than its stored schema can
-}
-
-// keepLive makes a session's live state outlast its stay in memory.
-func (e *Engine) keepLive(id string, m memory) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	delete(e.live, id)
-	if len(m.live) > 0 || m.form.schema != nil {
-		e.live[id] = m
-	}
-}
-
-// formFor returns the stored session's form, if this engine took the message that it came with.
-func (e *Engine) formFor(stored *meta) Form {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if form := e.live[stored.ID].form; sameJSON(form.schema, stored.Form) {
-		return form
-	}
-	return Form{}
-}
-
-// sameJSON compares two values that have been stored, and so are valid.
-func sameJSON(a, b json.RawMessage) bool {
-	x, _ := marshal(a)
-	y, _ := marshal(b)
-	return bytes.Equal(x, y)
-}
-
-// liveFor returns the live state that is still good for a stored session. If
-// another engine has changed what a toolkit saved, such as by narrowing it,
-// what this one remembers of that toolkit is out of date.
-func (e *Engine) liveFor(stored *meta) map[string]any {
-	e.mu.Lock()
-	m := e.live[stored.ID]
-	e.mu.Unlock()
-	live := maps.Clone(m.live)
-	maps.DeleteFunc(live, func(toolkit string, _ any) bool { return !sameJSON(m.saved[toolkit], stored.Toolkits[toolkit]) })
-	return live
-}

@@ -1,6 +1,7 @@
 package lode
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -56,4 +57,12 @@ func invalidf(format string, args ...any) error {
 
 func conflictf(format string, args ...any) error {
 	return fmt.Errorf("%w: %w", ErrConflict, fmt.Errorf(format, args...))
+}
+
+// invalid returns the first error, if there is one, as an [ErrInvalid].
+func invalid(errs ...error) error {
+	if err := cmp.Or(errs...); err != nil {
+		return invalidf("%w", err)
+	}
+	return nil
 }

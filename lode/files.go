@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/lode/internal/worktree"
 	"github.com/lode-agent/lode/repo"
 )
@@ -16,7 +17,7 @@ func (r *loadedSession) files(ctx context.Context) (worktree.Tree, error) {
 	r.resources.openingFiles.Lock()
 	defer r.resources.openingFiles.Unlock()
 	r.mu.Lock()
-	m, files := r.meta, r.resources.files
+	m, files := r.Meta, r.resources.files
 	r.mu.Unlock()
 	if files != nil {
 		return files, nil
@@ -33,7 +34,7 @@ func (r *loadedSession) files(ctx context.Context) (worktree.Tree, error) {
 	return files, nil
 }
 
-func (r *loadedSession) openFiles(ctx context.Context, m *meta) (worktree.Tree, error) {
+func (r *loadedSession) openFiles(ctx context.Context, m *state.Meta) (worktree.Tree, error) {
 	if m.Dir != "" {
 		box, err := r.box(r.id, m.Dir)
 		return worktree.InPlace(m.Dir, box), err
@@ -51,7 +52,7 @@ func (r *loadedSession) openFiles(ctx context.Context, m *meta) (worktree.Tree, 
 	return files, nil
 }
 
-func (r *loadedSession) checkoutConfig(m *meta) (cfg worktree.Config, err error) {
+func (r *loadedSession) checkoutConfig(m *state.Meta) (cfg worktree.Config, err error) {
 	e := r.engine
 	cfg = worktree.Config{Roaming: e.cfg.Roaming, Commit: r.commitFiles, Bundles: r.storedBundles, Config: repo.Config{
 		Dir: e.sessionDir(r.id), ID: r.id, Source: m.Source, Timeout: e.cfg.Limits.Git, Shared: filepath.Join(e.cfg.Dir, "clones"),
@@ -69,28 +70,20 @@ func (r *loadedSession) checkoutConfig(m *meta) (cfg worktree.Config, err error)
 	return cfg, err
 }
 
-func (r *loadedSession) commitFiles(b *repo.Bundle, state *repo.State) error {
+func (r *loadedSession) commitFiles(b *repo.Bundle, s *repo.State) error {
 	return r.update(func(t *transaction) error {
-		t.appendOnly = state == nil
-		if state != nil {
-			t.meta.Workspace = *state
+		t.AppendOnly = s == nil
+		if s != nil {
+			t.Meta.Workspace = *s
 		}
-		t.addBundles(b)
+		t.AddBundles(b)
 		return nil
 	})
 }
 
-func (t *transaction) addBundles(bundles ...*repo.Bundle) {
-	for _, b := range bundles {
-		if b != nil {
-			t.notes = append(t.notes, note{Work: b})
-		}
-	}
-}
-
 func (r *loadedSession) storedBundles(ctx context.Context) (bundles []*repo.Bundle, err error) {
 	for record, err := range r.engine.store.Read(ctx, r.id, 0) {
-		var n note
+		var n state.Note
 		if err == nil && !record.Entry {
 			err = json.Unmarshal(record.Data, &n)
 		}
@@ -108,24 +101,16 @@ func (r *loadedSession) storedBundles(ctx context.Context) (bundles []*repo.Bund
 func (d *dispatcher) recordWork(ctx context.Context, add func(*transaction), earlier ...string) error {
 	return d.files.Keep(ctx, func(b *repo.Bundle) error {
 		return d.session.update(func(t *transaction) error {
-			t.appendOnly = true
-			t.addBundles(b)
+			t.AppendOnly = true
+			t.AddBundles(b)
 			add(t)
 			return nil
 		})
 	}, earlier...)
 }
 
-// A checkpoint is the checkout just before a call that could change it. Taken
-// then, it costs nothing while a model only reads, and no crash or abort can
-// come between a change and its record.
-type checkpoint struct {
-	Entries int `json:"entries"` // the length of the log
-	worktree.Checkpoint
-}
-
 // recordStart stores n, which says that a call of the tool may now have an effect.
-func (d *dispatcher) recordStart(ctx context.Context, tool string, n note) (err error) {
+func (d *dispatcher) recordStart(ctx context.Context, tool string, n state.Note) (err error) {
 	r := d.session
 	if !isOwnTool(tool) {
 		r.projectHosts(ctx)
@@ -135,19 +120,20 @@ func (d *dispatcher) recordStart(ctx context.Context, tool string, n note) (err 
 	}
 	return r.update(func(t *transaction) error {
 		if n.Files != nil {
-			n.Files.Entries = t.meta.Entries
+			n.Files.Entries = t.Meta.Entries
 		}
-		t.appendOnly, t.notes = true, []note{n}
+		t.AppendOnly = true
+		t.Note(n)
 		return nil
 	})
 }
 
 // dueCheckpoint returns nil if there is no checkout, or the step has one already.
-func (d *dispatcher) dueCheckpoint(ctx context.Context) (*checkpoint, error) {
+func (d *dispatcher) dueCheckpoint(ctx context.Context) (*state.Checkpoint, error) {
 	r, checkout := d.session, d.files.Checkout()
 	r.mu.Lock()
-	current := len(r.checkpoints) > 0 && r.checkpoints[len(r.checkpoints)-1].Entries == len(r.entries)
-	conversed := r.meta.Running || r.meta.Ending != ending{}
+	current := len(r.Checkpoints) > 0 && r.Checkpoints[len(r.Checkpoints)-1].Entries == r.Meta.Entries
+	conversed := r.Meta.Running || r.Meta.Ending != state.Ending{}
 	r.mu.Unlock()
 	if checkout == nil || current {
 		return nil, nil
@@ -155,9 +141,9 @@ func (d *dispatcher) dueCheckpoint(ctx context.Context) (*checkpoint, error) {
 	if conversed { // or there is nothing to fork
 		now, err := d.files.Checkpoint(ctx)
 		if ctx.Err() != nil || err == nil {
-			return &checkpoint{Checkpoint: now}, context.Cause(ctx)
+			return &state.Checkpoint{Checkpoint: now}, context.Cause(ctx)
 		}
 		r.logger.Warn("the files could not be kept for a fork", "error", err) // the call may be the one that mends this
 	}
-	return &checkpoint{Checkpoint: worktree.Checkpoint{Workspace: checkout.State()}}, nil
+	return &state.Checkpoint{Checkpoint: worktree.Checkpoint{Workspace: checkout.State()}}, nil
 }

@@ -6,13 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
-	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/lode/internal/schema"
 	"github.com/lode-agent/lode/policy"
-	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/tool"
 )
 
@@ -100,10 +96,10 @@ func RunFor[T any](ctx context.Context, s *Session, text string) (answer T, resu
 func (r *loadedSession) currentForm() Form {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.meta.Form == nil {
+	if r.Meta.Form == nil {
 		return Form{}
 	} else if r.form.check == nil {
-		r.form = FormFromSchema(r.meta.Form)
+		r.form = FormFromSchema(r.Meta.Form)
 	}
 	return r.form
 }
@@ -116,12 +112,6 @@ func (r *loadedSession) submitTool(form Form) Tool {
 		}
 		return ToolResult{}, &outcomeError{outcome{result: ToolResult{Content: "The answer is valid."}, final: true}}
 	})
-}
-
-// endsCleanly reports whether call i is the last of its reply, and none before it failed.
-// Otherwise an answer was written without knowing something that the model has yet to read.
-func endsCleanly(b *loop.Batch, i int) bool {
-	return i == len(b.Calls)-1 && !slices.ContainsFunc(b.Results[:i], func(r *provider.Result) bool { return r.IsError })
 }
 
 func (r *loadedSession) takeAnswer(form Form, answer json.RawMessage) error {
@@ -137,8 +127,8 @@ func (r *loadedSession) takeAnswer(form Form, answer json.RawMessage) error {
 
 func (r *loadedSession) setAnswer(answer json.RawMessage) error {
 	return r.update(func(t *transaction) error {
-		t.appendOnly, t.lazy = answer == nil && t.meta.Answer == nil, true
-		t.meta.Answer = answer
+		t.AppendOnly, t.Lazy = answer == nil && t.Meta.Answer == nil, true
+		t.Meta.Answer = answer
 		return nil
 	})
 }
@@ -150,8 +140,8 @@ func (r *run) demandAnswer(_ context.Context, reply string) (feedback string, er
 		return "", nil
 	}
 	err = errors.New("none was accepted")
-	if object := strings.TrimSpace(unfenced(reply)); strings.HasPrefix(object, "{") && json.Valid([]byte(object)) {
-		err = r.takeAnswer(r.expected, json.RawMessage(object))
+	if object := schema.ObjectIn(reply); object != nil {
+		err = r.takeAnswer(r.expected, object)
 	}
 	if err == nil {
 		return "", nil
@@ -159,13 +149,4 @@ func (r *run) demandAnswer(_ context.Context, reply string) (feedback string, er
 		return "", fmt.Errorf("the model gave no valid answer in %d attempts: %w", r.reminders, err)
 	}
 	return fmt.Sprintf("The task needs a valid answer (%v). Call %s with it.", err, submitName), nil
-}
-
-// unfenced takes a reply out of the Markdown code block that models like to add.
-func unfenced(reply string) string {
-	reply = strings.TrimSpace(reply)
-	if inner, ok := strings.CutSuffix(reply, "```"); ok && strings.HasPrefix(inner, "```") {
-		return strings.TrimPrefix(inner[3:], "json")
-	}
-	return reply
 }

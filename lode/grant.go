@@ -1,16 +1,13 @@
 package lode
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/lode-agent/lode/lode/internal/shell"
+	"github.com/lode-agent/lode/lode/internal/approval"
+	"github.com/lode-agent/lode/lode/internal/state"
 )
 
 // A Grant is leave that a user gave in an answer, and that holds until it is
@@ -32,20 +29,15 @@ type Grant struct {
 
 // Grants returns those that the tenant gave with the answer "always", oldest first.
 func (t *Tenant) Grants(ctx context.Context) ([]Grant, error) {
-	store, ok := t.engine.store.(GrantStore)
-	if !ok {
-		return nil, nil
+	grants, err := approval.ReadGrants(ctx, t.engine.store, t.owner)
+	return publicGrants(grants), err
+}
+
+func publicGrants(grants []state.Grant) (public []Grant) {
+	for _, g := range grants {
+		public = append(public, Grant(g))
 	}
-	stored, err := store.Grants(ctx, t.owner)
-	grants := make([]Grant, len(stored))
-	for i := range grants {
-		err = cmp.Or(err, json.Unmarshal(stored[i], &grants[i]))
-	}
-	if err != nil {
-		return nil, fmt.Errorf("read the grants: %w", err)
-	}
-	slices.SortFunc(grants, func(a, b Grant) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) })
-	return grants, nil
+	return public
 }
 
 // Revoke ends one of [Tenant.Grants], for all calls and connections that have yet to start.
@@ -53,7 +45,7 @@ func (t *Tenant) Revoke(ctx context.Context, id string) error {
 	grants, err := t.Grants(ctx)
 	if err != nil {
 		return err
-	} else if !slices.ContainsFunc(grants, withID(id)) {
+	} else if !slices.ContainsFunc(grants, func(g Grant) bool { return g.ID == id }) {
 		return fmt.Errorf("%w: %.64s", ErrNoGrant, id)
 	}
 	return t.engine.store.(GrantStore).DeleteGrant(ctx, t.owner, id)
@@ -65,7 +57,8 @@ func (s *Session) Grants(ctx context.Context) ([]Grant, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.engine.grantsFor(ctx, &m)
+	grants, err := approval.GrantsFor(ctx, s.engine.store, &m)
+	return publicGrants(grants), err
 }
 
 // Revoke ends one of [Session.Grants]. One of the owner's ends for all their sessions.
@@ -73,64 +66,21 @@ func (s *Session) Revoke(ctx context.Context, id string) error {
 	m, err := s.engine.metadata(ctx, s.id)
 	if err != nil {
 		return err
-	} else if !slices.ContainsFunc(m.Grants, withID(id)) {
+	} else if len(state.Without(m.Grants, id)) == len(m.Grants) {
 		return s.engine.Tenant(m.Owner).Revoke(ctx, id)
 	}
 	return s.control(ctx, func(r *loadedSession, t *transaction) error {
-		t.meta.Grants = slices.DeleteFunc(slices.Clone(t.meta.Grants), withID(id))
+		t.Meta.Grants = state.Without(t.Meta.Grants, id)
 		return r.commit(t)
 	})
 }
 
-func withID(id string) func(Grant) bool { return func(g Grant) bool { return g.ID == id } }
-
-func (m *meta) project() string { return cmp.Or(m.Source.URL, m.Dir) }
-
-func (e *Engine) grantsFor(ctx context.Context, m *meta) ([]Grant, error) {
-	grants, err := e.Tenant(m.Owner).Grants(ctx)
-	return append(slices.DeleteFunc(grants, func(g Grant) bool { return g.Project != m.project() }), m.Grants...), err
-}
-
-// grant stores g with the owner, if it is to last, or else adds it to t.
-func (r *loadedSession) grant(ctx context.Context, t *transaction, g Grant, lasts bool) error {
-	store, shared := r.engine.store.(GrantStore)
-	g.Project = t.meta.project()
-	if !lasts || !shared {
-		g.Session = r.id
-	}
-	digest := sha256.Sum256(fmt.Appendf(nil, "%q", []string{g.Project, g.Session, g.Tool, g.Command, g.Host}))
-	g.ID, g.Created = hex.EncodeToString(digest[:16]), time.Now().UTC().Truncate(time.Millisecond)
-	if g.Session != "" {
-		t.meta.Grants = append(slices.DeleteFunc(slices.Clone(t.meta.Grants), withID(g.ID)), g)
-		return nil
-	}
-	data, err := marshal(g)
-	if err != nil {
-		return err
-	}
-	return store.PutGrant(ctx, t.meta.Owner, g.ID, data)
-}
-
 // grants are read for each use, so that a revocation in any process counts at
 // once. If they cannot be read, the user is asked.
-func (r *loadedSession) grants(ctx context.Context) []Grant {
-	grants, err := r.engine.grantsFor(ctx, new(r.snapshot()))
+func (r *loadedSession) grants(ctx context.Context) []state.Grant {
+	grants, err := approval.GrantsFor(ctx, r.engine.store, new(r.snapshot()))
 	if err != nil {
 		r.logger.Warn("the owner's grants could not be read", "error", err)
 	}
 	return grants
-}
-
-// grantsCover reports whether the user has allowed every command of a line.
-func (r *loadedSession) grantsCover(ctx context.Context, tool, line string) bool {
-	if line == "" {
-		return false
-	}
-	var prefixes []string
-	for _, g := range r.grants(ctx) {
-		if g.Tool == tool {
-			prefixes = append(prefixes, g.Command)
-		}
-	}
-	return shell.Covered(line, prefixes)
 }

@@ -10,7 +10,9 @@ import (
 
 	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/lode/internal/residency"
+	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/lode/internal/tree"
+	"github.com/lode-agent/lode/lode/internal/watch"
 	"github.com/lode-agent/lode/policy"
 	"github.com/lode-agent/lode/policy/egress"
 )
@@ -28,25 +30,16 @@ type loadedSession struct {
 	ctx  context.Context // of the stay, so canceled when the loaded session retires
 
 	// mu is never held during a model call, a tool or git.
-	mu            sync.Mutex
-	lease         Lease
-	meta          meta
-	live          map[string]any
-	entries       []Entry
-	queue         []Entry
-	turns         int // the replies among the entries
-	paused        pausedCalls
+	mu    sync.Mutex
+	lease Lease
+	state.Session
+	form          Form
 	refused       []egress.Target // the hosts that the latest run has logged as refused
-	checkpoints   []checkpoint
-	briefings     []loop.Briefing
-	keys          map[string]bool
 	operation     *operation
 	lastOperation *operation // keeps the error of the latest run, which the log has only as text
-	previews
-	blobs   map[string]int // for each image, the length of the log where its file is stored
-	form    Form
-	changed chan struct{}
-	deleted bool // the session is erased when it is unloaded
+	previews      watch.Previews
+	changed       chan struct{}
+	deleted       bool // the session is erased when it is unloaded
 
 	history   loop.History // belongs to the operation
 	resources resources
@@ -82,7 +75,7 @@ func (e *Engine) acquireWith(ctx context.Context, id string, fill func(*loadedSe
 	stay, fresh, err := e.loaded.Acquire(ctx, id, func(stay *residency.Stay[*loadedSession]) error {
 		r := &loadedSession{
 			engine: e, id: id, logger: e.cfg.Logger.With("session", id), policy: policy.New(e.cfg.Allow), stay: stay, ctx: stay.Context(),
-			keys: make(map[string]bool), resources: resources{opening: make(chan struct{}, 1)},
+			resources: resources{opening: make(chan struct{}, 1)},
 		}
 		stay.Value = r
 		r.mu.Lock()
@@ -176,7 +169,7 @@ func (e *Engine) erase(ctx context.Context, id string, lease Lease) error {
 	if err := lease.Delete(ctx); err != nil {
 		return errors.Join(err, lease.Close())
 	}
-	e.keepLive(id, memory{})
+	e.memories.Forget(id)
 	e.reportDeleted(ctx, id)
 	return tree.Remove(e.sessionDir(id))
 }

@@ -2,12 +2,10 @@ package lode
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"slices"
 	"time"
 
-	"github.com/lode-agent/lode/lode/internal/store"
+	"github.com/lode-agent/lode/lode/internal/state"
+	"github.com/lode-agent/lode/lode/internal/watch"
 )
 
 // A LogQuery selects a part of the log. Its zero value selects all of it.
@@ -42,101 +40,73 @@ func (s *Session) Log(ctx context.Context, q LogQuery) (Page, error) {
 		if err != nil {
 			return Page{}, err
 		}
-		if len(v.entries) > 0 || !v.busy || waiting.Err() != nil {
-			next := min(v.length, q.From+len(v.entries))
-			return Page{orEmpty(slices.Clone(v.entries)), next, v.busy || next < v.length}, nil
+		if len(v.Entries) > 0 || !v.Busy || waiting.Err() != nil {
+			next := min(v.Length, q.From+len(v.Entries))
+			return Page{publicEntries(v.Entries), next, v.Busy || next < v.Length}, nil
 		}
-		if err := v.wait(waiting); err != nil && (waiting.Err() == nil || ctx.Err() != nil) {
+		if err := v.Wait(waiting); err != nil && (waiting.Err() == nil || ctx.Err() != nil) {
 			return Page{}, err
 		}
 	}
 }
 
-// A view is the end of a session's log at one moment.
-type view struct {
-	entries []Entry
-	length  int
-	busy    bool
-	previews
-	// wait returns once another view may differ.
-	wait func(context.Context) error
-}
-
-func (s *Session) view(ctx context.Context, from, limit int) (view, error) {
-	span := func(length int) (int, int) {
-		if from >= length {
-			return length, length
-		} else if limit > 0 && limit < length-from {
-			return from, from + limit
+// view returns the log from an index on, and at most limit entries of it unless that is zero.
+func (s *Session) view(ctx context.Context, from, limit int) (v watch.View, err error) {
+	e, end := s.engine, func(length int) int {
+		if limit > 0 && limit < length-from {
+			return from + limit
 		}
-		return from, length
+		return length
 	}
-	r := s.engine.peek(s.id)
+	r := e.peek(s.id)
 	if r == nil {
-		return s.storedView(ctx, span)
+		head, m, err := e.stored(ctx, s.id, nil)
+		if err != nil {
+			return v, err
+		}
+		v = watch.View{Length: head.Entries, Busy: !m.AtRest(), Wait: e.storeWaiter(s.id, head.Version, m.Busy())}
+		v.Entries, err = state.ReadEntries(ctx, e.store, s.id, from, end(v.Length))
+		return v, err
 	}
-	defer r.mu.Unlock()
-	start, end := span(len(r.entries))
-	changed, previews := r.nextChange(), r.previews
-	previews.progress = slices.Clone(previews.progress)
-	return view{r.entries[start:end], len(r.entries), !r.meta.atRest(), previews, func(ctx context.Context) error {
+	changed := r.nextChange()
+	v = watch.View{Length: r.Meta.Entries, Busy: !r.Meta.AtRest(), Previews: r.previews.Clone(), Wait: func(ctx context.Context) error {
 		select {
 		case <-changed:
 		case <-r.stay.Gone():
 		case <-ctx.Done():
 		}
 		return context.Cause(ctx)
-	}}, nil
+	}}
+	r.mu.Unlock()
+	v.Entries, err = r.entries(ctx, from, end(v.Length))
+	return v, err
 }
 
-func (s *Session) storedView(ctx context.Context, span func(int) (int, int)) (view, error) {
-	e := s.engine
-	head, m, err := e.stored(ctx, s.id, nil)
-	if err != nil {
-		return view{}, err
-	}
-	start, end := span(head.Entries)
-	entries, err := e.readEntries(ctx, s.id, start, end)
-	return view{entries: entries, length: head.Entries, busy: !m.atRest(), wait: func(ctx context.Context) error {
+// storeWaiter returns the wait for a change to a session that is not in memory.
+func (e *Engine) storeWaiter(id string, version int64, busy bool) func(context.Context) error {
+	return func(ctx context.Context) error {
 		waiting, stop := until(ctx, e.ctx)
 		defer stop()
-		if m.busy() { // if its process dies no commit says so: look again now and then
+		if busy { // if its process dies no commit says so: look again now and then
 			var cancel func()
 			waiting, cancel = context.WithTimeout(waiting, 2*time.Second)
 			defer cancel()
 		}
-		err := e.store.Wait(waiting, s.id, head.Version)
+		err := e.store.Wait(waiting, id, version)
 		if waiting.Err() != nil {
 			return context.Cause(ctx)
 		}
 		return err
-	}}, err
+	}
 }
 
-// readEntries reads the entries from start up to end from the store.
-func (e *Engine) readEntries(ctx context.Context, id string, start, end int) ([]Entry, error) {
-	if start >= end {
-		return nil, nil
-	}
-	entries := make([]Entry, 0, end-start)
-	for record, err := range store.Selective(e.store).ReadEntries(ctx, id, start) {
-		if err == nil {
-			var entry Entry
-			entry, err = decodeEntry(record, start+len(entries))
-			entries = append(entries, entry)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("read session %s: %w", id, err)
-		} else if len(entries) == end-start {
-			return entries, nil
-		}
-	}
-	return nil, errors.New("read session " + id + ": its journal is shorter than its metadata says")
-}
-
-// log returns the entries so far. They are never changed, only added to.
-func (r *loadedSession) log() []Entry {
+// entries returns those from start up to end. All but the latest come from the store.
+func (r *loadedSession) entries(ctx context.Context, start, end int) ([]state.Entry, error) {
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.entries
+	entries, ok := r.Recent(start, end)
+	r.mu.Unlock()
+	if ok {
+		return entries, nil
+	}
+	return state.ReadEntries(ctx, r.engine.store, r.id, start, end)
 }

@@ -10,11 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lode-agent/lode/lode/internal/budget"
+	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/provider"
 )
-
-// EventModelChanged records that a [Change] gave the session another model.
-const EventModelChanged EventKind = "model_changed"
 
 // modelField is the member of a request that names a model, or describes one to a toolkit.
 const modelField = "model"
@@ -27,20 +26,20 @@ func (e *Engine) chooseModel(t *transaction, name string, fields Fields) (Fields
 	}
 	toolkitChooses := slices.ContainsFunc(e.cfg.Toolkits, func(k Toolkit) bool { return k.Model != nil })
 	switch _, named := e.cfg.Models[name]; {
-	case named && name != t.meta.Model && t.meta.Running:
+	case named && name != t.Meta.Model && t.Meta.Running:
 		return nil, conflictf("the model cannot be changed during a run")
 	case named:
-		t.meta.Model = name
-		return with(fields, modelField, nil, false), nil
+		t.Meta.Model = name
+		return state.With(fields, modelField, nil, false), nil
 	case name != "" && toolkitChooses:
 		quoted, _ := json.Marshal(name)
-		fields = with(fields, modelField, quoted, true)
+		fields = state.With(fields, modelField, quoted, true)
 	case name != "" && (fields[modelField] == nil || !e.toolkitsReadFields()):
 		return nil, invalidf("there is no model %.64q; the models are: %s", name,
 			cmp.Or(strings.Join(slices.Sorted(maps.Keys(e.cfg.Models)), ", "), "none"))
 	}
 	if toolkitChooses && fields[modelField] != nil && string(fields[modelField]) != "null" {
-		t.meta.Model = ""
+		t.Meta.Model = ""
 	}
 	return fields, nil
 }
@@ -52,7 +51,7 @@ func (e *Engine) toolkitsReadFields() bool {
 // modelInfo describes the model that a session's next run would use, if that
 // can be told without opening its toolkits.
 func (e *Engine) modelInfo(t *transaction) (provider.Info, bool) {
-	if named, ok := e.cfg.Models[t.meta.Model]; ok {
+	if named, ok := e.cfg.Models[t.Meta.Model]; ok {
 		return named.Info(), true
 	}
 	for _, toolkit := range slices.Backward(e.cfg.Toolkits) {
@@ -83,12 +82,12 @@ func (r *run) model(ctx context.Context, preview bool) (provider.Model, error) {
 			model = hooks.Model(model)
 		}
 	}
-	return sessionModel{model, r.loadedSession, preview}, nil
+	return sessionModel{budget.Keep(model, sessionLog{r.loadedSession}), r.loadedSession, preview}, nil
 }
 
 func (r *run) chosenModel(ctx context.Context) (provider.Model, error) {
 	r.mu.Lock()
-	cfg, name := &r.engine.cfg, r.meta.Model
+	cfg, name := &r.engine.cfg, r.Meta.Model
 	r.mu.Unlock()
 	if named, ok := cfg.Models[name]; ok {
 		return named, nil

@@ -1,32 +1,20 @@
 package lode
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/policy/egress"
 )
 
-// EventHostRefused records that a command could not reach a host, and why.
-const EventHostRefused EventKind = "host_refused"
+// maxRefusalEvents bounds the hosts that are logged as refused, for each run.
+const maxRefusalEvents = 32
 
-const (
-	// maxHostQuestions keeps one command from asking about host after host.
-	maxHostQuestions = 16
-	// maxRefusalEvents bounds the hosts that are logged as refused, for each run.
-	maxRefusalEvents = 32
-)
-
-// hostAnswers are what the user has said of hosts during one run.
-type hostAnswers struct {
-	inCall    bool     // so a question can be asked
-	questions int      // in this call
-	allowed   []string // until the call ends
-	declined  map[string]error
-}
+var errNotInHosts = errors.New(`the session's "hosts" leave it out`)
 
 // checkHosts refuses a list of hosts that nothing would enforce.
 func (e *Engine) checkHosts(hosts egress.Hosts) error {
@@ -39,9 +27,9 @@ func (e *Engine) checkHosts(hosts egress.Hosts) error {
 // allowHost judges a command's connection. Listed says that the operator allows the host.
 func (r *loadedSession) allowHost(ctx context.Context, t egress.Target, listed bool) error {
 	if r.snapshot().Hosts.Excludes(t) {
-		return errors.New(`the session's "hosts" leave it out`)
+		return errNotInHosts
 	}
-	if listed || r.projectHosts(ctx).Matches(t) || slices.ContainsFunc(r.grants(ctx), func(g Grant) bool { return g.Host == t.Host }) {
+	if listed || r.projectHosts(ctx).Matches(t) || slices.ContainsFunc(r.grants(ctx), func(g state.Grant) bool { return g.Host == t.Host }) {
 		return nil
 	}
 	for {
@@ -61,34 +49,25 @@ func (r *loadedSession) allowHost(ctx context.Context, t egress.Target, listed b
 func (r *loadedSession) askAboutHost(t egress.Target) (changed <-chan struct{}, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var said hostAnswers
-	if r.operation != nil {
-		said = r.operation.hosts
-	}
-	switch {
-	case r.meta.Hosts.Excludes(t):
-		return nil, errors.New(`the session's "hosts" leave it out`)
-	case slices.Contains(said.allowed, t.Host):
-		return nil, nil
-	case said.declined[t.Host] != nil:
-		return nil, said.declined[t.Host]
-	case said.inCall && r.meta.Question != nil:
+	op := r.operation
+	said := &cmp.Or(op, new(operation)).hosts
+	if r.Meta.Hosts.Excludes(t) {
+		return nil, errNotInHosts
+	} else if answered, refusal := said.Answered(t.Host); answered {
+		return nil, refusal
+	} else if said.InCall() && r.Meta.Question != nil {
 		return r.nextChange(), nil
-	case !said.inCall || r.operation.ctx.Err() != nil || !r.meta.Attended || said.questions == maxHostQuestions:
-		return nil, fmt.Errorf("it is not among the allowed hosts; the operator can add it with LODE_SANDBOX_HOSTS=%s", t.Host)
 	}
-	q := &Question{
-		ID: newID(), Host: t.Host, Options: []string{answerOnce, answerSession, answerAlways, answerNo},
-		Text: fmt.Sprintf("A command wants to connect to %s, and could send it the project's files. "+
-			"Allow %s once, for this session, or always for this project?", t, t.Host),
+	q, err := said.Ask(t, r.Meta.Attended && op != nil && op.ctx.Err() == nil)
+	if err != nil {
+		return nil, err
 	}
 	asking := r.begin()
-	asking.add(event(EventQuestion, q.Text))
-	asking.move(transition{kind: EventQuestion, detail: q.Text, question: q, midCall: true})
+	asking.AddEvent(EventQuestion, q.Text)
+	asking.Move(state.Transition{Kind: EventQuestion, Detail: q.Text, Question: q, MidCall: true})
 	if err := r.commit(asking); err != nil {
 		return nil, err
 	}
-	r.operation.hosts.questions++
 	return r.nextChange(), nil
 }
 
@@ -97,32 +76,28 @@ func (r *loadedSession) askAboutHost(t egress.Target) (changed <-chan struct{}, 
 func (r *loadedSession) askingAboutHosts(ctx context.Context, call func(context.Context) ToolResult) ToolResult {
 	r.mu.Lock()
 	said := &r.operation.hosts
-	said.inCall, said.questions = true, 0
+	said.BeginCall()
 	r.mu.Unlock()
 
 	result := call(ctx)
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	allowed := said.allowed
-	said.inCall, said.allowed = false, nil
-	for r.meta.Question != nil && ctx.Err() == nil {
+	allowed := said.EndCall()
+	for r.Meta.Question != nil && ctx.Err() == nil {
 		_ = r.awaitChange(ctx) // it fails only with ctx
 	}
-	allowed = append(allowed, said.allowed...)
-	if len(said.allowed) > 0 || len(allowed) > 0 && result.IsError {
-		result.Content += fmt.Sprintf("\n\nThe user has allowed %s. If the call failed while it waited for that, make it again.", strings.Join(allowed, ", "))
-	}
+	result.Content += said.Advice(allowed, result.IsError)
 	return result.Bounded()
 }
 
 // noteRefusal logs a refused host, once a run.
 func (r *loadedSession) noteRefusal(t egress.Target, why error) {
 	err := r.update(func(tx *transaction) error {
-		tx.appendOnly, tx.lazy = true, true
+		tx.AppendOnly, tx.Lazy = true, true
 		if len(r.refused) < maxRefusalEvents && !slices.Contains(r.refused, t) {
 			r.refused = append(r.refused, t)
-			tx.add(event(EventHostRefused, fmt.Sprintf("A connection to %s was refused: %v", t, why)))
+			tx.AddEvent(EventHostRefused, fmt.Sprintf("A connection to %s was refused: %v", t, why))
 		}
 		return nil
 	})
@@ -135,7 +110,7 @@ func (r *loadedSession) noteRefusal(t egress.Target, why error) {
 // the session's first effect, so that nothing which it writes or publishes adds one.
 func (r *loadedSession) projectHosts(ctx context.Context) egress.Hosts {
 	r.mu.Lock()
-	hosts, box := r.meta.ProjectHosts, r.resources.toolbox
+	hosts, box := r.Meta.ProjectHosts, r.resources.toolbox
 	r.mu.Unlock()
 	if !hosts.IsZero() || box == nil || !box.runner.Info().Proxy {
 		return hosts
@@ -155,7 +130,7 @@ func (r *loadedSession) projectHosts(ctx context.Context) egress.Hosts {
 	targets := hosts.Targets()
 	hosts = egress.Of(targets[:min(len(targets), egress.MaxHosts)]...)
 	if err := r.update(func(t *transaction) error {
-		t.meta.ProjectHosts, t.lazy = hosts, true // the call's start is synced next
+		t.Meta.ProjectHosts, t.Lazy = hosts, true // the call's start is synced next
 		return nil
 	}); err != nil {
 		r.logger.Warn("the project's hosts could not be stored", "error", err)

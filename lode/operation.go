@@ -5,9 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"slices"
 	"time"
 
+	"github.com/lode-agent/lode/lode/internal/approval"
+	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/lode/internal/worktree"
 )
 
@@ -26,18 +27,18 @@ type operation struct {
 	openErr error
 
 	deadline *time.Timer // for the budget's seconds
-	hosts    hostAnswers
+	hosts    approval.Hosts
 
 	done    chan struct{}
 	entries int // the length of the log at its end
-	result  Result
+	result  runEnd
 	err     error
 }
 
 // commitAndStart commits t and, if that makes the session busy, starts its operation.
 // The operation keeps the values of ctx, but outlives it. The caller holds r.mu.
 func (r *loadedSession) commitAndStart(ctx context.Context, t *transaction) error {
-	if r.operation != nil || !t.meta.busy() {
+	if r.operation != nil || !t.Meta.Busy() {
 		return r.commit(t)
 	}
 	if r.ctx.Err() != nil { // nobody would stop the operation
@@ -57,18 +58,18 @@ func (r *loadedSession) commitAndStart(ctx context.Context, t *transaction) erro
 		return err
 	}
 
-	op := &operation{session: r, opened: make(chan struct{}), done: make(chan struct{}), hosts: hostAnswers{declined: map[string]error{}}}
+	op := &operation{session: r, opened: make(chan struct{}), done: make(chan struct{})}
 	op.ctx, op.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
-	r.operation, r.paused, r.refused = op, pausedCalls{}, nil
+	r.operation, r.Paused, r.refused = op, state.Paused{}, nil
 	r.setDeadline()
 	r.stay.Retain()
-	opening := t.meta.Checkout == CheckoutOpening
+	opening := t.Meta.Checkout == CheckoutOpening
 	if !opening {
 		close(op.opened)
 	}
 	next := &run{loadedSession: r, resumed: t.answered, keepsBase: opening || t.answered != nil || t.takesOver}
 	if t.answered != nil {
-		next.loop.Open = t.answered.batch
+		next.loop.Open = t.answered.Batch
 	}
 	go func() {
 		defer r.stay.Release()
@@ -85,17 +86,12 @@ func (op *operation) abort(cause error) {
 	}
 }
 
-// endedBefore reports whether the entry with this index belongs to a later run. A nil operation has none.
-func (op *operation) endedBefore(index int) bool {
-	return op == nil || isClosed(op.done) && index >= op.entries
-}
-
 // endOperation makes the session idle. The caller holds r.mu.
-func (r *loadedSession) endOperation(result Result, err error) {
+func (r *loadedSession) endOperation(result runEnd, err error) {
 	op := r.operation
 	r.operation, r.lastOperation = nil, op
 	<-r.engine.slots
-	op.result, op.err, op.entries = result, err, len(r.entries)
+	op.result, op.err, op.entries = result, err, r.Meta.Entries
 	op.cancel(nil)
 	if op.deadline != nil {
 		op.deadline.Stop()
@@ -129,15 +125,15 @@ func (r *loadedSession) checkOut(ctx context.Context) bool {
 		err = r.commitCheckout(files, stored)
 	}
 	if err == nil {
-		if !r.meta.Running {
-			r.endOperation(Result{}, nil)
+		if !r.Meta.Running {
+			r.endOperation(runEnd{}, nil)
 		}
-		return r.meta.Running
+		return r.Meta.Running
 	}
 
 	op.openErr = fmt.Errorf("%w: %w", ErrCheckout, err)
 	t := r.begin()
-	t.failCheckout(err)
+	t.FailCheckout(err)
 	if op.provisional {
 		r.discard()
 	} else if errors.Is(err, ErrClosed) && r.engine.cfg.Roaming {
@@ -145,7 +141,7 @@ func (r *loadedSession) checkOut(ctx context.Context) bool {
 	} else if err := r.commit(t); err != nil {
 		r.retire(err)
 	}
-	r.endOperation(Result{Reason: EventCheckoutFailed, Detail: t.meta.Error}, op.openErr)
+	r.endOperation(endedAs(EventCheckoutFailed, t.Meta.Error), op.openErr)
 	return false
 }
 
@@ -153,30 +149,23 @@ func (r *loadedSession) checkOut(ctx context.Context) bool {
 // it, in one step, so that the session is never idle between the two.
 func (r *loadedSession) commitCheckout(files worktree.Tree, stored worktree.Stored) error {
 	t := r.begin()
-	t.addBundles(stored.Bundles...)
-	t.move(transition{kind: EventCheckoutReady})
-	t.meta.Workspace = stored.State
-	t.meta.Source.Branch = t.meta.Workspace.Branch
+	t.AddBundles(stored.Bundles...)
+	t.Move(state.Transition{Kind: EventCheckoutReady})
+	t.Meta.Workspace = stored.State
+	t.Meta.Source.Branch = t.Meta.Workspace.Branch
 	if !r.operation.provisional {
-		t.add(event(EventCheckoutReady, "The repository is ready."))
+		t.AddEvent(EventCheckoutReady, "The repository is ready.")
 	}
 	// An earlier attempt that failed has logged the messages that waited for it.
-	if len(t.queue) > 0 || slices.ContainsFunc(r.entries, func(e Entry) bool { return e.Type == EntryUser }) {
-		t.startRun("")
-		t.deliver()
+	if len(t.Queue) > 0 || r.Addressed {
+		t.StartRun("")
+		t.Deliver()
 	}
 	if err := r.commit(t); err != nil {
 		return err
 	}
 	r.resources.files = files
 	return nil
-}
-
-func (t *transaction) failCheckout(cause error) {
-	detail := "Repository checkout failed: " + cause.Error()
-	t.deliver()
-	t.add(event(EventCheckoutFailed, detail))
-	t.move(transition{kind: EventCheckoutFailed, detail: detail})
 }
 
 // catchPanic turns a panic in an embedder's model, hook or toolkit into an error,

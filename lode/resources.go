@@ -12,6 +12,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/lode-agent/lode/lode/internal/approval"
+	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/lode/internal/worktree"
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/tool"
@@ -40,7 +42,7 @@ type toolbox struct {
 	hooks  []Hooks // outermost first
 
 	// approvals include hostApprovals, which are those of [Config.Approve].
-	approvals, hostApprovals approvals
+	approvals, hostApprovals approval.List
 }
 
 type namedKit struct {
@@ -95,11 +97,11 @@ func (r *loadedSession) runner() (runner *sandbox.Runner, err error) {
 	return res.runner, nil
 }
 
-func (e *Engine) runnerFor(m *meta) (runner *sandbox.Runner, err error) {
+func (e *Engine) runnerFor(m *state.Meta) (runner *sandbox.Runner, err error) {
 	runner = e.cfg.Sandbox
 	for _, toolkit := range e.cfg.Toolkits {
 		if toolkit.Sandbox != nil {
-			if runner, err = toolkit.Sandbox(m.identity(), runner); err != nil {
+			if runner, err = toolkit.Sandbox(m.Identity(), runner); err != nil {
 				return nil, fmt.Errorf("the %s toolkit's sandbox: %w", toolkit.Name, err)
 			}
 		}
@@ -110,7 +112,7 @@ func (e *Engine) runnerFor(m *meta) (runner *sandbox.Runner, err error) {
 	return runner, nil
 }
 
-func (r *loadedSession) env(toolkit string, m *meta) *Env {
+func (r *loadedSession) env(toolkit string, m *state.Meta) *Env {
 	cfg := &r.engine.cfg
 	owner := sha256.Sum256([]byte(m.Owner))
 	return &Env{
@@ -150,7 +152,7 @@ func (r *loadedSession) openKits(ctx context.Context, q *toolbox) (err error) {
 		return err
 	}
 	cfg, m := &r.engine.cfg, r.snapshot()
-	q.tools, q.hooks = append(ownTools(r), cfg.Tools...), []Hooks{r.budgetHooks(), cfg.Hooks}
+	q.tools, q.hooks = append(ownTools(r), cfg.Tools...), []Hooks{{Run: r.meterCredits}, cfg.Hooks}
 	for _, toolkit := range cfg.Toolkits {
 		if toolkit.Open == nil {
 			continue
@@ -169,7 +171,7 @@ func (r *loadedSession) openKits(ctx context.Context, q *toolbox) (err error) {
 		}
 	}
 	q.guardCheckout()
-	q.approvals, q.hostApprovals = approvalsOf(slices.Concat(m.Approve, cfg.Approve), q.tools), approvalsOf(cfg.Approve, q.tools)
+	q.approvals, q.hostApprovals = approval.NewList(slices.Concat(m.Approve, cfg.Approve), q.tools), approval.NewList(cfg.Approve, q.tools)
 	order := r.engine.tools.Names()
 	q.tools = slices.DeleteFunc(q.tools, named(withheld(cfg.Toolkits, &m)...))
 	slices.SortStableFunc(q.tools, func(a, b Tool) int { return slices.Index(order, a.Name()) - slices.Index(order, b.Name()) })

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lode-agent/lode/lode/internal/budget"
+	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/provider"
 )
 
@@ -30,33 +32,44 @@ type Result struct {
 	USD     float64 // what Usage cost, as far as prices were known
 }
 
-// result describes the latest run, which is over. The caller holds r.mu.
-func (r *loadedSession) result() Result {
-	end := r.meta.Ending
-	result := Result{
-		Reason: end.Reason, Detail: end.Detail, Question: r.meta.Question.clone(), Unpublished: slices.Clone(r.meta.Unpublished),
-		Entries: slices.Clone(r.entries[end.From:end.To]),
+// A runEnd is a Result, less what comes from the run's entries. Those are read
+// from the store for whoever asks, so that they need not stay in memory.
+type runEnd struct {
+	Result
+	from, to int
+}
+
+func endedAs(reason EventKind, detail string) runEnd {
+	return runEnd{Result: Result{Reason: reason, Detail: detail}}
+}
+
+// latestEnd describes the latest run, which is over. The caller holds r.mu.
+func (r *loadedSession) latestEnd() runEnd {
+	m := &r.Meta
+	end := runEnd{Result{Reason: m.Ending.Reason, Detail: m.Ending.Detail, Question: (*Question)(m.Question), Unpublished: m.Unpublished}, m.Ending.From, m.Ending.To}
+	if end.Reason == EventFinished { // its last reply may have come before an approval
+		end.Text, end.Answer = r.LastReply, m.Answer
 	}
-	result.Text = lastReply(result.Entries)
-	if result.Reason == EventFinished { // perhaps before an approval
-		result.Text, result.Answer = lastReply(r.entries[:end.To]), slices.Clone(r.meta.Answer)
-	}
-	for _, e := range result.Entries {
-		result.Usage, result.USD = result.Usage.Add(e.Usage), addUSD(result.USD, e.USD)
-		if e.isStep() {
+	return end
+}
+
+// result completes end, and returns the run's own error before any other.
+func (r *loadedSession) result(ctx context.Context, end runEnd, runErr error) (Result, error) {
+	result := end.Result
+	result.Question = (*Question)((*state.Question)(result.Question).Clone())
+	result.Unpublished, result.Answer = slices.Clone(result.Unpublished), slices.Clone(result.Answer)
+	entries, err := r.entries(context.WithoutCancel(ctx), end.from, end.to)
+	for _, e := range entries {
+		result.Entries = append(result.Entries, Entry(e))
+		result.Usage, result.USD = result.Usage.Add(e.Usage), budget.AddUSD(result.USD, e.USD)
+		if e.Type == EntryAssistant {
+			result.Text = e.Text
+		}
+		if e.IsStep() {
 			result.Steps++
 		}
 	}
-	return result
-}
-
-func lastReply(log []Entry) string {
-	for _, e := range slices.Backward(log) {
-		if e.Type == EntryAssistant {
-			return e.Text
-		}
-	}
-	return ""
+	return result, cmp.Or(runErr, err)
 }
 
 // err stands in for the error of a run that is known only from the log.
@@ -111,41 +124,41 @@ func (s *Session) conclude(ctx context.Context, op *operation) (Result, error) {
 	}
 	op.abort(context.Cause(ctx))
 	<-op.done
-	return op.result, op.err
+	return op.session.result(ctx, op.result, op.err)
 }
 
 // await waits until an operation is done, or its call waits for the user.
 func (op *operation) await(ctx context.Context) (Result, error) {
 	r := op.session
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	for !isClosed(op.done) {
-		if r.meta.Question != nil {
-			return r.result(), nil
-		}
-		if err := r.awaitChange(ctx); err != nil {
-			return Result{}, err
-		}
+	var err error
+	for err == nil && !isClosed(op.done) && r.Meta.Question == nil {
+		err = r.awaitChange(ctx)
 	}
-	return op.result, op.err
+	end, runErr := op.result, op.err
+	if !isClosed(op.done) {
+		end = r.latestEnd()
+	}
+	r.mu.Unlock()
+	if err != nil {
+		return Result{}, err
+	}
+	return r.result(ctx, end, runErr)
 }
 
 // Wait waits for the run or checkout in progress, and returns the latest run's
 // result as [Session.Run] does. If ctx ends first, the run goes on.
 func (s *Session) Wait(ctx context.Context) (Result, error) {
-	var (
-		op     *operation
-		result Result
-	)
-	err := s.control(ctx, func(r *loadedSession, _ *transaction) error {
-		op = cmp.Or(r.operation, r.lastOperation)
-		if op == nil {
-			result = r.result()
+	var op *operation
+	if err := s.control(ctx, func(r *loadedSession, _ *transaction) error {
+		if op = cmp.Or(r.operation, r.lastOperation); op == nil { // it is known only from the log
+			op = &operation{session: r, done: make(chan struct{}), result: r.latestEnd()}
+			op.err = op.result.err()
+			close(op.done)
 		}
 		return nil
-	})
-	if err != nil || op == nil {
-		return result, cmp.Or(err, result.err())
+	}); err != nil {
+		return Result{}, err
 	}
 	return op.await(ctx)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/lode-agent/lode/lode/internal/loop"
+	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/tool"
 )
@@ -19,8 +20,8 @@ type run struct {
 	loop       loop.Loop
 	steps      int
 
-	resumed *answered // the call that the run goes on from
-	asked   *pause    // ends the run
+	resumed *answered    // the call that the run goes on from
+	asked   *state.Pause // ends the run
 
 	// keepsBase means that the branch is not fetched first: it has just been
 	// cloned, or the run goes on with work that an approval or a crash stopped.
@@ -86,14 +87,17 @@ func (r *run) within(ctx context.Context, hooks []Hooks) error {
 // resumeFinish goes on from a Finish hook that has asked for approval, if one has.
 func (r *run) resumeFinish(ctx context.Context) (done bool, err error) {
 	from := r.resumed
-	if from == nil || from.batch != nil {
+	if from == nil || from.Batch != nil {
 		return false, nil
 	}
 	r.resumed = nil
-	if !from.verdict.yes && !r.steered() {
-		return false, from.verdict.refusal("what was needed to finish")
+	if !from.verdict.Yes && !r.steered() {
+		return false, from.verdict.Refusal("what was needed to finish")
 	}
-	return r.loop.Judge(context.WithValue(ctx, approvedKey{}, from.verdict.yes), lastReply(r.log()))
+	r.mu.Lock()
+	reply := r.LastReply
+	r.mu.Unlock()
+	return r.loop.Judge(context.WithValue(ctx, approvedKey{}, from.verdict.Yes), reply)
 }
 
 // modelCalls are the tools as the session's own model has them.
@@ -101,12 +105,12 @@ type modelCalls struct{ *dispatcher }
 
 func (d modelCalls) Call(ctx context.Context, b *loop.Batch, i int) error {
 	call := b.Calls[i]
-	if call.Name == submitName && d.submit != nil && !endsCleanly(b, i) {
+	if call.Name == submitName && d.submit != nil && !b.EndsCleanly(i) {
 		b.Results[i] = new(loop.ResultOf(call, tool.Errorf("not taken: read the results of your other calls first, then submit the answer by itself")))
 		return nil
 	}
 	out := d.call(ctx, call, func() error {
-		err := d.recordStart(ctx, call.Name, note{Started: call.ID})
+		err := d.recordStart(ctx, call.Name, state.Note{Started: call.ID})
 		b.Started[i] = err == nil
 		return err
 	})
@@ -120,7 +124,7 @@ func (d modelCalls) Call(ctx context.Context, b *loop.Batch, i int) error {
 	// The last result is stored with the entry that follows at once.
 	if b.Started[i] && (i < len(b.Calls)-1 || d.session.engine.cfg.Roaming) {
 		out.halt = cmp.Or(out.halt, d.recordWork(ctx, func(t *transaction) {
-			t.notes = append(t.notes, note{Done: b.Results[i]})
+			t.Note(state.Note{Done: b.Results[i]})
 		}))
 	}
 	return out.stop()
@@ -138,11 +142,11 @@ func (r *run) takeStep() error {
 func (r *run) beforeStep(ctx context.Context) (steered bool, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if err := cmp.Or(r.takeStep(), context.Cause(ctx)); err != nil || len(r.queue) == 0 {
+	if err := cmp.Or(r.takeStep(), context.Cause(ctx)); err != nil || len(r.Queue) == 0 {
 		return false, err
 	}
 	t := r.begin()
-	t.deliver()
+	t.Deliver()
 	return true, r.commit(t)
 }
 
@@ -173,5 +177,5 @@ func (r *run) finish(ctx context.Context, reply string) (done bool, feedback str
 func (r *run) steered() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return len(r.queue) > 0
+	return len(r.Queue) > 0
 }

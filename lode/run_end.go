@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-)
 
-const interruptedDetail = "lode stopped during this run. Send a message to go on."
+	"github.com/lode-agent/lode/lode/internal/briefing"
+	"github.com/lode-agent/lode/lode/internal/state"
+)
 
 // end records why the run ended. Under one lock with Send and Abort, it cannot
 // miss either: an abort overrides any other reason, and a run that would
@@ -18,32 +19,32 @@ func (r *run) end(ctx context.Context, err error) (ended bool) {
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	if err == nil && r.asked == nil && len(r.queue) > 0 {
+	if err == nil && r.asked == nil && len(r.Queue) > 0 {
 		return false
 	}
 
 	if errors.Is(err, ErrClosed) && r.engine.cfg.Roaming { // left running, for another engine
-		r.endOperation(Result{Reason: EventInterrupted, Detail: interruptedDetail}, err)
+		r.endOperation(endedAs(EventInterrupted, state.InterruptedDetail), err)
 		return true
 	}
 
 	t := r.begin()
 	if err == nil && r.asked != nil {
-		r.paused = t.pause(r.asked, r.loop.Open)
+		r.Paused = t.Pause(r.asked, r.loop.Open)
 	} else {
-		reason, detail := explain(err, t.meta.Steps)
-		t.meta.Unpublished = left
-		t.endRun(reason, withRemark(detail, remark), r.loop.Open)
+		reason, detail := explain(err, t.Meta.Steps)
+		t.Meta.Unpublished = left
+		t.EndRun(reason, briefing.WithRemark(detail, remark), r.loop.Open)
 	}
 	if storeErr := r.commit(t); storeErr != nil {
 		// The stored session still says that it is running, so the next load recovers it.
 		r.logger.Error("the end of a run could not be stored", "error", storeErr)
 		r.retire(storeErr)
-		r.endOperation(Result{Reason: EventError, Detail: storeErr.Error()}, storeErr)
+		r.endOperation(endedAs(EventError, storeErr.Error()), storeErr)
 		return true
 	}
-	r.logger.Info("run ended", "reason", r.meta.Ending.Reason, "steps", r.meta.Steps)
-	r.endOperation(r.result(), err)
+	r.logger.Info("run ended", "reason", r.Meta.Ending.Reason, "steps", r.Meta.Steps)
+	r.endOperation(r.latestEnd(), err)
 	return true
 }
 
@@ -56,10 +57,10 @@ func explain(err error, steps int) (reason EventKind, detail string) {
 	case errors.Is(err, ErrAborted):
 		return EventAborted, "The run was stopped."
 	case errors.Is(err, ErrClosed):
-		return EventInterrupted, interruptedDetail
+		return EventInterrupted, state.InterruptedDetail
 	case errors.Is(err, ErrOutOfFuel):
 		return EventOutOfFuel, err.Error()
-	case halted && !halt.Reason.reserved():
+	case halted && !state.Reserved(halt.Reason):
 		return halt.Reason, halt.Detail
 	}
 	return EventError, err.Error()

@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/lode-agent/lode/lode/internal/budget"
+	"github.com/lode-agent/lode/lode/internal/request"
+	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/policy/egress"
 )
 
@@ -62,8 +65,8 @@ type Change struct {
 // repeated returns what still counts of a change that comes with a known key:
 // credentials, which may be fresher, and a narrowing, which is about to be
 // acknowledged. Neither may undo what has happened since.
-func (c Change) repeated(m *meta) Change {
-	return Change{Allow: m.Tools.Intersect(c.Allow), Hosts: m.Hosts.Intersect(c.Hosts), Fields: with(c.Fields, modelField, nil, false)}
+func (c Change) repeated(m *state.Meta) Change {
+	return Change{Allow: m.Tools.Intersect(c.Allow), Hosts: m.Hosts.Intersect(c.Hosts), Fields: state.With(c.Fields, modelField, nil, false)}
 }
 
 // Send returns once msg is stored. If the session is idle, a run starts.
@@ -86,10 +89,10 @@ func (s *Session) send(ctx context.Context, msg Message) (sent receipt, err erro
 		return sent, err
 	}
 	err = s.control(ctx, func(r *loadedSession, t *transaction) error {
-		repeat := r.keys[msg.Key]
-		sent = receipt{queued: repeat || t.meta.busy(), from: t.meta.Entries}
+		repeat := r.Keys[msg.Key]
+		sent = receipt{queued: repeat || t.Meta.Busy(), from: t.Meta.Entries}
 		if repeat {
-			msg.Change = msg.Change.repeated(&t.meta)
+			msg.Change = msg.Change.repeated(&t.Meta)
 		}
 		if err := s.engine.change(t, msg.Change); err != nil {
 			return err
@@ -107,34 +110,28 @@ func (s *Session) send(ctx context.Context, msg Message) (sent receipt, err erro
 }
 
 func (m Message) checked() (_ Message, err error) {
-	m.Images, err = checkImages(m.Images)
-	return m, cmp.Or(checkText(m.Text), checkKey(m.Key), m.Form.Err(), err)
+	m.Images, err = request.CheckImages(m.Images)
+	return m, cmp.Or(invalid(request.CheckText(m.Text), request.CheckKey(m.Key)), m.Form.Err(), invalid(err))
 }
 
 // take starts a run with msg, or queues it for the one in progress.
 func (t *transaction) take(msg Message, maxQueue int) error {
 	switch {
-	case t.meta.Question != nil:
+	case t.Meta.Question != nil:
 		return conflictf("the session waits for the answer to a question; answer it or abort")
-	case t.meta.Checkout == CheckoutFailed:
+	case t.Meta.Checkout == CheckoutFailed:
 		return conflictf("the session's checkout failed")
-	case msg.Form.schema != nil && (t.meta.Running || len(t.queue) > 0):
+	case msg.Form.schema != nil && (t.Meta.Running || len(t.Queue) > 0):
 		return conflictf("the session is busy, so it cannot be asked for a typed answer")
-	case len(t.queue) >= maxQueue:
-		return fmt.Errorf("%w: %d messages are queued", ErrLimit, len(t.queue))
-	case t.meta.busy():
-		t.enqueue(msg)
-	default:
-		t.startRun("")
-		t.deliver()
-		t.add(Entry{Type: EntryUser, Text: msg.Text, Images: t.attach(msg.Images)})
+	case len(t.Queue) >= maxQueue:
+		return fmt.Errorf("%w: %d messages are queued", ErrLimit, len(t.Queue))
 	}
-	t.meta.Answer = nil
+	t.Tell(msg.Text, msg.Images)
 	if msg.Form.schema != nil {
-		t.form, t.meta.Form = msg.Form, msg.Form.schema
+		t.form, t.Meta.Form = msg.Form, msg.Form.schema
 	}
 	if msg.Key != "" {
-		t.notes = append(t.notes, note{Key: msg.Key})
+		t.Note(state.Note{Key: msg.Key})
 	}
 	return nil
 }
@@ -150,34 +147,34 @@ func (s *Session) Update(ctx context.Context, change Change) error {
 }
 
 func (e *Engine) change(t *transaction, c Change) error {
-	if !c.Allow.IsZero() && !c.Allow.Equal(t.meta.Tools) {
+	if !c.Allow.IsZero() && !c.Allow.Equal(t.Meta.Tools) {
 		if err := e.checkTools(c.Allow); err != nil {
 			return err
 		}
-		if !c.Allow.Within(t.meta.Tools) {
-			return invalidf("tools can only be narrowed, and the session has: %v", t.meta.Tools)
+		if !c.Allow.Within(t.Meta.Tools) {
+			return invalidf("tools can only be narrowed, and the session has: %v", t.Meta.Tools)
 		}
-		t.meta.Tools = c.Allow
+		t.Meta.Tools = c.Allow
 	}
-	narrows := !c.Hosts.IsZero() && !c.Hosts.Equal(t.meta.Hosts)
-	if q := t.meta.Question; q != nil && q.Host != "" && (narrows || c.Attended != nil && !*c.Attended) {
-		t.move(transition{kind: EventRunStarted}) // the connection is judged afresh
+	narrows := !c.Hosts.IsZero() && !c.Hosts.Equal(t.Meta.Hosts)
+	if q := t.Meta.Question; q != nil && q.Host != "" && (narrows || c.Attended != nil && !*c.Attended) {
+		t.Resume() // the connection is judged afresh
 	}
 	if narrows {
 		if err := e.checkHosts(c.Hosts); err != nil {
 			return err
-		} else if !c.Hosts.Within(t.meta.Hosts) {
-			return invalidf("hosts can only be narrowed, and the session has: %q", t.meta.Hosts.Strings())
+		} else if !c.Hosts.Within(t.Meta.Hosts) {
+			return invalidf("hosts can only be narrowed, and the session has: %q", t.Meta.Hosts.Strings())
 		}
-		t.meta.Hosts = c.Hosts
+		t.Meta.Hosts = c.Hosts
 	}
 	if c.Attended != nil {
-		t.meta.Attended = *c.Attended
+		t.Meta.Attended = *c.Attended
 	}
-	if err := cmp.Or(c.Budget.check(), t.meta.checkApprovals(c.Fields)); err != nil {
+	if err := cmp.Or(invalid(budget.Budget(c.Budget).Check()), checkApprovals(&t.Meta, c.Fields)); err != nil {
 		return err
 	}
-	t.meta.Budget = cmp.Or(c.Budget, t.meta.Budget)
+	t.Meta.Budget = cmp.Or(budget.Budget(c.Budget), t.Meta.Budget)
 	before, _ := e.modelInfo(t)
 	fields, err := e.chooseModel(t, c.Model, c.Fields)
 	if err == nil {
@@ -189,7 +186,7 @@ func (e *Engine) change(t *transaction, c Change) error {
 	after, _ := e.modelInfo(t)
 	switched := after.Name != before.Name || after.API != before.API
 	if switched {
-		t.add(event(EventModelChanged, fmt.Sprintf("The model is now %s.", after.Name)))
+		t.AddEvent(EventModelChanged, fmt.Sprintf("The model is now %s.", after.Name))
 	}
 	if switched || c.Budget.USD > 0 { // any other change, such as a narrowing, must not fail for it
 		if err := e.checkPrice(t); err != nil {
@@ -200,10 +197,10 @@ func (e *Engine) change(t *transaction, c Change) error {
 		if _, err := e.cfg.agent(c.Agent); err != nil {
 			return err
 		}
-		if t.meta.busy() {
+		if t.Meta.Busy() {
 			return conflictf("the agent cannot be set during a run")
 		}
-		t.meta.Agent = c.Agent
+		t.Meta.Agent = c.Agent
 	}
 	return nil
 }
@@ -226,19 +223,19 @@ func (s *Session) Abort(ctx context.Context) error {
 		switch {
 		case r.operation != nil:
 			r.operation.cancel(ErrAborted)
-			if t.meta.Question == nil {
+			if t.Meta.Question == nil {
 				return nil
 			}
-			t.move(transition{kind: EventRunStarted}) // its call waits no more, and the run goes on to its end
+			t.Resume() // its call waits no more, and the run goes on to its end
 			return r.commit(t)
-		case t.meta.Question == nil:
+		case t.Meta.Question == nil:
 			return conflictf("there is nothing to abort")
 		}
-		t.endRun(EventAborted, "The question was cancelled.", r.paused.batch)
+		t.EndRun(EventAborted, "The question was cancelled.", r.Paused.Batch)
 		if err := r.commit(t); err != nil {
 			return err
 		}
-		r.lastOperation, r.paused = nil, pausedCalls{}
+		r.lastOperation, r.Paused = nil, state.Paused{}
 		return nil
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/provider"
 )
@@ -50,6 +51,29 @@ type Status struct {
 	Fields Fields // from toolkits
 }
 
+// A SessionState says what a session is doing.
+type SessionState = state.Phase
+
+// The states. A run that fails leaves the session idle, with [Status.Error] set.
+const (
+	StateOpening SessionState = state.Opening // the checkout is in progress
+	StateFailed  SessionState = state.Failed  // the checkout failed
+	StateWaiting SessionState = state.Waiting // a question is pending
+	StateRunning SessionState = state.Running
+	StateIdle    SessionState = state.Idle
+)
+
+// A CheckoutState says how far a session's checkout has come.
+// A session that needs none is ready.
+type CheckoutState = state.CheckoutState
+
+// The states.
+const (
+	CheckoutOpening CheckoutState = state.CheckoutOpening
+	CheckoutReady   CheckoutState = state.CheckoutReady
+	CheckoutFailed  CheckoutState = state.CheckoutFailed
+)
+
 // Status returns the session's status, even if another process is running it.
 func (s *Session) Status(ctx context.Context) (Status, error) {
 	return s.engine.status(ctx, s.id, nil)
@@ -58,7 +82,7 @@ func (s *Session) Status(ctx context.Context) (Status, error) {
 // status spares the store a read if the caller already has the head.
 func (e *Engine) status(ctx context.Context, id string, known *Head) (Status, error) {
 	if r := e.peek(id); r != nil {
-		m, live := r.meta, r.live
+		m, live := r.Meta, r.Live
 		r.mu.Unlock()
 		return e.describe(&m, live), nil
 	}
@@ -66,21 +90,22 @@ func (e *Engine) status(ctx context.Context, id string, known *Head) (Status, er
 	if err != nil {
 		return Status{}, err
 	}
-	recent, err := e.readEntries(ctx, id, m.Entries, head.Entries)
+	recent, err := state.ReadEntries(ctx, e.store, id, m.Entries, head.Entries)
 	if err != nil {
 		return Status{}, err
 	}
 	for i := range recent {
-		m.count(&recent[i])
+		m.Count(&recent[i])
 	}
-	return e.describe(&m, e.liveFor(&m)), nil
+	live, _ := e.memories.Recall(&m)
+	return e.describe(&m, live), nil
 }
 
 // metadata returns a session's, even if another process is running it.
-func (e *Engine) metadata(ctx context.Context, id string) (meta, error) {
+func (e *Engine) metadata(ctx context.Context, id string) (state.Meta, error) {
 	if r := e.peek(id); r != nil {
 		defer r.mu.Unlock()
-		return r.meta, nil
+		return r.Meta, nil
 	}
 	_, m, err := e.stored(ctx, id, nil)
 	return m, err
@@ -88,7 +113,7 @@ func (e *Engine) metadata(ctx context.Context, id string) (meta, error) {
 
 // stored reads the head of a session that is not in memory. If the head says
 // that it is busy and no process is there to be so, it is recovered first.
-func (e *Engine) stored(ctx context.Context, id string, known *Head) (head Head, m meta, err error) {
+func (e *Engine) stored(ctx context.Context, id string, known *Head) (head Head, m state.Meta, err error) {
 	if e.ctx.Err() != nil {
 		return head, m, ErrClosed
 	}
@@ -98,14 +123,14 @@ func (e *Engine) stored(ctx context.Context, id string, known *Head) (head Head,
 		} else if head, err = e.store.Head(ctx, id); err != nil {
 			return
 		}
-		m, err = decodeMeta(head)
+		m, err = state.DecodeMeta(head)
 	}
-	if read(); err != nil || !m.busy() && !m.legacy() {
+	if read(); err != nil || !m.Busy() && !m.Legacy() {
 		return head, m, err
 	}
 	r, justLoaded, err := e.tryAcquire(ctx, id)
 	switch {
-	case errors.Is(err, ErrBusy) && !m.legacy(), errors.Is(err, ErrLimit), errors.Is(err, ErrDiskFull) && !m.legacy():
+	case errors.Is(err, ErrBusy) && !m.Legacy(), errors.Is(err, ErrLimit), errors.Is(err, ErrDiskFull) && !m.Legacy():
 		return head, m, nil
 	case err != nil:
 		return head, m, err
@@ -118,16 +143,19 @@ func (e *Engine) stored(ctx context.Context, id string, known *Head) (head Head,
 	return head, m, err
 }
 
-func (e *Engine) describe(m *meta, live map[string]any) Status {
+func (e *Engine) describe(m *state.Meta, live map[string]any) Status {
 	s := Status{
 		ID: m.ID, Created: time.UnixMilli(m.Created), Owner: m.Owner, Labels: maps.Clone(m.Labels), Key: m.RequestKey,
-		State: m.state(), Queued: m.Queued, Entries: m.Entries, Error: m.Error,
-		Question: m.Question.clone(), Todos: slices.Clone(m.Todos), Usage: m.Usage,
+		State: m.Phase(), Queued: m.Queued, Entries: m.Entries, Error: m.Error,
+		Question: (*Question)(m.Question.Clone()), Usage: m.Usage,
 		Source: m.Source, Checkout: m.Checkout, RemoteHead: m.Workspace.RemoteHead, Dir: m.Dir,
 		Unpublished: slices.Clone(m.Unpublished),
 		Agent:       m.Agent, Tools: m.Tools.Intersect(e.Tools()).Names(),
-		Approve: slices.Concat(m.Approve, e.cfg.Approve), Hosts: m.Hosts.Strings(), Attended: m.Attended, Budget: m.Budget, Spent: m.spent(time.Now()),
+		Approve: slices.Concat(m.Approve, e.cfg.Approve), Hosts: m.Hosts.Strings(), Attended: m.Attended, Budget: Budget(m.Budget), Spent: Budget(m.SpentBy(time.Now())),
 		Fields: Fields{},
+	}
+	for _, todo := range m.Todos {
+		s.Todos = append(s.Todos, Todo(todo))
 	}
 	for _, name := range withheld(e.cfg.Toolkits, m) {
 		s.Tools = slices.DeleteFunc(s.Tools, func(listed string) bool { return listed == name })

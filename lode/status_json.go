@@ -15,15 +15,15 @@ func (s Status) MarshalJSON() ([]byte, error) {
 		ID: s.ID, Created: s.Created.UnixMilli(), Owner: orNull(s.Owner), Labels: s.Labels, RequestKey: orNull(s.Key),
 		State: string(s.State), Queued: s.Queued, Entries: s.Entries, Error: orNull(s.Error), Todos: []wire.Todo{}, Usage: s.Usage,
 		Source: s.Source, Checkout: string(s.Checkout), BackgroundCheckout: true,
-		Unpublished: s.Unpublished, Agent: s.Agent, Tools: orEmpty(s.Tools), Sandbox: s.Sandbox,
-		Approve: orEmpty(s.Approve), Hosts: s.Hosts, Answer: s.Answer, Attended: s.Attended, Budget: wire.Budget(s.Budget), Spent: wire.Budget(s.Spent),
+		Unpublished: s.Unpublished, Agent: s.Agent, Tools: wire.OrEmpty(s.Tools), Sandbox: s.Sandbox,
+		Approve: wire.OrEmpty(s.Approve), Hosts: s.Hosts, Answer: s.Answer, Attended: s.Attended, Budget: wire.Budget(s.Budget), Spent: wire.Budget(s.Spent),
 	}
 	j.Workspace.RemoteHead = s.RemoteHead
 	if s.State == StateRunning {
 		j.Steps = &s.Steps
 	}
 	if q := s.Question; q != nil {
-		j.Question = &wire.Pending{ID: q.ID, Question: wire.Question{Text: q.Text, Options: orEmpty(q.Options), FreeText: q.FreeText, Call: q.Call, Review: q.Review, Always: q.Always, Host: q.Host}}
+		j.Question = &wire.Pending{ID: q.ID, Question: wire.Question{Text: q.Text, Options: wire.OrEmpty(q.Options), FreeText: q.FreeText, Call: q.Call, Review: q.Review, Always: q.Always, Host: q.Host}}
 	}
 	for _, todo := range s.Todos {
 		j.Todos = append(j.Todos, wire.Todo{Content: todo.Content, Status: string(todo.Status)})
@@ -35,7 +35,7 @@ func (s Status) MarshalJSON() ([]byte, error) {
 	all := Fields{}
 	maps.Copy(all, s.Fields)
 	maps.Copy(all, own)
-	return marshal(all)
+	return wire.Compact(all)
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].
@@ -66,7 +66,7 @@ func (s *Status) UnmarshalJSON(data []byte) error {
 }
 
 func fieldsOf(v any) (f Fields, err error) {
-	data, err := marshal(v)
+	data, err := wire.Compact(v)
 	if err == nil {
 		err = json.Unmarshal(data, &f)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/lode-agent/lode/lode/internal/loop"
+	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/tool"
 )
@@ -32,22 +33,13 @@ func taskTool(r *run) Tool {
 // same hooks and on the same steps and budget. Its replies and calls go in the
 // session's log too, where the session's model does not see them.
 type subagent struct {
-	sessionLog // for images and charges
-	subagentState
-}
-
-// subagentState is stored while a sub-agent waits for an approval.
-type subagentState struct {
-	Call    string          `json:"call"` // the id of its parent's call
-	Entries []Entry         `json:"entries"`
-	Told    []loop.Briefing `json:"briefings"`
-	// Results are those so far, for the calls of the last entry.
-	Results []*provider.Result `json:"results"`
+	*state.Subagent
+	parent sessionLog
 }
 
 // delegate runs a sub-agent to its report, or on from the approval that it waited for.
 func (r *run) delegate(ctx context.Context, a taskArgs) (report string, err error) {
-	s, d := &subagent{sessionLog: sessionLog{r.loadedSession}}, r.dispatcher.without(named(taskName, askUserName, todoName))
+	s, d := &subagent{parent: sessionLog{r.loadedSession}}, r.dispatcher.without(named(taskName, askUserName, state.TodoTool))
 	d.task = tool.OriginOf(ctx).Call
 	if a.Tools != nil {
 		d.policy.Narrow(Allow(a.Tools...))
@@ -62,21 +54,18 @@ func (r *run) delegate(ctx context.Context, a taskArgs) (report string, err erro
 		},
 		BeforeStep: func(ctx context.Context) (bool, error) { return false, cmp.Or(context.Cause(ctx), r.takeStep()) },
 	}
-	if from := r.resumed; from != nil && from.task != nil && from.task.Call == d.task {
-		s.subagentState, d.verdict = *from.task, &from.verdict
-		l.Open = loop.NewBatch(s.Entries[len(s.Entries)-1].Calls)
-		copy(l.Open.Results, s.Results)
-	} else {
-		s.subagentState = subagentState{Call: d.task, Entries: []Entry{event(EventRunStarted, ""), userEntry(a.Prompt)}}
+	s.Subagent = new(state.NewSubagent(d.task, a.Prompt))
+	if from := r.resumed; from != nil && from.Task != nil && from.Task.Call == d.task {
+		s.Subagent, d.verdict, l.Open = new(*from.Task), &from.verdict, from.Task.Open()
 	}
 
 	err = l.Run(ctx)
 	stopped, _ := errors.AsType[*outcomeError](err)
 	switch {
 	case err == nil:
-		return s.Entries[len(s.Entries)-1].Text, nil
+		return s.Last().Text, nil
 	case stopped != nil && stopped.awaitsApproval():
-		s.Results, stopped.ask.task = l.Open.Results, &s.subagentState
+		s.Results, stopped.ask.Task = l.Open.Results, s.Subagent
 		stopped.result = ToolResult{Content: "(the sub-agent waits for the user's approval)"}
 		return "", stopped
 	case stopped != nil: // what would stop the parent's own call stops its run
@@ -86,29 +75,27 @@ func (r *run) delegate(ctx context.Context, a taskArgs) (report string, err erro
 	return "", &outcomeError{outcome{result: tool.Errorf("the sub-agent did not finish: %v", err), halt: haltIn(err)}}
 }
 
-func (s *subagent) Items(from int) []loop.Item { return itemsOf(s.Entries[from:]) }
-
 func (s *subagent) Add(item loop.Item, _ bool) error {
-	e := entryOf(item)
+	e := state.EntryOf(item)
 	s.Entries = append(s.Entries, e)
 	switch e.Type {
 	case EntryAssistant:
-		return s.record(Entry{Type: EntryTask, Text: cmp.Or(e.Text, e.Commentary), Usage: e.Usage, USD: e.USD, Model: e.Model}, true)
+		return s.parent.record(state.Entry{Type: EntryTask, Text: cmp.Or(e.Text, e.Commentary), Usage: e.Usage, USD: e.USD, Model: e.Model}, true)
 	case EntryCompaction:
-		return s.update(func(t *transaction) error {
-			t.meta.use(e.Usage, e.USD)
+		return s.parent.update(func(t *transaction) error {
+			t.Meta.Use(e.Usage, e.USD)
 			return nil
 		})
 	}
 	return nil
 }
 
-func (s *subagent) Briefings() []loop.Briefing { return s.Told }
+func (s *subagent) Image(ctx context.Context, id string) ([]byte, error) {
+	return s.parent.Image(ctx, id)
+}
 
-func (s *subagent) Brief(b loop.Briefing) error {
-	b.Entries = len(s.Entries)
-	s.Told = append(s.Told, b)
-	return nil
+func (s *subagent) Charge(u provider.Usage, price *provider.Price) error {
+	return s.parent.Charge(u, price)
 }
 
 type subagentCalls struct{ *dispatcher }

@@ -4,18 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"log/slog"
-	"maps"
-	"net/http"
-	"slices"
-	"sync"
 
+	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/policy/egress"
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/repo"
-	"github.com/lode-agent/lode/tool"
 )
 
 // A Toolkit attaches to every session what the engine does not know about:
@@ -171,141 +165,6 @@ type Hooks struct {
 	Finish func(context.Context) (feedback string, err error)
 }
 
-// An Env is a toolkit's view of one session. It is safe for concurrent use
-// until the kit is closed.
-type Env struct {
-	ID     string
-	Owner  string
-	Labels map[string]string
-	Source Source // zero if the session has no repository
-
-	Workspace *repo.Workspace // nil if the session has no files
-	Checkout  *repo.Checkout  // nil if it has no repository
-
-	// Sandbox makes boxes that have the session's limits and network.
-	Sandbox *sandbox.Runner
-
-	// Dir holds all that the engine keeps on disk for the session. It may not exist yet.
-	Dir string
-	// CacheDir is a directory, which may not exist yet, that this owner's
-	// sessions share. Commands cannot reach it.
-	CacheDir   string
-	HTTPClient *http.Client
-	Logger     *slog.Logger
-
-	toolkit       string
-	loadedSession *loadedSession
-}
-
-// State returns the toolkit's state as it is now.
-func (e *Env) State() State {
-	r := e.loadedSession
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return State{r.meta.Toolkits[e.toolkit], r.live[e.toolkit]}
-}
-
-// Update replaces the toolkit's state, durably, with what change makes of it.
-// Like [Toolkit.Apply], change must be quick and have no effects.
-func (e *Env) Update(change func(State) (State, error)) error {
-	return e.loadedSession.update(func(t *transaction) error {
-		state, err := change(t.state(e.toolkit))
-		t.setState(e.toolkit, state)
-		return err
-	})
-}
-
-// Permits reports whether the session and its agent may use the named tool now.
-func (e *Env) Permits(tool string) bool {
-	e.loadedSession.mu.Lock()
-	defer e.loadedSession.mu.Unlock()
-	return e.loadedSession.permits(tool)
-}
-
-// permits needs r.mu.
-func (r *loadedSession) permits(tool string) bool {
-	agent, err := r.engine.cfg.agent(r.meta.Agent)
-	return err == nil && agent.Allow.Allows(tool) && r.policy.Allowed().Allows(tool)
-}
-
-// Allows reports whether the named tool is permitted, and needs no approval. Ask
-// it before doing a tool's work in some other way.
-func (e *Env) Allows(tool string) bool {
-	return e.Permits(tool) && !e.needsApproval(func(b *toolbox) bool {
-		return slices.Contains(b.approvals.tools, tool) ||
-			slices.ContainsFunc(b.tools, func(t Tool) bool { return t.Name() == tool && b.approvals.cover(t) })
-	})
-}
-
-// NeedsApproval reports whether a tool with these effects would wait for the user.
-func (e *Env) NeedsApproval(effects tool.Effects) bool {
-	return e.needsApproval(func(b *toolbox) bool { return b.approvals.cover(Tool{}.With(effects)) })
-}
-
-// needsApproval errs on the safe side while the kits are being opened, when the
-// effects of their tools are not all known.
-func (e *Env) needsApproval(judge func(*toolbox) bool) bool {
-	r := e.loadedSession
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if box := r.resources.toolbox; box != nil {
-		return judge(box)
-	}
-	return len(r.meta.Approve)+len(r.engine.cfg.Approve) > 0
-}
-
-// Attended reports whether a person is there to ask. See [Spec.Attended].
-func (e *Env) Attended() bool { return e.loadedSession.snapshot().Attended }
-
-// Hold keeps the session in memory, and so its kits open, until release is called,
-// as for work in the background. Deleting the session or closing the engine ends it too.
-func (e *Env) Hold() (release func()) {
-	r := e.loadedSession
-	r.stay.Retain()
-	once := sync.OnceFunc(r.stay.Release)
-	stop := context.AfterFunc(r.ctx, once)
-	return func() { stop(); once() }
-}
-
-// AwaitRemoval returns nil once a narrowing or another agent has taken the named tool from the
-// session, or else the cause of ctx's end. Work in the background should end then.
-func (e *Env) AwaitRemoval(ctx context.Context, tool string) (err error) {
-	r := e.loadedSession
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for err == nil && r.permits(tool) {
-		err = r.awaitChange(ctx)
-	}
-	return err
-}
-
-// Emit adds an event to the session's log. The model does not see events.
-func (e *Env) Emit(kind EventKind, detail string) error {
-	return e.loadedSession.record(event(kind, detail), false)
-}
-
-// Fields are the members of a JSON object. They carry the parts of a request
-// or a status that belong to toolkits.
-type Fields map[string]json.RawMessage
-
-// Decode stores the named field in v, unless it is absent or null.
-func (f Fields) Decode(name string, v any) error {
-	data, ok := f[name]
-	if !ok || string(data) == "null" {
-		return nil
-	}
-	err := json.Unmarshal(data, v)
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		if mismatch.Field != "" {
-			name += "." + mismatch.Field
-		}
-		return fmt.Errorf("%s cannot be a JSON %s", name, mismatch.Value)
-	} else if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return nil
-}
-
 // Authority returns the [Toolkit.Authority] of all the engine's toolkits.
 func (e *Engine) Authority() (fields []string) {
 	for _, toolkit := range e.cfg.Toolkits {
@@ -315,7 +174,7 @@ func (e *Engine) Authority() (fields []string) {
 }
 
 // withheld names the tools that the toolkits keep from a session.
-func withheld(toolkits []Toolkit, m *meta) (names []string) {
+func withheld(toolkits []Toolkit, m *state.Meta) (names []string) {
 	for _, toolkit := range toolkits {
 		if toolkit.Withholds != nil {
 			names = append(names, toolkit.Withholds(m.Toolkits[toolkit.Name])...)
@@ -326,38 +185,27 @@ func withheld(toolkits []Toolkit, m *meta) (names []string) {
 
 // apply lets every toolkit decide on a request.
 func (t *transaction) apply(toolkits []Toolkit, occasion Occasion, fields Fields) error {
-	req := Request{Occasion: occasion, Owner: t.meta.Owner, Source: t.meta.Source, Fields: fields, Running: t.meta.Running}
+	req := Request{Occasion: occasion, Owner: t.Meta.Owner, Source: t.Meta.Source, Fields: fields, Running: t.Meta.Running}
 	for _, toolkit := range toolkits {
 		if toolkit.Apply == nil {
 			continue
 		}
-		state, err := toolkit.Apply(t.state(toolkit.Name), req)
+		next, err := toolkit.Apply(t.state(toolkit.Name), req)
 		if errors.Is(err, ErrConflict) {
 			return err
 		} else if err != nil {
 			return invalidf("%w", err)
 		}
-		t.setState(toolkit.Name, state)
+		t.setState(toolkit.Name, next)
 	}
 	return nil
 }
 
 func (t *transaction) state(toolkit string) State {
-	return State{t.meta.Toolkits[toolkit], t.live[toolkit]}
+	return State{t.Meta.Toolkits[toolkit], t.Live[toolkit]}
 }
 
 func (t *transaction) setState(toolkit string, s State) {
-	t.meta.Toolkits = with(t.meta.Toolkits, toolkit, s.Saved, len(s.Saved) > 0)
-	t.live = with(t.live, toolkit, s.Live, s.Live != nil)
-}
-
-// with returns a copy of m in which key has the value, or is absent.
-func with[V any](m map[string]V, key string, value V, present bool) map[string]V {
-	next := make(map[string]V, len(m)+1)
-	maps.Copy(next, m)
-	delete(next, key)
-	if present {
-		next[key] = value
-	}
-	return next
+	t.Meta.Toolkits = state.With(t.Meta.Toolkits, toolkit, s.Saved, len(s.Saved) > 0)
+	t.Live = state.With(t.Live, toolkit, s.Live, s.Live != nil)
 }

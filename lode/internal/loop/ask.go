@@ -94,7 +94,7 @@ func (l *Loop) nextCall(ctx context.Context) (model provider.Model, w window, er
 	if w, err = newWindow(model.Info(), &l.prompt); err != nil {
 		return nil, w, err
 	}
-	return model, w, l.updateHistory(w)
+	return model, w, l.updateHistory(ctx, w)
 }
 
 // logReply needs no sync of its own: the start of a call with an effect, or

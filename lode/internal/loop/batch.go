@@ -41,6 +41,12 @@ func (b *Batch) done() int {
 	return len(b.Results)
 }
 
+// EndsCleanly reports whether call i is the last of its reply, and none before it failed.
+// Otherwise it was written without knowing something that the model has yet to read.
+func (b *Batch) EndsCleanly(i int) bool {
+	return i == len(b.Calls)-1 && !slices.ContainsFunc(b.Results[:i], func(r *provider.Result) bool { return r.IsError })
+}
+
 func (b *Batch) hadEffect() bool { return slices.Contains(b.Started, true) }
 
 // Close returns one result for each call. The calls that never started get the given text.

@@ -60,26 +60,19 @@ func (l *Loop) fixPrompt(ctx context.Context) error {
 
 // updateHistory brings the conversation up to the end of the log, and tells the
 // model what is no longer as it was told. A compaction can make that due again.
-func (l *Loop) updateHistory(w window) error {
+func (l *Loop) updateHistory(ctx context.Context, w window) error {
 	h := l.History
 	if h.room != w.room || h.showsImages != w.model.Images { // so messages are made otherwise
 		*h = History{room: w.room, showsImages: w.model.Images}
 	}
-	h.catchUp(l.Log)
-	if n := len(h.messages); n > 0 && h.messages[n-1].Role == provider.RoleAssistant { // which current models refuse to continue
-		if err := l.Log.Add(Item{User: "lode was interrupted just after your last reply. Go on."}, false); err != nil {
-			return err
-		}
-		h.catchUp(l.Log)
+	err := h.catchUp(ctx, l.Log)
+	if n := len(h.messages); err == nil && n > 0 && h.messages[n-1].Role == provider.RoleAssistant { // which current models refuse to continue
+		err = cmp.Or(l.Log.Add(Item{User: "lode was interrupted just after your last reply. Go on."}, false), h.catchUp(ctx, l.Log))
 	}
-	changes := changedParts(slices.Concat(l.system.Parts, h.updates()), l.current)
-	if len(changes) > 0 {
-		if err := l.Log.Brief(Briefing{Parts: changes}); err != nil {
-			return err
-		}
-		h.catchUp(l.Log)
+	if changes := changedParts(slices.Concat(l.system.Parts, h.updates()), l.current); err == nil && len(changes) > 0 {
+		err = cmp.Or(l.Log.Brief(Briefing{Parts: changes}), h.catchUp(ctx, l.Log))
 	}
-	return nil
+	return err
 }
 
 // changedParts returns what to say to one who was told these parts, in this

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -55,8 +56,12 @@ type span struct {
 	updates []Part // the changes to the system prompt that it tells of
 }
 
-func (h *History) catchUp(log Log) {
-	items, briefings := log.Items(h.next), log.Briefings()
+func (h *History) catchUp(ctx context.Context, log Log) error {
+	items, err := log.Items(ctx, h.next)
+	if err != nil {
+		return err
+	}
+	briefings := log.Briefings()
 	for ; ; items, h.next = items[1:], h.next+1 {
 		for ; h.briefings < len(briefings) && briefings[h.briefings].Entries <= h.next; h.briefings++ {
 			if b := briefings[h.briefings]; b.Basis == "" {
@@ -65,7 +70,7 @@ func (h *History) catchUp(log Log) {
 			}
 		}
 		if len(items) == 0 {
-			return
+			return nil
 		}
 		h.take(items[0])
 	}

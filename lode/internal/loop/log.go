@@ -9,7 +9,7 @@ import (
 // A Log keeps a conversation. It only grows, and others may add to it too.
 type Log interface {
 	// Items returns the items from this index on.
-	Items(from int) []Item
+	Items(ctx context.Context, from int) ([]Item, error)
 	// Add appends an item. Unless sync is set, it need not survive a power cut yet.
 	Add(item Item, sync bool) error
 

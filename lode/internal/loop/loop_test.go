@@ -23,12 +23,12 @@ type world struct {
 
 var errStop = errors.New("stop")
 
-func (w *world) Items(from int) []Item                         { return w.items[from:] }
-func (w *world) Briefings() []Briefing                         { return w.briefings }
-func (w *world) Image(context.Context, string) ([]byte, error) { return nil, errors.ErrUnsupported }
-func (w *world) Charge(provider.Usage, *provider.Price) error  { return nil }
-func (w *world) Offered() []tool.Tool                          { return nil }
-func (w *world) Parallel(string) bool                          { return false }
+func (w *world) Items(_ context.Context, from int) ([]Item, error) { return w.items[from:], nil }
+func (w *world) Briefings() []Briefing                             { return w.briefings }
+func (w *world) Image(context.Context, string) ([]byte, error)     { return nil, errors.ErrUnsupported }
+func (w *world) Charge(provider.Usage, *provider.Price) error      { return nil }
+func (w *world) Offered() []tool.Tool                              { return nil }
+func (w *world) Parallel(string) bool                              { return false }
 
 func (w *world) Add(item Item, sync bool) error {
 	if w.items = append(w.items, item); sync {

@@ -13,3 +13,17 @@ func Marshal(v any) ([]byte, error) {
 	err := enc.Encode(v)
 	return buf.Bytes(), err
 }
+
+// Compact is [Marshal] without the final newline.
+func Compact(v any) ([]byte, error) {
+	data, err := Marshal(v)
+	return bytes.TrimSuffix(data, []byte("\n")), err
+}
+
+// OrEmpty returns a slice that encodes as [], not null.
+func OrEmpty[T any](s []T) []T {
+	if s == nil {
+		return []T{}
+	}
+	return s
+}

@@ -1,0 +1,70 @@
+package approval
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/lode-agent/lode/lode/internal/shell"
+	"github.com/lode-agent/lode/lode/internal/state"
+	"github.com/lode-agent/lode/provider"
+)
+
+// The answers about a call or a host.
+const (
+	yes     = "yes"
+	no      = "no"
+	once    = "once"
+	session = "session"
+	always  = "always"
+)
+
+// AboutCall returns the question whether to make a call. Line is its command
+// line, if a grant for that would spare the question next time.
+func AboutCall(call provider.Call, review, line string) *state.Question {
+	return &state.Question{
+		ID: state.NewID(), Text: strings.TrimSpace(fmt.Sprintf("Run %s with these arguments?\n%s\n\n%s", call.Name, call.Arguments, review)),
+		Options: []string{yes, no}, Call: &call, Review: review, Always: shell.Suggest(line),
+	}
+}
+
+// A Verdict is the user's answer on one call. It lives only as long as the run
+// that the answer starts, so no crash can make it count twice.
+type Verdict struct {
+	Call   string
+	Yes    bool
+	reason string // for a no
+}
+
+// Refusal is nil for a yes.
+func (v Verdict) Refusal(what string) error {
+	if v.Yes {
+		return nil
+	}
+	return errors.New(strings.TrimSuffix(fmt.Sprintf("the user declined %s: %s", what, v.reason), ": "))
+}
+
+// Decide reads the answer about a call, and returns the grants that it makes.
+func Decide(q *state.Question, answer string) (v Verdict, grants []state.Grant, err error) {
+	word, rest, _ := strings.Cut(answer, ":")
+	v = Verdict{Call: q.Call.ID, Yes: word != no, reason: strings.TrimSpace(rest)}
+	var prefixes []string
+	switch {
+	case answer == yes, word == no:
+	case len(q.Always) == 0:
+		return v, nil, errors.New(`the answer must be "yes", "no" or "no: REASON"`)
+	case word != always:
+		return v, nil, errors.New(`the answer must be "yes", "no", "no: REASON", "always" or "always: PREFIX"`)
+	case answer == always:
+		prefixes = q.Always
+	default:
+		prefix, ok := shell.Adjust(q.Always, rest)
+		if prefixes = []string{prefix}; !ok {
+			return v, nil, fmt.Errorf("%q is neither a part of one of %q, nor one of them with more words", v.reason, q.Always)
+		}
+	}
+	for _, prefix := range prefixes {
+		grants = append(grants, state.Grant{Tool: q.Call.Name, Command: prefix})
+	}
+	return v, grants, nil
+}
