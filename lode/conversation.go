@@ -52,6 +52,8 @@ type sessionModel struct {
 	preview bool
 }
 
+func (m sessionModel) Spools(provider.Model) bool { return provider.TakesSpool(m.Model) }
+
 func (m sessionModel) Stream(ctx context.Context, req *provider.Request) iter.Seq2[provider.Delta, error] {
 	r, preview := m.session, m.preview && !req.Summary
 	marked := *req

@@ -1,6 +1,7 @@
 package lode
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -15,10 +16,11 @@ import (
 // background job wrote counts as written before the next call.
 //
 // The fork has the owner, agent, model, tools, hosts, approvals and credentials that
-// s has now, and what is left of its budget. It is safe to fork during a run.
+// s has now, and what is left of its budget. It is safe to fork during a run,
+// also one in another process.
 func (s *Session) Fork(ctx context.Context, at int) (*Session, error) {
 	e, id := s.engine, state.NewID()
-	err := s.use(ctx, func(ctx context.Context, parent *loadedSession) error {
+	err := s.inspect(ctx, func(ctx context.Context, parent *loadedSession) error {
 		if length := parent.snapshot().Entries; at < 0 || at >= length {
 			return invalidf("there is no entry %d: the log has %d", at, length)
 		}
@@ -30,7 +32,7 @@ func (s *Session) Fork(ctx context.Context, at int) (*Session, error) {
 		if err == nil {
 			err = s.copyImages(ctx, t, entries)
 		}
-		if err != nil {
+		if err = cmp.Or(err, parent.catchUp(ctx)); err != nil {
 			return err
 		}
 		parent.mu.Lock() // after the slow part, so as to see any narrowing that was acknowledged meanwhile
@@ -63,6 +65,8 @@ func (r *loadedSession) checkpointsTo(ctx context.Context, files worktree.Tree, 
 		now := worktree.Checkpoint{Workspace: files.Checkout().State()}
 		var err error
 		if now.Tree, err = files.Checkout().Snapshot(ctx); err != nil {
+			return nil, err
+		} else if err := r.catchUp(ctx); err != nil {
 			return nil, err
 		}
 		kept, complete = upTo()

@@ -89,3 +89,27 @@ func TestCheckpointsCannotTakeTheDisk(t *testing.T) {
 	is(t, errOf(s.Fork(t.Context(), 2*rewrites-1)), lode.ErrConflict)
 	fork(t, s, 2*rewrites+1) // the files as they are now
 }
+
+func TestDiffAndForkWhileAnotherEngineRuns(t *testing.T) {
+	cfg := shellConfig(t, uses(`bash {"command": "echo 1 >a"}`), uses(`bash {"command": "echo 2 >a"}`), uses(`wait {}`))
+	g := newGate()
+	reached := make(chan struct{})
+	cfg.Tools = []lode.Tool{lode.NewTool("wait", "Wait.", func(ctx context.Context, _ struct{}) (string, error) {
+		close(reached)
+		return "", g.pass(ctx)
+	}).ReadOnly()}
+	running := create(t, open(t, cfg), lode.Spec{Source: repotest.Bare(t, map[string]string{"a": "0\n"}).Source(), Message: "go"})
+	<-reached
+
+	s := resume(t, cfg, running)
+	is(t, s.Abort(t.Context()), lode.ErrBusy)
+	var diff strings.Builder
+	ok(t, s.Diff(t.Context(), &diff))
+	has(t, diff.String(), "-0\n+2\n")
+	_, _, early := fork(t, s, 3)
+	_, status, late := fork(t, s, 6)
+	same(t, []any{early, late, status.State}, []any{"1\n", "2\n", lode.StateIdle})
+
+	g.open()
+	same(t, await(t, running, lode.EventFinished).Unpublished, []string{"a"})
+}

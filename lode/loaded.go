@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -41,7 +42,7 @@ type loadedSession struct {
 	changed       chan struct{}
 	deleted       bool // the session is erased when it is unloaded
 
-	history   loop.History // belongs to the operation
+	history   *loop.History // belongs to the operation
 	resources resources
 }
 
@@ -73,11 +74,8 @@ func (e *Engine) tryAcquire(ctx context.Context, id string) (r *loadedSession, j
 // acquireWith is acquire with another way to fill a new loaded session, which is locked meanwhile.
 func (e *Engine) acquireWith(ctx context.Context, id string, fill func(*loadedSession) error) (_ *loadedSession, fresh bool, err error) {
 	stay, fresh, err := e.loaded.Acquire(ctx, id, func(stay *residency.Stay[*loadedSession]) error {
-		r := &loadedSession{
-			engine: e, id: id, logger: e.cfg.Logger.With("session", id), policy: policy.New(e.cfg.Allow), stay: stay, ctx: stay.Context(),
-			resources: resources{opening: make(chan struct{}, 1)},
-		}
-		stay.Value = r
+		r := e.newLoadedSession(stay.Context(), id)
+		r.stay, stay.Value = stay, r
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		return fill(r)
@@ -86,6 +84,13 @@ func (e *Engine) acquireWith(ctx context.Context, id string, fill func(*loadedSe
 		return nil, false, err
 	}
 	return stay.Value, fresh, nil
+}
+
+func (e *Engine) newLoadedSession(ctx context.Context, id string) *loadedSession {
+	return &loadedSession{
+		engine: e, id: id, ctx: ctx, logger: e.cfg.Logger.With("session", id), policy: policy.New(e.cfg.Allow),
+		history: loop.NewHistory(filepath.Join(e.sessionDir(id), "conversation.spool")), resources: resources{opening: make(chan struct{}, 1)},
+	}
 }
 
 // peek returns the session, locked, if it is in memory.
@@ -150,6 +155,9 @@ func (r *loadedSession) unload() error {
 	r.mu.Lock()
 	lease, deleted := r.lease, r.deleted
 	r.mu.Unlock()
+	if lease != nil { // or else the file is another process's
+		errs = append(errs, r.history.Close())
+	}
 	switch {
 	case lease == nil:
 	case deleted:

@@ -16,7 +16,7 @@ import (
 // A Session is a handle on one conversation. It is cheap, needs no closing and
 // is safe for concurrent use.
 //
-// Any number of processes can read a session. Changing it, or using its files,
+// Any number of processes can read, diff and fork a session. Changing it
 // fails with [ErrBusy] while another process has it in memory.
 type Session struct {
 	engine *Engine
@@ -241,9 +241,9 @@ func (s *Session) Abort(ctx context.Context) error {
 }
 
 // Diff writes what the session has not yet published, as a unified diff.
-// It is safe during a run.
+// It is safe during a run, also one in another process.
 func (s *Session) Diff(ctx context.Context, w io.Writer) error {
-	return s.use(ctx, func(ctx context.Context, r *loadedSession) error {
+	return s.inspect(ctx, func(ctx context.Context, r *loadedSession) error {
 		files, err := r.files(ctx)
 		if err != nil {
 			return err

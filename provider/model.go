@@ -62,6 +62,8 @@ type Request struct {
 	// Messages is the conversation. Each message with calls is directly
 	// followed by one with their results, in order, and no two calls share an id.
 	Messages []*Message
+	// Spool, if not nil, has the start of the conversation, and Messages only the rest.
+	Spool *Spool
 
 	// MaxTokens replaces the model's usual bound on the reply, unless it is
 	// zero. It counts as at most [Info.OutputLimit].

@@ -74,9 +74,6 @@ func serve(ctx context.Context, environ []string, stdout, stderr io.Writer) (err
 	}
 	s.log = slog.New(slog.NewJSONHandler(stderr, &slog.HandlerOptions{Level: s.env.LogLevel}))
 	s.writer.Logger, s.writer.HTTPClient, s.writer.Clouds = s.log, busyClient(), clouds.All()
-	if s.env.GOGC == "" {
-		paceCollector()
-	}
 	if !s.token.IsZero() {
 		s.authorize = httpapi.Token(s.token)
 	}

@@ -36,7 +36,6 @@ type variables struct {
 	Runs  int           `env:"LODE_MAX_RUNS" validate:"gt=0"`
 	Queue int           `env:"LODE_MAX_QUEUE" validate:"gt=0"`
 	Idle  time.Duration `env:"LODE_IDLE_TIMEOUT" validate:"gt=0"`
-	GOGC  string        `env:"GOGC"`
 
 	Database        lode.Secret `env:"LODE_DATABASE_URL"`
 	NodeURL         string      `env:"LODE_NODE_URL"`

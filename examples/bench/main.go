@@ -32,6 +32,7 @@ var rows = []row{
 	{"steps", (*bench).shortRun},
 	{"long", (*bench).longRun},
 	{"sessions", (*bench).manySessions},
+	{"tenfold", (*bench).tenfoldSessions},
 	{"list", (*bench).storedSessions},
 	{"checkout", (*bench).secondCheckout},
 	{"output", (*bench).hugeOutput},

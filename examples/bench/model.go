@@ -27,6 +27,7 @@ type model struct {
 	delay  time.Duration  // before each reply
 	proved func(step int) // if set, is told of each good result
 
+	silent  sync.RWMutex // no reply is given while it is held
 	buffers sync.Pool
 
 	mu       sync.Mutex
@@ -65,6 +66,8 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
+	m.silent.RLock()
+	m.silent.RUnlock() //nolint:staticcheck // it is only waited for
 	time.Sleep(m.delay)
 
 	delta, finish := fmt.Sprintf(`"content":%q`, answer), "stop"

@@ -95,7 +95,7 @@ type host struct {
 
 func (b *bench) startHost(ctx context.Context, state, modelURL string) (*host, error) {
 	cmd := exec.CommandContext(ctx, b.program("lode-http"))
-	cmd.Env = append(b.lodeEnviron(state, modelURL), "LODE_ADDR=127.0.0.1:0", "LODE_TOKEN=bench", "LODE_ALLOW_LOCAL=1", "LODE_LOG_LEVEL=warn")
+	cmd.Env = append(b.lodeEnviron(state, modelURL), "LODE_ADDR=127.0.0.1:0", "LODE_TOKEN=bench", "LODE_ALLOW_LOCAL=1", "LODE_LOG_LEVEL=warn", "LODE_MAX_RUNS=100000")
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	stdout, err := cmd.StdoutPipe()

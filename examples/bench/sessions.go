@@ -23,32 +23,46 @@ func inParallel(ctx context.Context, n, limit int, f func(context.Context, int) 
 	return group.Wait()
 }
 
+// sessionSteps is how many files each of many sessions reads.
+const sessionSteps = 20
+
+// startReading returns a host whose model reads files of origin.
+func (b *bench) startReading(ctx context.Context) (origin string, m *model, h *host, stop func(), err error) {
+	const files = 10
+	if origin, err = b.repository(ctx, files); err != nil {
+		return "", nil, nil, nil, err
+	}
+	m = &model{steps: reads(sessionSteps, files, "path"), delay: b.delay}
+	url, stopModel := m.serve()
+	if h, err = b.startHost(ctx, b.scratch(), url); err != nil {
+		stopModel()
+		return "", nil, nil, nil, err
+	}
+	return origin, m, h, func() { h.stop(); stopModel() }, nil
+}
+
+func (h *host) createAll(ctx context.Context, n int, origin string) ([]*client.Session, error) {
+	sessions := make([]*client.Session, n)
+	return sessions, inParallel(ctx, n, 8, func(ctx context.Context, i int) (err error) {
+		sessions[i], err = h.Create(ctx, lode.Spec{Source: lode.Source{URL: origin, Branch: "main"}})
+		return err
+	})
+}
+
 // manySessions has a client for each session, which follows its log to the end.
 func (b *bench) manySessions(ctx context.Context) ([]line, error) {
-	const files, steps = 10, 20
-	origin, err := b.repository(ctx, files)
+	origin, m, h, stop, err := b.startReading(ctx)
 	if err != nil {
 		return nil, err
 	}
-	m := &model{steps: reads(steps, files, "path"), delay: b.delay}
-	url, stop := m.serve()
 	defer stop()
-	h, err := b.startHost(ctx, b.scratch(), url)
-	if err != nil {
-		return nil, err
-	}
-	defer h.stop()
-
 	together := func(n int) (time.Duration, error) {
-		sessions := make([]*client.Session, n)
-		if err := inParallel(ctx, n, 8, func(ctx context.Context, i int) (err error) {
-			sessions[i], err = h.Create(ctx, lode.Spec{Source: lode.Source{URL: origin, Branch: "main"}})
-			return err
-		}); err != nil {
+		sessions, err := h.createAll(ctx, n, origin)
+		if err != nil {
 			return 0, err
 		}
 		start := time.Now()
-		err := inParallel(ctx, n, n, func(ctx context.Context, i int) error { return finish(ctx, sessions[i]) })
+		err = inParallel(ctx, n, n, func(ctx context.Context, i int) error { return finish(ctx, sessions[i]) })
 		return time.Since(start), err
 	}
 	one, err := together(1)
@@ -63,8 +77,49 @@ func (b *bench) manySessions(ctx context.Context) ([]line, error) {
 	work := fmt.Sprintf("%d sessions at once: ", b.sessions)
 	return []line{
 		atMost(10, work+"time until all finish", all, "one session", one),
-		under(400*mebibyte, work+"host memory", peak),
+		under(300*mebibyte, work+"host memory", peak),
 	}, cmp.Or(err, m.check(1+b.sessions))
+}
+
+// tenfoldSessions compares the memory of a host that runs ten times as many.
+func (b *bench) tenfoldSessions(ctx context.Context) ([]line, error) {
+	few, err := b.peakWith(ctx, b.sessions)
+	if err != nil {
+		return nil, err
+	}
+	many, err := b.peakWith(ctx, 10*b.sessions)
+	return []line{atMost(11, fmt.Sprintf("%d sessions at once: host memory", 10*b.sessions), many, fmt.Sprintf("%d sessions", b.sessions), few)}, err
+}
+
+// peakWith runs n sessions, none of which gets a reply until all have started.
+// A few clients wait for them in turn, as a connection for each would take too many files.
+func (b *bench) peakWith(ctx context.Context, n int) (size, error) {
+	const clients = 32
+	origin, m, h, stop, err := b.startReading(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer stop()
+	sessions, err := h.createAll(ctx, n, origin)
+	if err != nil {
+		return 0, err
+	}
+	m.silent.Lock()
+	err = inParallel(ctx, n, clients, func(ctx context.Context, i int) error {
+		_, err := sessions[i].Send(ctx, lode.Message{Text: task})
+		return err
+	})
+	if m.silent.Unlock(); err != nil {
+		return 0, err
+	}
+	if err := inParallel(ctx, n, clients, func(ctx context.Context, i int) error {
+		_, err := sessions[i].Wait(ctx)
+		return err
+	}); err != nil {
+		return 0, err
+	}
+	_, peak, err := h.memory()
+	return peak, cmp.Or(err, m.check(n))
 }
 
 func (b *bench) storedSessions(ctx context.Context) ([]line, error) {

@@ -20,6 +20,8 @@ type observed struct {
 	session *session
 }
 
+func (o observed) Spools(provider.Model) bool { return provider.TakesSpool(o.Model) }
+
 func (o observed) Stream(ctx context.Context, req *provider.Request) iter.Seq2[provider.Delta, error] {
 	return func(yield func(provider.Delta, error) bool) {
 		info := o.Info()

@@ -45,6 +45,9 @@ func (m *Model) Info() provider.Info { return m.wire.Info() }
 // Discover implements [provider.Discoverer].
 func (m *Model) Discover(ctx context.Context) { m.wire.Discover(ctx) }
 
+// Spools implements [provider.Spooler].
+func (m *Model) Spools(outer provider.Model) bool { return outer == m }
+
 // Stream implements [provider.Model]. A failed call yields a [*provider.Error],
 // and a cancelled one the context's error.
 func (m *Model) Stream(ctx context.Context, req *provider.Request) iter.Seq2[provider.Delta, error] {

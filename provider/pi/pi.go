@@ -24,7 +24,7 @@ type Model struct {
 // New returns the model with this name. It checks opts, but sends nothing.
 func New(name string, opts Options) (*Model, error) {
 	model, err := wire.New(wire.Format{
-		API: api,
+		API: api, NamesSession: true,
 		Endpoint: wire.Endpoint{
 			Path:      "messages",
 			KeyHeader: "Authorization",
@@ -44,6 +44,9 @@ func (m *Model) Info() provider.Info { return m.wire.Info() }
 
 // Discover implements [provider.Discoverer].
 func (m *Model) Discover(ctx context.Context) { m.wire.Discover(ctx) }
+
+// Spools implements [provider.Spooler].
+func (m *Model) Spools(outer provider.Model) bool { return outer == m }
 
 // Stream implements [provider.Model]. A failed call yields a [*provider.Error],
 // and a cancelled one the context's error.

@@ -29,6 +29,8 @@ type model struct {
 	account Account
 }
 
+func (m model) Spools(provider.Model) bool { return provider.TakesSpool(m.Model) }
+
 func (m model) Stream(ctx context.Context, req *provider.Request) iter.Seq2[provider.Delta, error] {
 	return func(yield func(provider.Delta, error) bool) {
 		if err := m.admit(); err != nil {

@@ -91,7 +91,6 @@ func TestTailTornAtEveryByte(t *testing.T) {
 			w, err := Open(path, noSync)
 			must(t, err)
 			must(t, w.Append(added, true))
-			must(t, w.Close())
 			want = append(want, added)
 			file, err := os.ReadFile(path)
 			must(t, err)

@@ -1,22 +1,24 @@
 package journal
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"os"
+	"sync"
 )
 
-// maxKeptBuffer bounds the memory that a Writer holds between commits.
-const maxKeptBuffer = 32 << 10
+// buffers hold lines while they are written. One that has grown past maxKeptBuffer is let go.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+const maxKeptBuffer = 64 << 10
 
 // A Writer appends to a journal. The caller sees to it that there is only one.
+// Between calls it has no file open, so that a process can have thousands.
 type Writer struct {
-	file   *os.File
+	path   string
 	sync   func(*os.File) error
 	state  State
-	buf    []byte
 	broken error // why the file can no longer be trusted
 }
 
@@ -27,56 +29,67 @@ func Open(path string, sync func(*os.File) error) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{file: file, sync: sync}
-	if err := w.resume(); err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return w, nil
-}
-
-func (w *Writer) resume() error {
-	size, err := w.file.Seek(0, io.SeekEnd)
+	defer file.Close()
+	w := &Writer{path: path, sync: sync}
+	size, err := file.Seek(0, io.SeekEnd)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if w.state, err = Latest(w.file, size); err != nil {
-		return err
+	if w.state, err = Latest(file, size); err != nil {
+		return nil, err
 	}
-	if err := verify(w.file, w.state); err != nil {
-		return err
+	if err := verify(file, w.state); err != nil {
+		return nil, err
 	}
 	switch {
 	case size > w.state.End:
-		err = w.file.Truncate(w.state.End)
+		err = file.Truncate(w.state.End)
 	case size < w.state.End:
-		_, err = w.file.WriteAt([]byte("\n"), size)
+		_, err = file.WriteAt([]byte("\n"), size)
 	}
-	return err
+	return w, err
 }
 
 // State returns the state as of the last commit.
 func (w *Writer) State() State { return w.state }
 
 // Records yields what follows the first skip entries.
-func (w *Writer) Records(skip int) iter.Seq2[Record, error] { return Records(w.file, w.state, skip) }
+func (w *Writer) Records(skip int) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		file, err := os.Open(w.path)
+		if err != nil {
+			yield(Record{}, err)
+			return
+		}
+		defer file.Close()
+		Records(file, w.state, skip)(yield)
+	}
+}
 
 // Append adds c with one write and, if durable, one sync. If it fails, c is not in the journal.
 func (w *Writer) Append(c Commit, durable bool) error {
 	if w.broken != nil {
 		return w.broken
 	}
-	line, next := appendCommit(w.buf[:0], w.state, c)
-	if cap(line) <= maxKeptBuffer {
-		w.buf = line
+	file, err := os.OpenFile(w.path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
 	}
-	if _, err := w.file.WriteAt(line, w.state.End); err != nil {
-		w.rollBack()
+	defer file.Close()
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	line, next := appendCommit((*buffer)[:0], w.state, c)
+	if cap(line) <= maxKeptBuffer {
+		*buffer = line
+	}
+	if _, err := file.WriteAt(line, w.state.End); err != nil {
+		w.rollBack(file)
 		return err
 	}
 	if durable {
-		if err := w.sync(w.file); err != nil {
+		if err := w.sync(file); err != nil {
 			// The kernel may have dropped the pages, so a later sync would prove nothing.
-			w.rollBack()
+			w.rollBack(file)
 			w.giveUp(err)
 			return w.broken
 		}
@@ -85,8 +98,8 @@ func (w *Writer) Append(c Commit, durable bool) error {
 	return nil
 }
 
-func (w *Writer) rollBack() {
-	if err := w.file.Truncate(w.state.End); err != nil {
+func (w *Writer) rollBack(file *os.File) {
+	if err := file.Truncate(w.state.End); err != nil {
 		w.giveUp(err)
 	}
 }
@@ -94,6 +107,3 @@ func (w *Writer) rollBack() {
 func (w *Writer) giveUp(cause error) {
 	w.broken = fmt.Errorf("the journal takes no more commits until the session is opened again: %w", cause)
 }
-
-// Close closes the file.
-func (w *Writer) Close() error { return w.file.Close() }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/lode-agent/lode/provider"
@@ -60,9 +59,9 @@ func (l *Loop) ask(ctx context.Context) (*provider.Reply, error) {
 }
 
 func (l *Loop) complete(ctx context.Context, model provider.Model, w window, h *History) (*provider.Request, *provider.Reply, error) {
-	req := &provider.Request{System: l.prompt.system, Tools: l.prompt.tools, Messages: slices.Clip(h.messages)}
+	req := &provider.Request{System: l.prompt.system, Tools: l.prompt.tools}
 	l.pace.fit(req, w, h.estimate(w))
-	if err := h.loadImages(ctx, l.Log); err != nil {
+	if err := h.fill(ctx, req, model, l.Log); err != nil {
 		return req, nil, err
 	}
 	reply, err := provider.Complete(ctx, model, req, nil)
@@ -104,6 +103,7 @@ func (l *Loop) logReply(reply provider.Reply, model provider.Info) error {
 	err := l.Log.Add(Item{Reply: &Reply{reply, model.Name, model.Price.Cost(reply.Usage)}}, false)
 	if err == nil {
 		l.Open = NewBatch(reply.Calls)
+		l.History.forget()
 	}
 	return err
 }

@@ -63,7 +63,7 @@ func (l *Loop) fixPrompt(ctx context.Context) error {
 func (l *Loop) updateHistory(ctx context.Context, w window) error {
 	h := l.History
 	if h.room != w.room || h.showsImages != w.model.Images { // so messages are made otherwise
-		*h = History{room: w.room, showsImages: w.model.Images}
+		*h = History{room: w.room, showsImages: w.model.Images, file: h.file}
 	}
 	err := h.catchUp(ctx, l.Log)
 	if n := len(h.messages); err == nil && n > 0 && h.messages[n-1].Role == provider.RoleAssistant { // which current models refuse to continue

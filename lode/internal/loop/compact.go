@@ -73,6 +73,9 @@ func (h *History) cutAll() int {
 // model sees. The log keeps everything.
 func (l *Loop) compact(ctx context.Context, w window, cut int) error {
 	h := l.History
+	if err := h.recall(ctx, l.Log); err != nil {
+		return err
+	}
 	s, err := l.summarize(ctx, w, transcript(h.summary, h.messages[h.firstCut()-1:cut]))
 	if err != nil {
 		return fmt.Errorf("compact the conversation: %w", err)

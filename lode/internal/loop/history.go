@@ -20,6 +20,10 @@ type History struct {
 	showsImages bool // the model takes them
 	hasImages   bool // some message may have one
 
+	file      string // for the spool, or empty
+	spool     *provider.Spool
+	forgotten int // how many of the messages are only there
+
 	next      int // the index of the first item not yet seen
 	briefings int // how many have been seen
 	turns     int // replies in the whole log
@@ -60,6 +64,9 @@ func (h *History) catchUp(ctx context.Context, log Log) error {
 	items, err := log.Items(ctx, h.next)
 	if err != nil {
 		return err
+	}
+	if h.forgotten > 0 && slices.ContainsFunc(items, func(item Item) bool { return item.Summary != nil }) {
+		return h.recall(ctx, log)
 	}
 	briefings := log.Briefings()
 	for ; ; items, h.next = items[1:], h.next+1 {
@@ -227,7 +234,7 @@ func (h *History) fold(compaction *Summary) {
 	summary := &provider.Message{Role: provider.RoleUser, Text: summaryMessage(compaction.Text, tasks, h.room)}
 	h.messages = slices.Concat([]*provider.Message{summary}, h.messages[kept:])
 	h.spans = slices.Concat([]span{{index: -1, bytes: sizeOf(summary)}}, h.spans[kept:])
-	h.summary = compaction.Text
+	h.summary, h.spool = compaction.Text, nil
 	h.hasImages = h.images(len(h.messages)).count > 0
 	h.tokens, h.floor, h.bytes = 0, 0, h.bytesFrom(0) // the last usage counted what is now gone
 }

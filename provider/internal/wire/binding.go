@@ -59,12 +59,14 @@ func (p prefix) is(recorded string) bool {
 // lastReset returns the position of the first message whose reasoning no server has refused.
 func lastReset(messages []*provider.Message) int {
 	for i, m := range slices.Backward(messages) {
-		if m.Replay != nil && m.Replay.Reset {
+		if resets(m) {
 			return i
 		}
 	}
 	return 0
 }
+
+func resets(m *provider.Message) bool { return m.Replay != nil && m.Replay.Reset }
 
 // ErrReasoningRefused is the cause of a failure that leaving out all earlier reasoning may cure.
 var ErrReasoningRefused = errors.New("the server refused the reasoning of an earlier reply")

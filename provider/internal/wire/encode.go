@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"slices"
@@ -13,15 +14,16 @@ import (
 	"github.com/lode-agent/lode/provider"
 )
 
-// maxHeads bounds how many sessions' heads a model keeps.
+// maxHeads bounds how many heads a model keeps. Sessions with the same prompt share one.
 const maxHeads = 256
 
 // A message's cached encoding starts with how many elements it has, and its digest.
 const countSize, digestSize = 4, 8
 
+var errNothingToSay = errors.New("the conversation is empty: send some text")
+
 // A head is an encoded prompt.
 type head struct {
-	seed    maphash.Seed
 	digest  uint64 // of the prompt
 	data    []byte
 	member  string   // to add to the body, for a server that takes a setting in its own way
@@ -35,28 +37,19 @@ type head struct {
 
 // An encoder makes request bodies, encoding only what is new in each.
 type encoder struct {
-	api    string
-	target Target
-	binds  bool
-	codec  Codec
+	api          string
+	target       Target
+	binds        bool
+	codec        Codec
+	namesSession bool
+	seed         maphash.Seed
 
 	mu    sync.Mutex
-	heads map[string]*head // by session
+	heads map[uint64]*head // by digest
 }
 
-// A body is an encoded request.
-type body struct {
-	pieces       [][]byte
-	prefix       prefix // of all of it
-	hasReasoning bool
-}
-
-// body encodes a request. With reset, it has no reasoning of earlier replies.
-func (e *encoder) body(prompt Prompt, messages []*provider.Message, reset bool) (b body, err error) {
-	h, err := e.head(prompt)
-	if err != nil {
-		return b, err
-	}
+// body encodes messages, after those of the spool if that is not nil. With reset, it has no reasoning of earlier replies.
+func (e *encoder) body(h *head, spool *spoolIndex, messages []*provider.Message, reset bool) (b body, err error) {
 	whole := func(m *provider.Message) ([]byte, error) { return e.message(m, h.offered, false) }
 	stale := func(m *provider.Message) ([]byte, error) { return e.message(m, h.offered, true) }
 	firstValid := len(messages)
@@ -64,8 +57,10 @@ func (e *encoder) body(prompt Prompt, messages []*provider.Message, reset bool) 
 		firstValid = lastReset(messages)
 	}
 
-	b.pieces, b.prefix = append(make([][]byte, 0, len(messages)+2), h.data), h.prefix
-	items := 0
+	b = body{head: h, turns: make([][]byte, 0, len(messages)), tally: tally{prefix: h.prefix}}
+	if spool != nil {
+		b.spooled, b.tally = spool.size, spool.tally
+	}
 	for i, m := range messages {
 		key, encode := h.key, whole
 		switch {
@@ -80,35 +75,21 @@ func (e *encoder) body(prompt Prompt, messages []*provider.Message, reset bool) 
 			return b, err
 		}
 		if len(data) > 0 {
-			items += int(binary.BigEndian.Uint32(data))
+			b.items += int(binary.BigEndian.Uint32(data))
 			b.prefix = b.prefix.then(prefix(binary.BigEndian.Uint64(data[countSize:])))
-			b.pieces = append(b.pieces, data[countSize+digestSize:])
+			b.turns = append(b.turns, data[countSize+digestSize:])
 		}
 	}
-	if len(b.pieces) == 1 {
-		return b, Unusable("the conversation is empty: send some text")
+	if len(b.turns) == 0 {
+		return b, errNothingToSay
 	}
-	if bytes.HasSuffix(h.data, []byte("[")) {
-		b.pieces[1] = b.pieces[1][len(","):]
-	}
-	last := &b.pieces[len(b.pieces)-1]
-	cut, tail := e.codec.Tail()
-	*last = (*last)[:len(*last)-cut]
-	b.pieces = append(b.pieces, tail)
-	if h.member != "" {
-		b.pieces = b.with([]byte(h.member))
+	if b.cut, b.tail = e.codec.Tail(); h.member != "" {
+		b = b.with([]byte(h.member))
 	}
 	if e.target.Brokered {
-		return b, cmp.Or(checkSize(b.pieces, items), checkCalls(messages, h.offered))
+		return b, cmp.Or(checkSize(b), checkCalls(messages, h.offered))
 	}
 	return b, nil
-}
-
-// with returns the pieces of b with one more member in its object.
-func (b body) with(member []byte) [][]byte {
-	last := len(b.pieces) - 1
-	tail := slices.Concat(bytes.TrimSuffix(b.pieces[last], []byte("}")), []byte(","), member, []byte("}"))
-	return append(b.pieces[:last:last], tail)
 }
 
 // wrote reports whether m has native items of this very model.
@@ -140,11 +121,19 @@ func (e *encoder) message(m *provider.Message, offered []string, stale bool) ([]
 	return slices.Concat(header, []byte(","), data), err
 }
 
-func (e *encoder) head(prompt Prompt) (*head, error) {
+// head encodes a prompt, unless that has been done. Last is the session's previous head, if it is known.
+func (e *encoder) head(prompt Prompt, last *head) (*head, error) {
+	if !e.namesSession && e.target.CacheKey(prompt.Session) == "" {
+		prompt.Session = ""
+	}
+	digest := prompt.digest(e.seed)
+	if last != nil && last.digest == digest {
+		return last, nil
+	}
 	e.mu.Lock()
-	h := e.heads[prompt.Session]
+	h := e.heads[digest]
 	e.mu.Unlock()
-	if h != nil && h.digest == prompt.digest(h.seed) {
+	if h != nil {
 		return h, nil
 	}
 
@@ -156,15 +145,14 @@ func (e *encoder) head(prompt Prompt) (*head, error) {
 	if err != nil {
 		return nil, err
 	}
-	seed := maphash.MakeSeed()
-	h = &head{seed: seed, digest: prompt.digest(seed), prefix: prefixOf(signed), data: bytes.Clone(data)} // without its buffer's spare room
+	h = &head{digest: digest, prefix: prefixOf(signed), data: bytes.Clone(data)} // without its buffer's spare room
 	h.member = member
 	for _, tool := range prompt.Tools {
 		h.offered = append(h.offered, tool.Name)
 	}
-	h.key = fmt.Sprintf("%q %#v %q", e.api, e.target, h.offered)
+	h.key = fmt.Sprintf("%q %#v %t %q", e.api, e.target, e.binds, h.offered)
 	h.staleKey = h.key + " stale"
-	e.keep(prompt.Session, h)
+	e.keep(h)
 	return h, nil
 }
 
@@ -184,7 +172,7 @@ func (e *encoder) encodeHead(prompt Prompt) (data []byte, member string, err err
 	return data, member, err
 }
 
-func (e *encoder) keep(session string, h *head) {
+func (e *encoder) keep(h *head) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for other := range e.heads {
@@ -193,5 +181,5 @@ func (e *encoder) keep(session string, h *head) {
 		}
 		delete(e.heads, other)
 	}
-	e.heads[session] = h
+	e.heads[h.digest] = h
 }

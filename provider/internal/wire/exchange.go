@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
@@ -71,6 +72,9 @@ func (x *exchange) run(ctx context.Context) error {
 	if replay := x.reply.Replay; replay != nil {
 		replay.Prefix, replay.Reset = x.body.prefix.String(), reset
 	}
+	if x.req.Spool != nil && !x.joined {
+		extendSpool(x.req, x.body)
+	}
 	return nil
 }
 
@@ -79,7 +83,7 @@ func (x *exchange) post(ctx context.Context, reset bool) error {
 	if err := x.encode(ctx, reset); err != nil {
 		return err
 	}
-	body := retryablehttp.ReaderFunc(func() (io.Reader, error) { return &pieceReader{rest: x.body.pieces}, nil })
+	body := retryablehttp.ReaderFunc(func() (io.Reader, error) { return x.body.reader(), nil })
 	post, err := retryablehttp.NewRequestWithContext(ctx, http.MethodPost, "", body)
 	if err != nil {
 		return err
@@ -110,15 +114,41 @@ func (x *exchange) encode(ctx context.Context, reset bool) error {
 	encoder := x.model.encoderFor(target)
 	prompt := x.model.prompt(x.req)
 	x.codec, x.maxTokens = encoder.codec, prompt.MaxTokens
-	messages := x.req.Messages
-	if x.joined = x.model.joinsUsers.Load(); x.joined {
-		messages = joinUsers(messages)
+	x.joined = x.model.joinsUsers.Load()
+	x.body, err = x.encodeWith(ctx, encoder, prompt, reset)
+	if errors.Is(err, errNothingToSay) {
+		err = Unusable("%v", err)
 	}
-	x.body, err = encoder.body(prompt, messages, reset)
 	if _, classified := errors.AsType[*provider.Error](err); err != nil && !classified {
 		err = fmt.Errorf("encode the request: %w", err)
 	}
 	return err
+}
+
+func (x *exchange) encodeWith(ctx context.Context, e *encoder, prompt Prompt, reset bool) (body, error) {
+	spool, messages := x.req.Spool, x.req.Messages
+	index := indexOf(spool)
+	h, err := e.head(prompt, cmp.Or(index, new(spoolIndex)).head)
+	if err != nil {
+		return body{}, err
+	}
+	if index.serves(h, messages) && !reset && !x.joined {
+		if b, err := e.body(h, index, messages, false); !errors.Is(err, errNothingToSay) {
+			b.file = spool.File
+			return b, err
+		}
+	}
+	if spool != nil && spool.Count > 0 {
+		earlier, err := spool.Reload(ctx)
+		if err != nil {
+			return body{}, err
+		}
+		messages = slices.Concat(earlier, messages)
+	}
+	if x.joined {
+		messages = joinUsers(messages)
+	}
+	return e.body(h, nil, messages, reset)
 }
 
 // RoundTrip starts an attempt.
@@ -136,7 +166,7 @@ func (x *exchange) RoundTrip(post *http.Request) (*http.Response, error) {
 
 // resume sends the request again, within the current attempt, with a member that continues its reply.
 func (x *exchange) resume(member []byte) (*http.Response, error) {
-	body := &pieceReader{rest: x.body.with(member)}
+	body := x.body.with(member).reader()
 	post, err := http.NewRequestWithContext(x.watchdog.ctx, http.MethodPost, "", body)
 	if err != nil {
 		return nil, err

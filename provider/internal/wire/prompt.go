@@ -34,7 +34,8 @@ func (p Prompt) digest(seed maphash.Seed) uint64 {
 	var h maphash.Hash
 	h.SetSeed(seed)
 	maphash.WriteComparable(&h, p.MaxTokens)
-	maphash.WriteComparable(&h, [...]string{p.System, p.Reasoning, string(p.ToolChoice)})
+	maphash.WriteComparable(&h, [...]bool{p.Lowered, p.Shortened})
+	maphash.WriteComparable(&h, [...]string{p.Session, p.System, p.Reasoning, string(p.ToolChoice)})
 	for _, tool := range p.Tools {
 		maphash.WriteComparable(&h, [...]string{tool.Name, tool.Description})
 		maphash.WriteComparable(&h, maphash.Bytes(seed, tool.Schema))

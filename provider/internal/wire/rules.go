@@ -35,12 +35,12 @@ func breach(kind provider.ErrorKind, format string, args ...any) error {
 
 // checkSize reports a request that is near the broker's limits as a full
 // context, whatever its tokens, since compaction is the cure for both.
-func checkSize(pieces [][]byte, items int) error {
-	if size := (&pieceReader{rest: pieces}).Len(); size > maxBrokerBytes {
+func checkSize(b body) error {
+	if size := b.reader().Len(); size > maxBrokerBytes {
 		return breach(provider.ContextFull, "a request of %d KiB: keep it within %d", size>>10, maxBrokerBytes>>10)
 	}
-	if items > maxBrokerItems {
-		return breach(provider.ContextFull, "a conversation of %d items: keep it within %d", items, maxBrokerItems)
+	if b.items > maxBrokerItems {
+		return breach(provider.ContextFull, "a conversation of %d items: keep it within %d", b.items, maxBrokerItems)
 	}
 	return nil
 }

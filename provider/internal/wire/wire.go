@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"hash/maphash"
 	"iter"
 	"log/slog"
 	"math"
@@ -27,6 +28,8 @@ type Format struct {
 	API      string
 	Endpoint Endpoint
 	Codec    func(Target) Codec
+	// NamesSession says that every request has the session's id, and not only one with a [Target.CacheKey].
+	NamesSession bool
 }
 
 // A Target is all that a request's encoding depends on, besides the request.
@@ -184,7 +187,7 @@ func (m *Model) encoderFor(target Target) *encoder {
 	if m.encoders[target] == nil {
 		m.encoders[target] = &encoder{
 			api: m.format.API, target: target, binds: m.binds,
-			codec: m.format.Codec(target), heads: map[string]*head{},
+			codec: m.format.Codec(target), namesSession: m.format.NamesSession, seed: maphash.MakeSeed(), heads: map[uint64]*head{},
 		}
 	}
 	return m.encoders[target]

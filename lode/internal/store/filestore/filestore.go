@@ -41,6 +41,8 @@ type Store struct {
 	dir  string
 	sync func(*os.File) error // tests watch it, and make it fail
 	live liveSessions
+	// committing bounds the commits in progress, each of which takes a thread and a file.
+	committing chan struct{}
 }
 
 // New opens the store in dir, which it creates if need be.
@@ -53,7 +55,7 @@ func New(dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{dir: dir, sync: (*os.File).Sync}
+	s := &Store{dir: dir, sync: (*os.File).Sync, committing: make(chan struct{}, 64)}
 	if err := s.reserve().Spend(s.prepare); err != nil {
 		return nil, fmt.Errorf("open the state directory: %w", err)
 	}

@@ -134,7 +134,7 @@ func (s *Store) openLease(id string, lock *flock.Flock) (store.Lease, error) {
 		return nil, asNotFound(err)
 	}
 	if err := checkID(path, w.State().Header, id); err != nil {
-		return nil, errors.Join(err, w.Close())
+		return nil, err
 	}
 	l := &sessionLease{store: s, id: store.Identity(w.State().Header), lock: lock, journal: w}
 	l.derived = openDerived(s.sessionPath(id, ""), w.State())
@@ -158,6 +158,8 @@ func (l *sessionLease) Commit(ctx context.Context, c store.Commit) error {
 	if err := store.CheckCommit(c); err != nil {
 		return err
 	}
+	l.store.committing <- struct{}{}
+	defer func() { <-l.store.committing }()
 	if err := l.append(c); err != nil {
 		return asDiskFull(err)
 	}
@@ -225,8 +227,7 @@ func (l *sessionLease) Close() error {
 	if l.journal == nil {
 		return nil
 	}
-	w := l.journal
 	l.journal = nil
 	l.store.live.forget(l.id.ID)
-	return errors.Join(w.Close(), l.lock.Close())
+	return l.lock.Close()
 }
