@@ -65,6 +65,7 @@ func (r *loadedSession) newDispatcher(ctx context.Context, task Tool) (*dispatch
 	if i := slices.IndexFunc(tools, named(taskName)); i >= 0 {
 		tools[i] = task
 	}
+	box.files.Workspace().Changing()() // anyone may have, since the last run
 	set, err := tool.NewSet(tools...)
 	return &dispatcher{toolbox: box, session: r, agent: agent, set: set, policy: r.policy.Child(agent.Allow)}, err
 }
@@ -189,6 +190,7 @@ func (p *permittedCall) run(ctx context.Context) ToolResult {
 		if p.halt != nil {
 			return tool.Errorf("(not run: %v)", p.halt)
 		}
+		defer p.mayWrite(p.prepared.Tool())()
 	}
 	p.ran = true
 	p.session.report(Progress{Stage: CallStarted, Call: p.call, Task: p.task})

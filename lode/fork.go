@@ -13,7 +13,8 @@ import (
 
 // Fork returns a new, idle session with the conversation and the files as they
 // were just after the entry with this index. Ignored files are left out. What a
-// background job wrote counts as written before the next call.
+// background job wrote counts as written before the next call. The oldest states
+// of the files are dropped when they take much disk; a fork at one fails with [ErrConflict].
 //
 // The fork has the owner, agent, model, tools, hosts, approvals and credentials that
 // s has now, and what is left of its budget. It is safe to fork during a run,
@@ -64,7 +65,7 @@ func (r *loadedSession) checkpointsTo(ctx context.Context, files worktree.Tree, 
 	if !complete { // nothing has changed the files since, unless it starts just now
 		now := worktree.Checkpoint{Workspace: files.Checkout().State()}
 		var err error
-		if now.Tree, err = files.Checkout().Snapshot(ctx); err != nil {
+		if now.Tree, err = files.Checkout().Checkpoint(ctx); err != nil {
 			return nil, err
 		} else if err := r.catchUp(ctx); err != nil {
 			return nil, err
@@ -106,6 +107,8 @@ func (r *loadedSession) forkFiles(ctx context.Context, at int, id string) (*tran
 	stored, err := files.Fork(ctx, to, historyOf(kept))
 	if errors.Is(err, worktree.ErrInPlace) {
 		return nil, conflictf("%w", err)
+	} else if errors.Is(err, repo.ErrCheckpointGone) {
+		return nil, conflictf("entry %d: %w: fork at a later one", at, repo.ErrCheckpointGone)
 	}
 	t := new(transaction)
 	t.Meta.Workspace = stored.State

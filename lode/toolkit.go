@@ -163,6 +163,10 @@ type Hooks struct {
 	// Finish is asked when the model stops. Feedback goes to the model as a
 	// message, and the run goes on. An error ends the run: see also [AskApproval].
 	Finish func(context.Context) (feedback string, err error)
+
+	// ReportsWrites makes the promise of [tool.ReportsWrites] for these hooks.
+	// Without it, each checkpoint looks at every file's status.
+	ReportsWrites bool
 }
 
 // Authority returns the [Toolkit.Authority] of all the engine's toolkits.

@@ -45,18 +45,27 @@ func Adopt(ctx context.Context, cfg Config, s State) (*Checkout, error) {
 }
 
 // Fork makes a new checkout in cfg.Dir, as c was when it had the state s and
-// its files were the first of trees, which come from [Checkout.Snapshot]. The
-// other trees can be restored or forked there too. Fork needs no network.
+// its files were the first of trees, which come from [Checkout.Checkpoint] or
+// [Checkout.Snapshot]. If that one is gone, the error is [ErrCheckpointGone]. Those of the
+// others that are not can be restored or forked there too. Fork needs no network.
 func (c *Checkout) Fork(ctx context.Context, cfg Config, s State, trees ...string) (*Checkout, error) {
 	if len(trees) == 0 {
 		return nil, errors.New("fork a checkout: name a tree")
 	}
 	forked := State{RemoteHead: s.RemoteHead, LocalBase: s.LocalBase, Branch: s.Branch}
 	forked.Progress.Conflict = s.Progress.Conflict
-	wanted := append(forked.objects(), trees...)
+	held, err := c.hold(ctx, trees)
+	if err != nil {
+		return nil, err
+	}
+	defer held.release()
+	wanted := append(forked.objects(), held.mirrored...)
 	seed := cfg
 	seed.Remote = copier{from: c.mirror, objects: wanted, head: Head{Branch: s.Branch, Commit: s.RemoteHead, Local: s.LocalBase}}
 	fork, err := Clone(ctx, seed)
+	if err == nil {
+		err = c.copyCheckpoints(ctx, fork, held.checkpoints, wanted)
+	}
 	if err == nil {
 		err = fork.Restore(ctx, trees[0])
 	}

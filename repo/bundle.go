@@ -53,15 +53,21 @@ func (c *Checkout) Bundle(ctx context.Context, last *Bundle, s State, trees ...s
 		return nil, errors.New("bundle a checkout: name a tree")
 	}
 	b := &Bundle{State: s, Tree: trees[0], Root: s.LocalBase}
-	revisions := slices.Concat(s.objects(), trees)
+	var sent []string
 	if last != nil {
-		b.Root = last.Root
-		for _, id := range append(last.State.objects(), last.Tree) {
-			revisions = append(revisions, "^"+id)
-		}
+		b.Root, sent = last.Root, append(last.State.objects(), last.Tree)
+	}
+	held, err := c.hold(ctx, slices.Concat(trees, sent))
+	if err != nil {
+		return nil, err
+	}
+	defer held.release()
+	revisions := append(s.objects(), held.among(trees)...)
+	for _, id := range held.among(sent) {
+		revisions = append(revisions, "^"+id)
 	}
 	var pack bytes.Buffer
-	err := c.mirror.pack(ctx, &pack, append([]string{"--shallow " + b.Root}, revisions...))
+	err = c.mirror.withCheckpoints().pack(ctx, &pack, append([]string{"--shallow " + b.Root}, revisions...))
 	b.Pack = pack.Bytes()
 	return b, err
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/lode-agent/lode/repo/internal/checkpoint"
 )
 
 // A ChangeKind says what happened to a file. A rename is a deletion and an
@@ -31,18 +33,27 @@ type Change struct {
 // Changes lists the unpublished changes in the whole working tree, untracked
 // files included. Ignored files, .lake, submodules and nested clones are not.
 func (c *Checkout) Changes(ctx context.Context) ([]Change, error) {
-	snap, err := c.unpublished(ctx)
-	return changesOf(snap.edits), err
+	_, now, err := c.checkpoint(ctx, checkpoint.Request{ListChanges: true})
+	var changes []Change
+	for _, change := range now.Changes {
+		changes = append(changes, Change{Path: change.Path, Kind: kindOf(change.Added, change.Deleted)})
+	}
+	return changes, err
 }
 
 // Diff writes what [Checkout.Changes] lists as a unified diff. It changes
 // nothing in the working tree or its index, so it is safe during a run.
 func (c *Checkout) Diff(ctx context.Context, w io.Writer) error {
-	snap, err := c.unpublished(ctx)
+	release, err := c.checkpoints.Hold(ctx)
 	if err != nil {
 		return err
 	}
-	return c.mirror.Git(ctx, nil, w, "diff-tree", "--patch", "--find-renames", snap.base, snap.tree)
+	defer release()
+	base, now, err := c.checkpoint(ctx, checkpoint.Request{})
+	if err != nil {
+		return err
+	}
+	return c.mirror.withCheckpoints().Git(ctx, nil, w, "diff-tree", "--patch", "--find-renames", base, now.Tree)
 }
 
 // Git's file modes.
@@ -69,15 +80,19 @@ func (e edit) isContent() bool {
 func changesOf(edits []edit) []Change {
 	var changes []Change
 	for _, e := range edits {
-		kind := Modified
-		if e.old.mode == modeAbsent {
-			kind = Added
-		} else if e.new.mode == modeAbsent {
-			kind = Deleted
-		}
-		changes = append(changes, Change{Path: e.path, Kind: kind})
+		changes = append(changes, Change{Path: e.path, Kind: kindOf(e.old.mode == modeAbsent, e.new.mode == modeAbsent)})
 	}
 	return changes
+}
+
+func kindOf(added, deleted bool) ChangeKind {
+	switch {
+	case added:
+		return Added
+	case deleted:
+		return Deleted
+	}
+	return Modified
 }
 
 func pathsOf(edits []edit) []string {

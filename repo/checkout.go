@@ -15,10 +15,10 @@ import (
 	"fmt"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/repo/internal/checkpoint"
 )
 
 const (
@@ -48,6 +48,9 @@ type Config struct {
 	Save func(context.Context, State) error
 	// Timeout bounds each git command. Zero means 10 minutes.
 	Timeout time.Duration
+	// CheckpointBytes is the budget of [Checkout.Checkpoint]. Zero means 256 MiB,
+	// or a quarter of the Box's disk cap if that is less.
+	CheckpointBytes int64
 }
 
 // A Workspace is a directory that tools work in.
@@ -59,7 +62,9 @@ type Workspace struct {
 	// Box runs commands there.
 	Box *sandbox.Box
 
-	mirror *Mirror // nil unless it is a checkout's
+	// These are nil unless it is a checkout's.
+	mirror   *Mirror
+	activity *checkpoint.Activity
 }
 
 // ProjectDir returns the absolute path of the project directory.
@@ -73,9 +78,8 @@ type Checkout struct {
 	remote    Remote
 	saveState func(context.Context, State) error
 	packLimit int64
-	// imported is at least the size of the mirror's loose objects, once they are measured.
-	imported atomic.Int64
-	measured atomic.Bool
+
+	checkpoints *checkpoint.Tracker
 
 	publishing sync.Mutex // held by whatever may change the state
 	reported   *conflict  // the conflict that Publish last returned; guarded by publishing
@@ -132,8 +136,9 @@ func newCheckout(cfg Config) (*Checkout, error) {
 	if box == nil {
 		box = (*sandbox.Runner)(nil).Box(sandbox.Mounts{Dir: c.workspace.Root})
 	}
-	c.workspace.mirror = c.mirror
-	c.workspace.Box = box.Reading(c.mirror.objects())
+	c.checkpoints = c.newTracker(cfg.CheckpointBytes)
+	c.workspace.mirror, c.workspace.activity = c.mirror, &c.checkpoints.Activity
+	c.workspace.Box = box.Reading(c.mirror.objects()).Notifying(c.workspace.Changing)
 	return c, nil
 }
 

@@ -107,6 +107,9 @@ func (c *Checkout) checkOut(ctx context.Context) error {
 	if err := checkout.Run(ctx, nil); err != nil {
 		return err
 	}
+	if err := c.checkpoints.Seed(filepath.Join(c.workspace.Root, ".git", "index")); err != nil {
+		return err
+	}
 	if err := c.makeProjectDir(root); err != nil {
 		return err
 	}

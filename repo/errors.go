@@ -15,6 +15,7 @@ var (
 	ErrAccessDenied     = errors.New("access denied")
 	ErrNothingToPublish = errors.New("nothing to publish")
 	ErrFiltered         = errors.New("git would not store these changes as they are")
+	ErrCheckpointGone   = errors.New("the files of that moment are no longer kept")
 	ErrUnconfirmed      = errors.New("the commit was not confirmed")
 )
 

@@ -52,6 +52,8 @@ type Mirror struct {
 	shared      string // [Config.Shared]
 	copiesPacks bool   // since commands could make a link unreadable for all who share it
 
+	readsCheckpoints bool // see withCheckpoints
+
 	*recalled // guarded by the checkout's publishing lock
 }
 
@@ -108,7 +110,15 @@ func (m *Mirror) ReadBlobs(ctx context.Context, ids []string, use func(i int, co
 }
 
 func (m *Mirror) command(args ...string) git.Command {
-	return git.Command{Dir: m.dir, Args: args, Env: append(git.Env(nil), "GIT_DIR=."), Timeout: m.timeout}
+	return git.Command{Dir: m.dir, Args: args, Env: m.env(), Timeout: m.timeout}
+}
+
+func (m *Mirror) env() []string {
+	env := append(git.Env(nil), "GIT_DIR=.")
+	if m.readsCheckpoints {
+		env = append(env, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+checkpointObjects)
+	}
+	return env
 }
 
 func (m *Mirror) output(ctx context.Context, args ...string) (string, error) {
@@ -151,7 +161,7 @@ func (m *Mirror) scratch() (_ *Mirror, remove func(), err error) {
 func (m *Mirror) removeLocks() error {
 	return filepath.WalkDir(m.dir, func(path string, _ fs.DirEntry, err error) error {
 		switch {
-		case path == m.objects():
+		case path == m.objects() || path == filepath.Join(m.dir, checkpointsName):
 			return fs.SkipDir
 		case strings.HasSuffix(path, ".lock"):
 			return os.Remove(path)

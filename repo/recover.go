@@ -42,6 +42,7 @@ func (c *Checkout) land(ctx context.Context, p push, head Head) error {
 	if err := c.advance(ctx, s); err != nil {
 		return fmt.Errorf("commit %s reached %s, and publishing again will finish up: %w", head.Commit, head.Branch, err)
 	}
+	c.shrinkCheckpoints(ctx)
 	return nil
 }
 

@@ -9,9 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
@@ -19,8 +17,12 @@ import (
 	"github.com/lode-agent/lode/policy/sandbox"
 )
 
-//go:embed snapshot.sh
-var snapshotScript string
+var (
+	//go:embed snapshot_setup.sh
+	setupScript string
+	//go:embed snapshot.sh
+	snapshotScript string
+)
 
 // maxPack bounds the compressed size of a working tree's changes.
 const maxPack = 256 << 20
@@ -33,57 +35,7 @@ type snapshot struct {
 	nested []string // repositories inside the working tree, which tree leaves out
 }
 
-// Snapshot stores the working tree in the [Mirror], as [Checkout.Changes] sees
-// it, and returns the id of the git tree.
-func (c *Checkout) Snapshot(ctx context.Context) (tree string, err error) {
-	snap, err := c.unpublished(ctx)
-	return snap.tree, err
-}
-
-// Checkpoint is Snapshot for files that are kept only in case they are wanted. It
-// fails once snapshots take a quarter of what the session may hold on disk.
-func (c *Checkout) Checkpoint(ctx context.Context) (tree string, err error) {
-	budget := c.workspace.Box.DiskCap() / 4
-	if !c.measured.Swap(true) && c.workspace.Box.DiskCap() != sandbox.NoLimit || c.imported.Load() > budget {
-		c.imported.Store(c.mirror.looseBytes())
-	}
-	if c.imported.Load() > budget {
-		return "", fmt.Errorf("earlier states of the files take over %d MiB", budget>>20)
-	}
-	return c.Snapshot(ctx)
-}
-
-// looseBytes measures the objects that are in no pack, which snapshots have brought.
-func (m *Mirror) looseBytes() (size int64) {
-	names, _ := fs.Glob(os.DirFS(m.objects()), "??/*") // the pattern is valid
-	for _, name := range names {
-		if info, err := os.Stat(filepath.Join(m.objects(), name)); err == nil {
-			size += info.Size()
-		}
-	}
-	return size
-}
-
-// Restore makes the working tree match a tree in the [Mirror]. Ignored files stay.
-func (c *Checkout) Restore(ctx context.Context, tree string) error {
-	c.publishing.Lock()
-	defer c.publishing.Unlock()
-	c.updating.Lock()
-	defer c.updating.Unlock()
-	tree, err := c.mirror.TreeOf(ctx, tree)
-	if err != nil {
-		return err
-	}
-	snap, err := c.snapshot(ctx, c.State().LocalBase)
-	if err != nil {
-		return err
-	}
-	if err := c.rewrite(ctx, snap.tree, tree); err != nil {
-		return err
-	}
-	return c.checkOutSubmodules(ctx)
-}
-
+// unpublished reads every file anew, and trusts nothing that checkpoints have noted.
 func (c *Checkout) unpublished(ctx context.Context) (snapshot, error) {
 	c.updating.RLock()
 	defer c.updating.RUnlock()
@@ -104,7 +56,7 @@ func (c *Checkout) snapshot(ctx context.Context, base string) (snapshot, error) 
 		snap, err = c.importTree(ctx, base)
 	}
 	if changedMeanwhile(err) {
-		return snapshot{}, fmt.Errorf("read the working tree: its files keep changing: stop the job that writes them, or list them in .gitignore: %w", err)
+		return snapshot{}, keepsChanging(err)
 	} else if err != nil {
 		return snapshot{}, fmt.Errorf("read the working tree: %w", err)
 	}
@@ -122,6 +74,14 @@ func (c *Checkout) snapshot(ctx context.Context, base string) (snapshot, error) 
 		snap.tree, err = c.mirror.apply(ctx, base, snap.edits)
 	}
 	return snap, err
+}
+
+func keepsChanging(err error) error {
+	return fmt.Errorf("read the working tree: its files keep changing: stop the job that writes them, or list them in .gitignore: %w", err)
+}
+
+func (c *Checkout) tooLarge() error {
+	return fmt.Errorf("the changes exceed %d MiB: delete large files, or list them in .gitignore", c.packLimit>>20)
 }
 
 // A roomCheck ends a snapshot that would take the disk's last free space. The
@@ -156,13 +116,12 @@ func (c *Checkout) importTree(ctx context.Context, base string) (snapshot, error
 		hasSubmodules = "yes"
 	}
 	go func() {
-		ran <- c.runConfined(ctx, w, snapshotScript, c.mirror.objects(), base, c.workspace.Project, hasSubmodules)
+		ran <- c.runConfined(ctx, w, setupScript+snapshotScript, c.mirror.objects(), base, c.workspace.Project, hasSubmodules)
 		w.Close()
 	}()
 
 	limited := &io.LimitedReader{R: r, N: c.packLimit}
 	snap, err := c.mirror.receive(ctx, &roomCheck{Reader: limited, box: c.workspace.Box})
-	c.imported.Add(c.packLimit - limited.N)
 	snap.base = base
 	select {
 	case scriptErr := <-ran: // it ended by itself, so its failure is the cause
@@ -177,7 +136,7 @@ func (c *Checkout) importTree(ctx context.Context, base string) (snapshot, error
 		}
 	}
 	if limited.N == 0 {
-		err = fmt.Errorf("the changes exceed %d MiB: delete large files, or list them in .gitignore", c.packLimit>>20)
+		err = c.tooLarge()
 	}
 	return snap, err
 }

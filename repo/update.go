@@ -10,10 +10,12 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+
+	"github.com/lode-agent/lode/repo/internal/checkpoint"
 )
 
 // incoming is where a file is written before it takes its name. Snapshots skip it.
-const incoming = ".lode-incoming"
+const incoming = checkpoint.Incoming
 
 // advance moves to state s, first bringing into the working tree any update that s owes it.
 func (c *Checkout) advance(ctx context.Context, s State) error {
@@ -84,7 +86,9 @@ func (c *Checkout) resetGitDir(ctx context.Context) {
 // each file and then fill it, and after a crash half a file would pass for the
 // model's edit; here a file is always wholly old or wholly new.
 func (c *Checkout) rewrite(ctx context.Context, from, to string) error {
-	edits, err := c.mirror.edits(ctx, from, to)
+	defer c.workspace.Changing()()
+	source := c.mirror.withCheckpoints()
+	edits, err := source.edits(ctx, from, to)
 	if err != nil {
 		return err
 	}
@@ -116,7 +120,7 @@ func (c *Checkout) rewrite(ctx context.Context, from, to string) error {
 	for i, e := range files {
 		ids[i] = e.new.id
 	}
-	err = c.mirror.ReadBlobs(ctx, ids, func(i int, content io.Reader) error { return replace(root, files[i], content) })
+	err = source.ReadBlobs(ctx, ids, func(i int, content io.Reader) error { return replace(root, files[i], content) })
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,10 @@ const (
 	WritesFiles
 	UsesNetwork
 	Publishes
+	// ReportsWrites promises that the tool changes the session's files only through
+	// commands in the workspace's Box, or tells the workspace of each that it writes.
+	// The next checkpoint then need not look at the others.
+	ReportsWrites
 )
 
 // With returns a copy of t that declares these effects too.

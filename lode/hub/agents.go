@@ -120,7 +120,7 @@ func (h *Hub) openAgent(_ context.Context, env *lode.Env) (*lode.Kit, error) {
 		return nil, nil
 	}
 	a := &agent{hub: h, env: env, calls: make(chan struct{}, h.opts.Limits.Calls)}
-	return &lode.Kit{Hooks: lode.Hooks{Run: a.run, Tool: a.call}}, nil
+	return &lode.Kit{Hooks: lode.Hooks{Run: a.run, Tool: a.call, ReportsWrites: true}}, nil
 }
 
 var errUserRemoved = errors.New("the session's user has been removed")

@@ -55,7 +55,7 @@ func Toolkit(opts Options) (lode.Toolkit, error) {
 		Name: "otel",
 		Open: func(_ context.Context, env *lode.Env) (*lode.Kit, error) {
 			s := &session{t, semconv.GenAIConversationID(env.ID)}
-			return &lode.Kit{Hooks: lode.Hooks{Run: s.run, Model: s.model, Tool: s.tool}}, nil
+			return &lode.Kit{Hooks: lode.Hooks{Run: s.run, Model: s.model, Tool: s.tool, ReportsWrites: true}}, nil
 		},
 	}, errors.Join(errs[:]...)
 }

@@ -46,7 +46,7 @@ func (s *Settings) equipGate(ctx context.Context, session *lunSession, a *access
 	g := &gate{settings: s, env: session.env, lun: session, want: a.Verify, command: a.Command}
 	kit.Tools = append(kit.Tools, workspace.PublishThen(g.env.Checkout, g.published))
 	kit.Gate = g.admit
-	kit.Hooks = lode.Hooks{Run: g.run, Review: g.review, Tool: g.watch}
+	kit.Hooks = lode.Hooks{Run: g.run, Review: g.review, Tool: g.watch, ReportsWrites: true}
 	if a.Verify.wanted() {
 		j := &judge{env: g.env, verify: g.verify, record: func(v *Verification) error {
 			return updateAccess(g.env, func(a *access) { a.Verification = v })

@@ -61,7 +61,7 @@ func liveKit(env *lode.Env, wait time.Duration, server *live.Server) *lode.Kit {
 	}
 	return &lode.Kit{
 		Tools: []lode.Tool{live.LSP(server), live.ProbeTool(server), live.SaveTool(server)},
-		Hooks: lode.Hooks{Tool: diagnose},
+		Hooks: lode.Hooks{Tool: diagnose, ReportsWrites: true},
 		Prompt: func(context.Context) (string, error) {
 			var parts []string
 			for _, instruction := range liveInstructions {

@@ -100,7 +100,9 @@ type judge struct {
 	failed int           // in this run
 }
 
-func (j *judge) hooks() lode.Hooks { return lode.Hooks{Run: j.run, Finish: j.finish} }
+func (j *judge) hooks() lode.Hooks {
+	return lode.Hooks{Run: j.run, Finish: j.finish, ReportsWrites: true}
+}
 
 // run forgets the last verdict, which says nothing of what this run will do.
 func (j *judge) run(ctx context.Context, next func(context.Context) error) error {

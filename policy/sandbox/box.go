@@ -22,6 +22,7 @@ const grace = 2 * time.Second
 type Box struct {
 	runner *Runner
 	mounts Mounts
+	notify func() (ended func())
 }
 
 // A Command is a program to run in a [Box].
@@ -78,6 +79,16 @@ func (b *Box) Reading(paths ...string) *Box {
 	return &c
 }
 
+// Notifying returns a copy of b that calls starting before each command, and what that returns after it.
+func (b *Box) Notifying(starting func() (ended func())) *Box {
+	if b == nil {
+		return nil
+	}
+	c := *b
+	c.notify = starting
+	return &c
+}
+
 // Err returns [ErrNoBackend] if b is nil or comes from a nil [Runner], and so can run nothing.
 func (b *Box) Err() error {
 	if b == nil || b.runner == nil {
@@ -104,6 +115,9 @@ func (b *Box) LookPath(name string) (string, error) {
 func (b *Box) Run(ctx context.Context, c Command) (exit Exit, err error) {
 	if err := b.Err(); err != nil {
 		return Exit{}, err
+	}
+	if b.notify != nil {
+		defer b.notify()()
 	}
 	if b.runner.proxied() && !c.Offline {
 		exit, err = b.runProxied(ctx, c)

@@ -72,6 +72,7 @@ func (p place) replace(content string) error {
 	if err := p.ws.Box.CheckRoom(int64(len(content))); err != nil {
 		return problem("was not written: " + err.Error())
 	}
+	defer p.ws.Wrote(p.real)
 	parent := filepath.Dir(p.real)
 	if err := p.root.MkdirAll(parent, 0o777); err != nil {
 		return err

@@ -22,7 +22,7 @@ func Write(ws *repo.Workspace) tool.Tool {
 		"To change part of a file, use edit."
 	return tool.New("write", description, func(_ context.Context, in writeArgs) (tool.Result, error) {
 		return at(ws, in.Path, func(p place) (tool.Result, error) { return p.write(in.Content) })
-	}).With(tool.WritesFiles).Broken(usable.ForFiles(ws))
+	}).With(tool.WritesFiles | tool.ReportsWrites).Broken(usable.ForFiles(ws))
 }
 
 func (p place) write(content string) (tool.Result, error) {

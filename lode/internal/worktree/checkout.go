@@ -81,7 +81,7 @@ func (c checkout) Checkout() *repo.Checkout   { return c.repo }
 
 func (c checkout) Checkpoint(ctx context.Context) (now Checkpoint, err error) {
 	now.Workspace = c.repo.State()
-	now.Tree, err = c.repo.Checkpoint(ctx)
+	now.Tree, err = c.repo.CheckpointReported(ctx)
 	return now, err
 }
 

@@ -34,7 +34,7 @@ func cloneRoaming(ctx context.Context, cfg Config) (_ Tree, _ Stored, err error)
 	if r.repo, err = repo.Clone(ctx, local); err != nil {
 		return nil, Stored{}, err
 	}
-	tree, err := r.repo.Snapshot(ctx)
+	tree, err := r.repo.Checkpoint(ctx)
 	if err != nil {
 		return nil, Stored{}, err
 	}
@@ -79,7 +79,7 @@ func (r *roaming) Keep(ctx context.Context, commit func(*repo.Bundle) error, ear
 	r.keeping.Lock()
 	defer r.keeping.Unlock()
 	ctx = context.WithoutCancel(ctx) // what a call did before it was canceled is kept too
-	tree, err := r.repo.Snapshot(ctx)
+	tree, err := r.repo.Checkpoint(ctx)
 	if err != nil {
 		return fmt.Errorf("keep the unpublished work: %w", err)
 	}
