@@ -102,7 +102,7 @@ func TestWithoutABoxOnlyCloneWorks(t *testing.T) {
 	t.Parallel()
 	c, err := repo.Clone(t.Context(), repo.Config{Dir: t.TempDir(), Source: repotest.Bare(t, files{"a": "1\n"}).Source()})
 	must(t, err)
-	_, err = c.Changes(t.Context())
+	_, err = c.Publish(t.Context(), "Work")
 	wantLine(t, err, sandbox.ErrNoBackend)
 }
 

@@ -46,9 +46,14 @@ func reads(steps, files int, parameter string) []step {
 
 // repository makes a bare repository with one commit of so many files, in one pack.
 func (b *bench) repository(ctx context.Context, files int) (string, error) {
+	return b.repositoryOf(ctx, files, fileText)
+}
+
+func (b *bench) repositoryOf(ctx context.Context, files int, textOf func(n int) []byte) (string, error) {
 	stream := bytes.NewBufferString("commit refs/heads/main\ncommitter lode <lode@example.com> 0 +0000\ndata 5\nFiles\n")
 	for n := range files {
-		fmt.Fprintf(stream, "M 644 inline %s\ndata %d\n%s\n", fileName(n), fileSize, fileText(n))
+		text := textOf(n)
+		fmt.Fprintf(stream, "M 644 inline %s\ndata %d\n%s\n", fileName(n), len(text), text)
 	}
 	dir := filepath.Join(b.scratch(), "origin.git")
 	if err := b.git(ctx, nil, "init", "--bare", "--initial-branch=main", dir); err != nil {

@@ -63,15 +63,14 @@ func (b *bench) hugeOutput(ctx context.Context) ([]line, error) {
 	printing := func(lines int) string {
 		return fmt.Sprintf("yes $(printf %%0%dd 0) | head -c %d", perLine-1, lines*perLine)
 	}
-	bash := func(script, proof string) step { return step{"bash", fmt.Sprintf(`{"command":%q}`, script), proof} }
 
 	// The tool keeps the end of the output, and so the count that dd makes of it.
-	printed, err := b.growth(ctx, origin, bash("echo $((6*7))th", "42th"),
-		bash(printing(2*lines)+" | dd bs=64k", fmt.Sprintf(`\n%d bytes (`, 2*lines*perLine)))
+	printed, err := b.growth(ctx, origin, bashStep("echo $((6*7))th", "42th"),
+		bashStep(printing(2*lines)+" | dd bs=64k", fmt.Sprintf(`\n%d bytes (`, 2*lines*perLine)))
 	if err != nil {
 		return nil, err
 	}
-	read, err := b.growth(ctx, origin, bash(printing(lines)+" > huge", "exit code 0"),
+	read, err := b.growth(ctx, origin, bashStep(printing(lines)+" > huge", "exit code 0"),
 		step{"read", fmt.Sprintf(`{"path":"huge","limit":%d}`, shown), fmt.Sprintf("(%d more lines", lines-shown)})
 	return []line{
 		under(20*mebibyte, fmt.Sprintf("A command prints %d MB: growth of host memory", 2*b.megabytes), printed),

@@ -30,6 +30,11 @@ type row struct {
 
 var rows = []row{
 	{"steps", (*bench).shortRun},
+	{"edits", (*bench).editingRun},
+	{"mix", (*bench).mixedRun},
+	{"write", (*bench).writeBesideLargeFile},
+	{"tree", (*bench).commandInLargeTree},
+	{"rebuilds", (*bench).rebuilds},
 	{"long", (*bench).longRun},
 	{"sessions", (*bench).manySessions},
 	{"tenfold", (*bench).tenfoldSessions},

@@ -27,6 +27,8 @@ func show[Q quantity](q Q) string {
 	switch d, ok := any(q).(time.Duration); {
 	case !ok:
 		return fmt.Sprint(q)
+	case d < 10*time.Millisecond:
+		return fmt.Sprintf("%.1f ms", d.Seconds()*1000)
 	case d < time.Second:
 		return fmt.Sprintf("%.0f ms", d.Seconds()*1000)
 	default:

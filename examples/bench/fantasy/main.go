@@ -4,24 +4,33 @@
 //
 // Usage, in the directory whose files are read:
 //
-//	fantasy BASE-URL
+//	fantasy [-write] BASE-URL
 package main
 
 import (
+	"bytes"
 	"context"
+	"flag"
 	"fmt"
 	"log"
 	"os"
+	"os/exec"
 
 	"charm.land/fantasy"
 	"charm.land/fantasy/providers/openaicompat"
 )
 
 func main() {
-	if len(os.Args) != 2 {
-		log.Fatal("usage: fantasy BASE-URL")
+	write := flag.Bool("write", false, "offer edit and bash too")
+	flag.Parse()
+	if flag.NArg() != 1 {
+		log.Fatal("usage: fantasy [-write] BASE-URL")
 	}
-	if err := run(context.Background(), os.Args[1]); err != nil {
+	tools := []fantasy.AgentTool{fantasy.NewAgentTool("read", "Read a file.", read)}
+	if *write {
+		tools = append(tools, fantasy.NewAgentTool("edit", "Replace text in a file.", edit), fantasy.NewAgentTool("bash", "Run a command.", bash))
+	}
+	if err := run(context.Background(), flag.Arg(0), tools); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -35,7 +44,31 @@ func read(_ context.Context, in readArgs, _ fantasy.ToolCall) (fantasy.ToolRespo
 	return fantasy.NewTextResponse(string(text)), err
 }
 
-func run(ctx context.Context, baseURL string) error {
+type editArgs struct {
+	Path string `json:"path" description:"The file to edit."`
+	Old  string `json:"old" description:"The text to replace, which must occur once."`
+	New  string `json:"new" description:"The text to put in its place."`
+}
+
+func edit(_ context.Context, in editArgs, _ fantasy.ToolCall) (fantasy.ToolResponse, error) {
+	text, err := os.ReadFile(in.Path)
+	if err != nil || bytes.Count(text, []byte(in.Old)) != 1 {
+		return fantasy.NewTextErrorResponse("The text does not occur once."), err
+	}
+	err = os.WriteFile(in.Path, bytes.Replace(text, []byte(in.Old), []byte(in.New), 1), 0o600)
+	return fantasy.NewTextResponse("Replaced 1 occurrence in " + in.Path + "."), err
+}
+
+type bashArgs struct {
+	Command string `json:"command" description:"The command line."`
+}
+
+func bash(ctx context.Context, in bashArgs, _ fantasy.ToolCall) (fantasy.ToolResponse, error) {
+	output, err := exec.CommandContext(ctx, "bash", "-c", in.Command).CombinedOutput()
+	return fantasy.NewTextResponse(string(output)), err
+}
+
+func run(ctx context.Context, baseURL string, tools []fantasy.AgentTool) error {
 	provider, err := openaicompat.New(openaicompat.WithBaseURL(baseURL), openaicompat.WithAPIKey("none"))
 	if err != nil {
 		return err
@@ -44,7 +77,7 @@ func run(ctx context.Context, baseURL string) error {
 	if err != nil {
 		return err
 	}
-	agent := fantasy.NewAgent(model, fantasy.WithTools(fantasy.NewAgentTool("read", "Read a file.", read)))
+	agent := fantasy.NewAgent(model, fantasy.WithTools(tools...))
 	result, err := agent.Stream(ctx, fantasy.AgentStreamCall{Prompt: "Read the files."})
 	if err != nil {
 		return err
