@@ -119,7 +119,7 @@ func (v vandal) act() {
 	case "fifo":
 		err = syscall.Mkfifo(filepath.Join(ws.Root, "fifo"), 0o644)
 	case "init":
-		name = cmp.Or(v.dir(), "p")
+		name = v.pick("a", "b", "p", "b/b", "p/a", "x.log") // git fails on a broken one in a submodule
 		err = cmp.Or(root.MkdirAll(name+"/.git/objects", 0o755), root.MkdirAll(name+"/.git/refs", 0o755),
 			root.WriteFile(name+"/.git/HEAD", []byte(v.pick("ref: refs/heads/main\n", v.State().LocalBase+"\n", "broken\n")), 0o644))
 	case "uninit":

@@ -99,13 +99,6 @@ func (e *entry) dropAbsent() {
 	e.children = slices.DeleteFunc(e.children, func(c entry) bool { return !c.base.exists() && !c.now.exists() })
 }
 
-// hasTracked reports whether anything of the base is left below e.
-func (e *entry) hasTracked() bool {
-	return slices.ContainsFunc(e.children, func(c entry) bool {
-		return c.base.isBlob() && c.now.isBlob() || c.now.mode == modeGitlink || c.now.mode == modeDir && c.hasTracked()
-	})
-}
-
 // A Change is a file that differs from the base.
 type Change struct {
 	Path           string

@@ -54,7 +54,11 @@ func retrying(call func() error) error {
 	}
 }
 
-// open follows no link, and waits for no writer of a FIFO.
+func (in scope) lstat(name string, st *unix.Stat_t) error {
+	return retrying(func() error { return unix.Fstatat(in.fd, name, st, unix.AT_SYMLINK_NOFOLLOW) })
+}
+
+// open follows no link.
 func (in scope) open(name string, flags int) (*os.File, error) {
 	var fd int
 	err := retrying(func() (err error) {
@@ -70,6 +74,7 @@ func (in scope) open(name string, flags int) (*os.File, error) {
 	return os.NewFile(uintptr(fd), in.path+name), nil
 }
 
+// openFile opens a regular file, and waits for no writer of a FIFO.
 func (in scope) openFile(name string) (*os.File, *unix.Stat_t, error) {
 	f, err := in.open(name, unix.O_NONBLOCK)
 	if err != nil {

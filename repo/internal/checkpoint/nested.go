@@ -6,7 +6,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // isNestedClone reports whether git would take dir, which ends in a slash, for another repository.
@@ -16,6 +17,30 @@ func (s *scanner) isNestedClone(dir string) bool {
 	}
 	_, _, ok := s.repository(dir)
 	return ok
+}
+
+// hasTracked reports whether anything of the base is left in the directory e.
+func (s *scanner) hasTracked(e *entry, in scope) bool {
+	for i := range e.children {
+		c := &e.children[i]
+		var st unix.Stat_t
+		if !c.base.exists() || in.lstat(c.name, &st) != nil {
+			continue
+		}
+		below := scope{path: in.path + c.name + "/"}
+		if c.base.mode != modeDir {
+			if c.base.mode == modeGitlink || st.Mode&unix.S_IFMT != unix.S_IFDIR || s.hasCommit(below.path) {
+				return true
+			}
+		} else if dir, err := in.open(c.name, unix.O_DIRECTORY); err == nil {
+			below.fd = int(dir.Fd())
+			found := s.hasTracked(c, below)
+			if dir.Close(); found {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // hasCommit reports whether dir is a repository with a commit checked out.
@@ -50,7 +75,7 @@ func (s *scanner) exists(name string) bool {
 
 // firstLine returns nothing unless name is a regular file.
 func (s *scanner) firstLine(name string) string {
-	f, err := s.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	f, err := s.root.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
 	if err != nil {
 		return ""
 	}

@@ -126,16 +126,10 @@ func (s *scanner) scanDir(ctx context.Context, e *entry, dir *os.File, outer sco
 		return err
 	}
 	if !in.trackedOnly && slices.Contains(names, ".git") && s.isNestedClone(in.path) {
-		// It is an ordinary directory for as long as it has a tracked file.
-		clone := in
-		clone.trackedOnly = true
-		e.keepListed(nil)
-		if err := s.scanChildren(ctx, e, clone, nil); err != nil {
-			return err
-		} else if !e.hasTracked() {
-			return s.finishDir(e)
+		if !s.hasTracked(e, in) { // with a tracked file, it is an ordinary directory
+			return s.remove(e)
 		}
-		only = nil
+		only = nil // that file may just have come back
 	}
 	if in.trackedOnly {
 		names = nil
@@ -229,7 +223,7 @@ func (s *scanner) scanChildren(ctx context.Context, e *entry, in scope, only sel
 
 func (s *scanner) scanEntry(ctx context.Context, e *entry, in scope, only selection) error {
 	var st unix.Stat_t
-	err := retrying(func() error { return unix.Fstatat(in.fd, e.name, &st, unix.AT_SYMLINK_NOFOLLOW) })
+	err := in.lstat(e.name, &st)
 	switch kind := st.Mode & unix.S_IFMT; {
 	case errors.Is(err, fs.ErrPermission):
 		e.reset()
