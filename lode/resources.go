@@ -152,7 +152,7 @@ func (r *loadedSession) openKits(ctx context.Context, q *toolbox) (err error) {
 		return err
 	}
 	cfg, m := &r.engine.cfg, r.snapshot()
-	q.tools, q.hooks = append(ownTools(r), cfg.Tools...), []Hooks{{Run: r.meterCredits}, cfg.Hooks}
+	q.tools, q.hooks = append(ownTools(r), cfg.Tools...), []Hooks{{Run: r.meterCredits, ReportsWrites: true}, cfg.Hooks}
 	for _, toolkit := range cfg.Toolkits {
 		if toolkit.Open == nil {
 			continue
