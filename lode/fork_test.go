@@ -85,8 +85,9 @@ func TestCheckpointsCannotTakeTheDisk(t *testing.T) {
 	ok(t, err)
 	s := create(t, open(t, cfg), lode.Spec{Source: repotest.Bare(t, map[string]string{"a": "0\n"}).Source()})
 	same(t, run(t, s, "go").Unpublished, []string{"a"})
-	fork(t, s, 3)
-	is(t, errOf(s.Fork(t.Context(), 2*rewrites-1)), lode.ErrConflict)
+	err = errOf(s.Fork(t.Context(), 3))
+	is(t, err, lode.ErrConflict)
+	has(t, err.Error(), "entry 3", "no longer kept")
 	fork(t, s, 2*rewrites+1) // the files as they are now
 }
 

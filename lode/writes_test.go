@@ -57,15 +57,3 @@ func TestCheckpointsHaveWhatGoCodeWroteUnreported(t *testing.T) {
 		})
 	}
 }
-
-func TestForkAtACheckpointThatIsGone(t *testing.T) {
-	cfg := shellConfig(t, uses(`bash {"command": "head -c 9M /dev/urandom >a"}`), // entries 2 and 3
-		uses(`bash {"command": "echo 2 >a"}`), uses(`publish {"message": "Two"}`), says("done"))
-	s := create(t, open(t, cfg), lode.Spec{Source: oneFile(t).Source()})
-	run(t, s, "go")
-	err := errOf(s.Fork(t.Context(), 3))
-	is(t, err, lode.ErrConflict)
-	has(t, err.Error(), "entry 3", "no longer kept")
-	_, _, text := fork(t, s, 5)
-	same(t, text, "2\n")
-}

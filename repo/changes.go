@@ -49,7 +49,7 @@ func (c *Checkout) Diff(ctx context.Context, w io.Writer) error {
 		return err
 	}
 	defer release()
-	base, now, err := c.checkpoint(ctx, checkpoint.Request{})
+	base, now, err := c.checkpoint(ctx, checkpoint.Request{Readable: true})
 	if err != nil {
 		return err
 	}

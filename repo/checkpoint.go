@@ -62,7 +62,7 @@ func (c *Checkout) Snapshot(ctx context.Context) (tree string, err error) {
 		return "", err
 	}
 	defer release()
-	base, now, err := c.checkpoint(ctx, checkpoint.Request{})
+	base, now, err := c.checkpoint(ctx, checkpoint.Request{Readable: true})
 	if err != nil {
 		return "", err
 	}
@@ -85,7 +85,7 @@ func (c *Checkout) Restore(ctx context.Context, tree string) error {
 	if tree, err = c.mirror.withCheckpoints().TreeOf(ctx, tree); err != nil {
 		return err
 	}
-	now, err := c.takeCheckpoint(ctx, checkpoint.Request{Base: c.State().LocalBase})
+	now, err := c.takeCheckpoint(ctx, checkpoint.Request{Base: c.State().LocalBase, Readable: true})
 	if err != nil {
 		return err
 	}

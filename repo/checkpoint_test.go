@@ -55,7 +55,7 @@ func bytesIn(t *testing.T, dir string) (total int64) {
 	return total
 }
 
-func noise(size int) string {
+func randomText(size int) string {
 	data := make([]byte, size)
 	rand.Read(data)
 	return string(data)
@@ -88,7 +88,7 @@ func TestNoChangeHidesFromACheckpoint(t *testing.T) {
 }
 
 func TestACheckpointCostsWhatChanged(t *testing.T) {
-	s := start(t, repotest.Bare(t, files{"a": "1\n", "dir/large": noise(2 << 20), ".gitignore": "*.log\n"}).Source(), nil)
+	s := start(t, repotest.Bare(t, files{"a": "1\n", "dir/large": randomText(2 << 20), ".gitignore": "*.log\n"}).Source(), nil)
 	checkpoint := func(mostRead int64) string {
 		t.Helper()
 		before := bytesRead(t)
@@ -141,7 +141,7 @@ func TestOldCheckpointsGiveWay(t *testing.T) {
 	s.restart()
 	state, trees, builds := s.State(), []string(nil), []string(nil) // the latest first
 	for range 12 {
-		builds = append([]string{noise(build)}, builds...)
+		builds = append([]string{randomText(build)}, builds...)
 		s.put("out", builds[0])
 		trees = append([]string{s.checkpoint()}, trees...)
 		if size := bytesIn(t, s.inMirror("checkpoints")); size > budget {
@@ -173,7 +173,7 @@ func TestAPublishKeepsTheCheckpointsThatCostLittle(t *testing.T) {
 	s := start(t, repotest.Bare(t, files{"a": "1\n"}).Source(), nil)
 	s.config.CheckpointBytes = 2 << 20
 	s.restart()
-	s.put("large", noise(300<<10))
+	s.put("large", randomText(300<<10))
 	s.put("a", "2\n")
 	want, tree := s.files(), s.checkpoint()
 	s.put("a", "3\n")
@@ -192,11 +192,13 @@ func TestAPowerCutLosesOnlyWhatItDamaged(t *testing.T) {
 	sound := s.checkpoint()
 	s.put("dir/b", "3\n")
 	damaged := s.checkpoint()
-	s.put("a", "4\n")
-	latest := s.checkpoint()
 
 	blob := s.sh("git hash-object dir/b")
+	s.diff() // which gives each object a file
+	s.put("a", "5\n")
+	lost := s.checkpoint()
 	must(t, os.Truncate(s.inMirror("checkpoints", "objects", blob[:2], blob[2:]), 0))
+	must(t, os.Truncate(s.inMirror("checkpoints", "waiting"), 20))
 	ledger, err := os.ReadFile(s.inMirror("checkpoints", "ledger"))
 	must(t, err)
 	ledger[len(ledger)-1]++ // it was written before the machine last started
@@ -204,8 +206,8 @@ func TestAPowerCutLosesOnlyWhatItDamaged(t *testing.T) {
 	s.restart()
 
 	wantLine(t, s.Restore(t.Context(), damaged), repo.ErrCheckpointGone)
-	contains(t, s.diff(), "+3\n", "+4\n")
-	equal(t, latest, s.checkpoint())
+	wantLine(t, s.Restore(t.Context(), lost), repo.ErrCheckpointGone)
+	contains(t, s.diff(), "+3\n", "+5\n")
 	must(t, s.Restore(t.Context(), sound))
 	equal(t, files{"a": "2\n"}, s.files())
 }
@@ -263,7 +265,7 @@ func TestOversizedChangesMakeNoCheckpoint(t *testing.T) {
 	t.Parallel()
 	s := start(t, repotest.Bare(t, files{"a": "1\n"}).Source(), nil)
 	s.SetPackLimit(100 << 10)
-	s.put("dir/big", noise(200<<10))
+	s.put("dir/big", randomText(200<<10))
 	for range 2 {
 		_, err := s.Checkpoint(t.Context())
 		wantLine(t, err, nil, "exceed", ".gitignore")

@@ -152,7 +152,7 @@ func (s *scanner) read(ctx context.Context, e *entry, in scope, st *unix.Stat_t,
 	} else if size, ok := s.store.size(e.now.id); ok {
 		return s.count(size)
 	}
-	id, written, err := s.store.put("blob", size, interruptible{ctx, io.NewSectionReader(content, 0, size)}, s.admit)
+	id, written, err := s.store.add("blob", size, interruptible{ctx, io.NewSectionReader(content, 0, size)}, s.admit)
 	if errors.Is(err, ErrTooLarge) {
 		s.store.noteAtLeast(e.now.id, written)
 	} else if err == nil && id != e.now.id { // it changed between the two readings
@@ -172,7 +172,7 @@ func cutShort(path string, err error) error {
 func (s *scanner) convert(ctx context.Context, base string) error {
 	s.converted = map[string]objectID{}
 	return s.cfg.Git.Convert(ctx, base, s.unconverted, func(path string, size int64, content io.Reader) (err error) {
-		s.converted[path], _, err = s.store.put("blob", size, content, s.admit)
+		s.converted[path], _, err = s.store.add("blob", size, content, s.admit)
 		return err
 	})
 }

@@ -19,6 +19,7 @@ const (
 	lockName    = "lock"    // held by whoever adds or removes anything
 	readersName = "readers" // shared by those who need objects to stay
 	ledgerName  = "ledger"
+	waitingName = "waiting"
 	cacheName   = "cache"
 	seedName    = "seed"
 )
@@ -38,15 +39,16 @@ type ledger struct {
 
 // A record is one checkpoint, and the state of the store after it.
 type record struct {
-	Tree  objectID // zero for none
-	Bytes int64    // of disk
-	Swept int64    // what Bytes was after objects were last removed
-	Epoch uint64   // changes whenever objects are removed
+	Tree    objectID // zero for none
+	Bytes   int64    // of disk
+	Waiting int64    // how much of the file of waiting objects is whole
+	Swept   int64    // what Bytes was after objects were last removed
+	Epoch   uint64   // changes whenever objects are removed
 	// Boot tells whether the machine has restarted since, which may have lost any write.
 	Boot fingerprint
 }
 
-const recordSize = 52
+const recordSize = 60
 
 // lock gives the caller the tracker and its directory, until it unlocks the ledger.
 func (t *Tracker) lock(ctx context.Context) (*ledger, error) {
@@ -63,8 +65,8 @@ func (t *Tracker) lock(ctx context.Context) (*ledger, error) {
 	}
 	err = l.open(t.path(ledgerName))
 	if l.last.Epoch != t.epoch || l.last.Boot != thisBoot() {
-		t.store.forget()
-		t.epoch, t.current = l.last.Epoch, false
+		t.forget()
+		t.epoch = l.last.Epoch
 	}
 	if err == nil && l.last.Boot != thisBoot() {
 		err = t.repair(ctx, l)
@@ -75,6 +77,9 @@ func (t *Tracker) lock(ctx context.Context) (*ledger, error) {
 	}
 	return l, nil
 }
+
+// forget is for when objects may have been removed or lost.
+func (t *Tracker) forget() { t.store.sizes, t.current = map[objectID]int64{}, false }
 
 func (t *Tracker) acquire(ctx context.Context, name string, how func(*flock.Flock, context.Context, time.Duration) (bool, error)) (*flock.Flock, error) {
 	lock := flock.New(t.path(name))
@@ -105,13 +110,12 @@ func (l *ledger) open(name string) (err error) {
 	return binary.Read(io.NewSectionReader(l.file, (l.records-1)*recordSize, recordSize), binary.LittleEndian, &l.last)
 }
 
-// add notes that tree is the latest checkpoint, and that the store has grown by so many bytes.
-func (l *ledger) add(tree objectID, bytes int64) error {
-	if tree == l.last.Tree && bytes == 0 {
+// add appends next, unless it says nothing new.
+func (l *ledger) add(next record) error {
+	if next == l.last {
 		return nil
 	}
-	next := l.last
-	next.Tree, next.Bytes = tree, next.Bytes+bytes+recordSize
+	next.Bytes += recordSize
 	if err := binary.Write(io.NewOffsetWriter(l.file, l.records*recordSize), binary.LittleEndian, next); err != nil {
 		return err
 	}
@@ -151,7 +155,8 @@ func (t *Tracker) rewrite(l *ledger, trees []objectID, bytes int64) error {
 	if err := t.replace(ledgerName, data); err != nil {
 		return err
 	}
-	t.epoch, t.current = state.Epoch, false
+	t.forget()
+	t.epoch = state.Epoch
 	l.file.Close()
 	return l.open(t.path(ledgerName))
 }
@@ -167,13 +172,14 @@ func (t *Tracker) replace(name string, data []byte) error {
 }
 
 // Find returns those of ids that are checkpoints which the tracker has whole, and
-// those of the rest that the mirror has: each once, and in their order.
+// those of the rest that the mirror has: each once, and in their order. Git can read them all.
 func (t *Tracker) Find(ctx context.Context, ids []string) (kept, mirrored []string, err error) {
 	l, err := t.lock(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	trees, err := l.trees()
+	err = errors.Join(err, t.unpack(l))
 	l.unlock()
 	listed, seen := map[string]bool{}, map[string]bool{}
 	for _, tree := range trees {
@@ -213,7 +219,7 @@ func (t *Tracker) Import(ctx context.Context, trees []string, fill func() error)
 	if err := fill(); err != nil {
 		return err
 	}
-	objects, err := t.store.list()
+	objects, err := t.list(l)
 	if err != nil {
 		return err
 	}

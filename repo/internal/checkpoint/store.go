@@ -31,16 +31,14 @@ type store struct {
 	mu        sync.Mutex
 	sizes     map[objectID]int64 // of objects known to be there
 	oversized map[objectID]int64 // how much of an object was written before it was given up
-	added     int64              // bytes of disk that the ledger does not know of
+	batch     batch
+	added     int64 // bytes of disk that the ledger does not know of
 }
 
 func (s *store) path(id objectID) string {
 	name := id.String()
 	return s.dir + "/" + name[:2] + "/" + name[2:]
 }
-
-// forget is for when objects may have been removed.
-func (s *store) forget() { s.sizes = map[objectID]int64{} }
 
 // size returns the compressed size of an object, if it is there.
 func (s *store) size(id objectID) (int64, bool) {
@@ -72,11 +70,6 @@ func (s *store) noteAtLeast(id objectID, size int64) {
 	s.oversized[id] = size
 }
 
-func (s *store) takeAdded() (added int64) {
-	added, s.added = s.added, 0
-	return added
-}
-
 func header(kind string, size int64) []byte {
 	return append(strconv.AppendInt([]byte(kind+" "), size, 10), 0)
 }
@@ -98,7 +91,7 @@ var compressors = sync.Pool{New: func() any {
 	return &compressor{w, bufio.NewWriterSize(nil, 64<<10)}
 }}
 
-// put stores size bytes of content, and asks admit before each write. It returns io.EOF if there are fewer.
+// put is add for an object that gets its file at once.
 func (s *store) put(kind string, size int64, content io.Reader, admit func(bytes int64) error) (id objectID, written int64, err error) {
 	f, err := os.CreateTemp(s.dir, "tmp_")
 	if err != nil {

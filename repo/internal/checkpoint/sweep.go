@@ -21,7 +21,7 @@ func (t *Tracker) keepBudget(l *ledger) error {
 		return nil
 	}
 	return t.unlessHeld(func() error {
-		objects, err := t.store.list()
+		objects, err := t.list(l)
 		if err != nil {
 			return err
 		}
@@ -49,7 +49,7 @@ func (t *Tracker) Shrink(ctx context.Context, take func() error) error {
 	}
 	defer l.unlock()
 	return t.unlessHeld(func() error {
-		objects, err := t.store.list()
+		objects, err := t.list(l)
 		if err != nil {
 			return err
 		}
@@ -140,7 +140,7 @@ func (t *Tracker) repair(ctx context.Context, l *ledger) error {
 	if err := os.MkdirAll(t.store.dir, 0o700); err != nil {
 		return err
 	}
-	objects, err := t.store.list()
+	objects, err := t.list(l)
 	if err != nil {
 		return err
 	}

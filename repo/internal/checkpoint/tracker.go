@@ -81,6 +81,8 @@ type Request struct {
 	Limit int64
 	// Reported allows the tracker to look only where its [Activity] says that files were written.
 	Reported bool
+	// Readable means that git is to read the checkpoint. For any other, see [Tracker.Find].
+	Readable bool
 	// ListChanges asks for [Checkpoint.Changes].
 	ListChanges bool
 }
@@ -102,6 +104,9 @@ func (t *Tracker) Take(ctx context.Context, req Request) (Checkpoint, error) {
 		return Checkpoint{}, err
 	}
 	const attempts = 10
+	if !req.Readable {
+		t.store.batch.room = maxWaiting - l.last.Waiting
+	}
 	err = t.scan(ctx, req)
 	for attempt := 1; attempt < attempts && errors.Is(err, ErrUnstable); attempt++ {
 		err = t.scan(ctx, req)
@@ -110,8 +115,13 @@ func (t *Tracker) Take(ctx context.Context, req Request) (Checkpoint, error) {
 	if err == nil {
 		latest = t.root.now.id
 	}
-	if err := errors.Join(err, l.add(latest, t.store.takeAdded()), t.keepBudget(l)); err != nil {
+	if err := errors.Join(err, t.commit(l, latest), t.keepBudget(l)); err != nil {
 		return Checkpoint{}, err
+	}
+	if req.Readable {
+		if err := t.unpack(l); err != nil {
+			return Checkpoint{}, err
+		}
 	}
 	t.saveCache()
 	taken := Checkpoint{Tree: latest.String()}

@@ -314,7 +314,7 @@ func (s *scanner) storeTree(e *entry, tree []byte) (err error) {
 	h.Write(tree)
 	e.now = version{modeDir, objectID(h.Sum(nil))}
 	if _, ok := s.store.size(e.now.id); !ok {
-		_, _, err = s.store.put("tree", int64(len(tree)), bytes.NewReader(tree), s.checkRoom)
+		_, _, err = s.store.add("tree", int64(len(tree)), bytes.NewReader(tree), s.checkRoom)
 	}
 	return err
 }
