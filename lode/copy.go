@@ -2,8 +2,11 @@ package lode
 
 import (
 	"context"
-	"slices"
+	"errors"
 
+	"github.com/lode-agent/lode/lode/internal/bundles"
+	"github.com/lode-agent/lode/lode/internal/state"
+	"github.com/lode-agent/lode/lode/internal/store"
 	"github.com/lode-agent/lode/lode/internal/worktree"
 )
 
@@ -18,51 +21,56 @@ func (s *Session) Claim(ctx context.Context) error {
 // the error wraps [ErrConflict].
 func (s *Session) CopyTo(ctx context.Context, to Store) error {
 	return s.use(ctx, func(ctx context.Context, r *loadedSession) error {
-		var work worktree.Stored
-		if status, err := s.Status(ctx); err != nil {
-			return err
-		} else if status.Checkout == CheckoutReady {
-			if work, err = r.packWork(ctx); err != nil {
+		files, err := worktree.None(), error(nil)
+		if r.snapshot().Checkout == CheckoutReady {
+			if files, err = r.files(ctx); err != nil {
 				return err
 			}
 		}
-
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if r.operation != nil {
-			return conflictf("the session is busy")
-		}
-		t := r.begin()
-		t.AddBundles(work.Bundles...)
-		c, err := t.Encode()
+		t, version, err := r.beginAtRest(ctx)
 		if err != nil {
 			return err
 		}
-		var journal []Record
-		for record, err := range s.engine.store.Read(ctx, s.id, 0) {
-			if err != nil {
+		return store.Draft(ctx, to, t.Meta.Identity(), func(draft Lease) error {
+			journal := bundles.Journal{Store: to, ID: s.id, Lease: draft}
+			if err := journal.CopyRecords(ctx, s.engine.store); err != nil {
+				return err
+			} else if err := r.packWork(ctx, files, journal, t); err != nil {
 				return err
 			}
-			journal = append(journal, Record{Entry: record.Entry, Data: slices.Clone(record.Data)})
-		}
-		c.Records = append(journal, c.Records...)
-		lease, err := to.Create(ctx, r.Meta.Identity(), c)
-		if err != nil {
-			return err
-		}
-		return lease.Close()
+			if _, now, err := r.beginAtRest(ctx); err != nil {
+				return err
+			} else if now != version {
+				return conflictf("the session is busy")
+			}
+			c, err := t.Encode()
+			if err == nil {
+				err = draft.Commit(ctx, c)
+			}
+			return errors.Join(err, draft.Close())
+		})
 	})
 }
 
-// packWork returns what, if anything, the checkout can be rebuilt and forked from.
-func (r *loadedSession) packWork(ctx context.Context) (none worktree.Stored, err error) {
-	files, err := r.files(ctx)
-	if err != nil {
-		return none, err
+// beginAtRest starts a transaction on a session that is not busy, and returns the version of its head.
+func (r *loadedSession) beginAtRest(ctx context.Context) (_ *transaction, version int64, _ error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.operation != nil {
+		return nil, 0, conflictf("the session is busy")
 	}
-	kept, err := r.checkpointsTo(ctx, files, r.snapshot().Entries)
+	head, err := r.engine.store.Head(ctx, r.id)
+	return r.begin(), head.Version, err
+}
+
+// packWork writes what, if anything, the checkout can be rebuilt and forked from, and adds it to t.
+func (r *loadedSession) packWork(ctx context.Context, files worktree.Tree, to bundles.Journal, t *transaction) error {
+	kept, err := r.checkpointsTo(ctx, files, t.Meta.Entries)
 	if kept == nil {
-		return none, err
+		return err
 	}
-	return worktree.Pack(ctx, files.Checkout(), historyOf(kept))
+	packed, err := worktree.Pack(ctx, to, files.Checkout(), historyOf(kept))
+	t.AddBundles(packed...)
+	t.Meta.Format = state.RoamingFormat
+	return err
 }

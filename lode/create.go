@@ -121,6 +121,9 @@ func (e *Engine) create(ctx context.Context, t *transaction, spec Spec) error {
 
 	var op *operation
 	r, _, err := e.acquireWith(ctx, t.Meta.ID, func(r *loadedSession) error {
+		if t.draft != nil {
+			r.hold(t.draft)
+		}
 		err := r.commitAndStart(ctx, t)
 		op = r.operation
 		if op != nil {

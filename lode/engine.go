@@ -11,6 +11,7 @@ import (
 
 	"github.com/lode-agent/lode/lode/internal/residency"
 	"github.com/lode-agent/lode/lode/internal/state"
+	"github.com/lode-agent/lode/lode/internal/store"
 	"github.com/lode-agent/lode/lode/internal/tree"
 	"github.com/lode-agent/lode/lode/internal/watch"
 	"github.com/lode-agent/lode/lode/internal/worktree"
@@ -153,7 +154,7 @@ func (e *Engine) ownerOf(ctx context.Context, id string) (string, error) {
 		return r.Meta.Owner, nil
 	}
 	head, err := e.store.Head(ctx, id)
-	return head.Owner, err
+	return head.Owner, cmp.Or(err, store.HideDraft(ctx, e.store, head))
 }
 
 func (e *Engine) list(ctx context.Context, owner *string) iter.Seq2[Status, error] {

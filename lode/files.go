@@ -2,11 +2,11 @@ package lode
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
 
+	"github.com/lode-agent/lode/lode/internal/bundles"
 	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/lode/internal/worktree"
 	"github.com/lode-agent/lode/repo"
@@ -54,9 +54,17 @@ func (r *loadedSession) openFiles(ctx context.Context, m *state.Meta) (worktree.
 
 func (r *loadedSession) checkoutConfig(m *state.Meta) (cfg worktree.Config, err error) {
 	e := r.engine
-	cfg = worktree.Config{Roaming: e.cfg.Roaming, Commit: r.commitFiles, Bundles: r.storedBundles, Config: repo.Config{
+	cfg = worktree.Config{Roaming: e.cfg.Roaming, Commit: r.commitFiles, Logger: r.logger, Config: repo.Config{
 		Dir: e.sessionDir(r.id), ID: r.id, Source: m.Source, Timeout: e.cfg.Limits.Git, Shared: filepath.Join(e.cfg.Dir, "clones"),
 	}}
+	r.mu.Lock()
+	cfg.Journal = bundles.Journal{Store: e.store, ID: r.id, Lease: r.lease}
+	r.mu.Unlock()
+	cfg.Checkpoints = func() []worktree.Checkpoint {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return historyOf(r.Checkpoints)
+	}
 	if cfg.Box, err = r.box(r.id, e.checkoutDir(r.id)); err != nil {
 		return cfg, err
 	}
@@ -70,7 +78,7 @@ func (r *loadedSession) checkoutConfig(m *state.Meta) (cfg worktree.Config, err 
 	return cfg, err
 }
 
-func (r *loadedSession) commitFiles(b *repo.Bundle, s *repo.State) error {
+func (r *loadedSession) commitFiles(b *bundles.Bundle, s *repo.State) error {
 	return r.update(func(t *transaction) error {
 		t.AppendOnly = s == nil
 		if s != nil {
@@ -81,25 +89,10 @@ func (r *loadedSession) commitFiles(b *repo.Bundle, s *repo.State) error {
 	})
 }
 
-func (r *loadedSession) storedBundles(ctx context.Context) (bundles []*repo.Bundle, err error) {
-	for record, err := range r.engine.store.Read(ctx, r.id, 0) {
-		var n state.Note
-		if err == nil && !record.Entry {
-			err = json.Unmarshal(record.Data, &n)
-		}
-		if err != nil {
-			return nil, err
-		} else if n.Work != nil {
-			bundles = append(bundles, n.Work)
-		}
-	}
-	return bundles, nil
-}
-
 // recordWork commits what add puts in a transaction. If sessions roam, the files
 // as they are now go in the same commit, and so do any earlier trees.
 func (d *dispatcher) recordWork(ctx context.Context, add func(*transaction), earlier ...string) error {
-	return d.files.Keep(ctx, func(b *repo.Bundle) error {
+	return d.files.Keep(ctx, func(b *bundles.Bundle) error {
 		return d.session.update(func(t *transaction) error {
 			t.AppendOnly = true
 			t.AddBundles(b)

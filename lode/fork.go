@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 
+	"github.com/lode-agent/lode/lode/internal/bundles"
 	"github.com/lode-agent/lode/lode/internal/state"
+	"github.com/lode-agent/lode/lode/internal/store"
 	"github.com/lode-agent/lode/lode/internal/tree"
 	"github.com/lode-agent/lode/lode/internal/worktree"
 	"github.com/lode-agent/lode/repo"
@@ -29,20 +31,33 @@ func (s *Session) Fork(ctx context.Context, at int) (*Session, error) {
 		if err != nil {
 			return err
 		}
-		t, err := parent.forkFiles(ctx, at, id)
-		if err == nil {
-			err = s.copyImages(ctx, t, entries)
-		}
-		if err = cmp.Or(err, parent.catchUp(ctx)); err != nil {
+		t, stored, err := parent.forkFiles(ctx, at, id)
+		if err != nil {
+			return err
+		} else if err := cmp.Or(s.copyImages(ctx, t, entries), parent.catchUp(ctx)); err != nil {
 			return err
 		}
-		parent.mu.Lock() // after the slow part, so as to see any narrowing that was acknowledged meanwhile
-		t.Fork(id, &parent.Session, entries)
-		parent.mu.Unlock()
-		if err := t.apply(e.cfg.Toolkits, OnFork, nil); err != nil {
-			return err
+		create := func() error {
+			parent.mu.Lock() // after the slow part, so as to see any narrowing that was acknowledged meanwhile
+			t.Fork(id, &parent.Session, entries)
+			parent.mu.Unlock()
+			if err := t.apply(e.cfg.Toolkits, OnFork, nil); err != nil {
+				return err
+			}
+			return e.create(ctx, t, Spec{})
 		}
-		return e.create(ctx, t, Spec{})
+		if stored.Pack == nil {
+			return create()
+		}
+		return store.Draft(ctx, e.store, Identity{ID: id, Owner: parent.snapshot().Owner}, func(draft Lease) error {
+			packed, err := stored.Pack(ctx, bundles.Journal{Store: e.store, ID: id, Lease: draft})
+			if err != nil {
+				return err
+			}
+			t.draft = draft
+			t.AddBundles(packed...)
+			return create()
+		})
 	})
 	if err != nil {
 		return nil, errors.Join(err, tree.Remove(e.sessionDir(id)))
@@ -89,32 +104,31 @@ func historyOf(kept []state.Checkpoint) (history []worktree.Checkpoint) {
 }
 
 // forkFiles makes the files of the session id, and starts its first transaction.
-func (r *loadedSession) forkFiles(ctx context.Context, at int, id string) (*transaction, error) {
+func (r *loadedSession) forkFiles(ctx context.Context, at int, id string) (_ *transaction, stored worktree.Stored, _ error) {
 	files, err := r.files(ctx)
 	if err != nil {
-		return nil, err
+		return nil, stored, err
 	}
 	kept, err := r.checkpointsTo(ctx, files, at)
 	if err != nil {
-		return nil, err
+		return nil, stored, err
 	}
 	to := repo.Config{Dir: r.engine.sessionDir(id), Timeout: r.engine.cfg.Limits.Git}
 	if kept != nil {
 		if to.Box, err = r.box(id, r.engine.checkoutDir(id)); err != nil {
-			return nil, err
+			return nil, stored, err
 		}
 	}
-	stored, err := files.Fork(ctx, to, historyOf(kept))
+	stored, err = files.Fork(ctx, to, historyOf(kept))
 	if errors.Is(err, worktree.ErrInPlace) {
-		return nil, conflictf("%w", err)
+		return nil, stored, conflictf("%w", err)
 	} else if errors.Is(err, repo.ErrCheckpointGone) {
-		return nil, conflictf("entry %d: %w: fork at a later one", at, repo.ErrCheckpointGone)
+		return nil, stored, conflictf("entry %d: %w: fork at a later one", at, repo.ErrCheckpointGone)
 	}
 	t := new(transaction)
 	t.Meta.Workspace = stored.State
 	for i := range len(kept) - 1 {
 		t.Note(state.Note{Files: &kept[i]})
 	}
-	t.AddBundles(stored.Bundles...)
-	return t, err
+	return t, stored, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/lode/internal/residency"
 	"github.com/lode-agent/lode/lode/internal/state"
+	"github.com/lode-agent/lode/lode/internal/store"
 	"github.com/lode-agent/lode/lode/internal/tree"
 	"github.com/lode-agent/lode/lode/internal/watch"
 	"github.com/lode-agent/lode/policy"
@@ -119,7 +120,7 @@ func isClosed(c <-chan struct{}) bool {
 
 // hold takes charge of the lease. The caller holds r.mu.
 func (r *loadedSession) hold(lease Lease) {
-	r.lease = lease
+	r.lease = store.Serial(lease) // bundles are written without r.mu
 	if lost := lease.Lost(); lost != nil {
 		go func() {
 			select {

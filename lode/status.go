@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lode-agent/lode/lode/internal/state"
+	"github.com/lode-agent/lode/lode/internal/store"
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/provider"
 )
@@ -123,7 +124,9 @@ func (e *Engine) stored(ctx context.Context, id string, known *Head) (head Head,
 		} else if head, err = e.store.Head(ctx, id); err != nil {
 			return
 		}
-		m, err = state.DecodeMeta(head)
+		if err = store.HideDraft(ctx, e.store, head); err == nil {
+			m, err = state.DecodeMeta(head)
+		}
 	}
 	if read(); err != nil || !m.Busy() && !m.Legacy() {
 		return head, m, err

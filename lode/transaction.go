@@ -11,6 +11,7 @@ import (
 // A transaction is one atomic change to a loaded session, with what goes with it in memory.
 type transaction struct {
 	state.Transaction
+	draft Lease // of the session that it creates, if that has been begun as a draft
 
 	// For the run that it starts.
 	answered  *answered
@@ -23,6 +24,9 @@ func (r *loadedSession) begin() *transaction { return &transaction{Transaction: 
 
 // commit stores t and only then makes it visible. The caller holds r.mu.
 func (r *loadedSession) commit(t *transaction) error {
+	if r.engine.cfg.Roaming && t.Meta.Source != (Source{}) { // its head is stored before any piece of its files
+		t.Meta.Format = state.RoamingFormat
+	}
 	c, err := t.Encode()
 	if err == nil {
 		// A commit is brief, and one that a caller's deadline cut short would

@@ -150,7 +150,7 @@ func TestOldCheckpointsGiveWay(t *testing.T) {
 	}
 	_, err := s.forkAt(state, trees[11])
 	wantLine(t, err, repo.ErrCheckpointGone)
-	_, err = s.Bundle(t.Context(), &repo.Bundle{Root: state.LocalBase, State: state, Tree: trees[10]}, state, trees...)
+	_, err = s.Bundle(t.Context(), io.Discard, &repo.Bundle{Root: state.LocalBase, State: state, Tree: trees[10]}, state, trees...)
 	must(t, err)
 	fork, err := s.forkAt(state, trees[1:]...)
 	must(t, err)

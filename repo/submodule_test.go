@@ -1,9 +1,11 @@
 package repo_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -83,9 +85,13 @@ func TestSubmodulesFollowTheirPinsAndKeepEdits(t *testing.T) {
 	equal(t, pinned, s.exported())
 	pinned["vendor/lib/skipped"] = "2\n"
 	equal(t, pinned, sources(t, s.fork().Workspace().Root))
-	bundle, err := s.Bundle(t.Context(), nil, s.State(), origin.Git(t, "rev-parse", "main^{tree}"))
+	var pack bytes.Buffer
+	bundle, err := s.Bundle(t.Context(), &pack, nil, s.State(), origin.Git(t, "rev-parse", "main^{tree}"))
 	must(t, err)
-	rebuilt, err := repo.Rebuild(t.Context(), elsewhere(t, s.config), []*repo.Bundle{bundle})
+	rebuilt, err := repo.Rebuild(t.Context(), elsewhere(t, s.config), bundle, func(w io.Writer) error {
+		_, err := pack.WriteTo(w)
+		return err
+	})
 	must(t, err)
 	equal(t, pinned, sources(t, rebuilt.Workspace().Root))
 

@@ -41,6 +41,7 @@ var rows = []row{
 	{"list", (*bench).storedSessions},
 	{"checkout", (*bench).secondCheckout},
 	{"output", (*bench).hugeOutput},
+	{"postgres", (*bench).largeFileOnPostgres},
 }
 
 // A scale is how much work the rows do.
@@ -78,7 +79,7 @@ func main() {
 	flag.StringVar(&b.sandbox, "sandbox", "bwrap", "lode's sandbox: bwrap or landlock")
 	flag.StringVar(&b.npm, "npm", "", "also run pi and opencode, which npm has installed in this `directory`")
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: bench [flags] [steps] [long] [sessions] [list] [checkout] [output]")
+		fmt.Fprintln(os.Stderr, "usage: bench [flags] [steps] [long] [sessions] [list] [checkout] [output] [postgres]")
 		flag.PrintDefaults()
 	}
 	flag.Parse()

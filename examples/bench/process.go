@@ -93,9 +93,10 @@ type host struct {
 	transport *http.Transport
 }
 
-func (b *bench) startHost(ctx context.Context, state, modelURL string) (*host, error) {
+func (b *bench) startHost(ctx context.Context, state, modelURL string, env ...string) (*host, error) {
 	cmd := exec.CommandContext(ctx, b.program("lode-http"))
 	cmd.Env = append(b.lodeEnviron(state, modelURL), "LODE_ADDR=127.0.0.1:0", "LODE_TOKEN=bench", "LODE_ALLOW_LOCAL=1", "LODE_LOG_LEVEL=warn", "LODE_MAX_RUNS=100000")
+	cmd.Env = append(cmd.Env, env...)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	stdout, err := cmd.StdoutPipe()

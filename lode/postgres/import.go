@@ -47,7 +47,7 @@ func (s *Store) Import(ctx context.Context, engine *lode.Engine, out io.Writer) 
 }
 
 func (s *Store) importSession(ctx context.Context, engine *lode.Engine, id string) (outcome string, err error) {
-	if _, err := s.Head(ctx, id); !errors.Is(err, lode.ErrNotFound) {
+	if head, err := s.Head(ctx, id); !errors.Is(err, lode.ErrNotFound) && !head.IsDraft() {
 		return "is there already", err
 	}
 	session, err := engine.Session(ctx, id)

@@ -56,7 +56,12 @@ var (
 func TestStore(t *testing.T) {
 	server := postgrestest.Start(t)
 	t.Run("keeps the contract", func(t *testing.T) {
-		lodetest.TestStore(t, func(t *testing.T) lode.Store { return node(t, server.Database(t), postgres.Options{}) })
+		url := server.Database(t) // one for all, since making the tables takes longer than the cases
+		lodetest.TestStore(t, func(t *testing.T) lode.Store {
+			store := node(t, url, postgres.Options{})
+			execute(t, url, `DELETE FROM lode_sessions; DELETE FROM lode_grants`)
+			return store
+		})
 	})
 
 	t.Run("fences a deposed node", func(t *testing.T) {
@@ -192,6 +197,9 @@ func TestStore(t *testing.T) {
 			t.Errorf("another node's Grants = %s, %v", grants, err)
 		}
 	})
+
+	t.Run("moves inline packs to blobs", func(t *testing.T) { testInlinePacks(t, server.Database(t)) })
+	t.Run("reads a page at a time", func(t *testing.T) { testPages(t, server.Database(t)) })
 
 	t.Run("refuses newer tables", func(t *testing.T) {
 		url := server.Database(t)

@@ -20,8 +20,12 @@ import (
 	"github.com/lode-agent/lode/repo"
 )
 
-// Format covers Meta, Note and stored entries.
-const Format = 1
+// Format covers Meta, Note and stored entries. A session has the oldest format that
+// can hold it, so that more versions of lode can read it.
+const (
+	Format        = 1
+	RoamingFormat = 2 // its bundles' packs are blobs
+)
 
 // Meta is the data of a session's [store.Head]. It is copied to be changed, so its
 // slices and maps are replaced, never written to.
@@ -84,8 +88,10 @@ func DecodeMeta(head store.Head) (Meta, error) {
 	err := json.Unmarshal(head.Data, &m)
 	_, otherShape := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
-	case m.Format > Format:
-		return m, fmt.Errorf("session %s has format %d, and this version of lode reads format %d", head.ID, m.Format, Format)
+	case head.IsDraft():
+		return Meta{}, store.ErrNotFound
+	case m.Format > RoamingFormat:
+		return m, fmt.Errorf("session %s has format %d, and this version of lode reads up to %d: upgrade lode", head.ID, m.Format, RoamingFormat)
 	case m.Legacy() && (err == nil || otherShape):
 		return Meta{}, nil
 	case err != nil:

@@ -1,10 +1,10 @@
 package state
 
 import (
+	"github.com/lode-agent/lode/lode/internal/bundles"
 	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/lode/internal/worktree"
 	"github.com/lode-agent/lode/provider"
-	"github.com/lode-agent/lode/repo"
 )
 
 // A Note is a record that is not part of the public log. One field is set,
@@ -16,7 +16,7 @@ type Note struct {
 	Started string           `json:"started,omitzero"` // the id of a model's call that may now have an effect
 	Done    *provider.Result `json:"done,omitzero"`    // its result, ahead of the entry with all the results
 	Direct  *provider.Call   `json:"direct,omitzero"`  // any other call that may now have an effect
-	Work    *repo.Bundle     `json:"work,omitzero"`    // if sessions roam
+	Work    *bundles.Bundle  `json:"work,omitzero"`    // if sessions roam
 	Files   *Checkpoint      `json:"files,omitzero"`
 
 	Briefing *loop.Briefing `json:"briefing,omitzero"`

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/lode-agent/lode/lode/internal/bundles"
 	"github.com/lode-agent/lode/lode/internal/store"
 )
 
@@ -31,6 +32,9 @@ func ReadEntries(ctx context.Context, from store.Store, id string, start, end in
 
 // ReadBlob returns the data of an image that a session stored after so many entries, or nil.
 func ReadBlob(ctx context.Context, from store.Store, session string, skip int, id string) ([]byte, error) {
+	if bundles.IsPack(id) {
+		return nil, nil
+	}
 	for record, err := range store.Selective(from).ReadBlob(ctx, session, skip, id) {
 		var n Note
 		if err == nil {

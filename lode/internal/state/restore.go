@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lode-agent/lode/lode/internal/bundles"
 	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/lode/internal/store"
 	"github.com/lode-agent/lode/provider"
@@ -69,7 +70,7 @@ func (s *Session) restoreNote(n Note, entries int) {
 	s.takeNote(n)
 	if n.Queued != "" {
 		s.Queue = append(s.Queue, Entry{Type: EntryUser, Text: n.Queued, Images: n.Images})
-	} else if n.Blob != nil {
+	} else if n.Blob != nil && !bundles.IsPack(n.Blob.ID) {
 		s.Blobs = With(s.Blobs, n.Blob.ID, entries, true)
 	}
 }

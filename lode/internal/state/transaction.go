@@ -5,11 +5,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lode-agent/lode/lode/internal/bundles"
 	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/lode/internal/store"
 	"github.com/lode-agent/lode/lode/internal/wire"
 	"github.com/lode-agent/lode/provider"
-	"github.com/lode-agent/lode/repo"
 )
 
 // InterruptedDetail is that of a run which lode's own end cut off.
@@ -50,8 +50,8 @@ func (t *Transaction) AddEvent(kind EventKind, detail string) { t.Add(Event(kind
 func (t *Transaction) Note(n Note) { t.notes = append(t.notes, n) }
 
 // AddBundles stores the files of a session that roams.
-func (t *Transaction) AddBundles(bundles ...*repo.Bundle) {
-	for _, b := range bundles {
+func (t *Transaction) AddBundles(all ...*bundles.Bundle) {
+	for _, b := range all {
 		if b != nil {
 			t.Note(Note{Work: b})
 		}
@@ -152,6 +152,8 @@ func (t *Transaction) Encode() (store.Commit, error) {
 		data, err := wire.Compact(n)
 		if err != nil {
 			return c, err
+		} else if n.Work != nil {
+			n.Work.Complete(&c)
 		}
 		c.Records = append(c.Records, store.Record{Data: data})
 	}

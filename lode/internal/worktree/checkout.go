@@ -3,9 +3,11 @@ package worktree
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"slices"
 
+	"github.com/lode-agent/lode/lode/internal/bundles"
 	"github.com/lode-agent/lode/lode/internal/tree"
 	"github.com/lode-agent/lode/repo"
 )
@@ -26,9 +28,12 @@ type Config struct {
 	// that another machine can rebuild them.
 	Roaming bool
 	// Commit durably stores a bundle, a state, or both at once. Either may be nil.
-	Commit func(*repo.Bundle, *repo.State) error
-	// Bundles returns all that have been stored, oldest first.
-	Bundles func(context.Context) ([]*repo.Bundle, error)
+	Commit func(*bundles.Bundle, *repo.State) error
+	// Journal has the bundles' packs.
+	Journal bundles.Journal
+	// Checkpoints returns those that the session has recorded, oldest first.
+	Checkpoints func() []Checkpoint
+	Logger      *slog.Logger
 }
 
 func (c Config) local() repo.Config {

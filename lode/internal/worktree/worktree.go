@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/lode-agent/lode/lode/internal/bundles"
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/repo"
 )
@@ -24,7 +25,7 @@ type Tree interface {
 	Checkpoint(ctx context.Context) (Checkpoint, error)
 	// Keep calls commit once. If the files must be stored with the session, it gets
 	// a bundle with what is new in them, and with the earlier trees.
-	Keep(ctx context.Context, commit func(*repo.Bundle) error, earlier ...string) error
+	Keep(ctx context.Context, commit func(*bundles.Bundle) error, earlier ...string) error
 	// Fork copies the files as they were at the last of the checkpoints.
 	Fork(ctx context.Context, to repo.Config, history []Checkpoint) (Stored, error)
 }
@@ -38,7 +39,9 @@ type Checkpoint struct {
 // Stored is what a new session must store to open its files again.
 type Stored struct {
 	State   repo.State
-	Bundles []*repo.Bundle
+	Bundles []*bundles.Bundle
+	// Pack, unless it is nil, writes a fork's bundles, for which it needs a journal of its own.
+	Pack func(context.Context, bundles.Journal) ([]*bundles.Bundle, error)
 }
 
 // None returns the tree of a session that has no files.
@@ -50,7 +53,7 @@ func (none) Workspace() *repo.Workspace                     { return nil }
 func (none) Checkout() *repo.Checkout                       { return nil }
 func (none) Checkpoint(context.Context) (Checkpoint, error) { return Checkpoint{}, nil }
 
-func (none) Keep(_ context.Context, commit func(*repo.Bundle) error, _ ...string) error {
+func (none) Keep(_ context.Context, commit func(*bundles.Bundle) error, _ ...string) error {
 	return commit(nil)
 }
 
