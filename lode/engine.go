@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/lode/internal/residency"
 	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/lode/internal/store"
@@ -29,8 +30,9 @@ type Engine struct {
 	close  context.CancelCauseFunc
 	loaded *residency.Table[*loadedSession]
 
-	watchers watch.Watchers
-	memories state.Memories[Form] // a form checks more than its stored schema can
+	definitions loop.Definitions
+	watchers    watch.Watchers
+	memories    state.Memories[Form] // a form checks more than its stored schema can
 }
 
 // Open returns an engine, which the caller must close. It reads no session

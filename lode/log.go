@@ -60,11 +60,9 @@ func (s *Session) view(ctx context.Context, from, limit int) (v watch.View, err 
 	}
 	r := e.peek(s.id)
 	if r == nil {
-		head, m, err := e.stored(ctx, s.id, nil)
-		if err != nil {
+		if v, err = e.storedView(ctx, s.id); err != nil {
 			return v, err
 		}
-		v = watch.View{Length: head.Entries, Busy: !m.AtRest(), Wait: e.storeWaiter(s.id, head.Version, m.Busy())}
 		v.Entries, err = state.ReadEntries(ctx, e.store, s.id, from, end(v.Length))
 		return v, err
 	}
@@ -82,9 +80,11 @@ func (s *Session) view(ctx context.Context, from, limit int) (v watch.View, err 
 	return v, err
 }
 
-// storeWaiter returns the wait for a change to a session that is not in memory.
-func (e *Engine) storeWaiter(id string, version int64, busy bool) func(context.Context) error {
-	return func(ctx context.Context) error {
+// storedView returns a view, less its entries, of a session that is not in memory.
+func (e *Engine) storedView(ctx context.Context, id string) (watch.View, error) {
+	head, m, err := e.stored(ctx, id, nil)
+	version, busy := head.Version, m.Busy()
+	return watch.View{Length: head.Entries, Busy: !m.AtRest(), Wait: func(ctx context.Context) error {
 		waiting, stop := until(ctx, e.ctx)
 		defer stop()
 		if busy { // if its process dies no commit says so: look again now and then
@@ -97,7 +97,7 @@ func (e *Engine) storeWaiter(id string, version int64, busy bool) func(context.C
 			return context.Cause(ctx)
 		}
 		return err
-	}
+	}}, err
 }
 
 // entries returns those from start up to end. All but the latest come from the store.

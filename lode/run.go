@@ -56,7 +56,7 @@ func (r *run) prepare(ctx context.Context) (err error) {
 	}
 	r.dispatcher.verdict = r.resumed.verdictOnOwnCall()
 	r.loop = loop.Loop{
-		Log: sessionLog{r.loadedSession}, Tools: modelCalls{r.dispatcher}, History: r.history, Open: r.loop.Open,
+		Log: sessionLog{r.loadedSession}, Tools: modelCalls{r.dispatcher}, History: r.history, Definitions: &r.engine.definitions, Open: r.loop.Open,
 		Model:        func(ctx context.Context) (provider.Model, error) { return r.model(ctx, true) },
 		Instructions: r.instructions, BeforeStep: r.beforeStep, Finish: r.finish,
 	}

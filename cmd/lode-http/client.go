@@ -12,6 +12,7 @@ import (
 func busyClient() *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 4096, 4096
+	transport.ReadBufferSize, transport.WriteBufferSize = 1<<10, 1<<10 // they are for headers: bodies go round them
 	// Past a share of the limit on open files, calls wait for a connection, so that sessions can still be stored.
 	var files syscall.Rlimit
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) == nil {

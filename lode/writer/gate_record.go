@@ -15,6 +15,10 @@ func (g *gate) run(ctx context.Context, next func(context.Context) error) error 
 	if err := next(ctx); err != nil {
 		return err
 	}
+	return g.noteNothingPublished()
+}
+
+func (g *gate) noteNothingPublished() error {
 	if s := g.state(); s.Ledger != nil || len(s.Passed) > 0 {
 		return nil
 	}

@@ -91,7 +91,8 @@ func (c Catalog) Lookup(provider, model string) (Route, error) {
 }
 
 // Providers returns them all, those first whose default model is preferred.
-func (c Catalog) Providers() (all []Provider) {
+func (c Catalog) Providers() []Provider {
+	all := make([]Provider, 0, len(models.Providers())+len(c.providers))
 	for _, p := range models.Providers() {
 		all = append(all, c.provider(p.Name))
 	}

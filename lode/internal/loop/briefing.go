@@ -50,11 +50,12 @@ func (l *Loop) fixPrompt(ctx context.Context) error {
 			l.system = b
 		}
 	}
-	if basis := basisOf(now.Agent, tools); l.system.Basis != basis {
+	basis := basisOf(now.Agent, tools)
+	if l.system.Basis != basis {
 		l.system = Briefing{Basis: basis, Parts: now.Parts}
 		err = l.Log.Brief(l.system)
 	}
-	l.prompt = newPrompt(l.system.Parts, tools, now.NameTools)
+	l.prompt = newPrompt(l.system.Parts, l.Definitions.of(basis, tools), now.NameTools)
 	return err
 }
 

@@ -18,6 +18,8 @@ type Loop struct {
 	Tools Tools
 	// History caches what the model sees of Log. It may be kept from run to run.
 	History *History
+	// Definitions, if not nil, is shared with other loops.
+	Definitions *Definitions
 	// Open has the calls whose results are not yet in the log. Set it to go on
 	// from a call that stopped an earlier run. If Run fails, it is what was left.
 	Open *Batch

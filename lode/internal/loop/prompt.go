@@ -1,9 +1,11 @@
 package loop
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/lode-agent/lode/policy"
 	"github.com/lode-agent/lode/provider"
@@ -34,16 +36,41 @@ type prompt struct {
 	tools  []provider.Tool
 }
 
+// Definitions lets conversations that have the same tools share one description of them.
+// The zero value is empty. It is safe for concurrent use.
+type Definitions struct {
+	mu      sync.Mutex
+	byBasis map[string][]provider.Tool
+}
+
+// of describes tools, which have this basis. D may be nil.
+func (d *Definitions) of(basis string, tools []tool.Tool) []provider.Tool {
+	const most = 64
+	d = cmp.Or(d, new(Definitions))
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if known, ok := d.byBasis[basis]; ok {
+		return known
+	} else if len(d.byBasis)%most == 0 {
+		d.byBasis = map[string][]provider.Tool{}
+	}
+	described := make([]provider.Tool, len(tools))
+	for i, t := range tools {
+		described[i] = provider.Tool{Name: t.Name(), Description: t.Description(), Schema: t.Schema()}
+	}
+	d.byBasis[basis] = described
+	return described
+}
+
 // newPrompt joins parts, and offers tools.
-func newPrompt(parts []Part, tools []tool.Tool, nameTools bool) prompt {
+func newPrompt(parts []Part, tools []provider.Tool, nameTools bool) prompt {
 	var texts, names []string
 	for _, part := range parts {
 		texts = append(texts, part.Text)
 	}
-	p := prompt{tools: make([]provider.Tool, len(tools))}
-	for i, t := range tools {
-		p.tools[i] = provider.Tool{Name: t.Name(), Description: t.Description(), Schema: t.Schema()}
-		names = append(names, t.Name())
+	p := prompt{tools: tools}
+	for _, t := range tools {
+		names = append(names, t.Name)
 	}
 	if nameTools {
 		texts = append(texts, fmt.Sprintf("The tools that you may use now: %v.", policy.Allow(names...)))

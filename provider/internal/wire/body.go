@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -27,11 +28,11 @@ func (b body) with(member []byte) body {
 
 // reader returns a reader of b, which has at least one turn.
 func (b body) reader() *bodyReader {
-	r := &bodyReader{current: b.head.data, file: b.file, end: b.spooled, rest: slices.Concat(b.turns, [][]byte{b.tail})}
+	r := &bodyReader{head: b.head.data.Value(), file: b.file, end: b.spooled, rest: slices.Concat(b.turns, [][]byte{b.tail})}
 	last := &r.rest[len(b.turns)-1]
 	*last = (*last)[:len(*last)-b.cut]
 	switch { // each turn starts with a comma
-	case !bytes.HasSuffix(b.head.data, []byte("[")):
+	case !strings.HasSuffix(r.head, "["):
 	case b.spooled > 0:
 		r.offset = 1
 	default:
@@ -40,10 +41,10 @@ func (b body) reader() *bodyReader {
 	return r
 }
 
-// A bodyReader reads a piece, a part of a file, and then the rest of the pieces.
+// A bodyReader reads a head, a part of a file, and then the rest.
 // The file is open only meanwhile, as thousands of requests may be waiting for replies.
 type bodyReader struct {
-	current     []byte
+	head        string
 	file        string
 	offset, end int64
 	rest        [][]byte
@@ -56,13 +57,16 @@ func (r *bodyReader) Read(p []byte) (n int, err error) {
 	for n < len(p) && err == nil {
 		var more int
 		switch {
-		case len(r.current) > 0:
-			more = copy(p[n:], r.current)
-			r.current = r.current[more:]
+		case r.head != "":
+			more = copy(p[n:], r.head)
+			r.head = r.head[more:]
 		case r.offset < r.end:
 			more, err = r.readFile(p[n:])
 		case len(r.rest) > 0:
-			r.current, r.rest = r.rest[0], r.rest[1:]
+			more = copy(p[n:], r.rest[0])
+			if r.rest[0] = r.rest[0][more:]; len(r.rest[0]) == 0 {
+				r.rest = r.rest[1:]
+			}
 		default:
 			err = io.EOF
 		}
@@ -99,7 +103,7 @@ func (r *bodyReader) Close() error {
 
 // Len is where retryablehttp takes the content length from.
 func (r *bodyReader) Len() int {
-	n := len(r.current) + int(r.end-r.offset)
+	n := len(r.head) + int(r.end-r.offset)
 	for _, piece := range r.rest {
 		n += len(piece)
 	}

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
@@ -10,6 +9,7 @@ import (
 	"hash/maphash"
 	"slices"
 	"sync"
+	"unique"
 
 	"github.com/lode-agent/lode/provider"
 )
@@ -24,11 +24,11 @@ var errNothingToSay = errors.New("the conversation is empty: send some text")
 
 // A head is an encoded prompt.
 type head struct {
-	digest  uint64 // of the prompt
-	data    []byte
-	member  string   // to add to the body, for a server that takes a setting in its own way
-	offered []string // the tools' names
-	prefix  prefix   // of the system prompt and the tools
+	digest  uint64                // of the prompt
+	data    unique.Handle[string] // so that models, of which each session may have its own, share it
+	member  string                // to add to the body, for a server that takes a setting in its own way
+	offered []string              // the tools' names
+	prefix  prefix                // of the system prompt and the tools
 
 	// All that the encoding of a message under this head depends on, with its
 	// reasoning and without.
@@ -145,12 +145,12 @@ func (e *encoder) head(prompt Prompt, last *head) (*head, error) {
 	if err != nil {
 		return nil, err
 	}
-	h = &head{digest: digest, prefix: prefixOf(signed), data: bytes.Clone(data)} // without its buffer's spare room
+	h = &head{digest: digest, prefix: prefixOf(signed), data: unique.Make(string(data))}
 	h.member = member
 	for _, tool := range prompt.Tools {
 		h.offered = append(h.offered, tool.Name)
 	}
-	h.key = fmt.Sprintf("%q %#v %t %q", e.api, e.target, e.binds, h.offered)
+	h.key = prefixOf(fmt.Appendf(nil, "%q %#v %t %q", e.api, e.target, e.binds, h.offered)).String()
 	h.staleKey = h.key + " stale"
 	e.keep(h)
 	return h, nil
