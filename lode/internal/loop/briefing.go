@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unique"
 
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/tool"
@@ -44,6 +45,9 @@ func (l *Loop) fixPrompt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	for i := range now.Parts {
+		now.Parts[i].Text = l.share(now.Parts[i].Text)
+	}
 	l.current, l.system = now.Parts, Briefing{}
 	for _, b := range l.Log.Briefings() {
 		if b.Basis != "" {
@@ -56,7 +60,14 @@ func (l *Loop) fixPrompt(ctx context.Context) error {
 		err = l.Log.Brief(l.system)
 	}
 	l.prompt = newPrompt(l.system.Parts, l.Definitions.of(basis, tools), now.NameTools)
+	l.prompt.system = l.share(l.prompt.system)
 	return err
+}
+
+// share returns the copy of text that other loops have too.
+func (l *Loop) share(text string) string {
+	l.shared = append(l.shared, unique.Make(text))
+	return l.shared[len(l.shared)-1].Value()
 }
 
 // updateHistory brings the conversation up to the end of the log, and tells the

@@ -7,6 +7,7 @@ package loop
 
 import (
 	"context"
+	"unique"
 
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/tool"
@@ -40,6 +41,7 @@ type Loop struct {
 	system  Briefing // the stored system prompt
 	current []Part   // what it would say if it were written now
 	prompt  prompt
+	shared  []unique.Handle[string] // keeps the texts of these in the runtime's table
 	pace    pace
 	repeats repeats
 }

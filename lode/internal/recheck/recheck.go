@@ -6,6 +6,7 @@ package recheck
 
 import (
 	"context"
+	"sync"
 	"time"
 )
 
@@ -16,23 +17,26 @@ const interval = 500 * time.Millisecond
 // first fails. Stop ends it too, and waits for a check that is in progress.
 func While(ctx context.Context, check func(context.Context) error) (_ context.Context, stop func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	done := make(chan struct{})
-	// Most work is over before the first check, and needs no goroutine.
-	first := time.AfterFunc(interval, func() {
-		defer close(done)
-		for ctx.Err() == nil {
-			if err := check(ctx); err != nil {
-				cancel(err)
-			}
-			select {
-			case <-ctx.Done():
-			case <-time.After(interval):
-			}
+	var (
+		checking sync.Mutex
+		timer    *time.Timer // in place of a goroutine, of which a busy server would have thousands
+	)
+	checking.Lock()
+	defer checking.Unlock()
+	timer = time.AfterFunc(interval, func() {
+		checking.Lock()
+		defer checking.Unlock()
+		if ctx.Err() != nil {
+			return
+		} else if err := check(ctx); err != nil {
+			cancel(err)
 		}
+		timer.Reset(interval)
 	})
 	return ctx, func() {
-		if cancel(nil); !first.Stop() {
-			<-done
-		}
+		cancel(nil)
+		checking.Lock()
+		defer checking.Unlock()
+		timer.Stop()
 	}
 }
