@@ -68,7 +68,10 @@ func (m *Mirror) ShareFetch(ctx context.Context, branch string, fetch func() (He
 func (m *Mirror) fetchFirst(ctx context.Context, branch string, fetch func() (Head, error)) (Head, error) {
 	store := m.store()
 	defer store.AwaitFirst(ctx)()
-	chain := store.Take(store.Index().Likely(branch), m.packDir())
+	var chain packs.Chain
+	if !m.source.isShallowClone() { // which would not say that it has dropped what the packs have
+		chain = store.Take(store.Index().Likely(branch), m.packDir())
+	}
 	borrowed, onlyChain := chain.Tip(), len(packs.List(m.packDir())) == len(chain) // unless this is a second attempt
 	if borrowed != "" {
 		if err := os.WriteFile(filepath.Join(m.dir, fetchedRef), []byte(borrowed+"\n"), 0o644); err != nil {
@@ -85,6 +88,11 @@ func (m *Mirror) fetchFirst(ctx context.Context, branch string, fetch func() (He
 		}
 	}
 	return head, m.shareInPlaceOf(ctx, head, packs.List(m.packDir()))
+}
+
+func (s Source) isShallowClone() bool {
+	dir, local := s.LocalDir()
+	return local && (exists(filepath.Join(dir, "shallow")) || exists(filepath.Join(dir, ".git", "shallow")))
 }
 
 // partFrom does what is needed if head does not descend from the commit whose packs were borrowed.

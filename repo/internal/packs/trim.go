@@ -1,18 +1,23 @@
 package packs
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/gofrs/flock"
 )
 
+// trimWait is enough for another Trim, and does not hold up a deletion for a large clone.
+const trimWait = time.Second
+
 // Trim removes from the stores in dir the packs that no mirror has, and what a
-// crash left, and returns their size. It passes over a store that is being changed.
+// crash left, and returns their size. It passes over a store that stays locked.
 func Trim(dir string, dryRun bool) (freed int64, err error) {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -26,20 +31,20 @@ func Trim(dir string, dryRun bool) (freed int64, err error) {
 }
 
 func (s Store) trim(dryRun bool) (freed int64, err error) {
-	for _, name := range []string{firstLockName, lockName} {
-		lock := flock.New(filepath.Join(s.dir, name))
-		if locked, _ := lock.TryLock(); !locked {
-			return 0, nil
-		}
-		defer lock.Close()
+	ctx, cancel := context.WithTimeout(context.Background(), trimWait)
+	defer cancel()
+	lock := flock.New(filepath.Join(s.dir, lockName))
+	if locked, _ := lock.TryLockContext(ctx, lockRetry); !locked {
+		return 0, nil
 	}
+	defer lock.Close()
 	all := s.Index()
 	used := slices.DeleteFunc(slices.Clone(all), func(p Pack) bool {
 		info, err := os.Stat(Path(s.dir, p.Name))
 		return err != nil || isOnlyName(info)
 	})
-	if !dryRun && len(used) > 0 && len(used) < len(all) {
-		err = s.write(used)
+	if !dryRun && len(used) < len(all) {
+		_ = s.write(used) // on a full disk it names packs that are gone, which is allowed
 	}
 	names := Chain(used).Names()
 	entries, _ := os.ReadDir(s.dir) // it may be deleted at any time
@@ -56,9 +61,17 @@ func (s Store) trim(dryRun bool) (freed int64, err error) {
 		}
 	}
 	if !dryRun && len(used) == 0 {
-		_ = os.RemoveAll(s.dir) // a clone that starts just now may get in the way, and at worst shares nothing
+		s.removeEmpty()
 	}
 	return freed, err
+}
+
+// removeEmpty leaves a store that a clone is fetching for. One that starts just now at worst waits for no other.
+func (s Store) removeEmpty() {
+	first := flock.New(filepath.Join(s.dir, firstLockName))
+	if locked, _ := first.TryLock(); locked {
+		_, _ = os.RemoveAll(s.dir), first.Close()
+	}
 }
 
 func isOnlyName(info fs.FileInfo) bool {
