@@ -40,6 +40,7 @@ var rows = []row{
 	{"tenfold", (*bench).tenfoldSessions},
 	{"list", (*bench).storedSessions},
 	{"checkout", (*bench).secondCheckout},
+	{"disk", (*bench).sharedHistory},
 	{"output", (*bench).hugeOutput},
 	{"postgres", (*bench).largeFileOnPostgres},
 }
@@ -79,7 +80,7 @@ func main() {
 	flag.StringVar(&b.sandbox, "sandbox", "bwrap", "lode's sandbox: bwrap or landlock")
 	flag.StringVar(&b.npm, "npm", "", "also run pi and opencode, which npm has installed in this `directory`")
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: bench [flags] [steps] [long] [sessions] [list] [checkout] [output] [postgres]")
+		fmt.Fprintln(os.Stderr, "usage: bench [flags] [steps] [long] [sessions] [list] [checkout] [disk] [output] [postgres]")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
