@@ -30,6 +30,12 @@ type Config struct {
 	// that an engine leaves unfinished, by dying or closing, goes on in the next
 	// engine that looks at the session.
 	Roaming bool
+	// Retention is how long an idle session keeps its checkout, and an unused shared
+	// cache its files, before the engine prunes them as [Engine.Prune] would. Logs and
+	// unpublished work stay. Zero means for ever: only what crashes leave is freed.
+	Retention time.Duration
+	// ManualPrune keeps the engine from freeing even that, unless it is asked to.
+	ManualPrune bool
 
 	// Model answers in every session to which no toolkit gives another.
 	Model provider.Model
@@ -93,6 +99,9 @@ func (c Config) complete() (Config, error) {
 	l := &c.Limits
 	if l.Steps < 0 || l.Queue < 0 || l.Runs < 0 || l.Idle < 0 || l.Git < 0 {
 		return c, fmt.Errorf("a limit is negative: %+v", *l)
+	}
+	if c.Retention < 0 {
+		return c, fmt.Errorf("the retention is negative: %v", c.Retention)
 	}
 	l.Steps = cmp.Or(l.Steps, 200)
 	l.Queue = cmp.Or(l.Queue, 64)

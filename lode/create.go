@@ -26,7 +26,12 @@ func (e *Engine) Create(ctx context.Context, spec Spec) (*Session, error) {
 			return nil, err
 		}
 		id := t.Meta.ID
+		release, err := e.claim(id)
+		if err != nil {
+			return nil, err
+		}
 		err = e.create(ctx, t, spec)
+		release()
 		if taken, ok := errors.AsType[*KeyTakenError](err); ok {
 			id = taken.ID
 			if err = e.retry(ctx, id, t.Meta.Source, digests, spec); errors.Is(err, ErrNotFound) {

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"iter"
 	"os"
-	"path/filepath"
 
+	"github.com/lode-agent/lode/lode/internal/disk"
 	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/lode/internal/residency"
 	"github.com/lode-agent/lode/lode/internal/state"
@@ -22,6 +22,7 @@ import (
 type Engine struct {
 	cfg       Config
 	store     Store
+	disk      *disk.Dir
 	tools     Allowlist // every tool that a session could have
 	temporary bool      // cfg.Dir goes with the engine
 	slots     chan struct{}
@@ -57,6 +58,10 @@ func Open(ctx context.Context, cfg Config) (*Engine, error) {
 	}
 	e.ctx, e.close = context.WithCancelCause(context.WithoutCancel(ctx))
 	e.loaded = residency.NewTable(e.ctx, cfg.Limits.Idle, (*loadedSession).unload)
+	if err := e.openDisk(); err != nil {
+		e.close(err)
+		return nil, fmt.Errorf("open the state directory: %w", err)
+	}
 	return e, nil
 }
 
@@ -92,6 +97,7 @@ func (e *Engine) Close() error {
 		defer r.mu.Unlock()
 		r.retire(ErrClosed)
 	})
+	e.disk.Close()
 	if e.temporary {
 		err = errors.Join(err, tree.Remove(e.cfg.Dir))
 	}
@@ -174,6 +180,6 @@ func (e *Engine) list(ctx context.Context, owner *string) iter.Seq2[Status, erro
 	}
 }
 
-func (e *Engine) sessionDir(id string) string { return filepath.Join(e.cfg.Dir, "sessions", id) }
+func (e *Engine) sessionDir(id string) string { return e.disk.Session(id) }
 
 func (e *Engine) checkoutDir(id string) string { return worktree.CheckoutDir(e.sessionDir(id)) }

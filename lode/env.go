@@ -29,8 +29,13 @@ type Env struct {
 
 	// Dir holds all that the engine keeps on disk for the session. It may not exist yet.
 	Dir string
-	// CacheDir is a directory, which may not exist yet, that this owner's
-	// sessions share. Commands cannot reach it.
+	// TempDir is a directory, which may not exist yet, for what is needed only while
+	// the kit is open. The engine removes what a crash leaves there.
+	TempDir string
+	// CacheDir is a directory, which may not exist yet, that this owner's sessions
+	// share. Commands cannot reach it. Keep each cache in a directory of its own there.
+	// While none of the owner's sessions is open, the engine may remove a whole
+	// cache, and what is named new-* in its top two levels, as unfinished.
 	CacheDir   string
 	HTTPClient *http.Client
 	Logger     *slog.Logger

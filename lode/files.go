@@ -3,7 +3,6 @@ package lode
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/lode-agent/lode/lode/internal/bundles"
@@ -35,6 +34,14 @@ func (r *loadedSession) files(ctx context.Context) (worktree.Tree, error) {
 }
 
 func (r *loadedSession) openFiles(ctx context.Context, m *state.Meta) (worktree.Tree, error) {
+	pruned, dropped := r.engine.disk.Pruned(r.id)
+	if _, isCopy := r.lease.(othersLease); pruned && isCopy {
+		return nil, ErrBusy // only the holder may make a checkout
+	} else if pruned && (m.Source == (Source{}) || r.engine.cfg.Roaming) { // it has lost only caches
+		if err := r.engine.disk.Renewed(r.id); err != nil {
+			return nil, err
+		}
+	}
 	if m.Dir != "" {
 		box, err := r.box(r.id, m.Dir)
 		return worktree.InPlace(m.Dir, box), err
@@ -44,6 +51,8 @@ func (r *loadedSession) openFiles(ctx context.Context, m *state.Meta) (worktree.
 	cfg, err := r.checkoutConfig(m)
 	if err != nil {
 		return nil, err
+	} else if pruned && !cfg.Roaming {
+		return r.renewFiles(ctx, cfg, m, dropped)
 	}
 	files, err := worktree.Open(ctx, cfg, m.Workspace)
 	if err != nil {
@@ -55,7 +64,7 @@ func (r *loadedSession) openFiles(ctx context.Context, m *state.Meta) (worktree.
 func (r *loadedSession) checkoutConfig(m *state.Meta) (cfg worktree.Config, err error) {
 	e := r.engine
 	cfg = worktree.Config{Roaming: e.cfg.Roaming, Commit: r.commitFiles, Logger: r.logger, Config: repo.Config{
-		Dir: e.sessionDir(r.id), ID: r.id, Source: m.Source, Timeout: e.cfg.Limits.Git, Shared: filepath.Join(e.cfg.Dir, "clones"),
+		Dir: e.sessionDir(r.id), ID: r.id, Source: m.Source, Timeout: e.cfg.Limits.Git, Shared: e.disk.Clones(m.Owner),
 	}}
 	r.mu.Lock()
 	cfg.Journal = bundles.Journal{Store: e.store, ID: r.id, Lease: r.lease}
@@ -107,6 +116,7 @@ func (d *dispatcher) recordStart(ctx context.Context, tool string, n state.Note)
 	r := d.session
 	if !isOwnTool(tool) {
 		r.projectHosts(ctx)
+		r.resources.unmeasured.Store(true)
 		if n.Files, err = d.dueCheckpoint(ctx); err != nil {
 			return err
 		}

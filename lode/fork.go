@@ -8,7 +8,6 @@ import (
 	"github.com/lode-agent/lode/lode/internal/bundles"
 	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/lode/internal/store"
-	"github.com/lode-agent/lode/lode/internal/tree"
 	"github.com/lode-agent/lode/lode/internal/worktree"
 	"github.com/lode-agent/lode/repo"
 )
@@ -23,7 +22,14 @@ import (
 // also one in another process.
 func (s *Session) Fork(ctx context.Context, at int) (*Session, error) {
 	e, id := s.engine, state.NewID()
-	err := s.inspect(ctx, func(ctx context.Context, parent *loadedSession) error {
+	release, err := e.claim(id)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	var owner string
+	err = s.inspect(ctx, func(ctx context.Context, parent *loadedSession) error {
+		owner = parent.snapshot().Owner
 		if length := parent.snapshot().Entries; at < 0 || at >= length {
 			return invalidf("there is no entry %d: the log has %d", at, length)
 		}
@@ -60,8 +66,9 @@ func (s *Session) Fork(ctx context.Context, at int) (*Session, error) {
 		})
 	})
 	if err != nil {
-		return nil, errors.Join(err, tree.Remove(e.sessionDir(id)))
+		return nil, errors.Join(err, e.disk.Remove(id, owner))
 	}
+	e.disk.Measure(id)
 	return &Session{e, id}, nil
 }
 
@@ -113,7 +120,7 @@ func (r *loadedSession) forkFiles(ctx context.Context, at int, id string) (_ *tr
 	if err != nil {
 		return nil, stored, err
 	}
-	to := repo.Config{Dir: r.engine.sessionDir(id), Timeout: r.engine.cfg.Limits.Git}
+	to := repo.Config{Dir: r.engine.sessionDir(id), Timeout: r.engine.cfg.Limits.Git, Shared: r.engine.disk.Clones(r.snapshot().Owner)}
 	if kept != nil {
 		if to.Box, err = r.box(id, r.engine.checkoutDir(id)); err != nil {
 			return nil, stored, err

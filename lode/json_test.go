@@ -61,7 +61,7 @@ func TestStatusJSON(t *testing.T) {
 			encodesAs(t, status(t, s), fmt.Sprintf(`{"id":%q,"created":%d,"queued":0,"error":null,"checkout":"ready",
 				"backgroundCheckout":true,"requestKey":null,"source":{"url":"","branch":"","path":""},"agent":"build",
 				"tools":["ask_user","todo"],"workspace":{"remoteHead":""},"todos":[],
-				"owner":null,"labels":null,"sandbox":null,"approve":[],"budget":{},"spent":{},"hasKey":"true",%s,%s}`, s.ID(), time.Now().UnixMilli(), noUsage, varying))
+				"owner":null,"labels":null,"sandbox":null,"size":0,"approve":[],"budget":{},"spent":{},"hasKey":"true",%s,%s}`, s.ID(), time.Now().UnixMilli(), noUsage, varying))
 		}
 		check(`"state":"idle","steps":null,"entries":0,"question":null`)
 		send(t, s, "go")

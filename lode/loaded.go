@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/lode-agent/lode/lode/internal/residency"
 	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/lode/internal/store"
-	"github.com/lode-agent/lode/lode/internal/tree"
 	"github.com/lode-agent/lode/lode/internal/watch"
 	"github.com/lode-agent/lode/policy"
 	"github.com/lode-agent/lode/policy/egress"
@@ -90,7 +88,7 @@ func (e *Engine) acquireWith(ctx context.Context, id string, fill func(*loadedSe
 func (e *Engine) newLoadedSession(ctx context.Context, id string) *loadedSession {
 	return &loadedSession{
 		engine: e, id: id, ctx: ctx, logger: e.cfg.Logger.With("session", id), policy: policy.New(e.cfg.Allow),
-		history: loop.NewHistory(filepath.Join(e.sessionDir(id), "conversation.spool")), resources: resources{opening: make(chan struct{}, 1)},
+		history: loop.NewHistory(e.disk.Spool(id)), resources: resources{opening: make(chan struct{}, 1)},
 	}
 }
 
@@ -154,7 +152,7 @@ func (r *loadedSession) unload() error {
 	errs := []error{r.closeResources()}
 
 	r.mu.Lock()
-	lease, deleted := r.lease, r.deleted
+	lease, deleted, owner := r.lease, r.deleted, r.Meta.Owner
 	r.mu.Unlock()
 	if lease != nil { // or else the file is another process's
 		errs = append(errs, r.history.Close())
@@ -162,7 +160,7 @@ func (r *loadedSession) unload() error {
 	switch {
 	case lease == nil:
 	case deleted:
-		errs = append(errs, e.erase(context.WithoutCancel(r.ctx), r.id, lease))
+		errs = append(errs, e.erase(context.WithoutCancel(r.ctx), r.id, owner, lease))
 	default:
 		errs = append(errs, lease.Close())
 	}
@@ -174,13 +172,14 @@ func (r *loadedSession) unload() error {
 }
 
 // erase deletes a session and its files, and ends its lease whatever happens.
-func (e *Engine) erase(ctx context.Context, id string, lease Lease) error {
+func (e *Engine) erase(ctx context.Context, id, owner string, lease Lease) error {
+	defer e.disk.ClaimToDelete(id)()
 	if err := lease.Delete(ctx); err != nil {
 		return errors.Join(err, lease.Close())
 	}
 	e.memories.Forget(id)
 	e.reportDeleted(ctx, id)
-	return tree.Remove(e.sessionDir(id))
+	return e.disk.Remove(id, owner)
 }
 
 // notify wakes whoever waits for a change. The caller holds r.mu.

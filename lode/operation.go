@@ -111,6 +111,9 @@ func (r *loadedSession) checkOut(ctx context.Context) bool {
 		if err == nil {
 			files, stored, err = worktree.Clone(ctx, cfg)
 		}
+		if err == nil {
+			r.engine.disk.Measure(r.id)
+		}
 		return err
 	})
 

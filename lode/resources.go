@@ -2,15 +2,13 @@ package lode
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/lode-agent/lode/lode/internal/approval"
 	"github.com/lode-agent/lode/lode/internal/state"
@@ -31,6 +29,10 @@ type resources struct {
 	openingRunner sync.Mutex
 	runner        *sandbox.Runner
 	closeNetwork  func()
+
+	releaseCache func()       // guarded by opening
+	unmeasured   atomic.Bool  // the files may have changed since their size was taken
+	closed       func() error // of a pruning, called once all this is closed
 }
 
 // A toolbox is the sum of the engine's configuration and a session's kits.
@@ -52,10 +54,19 @@ type namedKit struct {
 
 // closeResources is called once the session has no user left.
 func (r *loadedSession) closeResources() error {
-	if r.resources.closeNetwork != nil {
-		defer r.resources.closeNetwork()
+	res := &r.resources
+	err := r.closeKits(res.toolbox)
+	for _, release := range []func(){res.closeNetwork, res.releaseCache} {
+		if release != nil {
+			release()
+		}
 	}
-	return r.closeKits(r.resources.toolbox)
+	if res.closed != nil {
+		return errors.Join(err, res.closed())
+	} else if !r.deleted {
+		r.measure()
+	}
+	return err
 }
 
 // closeKits closes those of q, which may be nil, the last opened first.
@@ -78,7 +89,7 @@ func (r *loadedSession) box(id, dir string) (*sandbox.Box, error) {
 	if err != nil {
 		return nil, err
 	}
-	scratch := filepath.Join(r.engine.sessionDir(id), "scratch")
+	scratch := r.engine.disk.Scratch(id)
 	return runner.Box(sandbox.Mounts{Dir: dir, Scratch: scratch}), os.MkdirAll(scratch, 0o700)
 }
 
@@ -114,11 +125,11 @@ func (e *Engine) runnerFor(m *state.Meta) (runner *sandbox.Runner, err error) {
 
 func (r *loadedSession) env(toolkit string, m *state.Meta) *Env {
 	cfg := &r.engine.cfg
-	owner := sha256.Sum256([]byte(m.Owner))
 	return &Env{
 		ID: r.id, Owner: m.Owner, Labels: maps.Clone(m.Labels), Source: m.Source,
 		Dir:        r.engine.sessionDir(r.id),
-		CacheDir:   filepath.Join(cfg.Dir, "cache", hex.EncodeToString(owner[:16])),
+		CacheDir:   r.engine.disk.Cache(m.Owner),
+		TempDir:    r.engine.disk.Temp(r.id),
 		HTTPClient: cfg.HTTPClient, Logger: r.logger,
 		toolkit: toolkit, loadedSession: r,
 	}
@@ -152,6 +163,9 @@ func (r *loadedSession) openKits(ctx context.Context, q *toolbox) (err error) {
 		return err
 	}
 	cfg, m := &r.engine.cfg, r.snapshot()
+	if r.resources.releaseCache == nil && len(cfg.Toolkits) > 0 {
+		r.resources.releaseCache = r.engine.disk.UseCache(m.Owner)
+	}
 	q.tools, q.hooks = append(ownTools(r), cfg.Tools...), []Hooks{{Run: r.meterCredits, ReportsWrites: true}, cfg.Hooks}
 	for _, toolkit := range cfg.Toolkits {
 		if toolkit.Open == nil {

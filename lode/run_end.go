@@ -14,6 +14,7 @@ import (
 // finish goes on if a message waits.
 func (r *run) end(ctx context.Context, err error) (ended bool) {
 	left, remark := r.unpublished(ctx)
+	r.measure()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if ctx.Err() != nil {

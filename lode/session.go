@@ -243,6 +243,9 @@ func (s *Session) Abort(ctx context.Context) error {
 // Diff writes what the session has not yet published, as a unified diff.
 // It is safe during a run, also one in another process.
 func (s *Session) Diff(ctx context.Context, w io.Writer) error {
+	if s.engine.hasNoWork(ctx, s.id) {
+		return nil
+	}
 	return s.inspect(ctx, func(ctx context.Context, r *loadedSession) error {
 		files, err := r.files(ctx)
 		if err != nil {
@@ -275,7 +278,8 @@ func (s *Session) Delete(ctx context.Context) error {
 	// A session that does not load can still be deleted.
 	lease, leaseErr := s.engine.store.Acquire(ctx, s.id)
 	if leaseErr == nil {
-		return s.engine.erase(ctx, s.id, lease)
+		head, _ := s.engine.store.Head(ctx, s.id) // without the owner, the history that it shared goes later
+		return s.engine.erase(ctx, s.id, head.Owner, lease)
 	} else if files, ok := s.engine.store.(*FileStore); ok {
 		return files.Discard(s.id)
 	}

@@ -41,6 +41,10 @@ type Status struct {
 	// or "." if they could not be listed.
 	Unpublished []string
 	Dir         string // where the session's files are, if it has any
+	// Size is about how many bytes deleting the session would free on this machine. Its
+	// files are measured when a run has ended, and when the session leaves memory.
+	Size   int64
+	Pruned bool // its checkout has been freed, and the next message makes another
 
 	Agent    string
 	Tools    []string // the session's allowlist, whatever its agent, less what toolkits withhold
@@ -156,6 +160,10 @@ func (e *Engine) describe(m *state.Meta, live map[string]any) Status {
 		Agent:       m.Agent, Tools: m.Tools.Intersect(e.Tools()).Names(),
 		Approve: slices.Concat(m.Approve, e.cfg.Approve), Hosts: m.Hosts.Strings(), Attended: m.Attended, Budget: Budget(m.Budget), Spent: Budget(m.SpentBy(time.Now())),
 		Fields: Fields{},
+	}
+	s.Size, s.Pruned = e.disk.Size(m.ID)
+	if s.Pruned = s.Pruned && m.Source != (Source{}); s.Pruned && !e.cfg.Roaming {
+		s.Unpublished = nil
 	}
 	for _, todo := range m.Todos {
 		s.Todos = append(s.Todos, Todo(todo))

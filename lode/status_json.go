@@ -15,7 +15,7 @@ func (s Status) MarshalJSON() ([]byte, error) {
 		ID: s.ID, Created: s.Created.UnixMilli(), Owner: orNull(s.Owner), Labels: s.Labels, RequestKey: orNull(s.Key),
 		State: string(s.State), Queued: s.Queued, Entries: s.Entries, Error: orNull(s.Error), Todos: []wire.Todo{}, Usage: s.Usage,
 		Source: s.Source, Checkout: string(s.Checkout), BackgroundCheckout: true,
-		Unpublished: s.Unpublished, Agent: s.Agent, Tools: wire.OrEmpty(s.Tools), Sandbox: s.Sandbox,
+		Unpublished: s.Unpublished, Size: s.Size, Pruned: s.Pruned, Agent: s.Agent, Tools: wire.OrEmpty(s.Tools), Sandbox: s.Sandbox,
 		Approve: wire.OrEmpty(s.Approve), Hosts: s.Hosts, Answer: s.Answer, Attended: s.Attended, Budget: wire.Budget(s.Budget), Spent: wire.Budget(s.Spent),
 	}
 	j.Workspace.RemoteHead = s.RemoteHead
@@ -48,7 +48,7 @@ func (s *Status) UnmarshalJSON(data []byte) error {
 		ID: j.ID, Created: time.UnixMilli(j.Created), Owner: orZero(j.Owner), Labels: j.Labels, Key: orZero(j.RequestKey),
 		State: SessionState(j.State), Steps: orZero(j.Steps), Queued: j.Queued, Entries: j.Entries, Error: orZero(j.Error), Todos: []Todo{}, Usage: j.Usage,
 		Source: j.Source, Checkout: CheckoutState(j.Checkout), RemoteHead: j.Workspace.RemoteHead,
-		Unpublished: j.Unpublished, Agent: j.Agent, Tools: j.Tools, Sandbox: j.Sandbox,
+		Unpublished: j.Unpublished, Size: j.Size, Pruned: j.Pruned, Agent: j.Agent, Tools: j.Tools, Sandbox: j.Sandbox,
 		Approve: j.Approve, Hosts: j.Hosts, Answer: j.Answer, Attended: j.Attended, Budget: Budget(j.Budget), Spent: Budget(j.Spent),
 	}
 	if q := j.Question; q != nil {

@@ -48,6 +48,7 @@ func completeID(cmd *cobra.Command, _ []string, typed string) (ids []string, _ c
 	if err != nil {
 		return nil, noFiles
 	}
+	settings.ManualPrune = true
 	engine, err := openEngine(ctx, settings)
 	if err != nil {
 		return nil, noFiles

@@ -16,8 +16,8 @@ import (
 )
 
 func sessionCommand() *cobra.Command {
-	return group("session", "List, read, fork and delete saved sessions",
-		sessionList(), sessionShow(), sessionLog(), sessionDiff(), sessionFork(), sessionDelete())
+	return group("session", "List, read, fork, prune and delete saved sessions",
+		sessionList(), sessionShow(), sessionLog(), sessionDiff(), sessionFork(), sessionPrune(), sessionDelete())
 }
 
 func sessionList() *cobra.Command {
@@ -155,6 +155,7 @@ func withEngine(ctx context.Context, use func(*lode.Engine) error) error {
 	if err != nil {
 		return err
 	}
+	settings.Retention = 0 // to look at a session must not prune it
 	engine, err := openEngine(ctx, settings)
 	if err != nil {
 		return err
@@ -173,7 +174,7 @@ func withSession(ctx context.Context, id string, use func(*lode.Session) error) 
 	}), id)
 }
 
-func printJSON[T lode.Status | grantJSON](values ...T) error {
+func printJSON[T lode.Status | lode.Pruned | grantJSON](values ...T) error {
 	encoder := json.NewEncoder(terminal.Guard(os.Stdout))
 	encoder.SetEscapeHTML(false)
 	for _, value := range values {

@@ -14,8 +14,8 @@ import (
 	"github.com/lode-agent/lode/lode/httpapi"
 	"github.com/lode-agent/lode/lode/hub/api"
 	"github.com/lode-agent/lode/lode/hub/internal/db"
+	"github.com/lode-agent/lode/lode/internal/disk"
 	"github.com/lode-agent/lode/lode/internal/recheck"
-	"github.com/lode-agent/lode/lode/internal/tree"
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/repo"
@@ -207,7 +207,7 @@ func (a *agent) isOverDisk() bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if start := time.Now(); a.overDisk || !start.Before(a.nextMeasure) {
-		size, unreadable := tree.Size(a.env.Dir)
+		size, unreadable := disk.Charged(a.env.Dir)
 		a.overDisk = size > a.hub.opts.Limits.DiskBytes || unreadable != nil
 		a.nextMeasure = start.Add(min(20*time.Since(start), time.Minute))
 	}

@@ -15,9 +15,9 @@ import (
 
 // WriteList writes a table of sessions, with as much of each id as is likely to be unique.
 func WriteList(w io.Writer, sessions []lode.Status) error {
-	rows := [][]string{{"ID", "STATE", "CREATED", "BRANCH", "PROJECT"}}
+	rows := [][]string{{"ID", "STATE", "CREATED", "SIZE", "BRANCH", "PROJECT"}}
 	for _, s := range sessions {
-		rows = append(rows, []string{fmt.Sprintf("%.12s", s.ID), state(s), s.Created.Format(time.DateTime), s.Source.Branch, project(s)})
+		rows = append(rows, []string{fmt.Sprintf("%.12s", s.ID), state(s), s.Created.Format(time.DateTime), byteSize(s.Size), s.Source.Branch, project(s)})
 	}
 	return writeTable(w, rows)
 }
@@ -45,7 +45,12 @@ func WriteStatus(w io.Writer, s lode.Status) error {
 	add("commit", s.RemoteHead)
 	add("ledger", gateOf(s).ledger.Summary)
 	add("unpublished", someFiles(s.Unpublished))
-	add("checkout", s.Dir)
+	if s.Pruned {
+		add("checkout", "(pruned: the next message makes another)")
+	} else {
+		add("checkout", s.Dir)
+	}
+	add("size", byteSize(s.Size))
 	add("model", model.Name)
 	add("agent", s.Agent)
 	add("check", check)

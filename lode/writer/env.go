@@ -52,6 +52,8 @@ type variables struct {
 	GitTimeout       time.Duration `env:"LODE_GIT_TIMEOUT"`
 	CheckTimeout     time.Duration `env:"LODE_CHECK_TIMEOUT"`
 
+	Retention settings.Age `env:"LODE_RETENTION" want:"a time with its unit, such as 30d or 12h"`
+
 	CheckCommand string `env:"LODE_CHECK_COMMAND"`
 	PackageCache string `env:"LODE_PACKAGE_CACHE"`
 	Toolchain    string `env:"LODE_TOOLCHAIN"`
@@ -83,6 +85,7 @@ func FromEnv(ctx context.Context, environ []string) (s Settings, warnings []stri
 		PackageCache:     v.PackageCache,
 		Toolchain:        v.Toolchain,
 		Limits:           lode.Limits{Steps: number(v.MaxSteps), Git: v.GitTimeout},
+		Retention:        time.Duration(v.Retention),
 		ModelTimeout:     v.ModelTimeout,
 		ModelCallTimeout: v.ModelCallTimeout,
 		CheckTimeout:     v.CheckTimeout,

@@ -72,7 +72,7 @@ func (g *gate) judgeOptions() lean.JudgeOptions {
 	}
 }
 
-func (g *gate) dir() string { return filepath.Join(g.env.CacheDir, "verify", g.env.ID) }
+func (g *gate) dir() string { return filepath.Join(g.env.TempDir, "verify") }
 
 // A home says which home directory the commands in a copy have.
 type home bool

@@ -105,7 +105,11 @@ func (g gateState) landed(ctx context.Context, mirror *repo.Mirror, base string)
 			steps = append(steps, lean.Step{Base: s.Base, Tree: s.Tree})
 		}
 	}
-	return steps, nil
+	// A session that was pruned, on a branch that was then rewritten, lacks where its work began.
+	for len(steps) > 0 && mirror.Git(ctx, nil, nil, "cat-file", "-e", steps[0].Base) != nil {
+		steps = steps[1:]
+	}
+	return steps, context.Cause(ctx)
 }
 
 // approves reports whether a person has allowed just this violation. A goal may

@@ -98,6 +98,10 @@ type Settings struct {
 	// The default is leanprover/lean4:v4.34.0.
 	Toolchain string
 
+	// Retention and ManualPrune say what disk is freed, and when. See [lode.Config].
+	Retention   time.Duration
+	ManualPrune bool
+
 	Limits lode.Limits
 	// ModelTimeout is the silence that ends an attempt at a model call.
 	// The default is ten minutes.
@@ -150,15 +154,17 @@ func Config(s Settings) (lode.Config, error) {
 	}
 	s.jobs = new(openJobs)
 	return lode.Config{
-		Dir:        s.Dir,
-		Model:      s.Model,
-		Toolkits:   []lode.Toolkit{projectToolkit(&s), accessToolkit(&s), s.leanOnly(liveToolkit(&s, diagnoseWait)), rocqToolkit(&s), jobsToolkit(s.jobs)},
-		Agents:     agents(),
-		Sandbox:    s.Sandbox,
-		Approve:    s.Approve,
-		Limits:     s.Limits,
-		HTTPClient: s.HTTPClient,
-		Logger:     s.Logger,
+		Dir:         s.Dir,
+		Model:       s.Model,
+		Toolkits:    []lode.Toolkit{projectToolkit(&s), accessToolkit(&s), s.leanOnly(liveToolkit(&s, diagnoseWait)), rocqToolkit(&s), jobsToolkit(s.jobs)},
+		Agents:      agents(),
+		Sandbox:     s.Sandbox,
+		Approve:     s.Approve,
+		Limits:      s.Limits,
+		Retention:   s.Retention,
+		ManualPrune: s.ManualPrune,
+		HTTPClient:  s.HTTPClient,
+		Logger:      s.Logger,
 	}, nil
 }
 

@@ -104,7 +104,7 @@ func describe(t *testing.T, s *lode.Session) account {
 		return a
 	}
 	a.Status = recode[object](t, status)
-	for _, unstored := range []string{"sandbox", "credentials", "credentialsExpire"} {
+	for _, unstored := range []string{"size", "sandbox", "credentials", "credentialsExpire"} {
 		delete(a.Status, unstored)
 	}
 	if status.Source.URL != "" {

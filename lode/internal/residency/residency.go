@@ -197,3 +197,21 @@ func (s *Stay[T]) unloadIfDone() {
 		close(s.gone)
 	}()
 }
+
+// Alone reports whether the caller is the stay's only user.
+func (s *Stay[T]) Alone() bool {
+	s.table.mu.Lock()
+	defer s.table.mu.Unlock()
+	return s.users == 1
+}
+
+// RetireAlone retires the stay if the caller is its only user, and it was not retired.
+func (s *Stay[T]) RetireAlone() bool {
+	s.table.mu.Lock()
+	defer s.table.mu.Unlock()
+	alone := s.users == 1 && s.ctx.Err() == nil
+	if alone {
+		s.cancel(errIdle)
+	}
+	return alone
+}

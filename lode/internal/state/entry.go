@@ -69,6 +69,7 @@ const (
 	EventPublishRecovered EventKind = "publish_recovered"
 	EventBranchMoved      EventKind = "branch_moved"
 	EventBranchUnmerged   EventKind = "branch_unmerged"
+	EventCheckoutRenewed  EventKind = "checkout_renewed"
 
 	EventApproval      EventKind = "approval"
 	EventForked        EventKind = "forked"
@@ -83,7 +84,7 @@ func Reserved(k EventKind) bool {
 	switch k {
 	case "", EventRunStarted, EventFinished, EventQuestion, EventAborted, EventOutOfFuel, EventError, EventInterrupted,
 		EventCheckoutStarted, EventCheckoutReady, EventCheckoutFailed, EventPublishRecovered, EventApproval, EventForked, EventModelChanged,
-		EventBranchMoved, EventBranchUnmerged, EventHostRefused, EventImagesDropped, EventImagesRefused:
+		EventBranchMoved, EventBranchUnmerged, EventCheckoutRenewed, EventHostRefused, EventImagesDropped, EventImagesRefused:
 		return true
 	default:
 		return false

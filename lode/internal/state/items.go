@@ -25,7 +25,7 @@ func ItemsOf(entries []Entry) []loop.Item {
 			item.Drop = loop.DropAll
 		case e.Kind == EventRunStarted:
 			item.NewTask = true
-		case e.Kind == EventPublishRecovered, e.Kind == EventBranchMoved, e.Kind == EventBranchUnmerged:
+		case e.Kind == EventPublishRecovered, e.Kind == EventBranchMoved, e.Kind == EventBranchUnmerged, e.Kind == EventCheckoutRenewed:
 			item.News = e.Detail
 		}
 	}

@@ -54,6 +54,7 @@ const events = new Map([
   ["checkout_started", ["Checking out"]],
   ["checkout_ready", ["Checkout ready"]],
   ["checkout_failed", ["The checkout failed", "bad", true]],
+  ["checkout_renewed", ["Checked out again", "", true]],
   ["run_started", ["Run started"]],
   ["run_finished", ["Finished", "good"]],
   ["branch_moved", ["The branch moved", "", true]],
