@@ -25,6 +25,12 @@ func (c *Checkout) Unsaved(ctx context.Context) (what string, err error) {
 	if p := s.Progress; p.Push != nil || p.Update != nil || p.Unreported != nil {
 		return "a publish that was cut off", nil
 	}
+	// Asked first because it leaves nothing in the mirror, which a large change would stay in.
+	if changes, err := c.Changes(ctx); err != nil {
+		return "", err
+	} else if len(changes) > 0 {
+		return "changes to " + firstOf(changes[0].Path, len(changes)), nil
+	}
 	snap, err := c.unpublished(ctx)
 	if err != nil {
 		return "", err
@@ -39,9 +45,9 @@ func (c *Checkout) Unsaved(ctx context.Context) (what string, err error) {
 		nested = append(nested, project+"/")
 	}
 	if changed := append(pathsOf(snap.edits), edited...); len(changed) > 0 {
-		return "changes to " + firstOf(changed), nil
+		return "changes to " + firstOf(changed[0], len(changed)), nil
 	} else if len(nested) > 0 {
-		return "a repository of its own in " + firstOf(nested), nil
+		return "a repository of its own in " + firstOf(nested[0], len(nested)), nil
 	}
 
 	args := []string{".", s.LocalBase}
@@ -60,11 +66,11 @@ func (c *Checkout) Unsaved(ctx context.Context) (what string, err error) {
 	}[word], word), nil
 }
 
-func firstOf(paths []string) string {
-	if len(paths) == 1 {
-		return list(paths)
+func firstOf(path string, count int) string {
+	if count == 1 {
+		return list([]string{path})
 	}
-	return fmt.Sprintf("%s and %d more", list(paths[:1]), len(paths)-1)
+	return fmt.Sprintf("%s and %d more", list([]string{path}), count-1)
 }
 
 // Leftovers lists the temporary files of the checkout in dir. While no process
