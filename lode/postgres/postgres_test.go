@@ -199,6 +199,7 @@ func TestStore(t *testing.T) {
 	})
 
 	t.Run("moves inline packs to blobs", func(t *testing.T) { testInlinePacks(t, server.Database(t)) })
+	t.Run("deletes an abandoned draft", func(t *testing.T) { testAbandonedDraft(t, server.Database(t)) })
 	t.Run("reads a page at a time", func(t *testing.T) { testPages(t, server.Database(t)) })
 
 	t.Run("refuses newer tables", func(t *testing.T) {

@@ -2,6 +2,7 @@ package postgres_test
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
 	"encoding/base64"
 	"errors"
@@ -16,6 +17,7 @@ import (
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/internal/bundles"
 	"github.com/lode-agent/lode/lode/postgres"
+	"github.com/lode-agent/lode/provider/scripted"
 )
 
 func testPages(t *testing.T, url string) {
@@ -49,11 +51,11 @@ func testPages(t *testing.T, url string) {
 }
 
 func testInlinePacks(t *testing.T, url string) {
-	var script string
+	var script []byte
 	for _, name := range []string{"1.sql", "2.sql"} {
 		migration, err := os.ReadFile("migrations/" + name)
 		must(t, err)
-		script += string(migration)
+		script = append(script, migration...)
 	}
 	large := make([]byte, 1_700_000)
 	rand.Read(large)
@@ -61,7 +63,7 @@ func testInlinePacks(t *testing.T, url string) {
 		return `'{"work":{"state":{"branch":"é,\\"pack\\":\\""},"tree":"t","root":"r","pack":"` + pack + `"}}'`
 	}
 	damaged := strings.Repeat("d", 32)
-	execute(t, url, script+`CREATE TABLE lode_migrations (version integer PRIMARY KEY); INSERT INTO lode_migrations VALUES (1), (2);
+	execute(t, url, string(script)+`CREATE TABLE lode_migrations (version integer PRIMARY KEY); INSERT INTO lode_migrations VALUES (1), (2);
 		INSERT INTO lode_sessions (id, owner, key, head, node, held, records, entries) VALUES
 			('`+id.ID+`', '', '', '{"format":1,"id":""}', '', false, 3, 1), ('`+damaged+`', '', '', '{"format":1,"id":""}', '', false, 1, 0);
 		INSERT INTO lode_records VALUES
@@ -94,4 +96,23 @@ func testInlinePacks(t *testing.T, url string) {
 	if _, err := (bundles.Journal{Store: store, ID: damaged}).Open(t.Context()); !errors.Is(err, bundles.ErrDamaged) {
 		t.Errorf("Open of a damaged session = %v", err)
 	}
+}
+
+func testAbandonedDraft(t *testing.T, url string) {
+	store := node(t, url, postgres.Options{})
+	lease, err := store.Create(t.Context(), id, lode.Commit{Head: []byte(`{"format":2,"draft":true}`)})
+	must(t, err)
+	must(t, lease.Close())
+	engine, err := lode.Open(t.Context(), lode.Config{Dir: t.TempDir(), Store: store, Roaming: true, Model: scripted.New()})
+	must(t, err)
+	defer engine.Close()
+
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	served := make(chan error)
+	go func() { served <- store.Serve(ctx, engine, "") }()
+	if err := store.Wait(ctx, id.ID, 1); !errors.Is(err, lode.ErrNotFound) {
+		t.Errorf("Wait = %v, want the draft deleted", err)
+	}
+	stop()
+	must(t, <-served)
 }
