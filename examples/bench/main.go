@@ -80,7 +80,7 @@ func main() {
 	flag.StringVar(&b.sandbox, "sandbox", "bwrap", "lode's sandbox: bwrap or landlock")
 	flag.StringVar(&b.npm, "npm", "", "also run pi and opencode, which npm has installed in this `directory`")
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: bench [flags] [steps] [long] [sessions] [list] [checkout] [disk] [output] [postgres]")
+		fmt.Fprintln(os.Stderr, "usage: bench [flags] [steps] [edits] [mix] [write] [tree] [rebuilds] [long] [sessions] [list] [checkout] [disk] [output] [postgres]")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
