@@ -24,9 +24,10 @@ func TestCheckpointsHaveWhatGoCodeWroteUnreported(t *testing.T) {
 			}
 			write := uses(`write {"path": "b", "content": "1"}`)
 			cfg := shellConfig(t, write, says("done"), write, says("done"))
-			if writer == "a tool" {
+			switch writer {
+			case "a tool":
 				cfg.Model = plays(write, uses(`scribble {}`), write, says("done"))
-			} else if writer == "a hook" {
+			case "a hook":
 				cfg.Model = plays(write, write, says("done"))
 				cfg.Hooks.Tool = func(ctx context.Context, _ provider.Call, next func(context.Context) lode.ToolResult) (lode.ToolResult, error) {
 					defer scribble("a hook")

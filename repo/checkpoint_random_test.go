@@ -78,8 +78,8 @@ func (v vandal) act() {
 		name, text = path.Join(v.dir(), ".gitattributes"), v.pick("", "* text\n", "* text=auto\n", "a* ident\n", "a -text\n", "*.b eol=crlf\n")
 	}
 	if v.IntN(3) == 0 { // as the tool write does
-		real, _ := filepath.EvalSymlinks(filepath.Join(ws.Root, path.Dir(name)))
-		if root.MkdirAll(path.Dir(name), 0o755) == nil && real == filepath.Join(ws.Root, path.Dir(name)) &&
+		parent, _ := filepath.EvalSymlinks(filepath.Join(ws.Root, path.Dir(name)))
+		if root.MkdirAll(path.Dir(name), 0o755) == nil && parent == filepath.Join(ws.Root, path.Dir(name)) &&
 			root.WriteFile("new", []byte(text), 0o644) == nil {
 			v.t.Logf("write %q %q: %v", name, text, root.Rename("new", name))
 			_ = root.Remove("new")

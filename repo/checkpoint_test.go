@@ -9,9 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -212,47 +210,41 @@ func TestAPowerCutLosesOnlyWhatItDamaged(t *testing.T) {
 	equal(t, files{"a": "2\n"}, s.files())
 }
 
+// An interruptedWriter calls before once, ahead of its first write.
+type interruptedWriter struct {
+	text   strings.Builder
+	before func()
+}
+
+func (w *interruptedWriter) Write(p []byte) (int, error) {
+	if w.text.Len() == 0 {
+		w.before()
+	}
+	return w.text.Write(p)
+}
+
 func TestAnotherProcessReadsBesideCheckpoints(t *testing.T) {
 	t.Parallel()
-	s := start(t, repotest.Bare(t, files{"a": "1\n"}).Source(), nil)
+	s := start(t, repotest.Bare(t, files{"a": "1\n", "z": "1\n"}).Source(), nil)
 	s.config.CheckpointBytes = 1 // so that each drops all before it
 	s.restart()
 	other, err := repo.Open(s.config, s.State())
 	must(t, err)
-	replace := func() {
-		temporary := filepath.Join(s.config.Dir, "new")
-		must(t, os.WriteFile(temporary, []byte(rand.Text()), 0o644))
-		must(t, os.Rename(temporary, filepath.Join(s.Workspace().Root, "a")))
-		s.Workspace().Wrote("a")
-	}
 
-	var reading sync.WaitGroup
-	read := make(chan struct{})
-	reading.Go(func() {
-		defer close(read)
-		for range 4 {
-			_, err := other.Snapshot(t.Context())
-			if err := errors.Join(err, other.Diff(t.Context(), io.Discard)); err != nil {
-				t.Error(err)
-			}
-		}
-	})
-	defer reading.Wait()
-	for busy := true; busy; {
-		replace()
+	s.put("a", strings.Repeat("so much that git waits for its reader\n", 10_000))
+	s.put("z", "first\n")
+	diff := &interruptedWriter{before: func() {
+		s.put("z", "second\n")
 		s.checkpoint()
-		select {
-		case <-read:
-			busy = false
-		case <-time.After(5 * time.Millisecond):
-		}
-	}
+	}}
+	must(t, other.Diff(t.Context(), diff))
+	equal(t, true, strings.HasSuffix(diff.text.String(), "+first\n"))
 
 	// What the other drops, this one stores again.
 	s.put("b", "kept\n")
 	s.checkpoint()
 	must(t, os.Remove(filepath.Join(s.Workspace().Root, "b")))
-	replace()
+	s.put("a", "2\n")
 	_, err = other.Checkpoint(t.Context())
 	must(t, err)
 	s.put("b", "kept\n")

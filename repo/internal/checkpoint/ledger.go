@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -132,9 +133,9 @@ func (l *ledger) trees() ([]objectID, error) {
 	}
 	var trees []objectID
 	seen := map[objectID]bool{{}: true}
-	for i := len(records) - 1; i >= 0; i-- {
-		if tree := records[i].Tree; !seen[tree] {
-			trees, seen[tree] = append(trees, tree), true
+	for _, r := range slices.Backward(records) {
+		if !seen[r.Tree] {
+			trees, seen[r.Tree] = append(trees, r.Tree), true
 		}
 	}
 	return trees, nil
@@ -144,8 +145,8 @@ func (l *ledger) trees() ([]objectID, error) {
 func (t *Tracker) rewrite(l *ledger, trees []objectID, bytes int64) error {
 	state := record{Bytes: bytes, Swept: bytes, Epoch: rand.Uint64(), Boot: thisBoot()}
 	records := []record{state}
-	for i := len(trees) - 1; i >= 0; i-- {
-		state.Tree = trees[i]
+	for _, tree := range slices.Backward(trees) {
+		state.Tree = tree
 		records = append(records, state)
 	}
 	data, err := binary.Append(nil, binary.LittleEndian, records)

@@ -97,7 +97,7 @@ func (s *store) put(kind string, size int64, content io.Reader, admit func(bytes
 	if err != nil {
 		return id, 0, err
 	}
-	c := compressors.Get().(*compressor) //nolint:errcheck // the pool has nothing else
+	c := compressors.Get().(*compressor)
 	defer compressors.Put(c)
 	out, h := &admitted{file: f, admit: admit}, sha1.New()
 	c.buffer.Reset(out)

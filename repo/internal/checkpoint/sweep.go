@@ -91,7 +91,8 @@ func (t *Tracker) sweep(l *ledger, objects map[objectID]int64, total, extra int6
 		size, err := t.mark(version{modeDir, tree}, objects, needed, more)
 		if err != nil {
 			continue // it is damaged
-		} else if kept == nil {
+		}
+		if kept == nil {
 			total = max(total, size+extra)
 		} else if bytes+size > total {
 			break

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -32,7 +33,7 @@ func (s *store) add(kind string, size int64, content io.Reader, admit func(bytes
 		return s.put(kind, size, content, admit)
 	}
 	head := header(kind, size)
-	object := append(head, make([]byte, size)...)
+	object := slices.Grow(head, int(size))[:len(head)+int(size)]
 	if _, err := io.ReadFull(content, object[len(head):]); errors.Is(err, io.ErrUnexpectedEOF) {
 		return id, 0, io.EOF
 	} else if err != nil {
