@@ -16,6 +16,7 @@ import (
 	"github.com/lode-agent/lode/lode/internal/tree"
 	"github.com/lode-agent/lode/lode/internal/watch"
 	"github.com/lode-agent/lode/lode/internal/worktree"
+	"github.com/lode-agent/lode/repo"
 )
 
 // An Engine keeps sessions and runs them. It is safe for concurrent use.
@@ -26,6 +27,7 @@ type Engine struct {
 	tools     Allowlist // every tool that a session could have
 	temporary bool      // cfg.Dir goes with the engine
 	slots     chan struct{}
+	queue     *repo.Queue
 
 	ctx    context.Context // canceled by Close
 	close  context.CancelCauseFunc
@@ -56,6 +58,7 @@ func Open(ctx context.Context, cfg Config) (*Engine, error) {
 	if cfg.Sandbox != nil {
 		e.cfg.Sandbox = cfg.Sandbox.Hiding(e.cfg.Dir)
 	}
+	e.queue = e.newQueue()
 	e.ctx, e.close = context.WithCancelCause(context.WithoutCancel(ctx))
 	e.loaded = residency.NewTable(e.ctx, cfg.Limits.Idle, (*loadedSession).unload)
 	if err := e.openDisk(); err != nil {

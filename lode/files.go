@@ -65,6 +65,7 @@ func (r *loadedSession) checkoutConfig(m *state.Meta) (cfg worktree.Config, err 
 	e := r.engine
 	cfg = worktree.Config{Roaming: e.cfg.Roaming, Commit: r.commitFiles, Logger: r.logger, Config: repo.Config{
 		Dir: e.sessionDir(r.id), ID: r.id, Source: m.Source, Timeout: e.cfg.Limits.Git, Shared: e.disk.Clones(m.Owner),
+		Queue: e.queue, Owner: m.Owner,
 	}}
 	r.mu.Lock()
 	cfg.Journal = bundles.Journal{Store: e.store, ID: r.id, Lease: r.lease}

@@ -42,6 +42,10 @@ type Config struct {
 	// fetch would have brought. Give each owner a directory, on the file system of Dir,
 	// and call [TrimShared] after deleting checkouts. It can be deleted at any time.
 	Shared string
+	// Queue, if set, has the publishes of the checkouts that name it take turns.
+	Queue *Queue
+	// Owner is whose checkout it is. Those of one owner may see each other's unpublished work.
+	Owner string
 	// Box runs git on the working tree. Its writable directory is Dir/checkout.
 	Box *sandbox.Box
 	// Save stores the state, durably by the time it returns. Nil stores nothing.
@@ -78,12 +82,16 @@ type Checkout struct {
 	remote    Remote
 	saveState func(context.Context, State) error
 	packLimit int64
+	queue     *Queue // or nil
+	owner     string
+	pace      pace
 
 	checkpoints *checkpoint.Tracker
 
-	publishing sync.Mutex // held by whatever may change the state
-	reported   *conflict  // the conflict that Publish last returned; guarded by publishing
-	gate       Gate       // guarded by publishing
+	publishing sync.Mutex                       // held by whatever may change the state
+	reported   *conflict                        // the conflict that Publish last returned; guarded by publishing
+	gate       Gate                             // guarded by publishing
+	preview    func(context.Context, Candidate) // guarded by publishing
 
 	updating sync.RWMutex // keeps a diff from seeing a half-updated working tree
 
@@ -126,6 +134,12 @@ func newCheckout(cfg Config) (*Checkout, error) {
 		remote:    cfg.Remote,
 		saveState: cfg.Save,
 		packLimit: maxPack,
+		queue:     cfg.Queue,
+		owner:     cfg.Owner,
+		pace:      defaultPace,
+	}
+	if remote, ok := cfg.Remote.(QueuedRemote); ok {
+		c.queue = remote.Queue()
 	}
 	c.mirror.source, c.mirror.fallback = source, "lode/"+cmp.Or(cfg.ID, filepath.Base(dir))
 	c.mirror.shared, c.mirror.copiesPacks = cfg.Shared, cfg.Box.ExposesModes()

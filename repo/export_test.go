@@ -1,6 +1,9 @@
 package repo
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // SetPackLimit lets a test reach the limit on changes with a small file.
 func (c *Checkout) SetPackLimit(bytes int64) { c.packLimit = bytes }
@@ -10,3 +13,15 @@ func (c *Checkout) ReadAnew(ctx context.Context) (tree string, changes []Change,
 	snap, err := c.unpublished(ctx)
 	return snap.tree, changesOf(snap.edits), err
 }
+
+// SetPatience sets how long a publish goes on being overtaken, and shortens its pauses.
+func (c *Checkout) SetPatience(d time.Duration) {
+	c.pace.patience, c.pace.lastPause = d, time.Millisecond
+}
+
+// SetTurns sets the least and the most that a first turn lasts, and when a gate is slow.
+func (c *Checkout) SetTurns(short, long, slowGate time.Duration) {
+	c.pace.shortTurn, c.pace.longTurn, c.pace.slowGate = short, long, slowGate
+}
+
+var BranchKey = branchKey

@@ -2,7 +2,9 @@ package repo_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/repo/repotest"
@@ -135,10 +137,17 @@ func TestBranchChangingJustBeforeThePush(t *testing.T) {
 		equal(t, "trunk", origin.Git(t, "branch", "--format=%(refname:short)"))
 	})
 	t.Run("always ahead", func(t *testing.T) {
-		origin, s := setUp(t, 8, func(origin *repotest.Repo, n int) { origin.Commit(t, "Theirs", files{fmt.Sprint(n): "n\n"}) })
+		origin, s := setUp(t, 17, func(origin *repotest.Repo, n int) {
+			origin.Git(t, "update-ref", "refs/heads/main", origin.Git(t, "commit-tree", "-p", "main", "-m", fmt.Sprint(n), "main^{tree}"))
+		})
+		s.SetPatience(0)
 		wantLine(t, s.tryPublish(), nil, "moved 8 times")
-		s.publish()
-		equal(t, 11, len(subjects(t, origin, "main")))
+		s.SetPatience(time.Hour)
+		var said strings.Builder
+		_, err := s.Publish(repo.WithProgress(t.Context(), &said), "Our work")
+		must(t, err)
+		equal(t, 9, strings.Count(said.String(), "Somebody else pushed first"))
+		equal(t, 20, len(subjects(t, origin, "main")))
 		equal(t, committed(t, origin, "main"), s.files())
 	})
 }

@@ -110,7 +110,7 @@ func (m *Mirror) ReadBlobs(ctx context.Context, ids []string, use func(i int, co
 }
 
 func (m *Mirror) command(args ...string) git.Command {
-	return git.Command{Dir: m.dir, Args: args, Env: m.env(), Timeout: m.timeout}
+	return git.Command{Dir: m.dir, Args: args, Env: m.env(), Timeout: m.timeout, Private: true}
 }
 
 func (m *Mirror) env() []string {

@@ -8,9 +8,6 @@ import (
 	"strings"
 )
 
-// maxAttempts bounds the pushes of one publish while others keep moving the branch.
-const maxAttempts = 8
-
 // A Publication is a commit that reached the remote.
 type Publication struct {
 	// Commit is its id there.
@@ -32,6 +29,9 @@ type Publication struct {
 // they conflict, Publish returns a [*ConflictError], and succeeds once the files
 // are resolved. With no changes it returns [ErrNothingToPublish], or the
 // publication that an interrupted call did not get to return. See also [Checkout.Guard].
+//
+// It takes its turn in [Config.Queue]. If others outside the queue push first, it
+// pauses and tries again: at least 8 times, and for two minutes.
 //
 // Publish runs no git filter, such as git-crypt or LFS. It returns [ErrFiltered]
 // for a change that needs one, or that alters which files do.
@@ -127,88 +127,6 @@ func (c *Checkout) checkResolved(ctx context.Context, tree string) error {
 	}
 	c.reported = pending
 	return &ConflictError{Files: files}
-}
-
-// deliver puts w on the branch, unless the branch turns out to have it already.
-func (c *Checkout) deliver(ctx context.Context, w work, message string) error {
-	head, err := c.fetch(ctx)
-	if err != nil {
-		return err
-	}
-	for range maxAttempts {
-		p, err := c.prepare(ctx, w, head, message)
-		if err != nil || p == nil {
-			return err
-		}
-		if err := c.pass(ctx, &w, p, head); err != nil {
-			return err
-		}
-		s := c.State()
-		s.Progress = progress{Push: p}
-		if err := c.save(ctx, s); err != nil {
-			return err
-		}
-		pushed, pushErr := c.remote.Push(ctx, c.mirror, head, p.Commit)
-		if pushErr == nil {
-			return c.land(ctx, *p, pushed)
-		}
-		// Only the branch can tell a lost race from a refusal or a lost reply.
-		now, landed, err := c.settlePush(ctx)
-		if landed || errors.Is(err, ErrNoBranch) {
-			return err
-		}
-		if errors.Is(pushErr, ErrUnconfirmed) {
-			return unconfirmed(pushErr, err == nil && now.Commit != head.Commit)
-		}
-		if err != nil || now.Commit == head.Commit {
-			return pushErr
-		}
-		head = now
-	}
-	return fmt.Errorf("the branch moved %d times during this publish: publish again", maxAttempts)
-}
-
-// unconfirmed leaves it to the caller to publish again, since a commit that
-// landed and was undone looks like one that never did.
-func unconfirmed(cause error, moved bool) error {
-	if moved {
-		return fmt.Errorf("%w; the branch has since moved and lacks these changes, so they either never landed or were changed again: publish again to merge them", cause)
-	}
-	return fmt.Errorf("%w; publish again, which commits only if the branch lacks these changes", cause)
-}
-
-// prepare commits w on head. If that conflicts or changes nothing, it moves the
-// working tree onto head instead, and returns no push.
-func (c *Checkout) prepare(ctx context.Context, w work, head Head, message string) (*push, error) {
-	s := c.State()
-	p := &push{Parent: head.Local, Onto: head.Commit, Ours: w.tree, Merged: head.Commit != s.RemoteHead, Note: w.note}
-	tree, conflicts := w.tree, []string(nil)
-	if p.Merged {
-		advanced, err := c.mirror.contains(ctx, head.Local, s.LocalBase)
-		if err != nil {
-			return nil, err
-		}
-		if !advanced {
-			p.Note = sentences(p.Note, fmt.Sprintf("The branch was rewritten and no longer has %s; what was dropped from it was not put back.", s.RemoteHead))
-		}
-		if tree, conflicts, err = c.mirror.merge(ctx, s.LocalBase, w.tree, head.Local); err != nil {
-			return nil, err
-		}
-	}
-	edits, err := c.mirror.edits(ctx, head.Local, tree)
-	if err != nil {
-		return nil, err
-	}
-	// A merge follows renames, which can carry an edit out of the project directory.
-	_, forbidden := partition(edits, c.mayPublish)
-	if conflicts = union(conflicts, pathsOf(forbidden)); len(conflicts) > 0 || len(edits) == 0 {
-		return nil, c.rebase(ctx, head, update{From: w.tree, To: tree}, conflicts)
-	}
-	if err := c.mirror.checkFilters(ctx, head.Local, tree, edits); err != nil {
-		return nil, withFilterAdvice(err)
-	}
-	p.Commit, err = c.mirror.commit(ctx, tree, message, head.Local)
-	return p, err
 }
 
 // rebase bases the working tree on head without publishing.

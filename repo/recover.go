@@ -36,7 +36,7 @@ func (c *Checkout) land(ctx context.Context, p push, head Head) error {
 	p.RemoteCommit, p.Branch, p.Note = head.Commit, head.Branch, sentences(head.Note, p.Note)
 	s := c.State()
 	s.RemoteHead, s.LocalBase, s.Progress = head.Commit, head.Local, progress{Unreported: &p}
-	if p.Merged {
+	if p.Merged && p.Ours != head.Local {
 		s.Progress.Update = &update{From: p.Ours, To: head.Local}
 	}
 	if err := c.advance(ctx, s); err != nil {

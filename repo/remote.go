@@ -134,14 +134,15 @@ func (g gitRemote) Push(ctx context.Context, m *Mirror, onto Head, commit string
 // push fast-forwards branch to commit, only from expected if that is given.
 // The lease forces nothing, since commit is a child of expected; it is there
 // because a plain push would also accept a rewound or deleted branch.
-func (g gitRemote) push(ctx context.Context, m *Mirror, commit, branch, expected string) error {
+func (g gitRemote) push(ctx context.Context, m *Mirror, commit, branch, expected string, options ...string) error {
 	ref := "refs/heads/" + branch
-	args := []string{"push", "--quiet", "--no-signed", "--no-follow-tags", "--recurse-submodules=no"}
+	args := append([]string{"push", "--quiet", "--no-signed", "--no-follow-tags", "--recurse-submodules=no"}, options...)
 	if expected != "" {
 		args = append(args, "--force-with-lease="+ref+":"+expected)
 	}
 	args = append(args, "--", address(m.source), commit+":"+ref)
 	// Git waits a tenth of a second for another pusher's lock, which a busy server outlasts.
+	const maxAttempts = 8
 	for attempt := 1; ; attempt++ {
 		_, err := g.connect(ctx, m, args...)
 		if err == nil || attempt == maxAttempts || !strings.Contains(err.Error(), ".lock': File exists") {

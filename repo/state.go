@@ -30,7 +30,7 @@ type push struct {
 	Commit string `json:"commit"`         // in the mirror
 	Parent string `json:"parent"`         // in the mirror
 	Onto   string `json:"onto,omitempty"` // the remote's id for Parent
-	Ours   string `json:"ours"`           // the session's tree before any merge
+	Ours   string `json:"ours"`           // a tree or a commit with the working tree's files
 	Merged bool   `json:"merged,omitempty"`
 	Note   string `json:"note,omitempty"`
 

@@ -38,6 +38,8 @@ var rows = []row{
 	{"long", (*bench).longRun},
 	{"sessions", (*bench).manySessions},
 	{"tenfold", (*bench).tenfoldSessions},
+	{"publish", (*bench).publishes},
+	{"hub", (*bench).hubPushes},
 	{"list", (*bench).storedSessions},
 	{"checkout", (*bench).secondCheckout},
 	{"disk", (*bench).sharedHistory},
@@ -80,7 +82,11 @@ func main() {
 	flag.StringVar(&b.sandbox, "sandbox", "bwrap", "lode's sandbox: bwrap or landlock")
 	flag.StringVar(&b.npm, "npm", "", "also run pi and opencode, which npm has installed in this `directory`")
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: bench [flags] [steps] [edits] [mix] [write] [tree] [rebuilds] [long] [sessions] [list] [checkout] [disk] [output] [postgres]")
+		fmt.Fprint(os.Stderr, "usage: bench [flags]")
+		for _, r := range rows {
+			fmt.Fprintf(os.Stderr, " [%s]", r.name)
+		}
+		fmt.Fprintln(os.Stderr)
 		flag.PrintDefaults()
 	}
 	flag.Parse()

@@ -89,6 +89,7 @@ func (b *bench) converse(ctx context.Context, m *model, harness func(modelURL st
 // A host is a running lode-http.
 type host struct {
 	*client.Client
+	url       string
 	cmd       *exec.Cmd
 	transport *http.Transport
 }
@@ -110,7 +111,8 @@ func (b *bench) startHost(ctx context.Context, state, modelURL string, env ...st
 	line, _ := bufio.NewReader(stdout).ReadString('\n')
 	var port int
 	if _, err = fmt.Sscanf(line, "lode listening on :%d", &port); err == nil {
-		h.Client, err = client.New(fmt.Sprint("http://127.0.0.1:", port), client.Options{
+		h.url = fmt.Sprint("http://127.0.0.1:", port)
+		h.Client, err = client.New(h.url, client.Options{
 			Token: lode.NewSecret("bench"), HTTPClient: &http.Client{Transport: h.transport}, Retry: retry.Policy{Attempts: 1},
 		})
 	}

@@ -93,26 +93,36 @@ func TestTwoUsersLandTheirWorkOnEachBackEnd(t *testing.T) {
 	}
 }
 
-func TestTwentySessionsThatPushAtOnceAllLand(t *testing.T) {
+func TestSessionsThatPushAtOnceEachPushOnce(t *testing.T) {
 	t.Parallel()
 	s := open(t, hub.Options{})
 	ada := s.user("ada")
-	var shells []shell
-	for i := range 20 {
-		shells = append(shells, ada.open())
-		shells[i].run(commit(shells[i].id))
-	}
+	shells := []shell{ada.open(), ada.open(), ada.open(), ada.open()}
 	var pushers sync.WaitGroup
 	for _, sh := range shells {
 		pushers.Go(func() {
-			retry := api.Exec{Command: "until git push -q; do git fetch -q origin && git merge -q origin/main || exit; done", TimeoutMS: 600_000}
-			if result, err := sh.Exec(t.Context(), sh.id, retry); err != nil || result.ExitCode != 0 {
+			command := commit(sh.id) + " && touch ready-to-push && until test -e go; do sleep 0.05; done && git push -q"
+			if result, err := sh.Exec(t.Context(), sh.id, api.Exec{Command: command, TimeoutMS: 600_000}); err != nil || result.ExitCode != 0 {
 				t.Errorf("%+v, %v", result, err)
 			}
 		})
 	}
+	var clones []string
+	eventually(t, "all have committed", func() bool {
+		clones = nil
+		_ = filepath.WalkDir(s.opts.Dir, func(path string, _ os.DirEntry, _ error) error {
+			if dir, name := filepath.Split(path); name == "ready-to-push" {
+				clones = append(clones, dir)
+			}
+			return nil
+		})
+		return len(clones) == len(shells)
+	})
+	for _, dir := range clones {
+		must(t, os.WriteFile(filepath.Join(dir, "go"), nil, 0o644))
+	}
 	pushers.Wait()
-	subjects := ada.open().run("git log --format=%s")
+	subjects := shells[0].run("git pull -q --no-rebase origin main && git log --format=%s")
 	for _, sh := range shells {
 		equal(t, "commits of "+sh.id, strings.Count(subjects, "Add "+sh.id), 1)
 	}

@@ -9,7 +9,7 @@ import (
 
 func (h *Hub) gitClient(s *session) githost.Client {
 	name, email := author(s.Session.Session)
-	return githost.Client{Branch: s.Branch, AuthorName: name, AuthorEmail: email, OnPush: h.pushRecorder(s.caller.event(api.OpPush, s.ID))}
+	return githost.Client{Branch: s.Branch, AuthorName: name, AuthorEmail: email, Merge: true, OnPush: h.pushRecorder(s.caller.event(api.OpPush, s.ID))}
 }
 
 func (h *Hub) pushRecorder(by api.Event) func(githost.Push) {

@@ -91,6 +91,16 @@ func TestStore(t *testing.T) {
 		<-current.Lost() // by its heartbeat, with no commit to fail
 	})
 
+	t.Run("gives turns in order", func(t *testing.T) { testTurns(t, server.Database(t)) })
+	t.Run("has publishes of two nodes take turns, as a shared directory does", func(t *testing.T) {
+		url, dir := server.Database(t), t.TempDir()
+		roaming := func() lode.Config {
+			return lode.Config{Dir: t.TempDir(), Store: node(t, url, postgres.Options{}), Roaming: true}
+		}
+		testPublishes(t, roaming(), roaming())
+		testPublishes(t, lode.Config{Dir: dir}, lode.Config{Dir: dir})
+	})
+
 	t.Run("outlasts a restart", func(t *testing.T) {
 		store := node(t, server.Database(t), postgres.Options{})
 		lease, err := store.Create(t.Context(), id, entry)

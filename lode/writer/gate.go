@@ -31,6 +31,7 @@ type gate struct {
 	freshPass    string             // the latest tree that passed the command in a fresh copy
 	refused      []ledger.Violation // what the model was last told of
 	approvedTree string             // whose code the user has allowed to run
+	previewing   bool               // a candidate that the checkout does not have
 	passing      string             // the summary of the candidate that is being pushed
 }
 
@@ -45,7 +46,9 @@ type judgement struct {
 func (s *Settings) equipGate(ctx context.Context, session *lunSession, a *access, kit *lode.Kit) error {
 	g := &gate{settings: s, env: session.env, lun: session, want: a.Verify, command: a.Command}
 	kit.Tools = append(kit.Tools, workspace.PublishThen(g.env.Checkout, g.published))
-	kit.Gate = g.admit
+	if kit.Gate = g.admit; g.command != "" {
+		g.env.Checkout.Preview(g.preview)
+	}
 	kit.Hooks = lode.Hooks{Run: g.run, Review: g.review, Tool: g.watch, ReportsWrites: true}
 	if a.Verify.wanted() {
 		j := &judge{env: g.env, verify: g.verify, record: func(v *Verification) error {

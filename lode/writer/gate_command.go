@@ -53,7 +53,7 @@ func (g *gate) checkCommand(ctx context.Context, c repo.Candidate) (*ledger.Ledg
 	} else {
 		trials = trials[1:]
 	}
-	interfere := g.jobsInterfere()
+	interfere := g.jobsInterfere() || g.previewing
 	if interfere { // so the checkout cannot stand for the candidate
 		trials = trials[:len(trials)-1]
 	}

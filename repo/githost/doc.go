@@ -23,13 +23,15 @@
 // 255 a part, 32 MiB in all). A push through a [Link] must also pass
 // [repo.CheckFilters], since git in a sandbox runs no filter.
 //
-// The host never merges. The rules are Go code in the host's process rather than
-// hooks, so no change to a file's mode turns them off.
+// [Client.Merge] lifts rule 7 for a push that lost a race; otherwise the host never
+// merges. The rules are Go code in the host's process rather than hooks, so no
+// change to a file's mode turns them off.
 //
 // A push lands at the moment main moves, which is synced to disk before the
 // pusher is answered. Only the check and that move exclude other pushes, by a
-// lock that holds across processes; uploads do not. A transfer may take ten
-// minutes, the wait for the lock two, and each exchange with the upstream two.
+// lock that holds across processes; uploads do not. Pushes, and the publishes of
+// [Host.Remote], take turns in one [repo.Queue]. A transfer may take ten minutes,
+// the wait for the lock two, and each exchange with the upstream two.
 //
 // # Upstream
 //

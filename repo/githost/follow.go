@@ -172,11 +172,11 @@ func (h *Host) checkAhead(ctx context.Context, ours, theirs, seen string) error 
 	return divergence{"diverged", fmt.Sprintf("the upstream's main (%.12s) and the host's (%.12s) have diverged", theirs, ours)}
 }
 
-// forward hands a push, whose objects are in from, to the upstream. It reports
-// whether main has had to follow, in which case p says where it is.
-func (h *Host) forward(ctx context.Context, from repository, p *Push) (followed bool, err error) {
+// forward moves the upstream to a push or its merge, whose objects are in from. It
+// reports whether main has had to follow, in which case p says where it is.
+func (h *Host) forward(ctx context.Context, from repository, p *Push, to string) (followed bool, err error) {
 	start := time.Now()
-	cause := h.upstream.push(ctx, from, upstreamTimeout, p.MainBefore, p.After)
+	cause := h.upstream.push(ctx, from, upstreamTimeout, p.MainBefore, to)
 	if cause == nil {
 		h.record(ctx, "landing", start, "pushed", nil)
 		return false, nil

@@ -103,9 +103,14 @@ const viaBwrap, viaLandlock, viaSocket, viaHTTP = "bwrap", "landlock", "socket",
 
 func (h *host) session(t testing.TB, via, branch string) *session {
 	t.Helper()
+	return h.client(t, via, branch, false)
+}
+
+func (h *host) client(t testing.TB, via, branch string, merge bool) *session {
+	t.Helper()
 	s := &session{dir: filepath.Join(t.TempDir(), "clone")}
 	client := githost.Client{
-		Branch: branch, AuthorName: "ada", AuthorEmail: "ada@example.com",
+		Branch: branch, AuthorName: "ada", AuthorEmail: "ada@example.com", Merge: merge,
 		OnPush: func(p githost.Push) { s.mu.Lock(); s.pushes = append(s.pushes, p); s.mu.Unlock() },
 	}
 	var err error

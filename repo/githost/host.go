@@ -46,7 +46,8 @@ type Host struct {
 
 	maxPush, maxUnpacked int64
 
-	refLock      *lock // held to move any ref
+	queue        *repo.Queue // for landings, and for the publishes that lead to them
+	refLock      *lock       // held to move any ref
 	checkoutLock *lock
 	repacking    atomic.Bool
 
@@ -87,6 +88,7 @@ func Open(ctx context.Context, dir string, opts Options) (*Host, error) {
 		refLock:      newLock(dir, refLockName),
 		checkoutLock: newLock(dir, "checkout.lock"),
 	}
+	h.queue = repo.NewQueue(repo.QueueOptions{Dir: filepath.Join(dir, runName), Logger: h.log})
 	h.life, h.stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	h.close = sync.OnceValue(h.shutDown)
 	if err := h.refLock.hold(ctx, func() error { return h.prepare(ctx) }); err != nil {
@@ -173,8 +175,21 @@ type Client struct {
 	// Git sends none if the branch is up to date, or if it can see for itself
 	// that the push is no fast-forward.
 	OnPush func(Push)
+	// Merge is for a client that lives for one command. If main moves during the
+	// life of its link, or of its HTTP request, no fetch could have kept its push
+	// up to date. The host then merges the two, provided that they changed different files.
+	Merge bool
 
-	linked bool // its git runs in a sandbox, which has no filters
+	linked bool   // its git runs in a sandbox, which has no filters
+	began  string // where main was when that life began, if Merge is set
+}
+
+// starting returns c for a link or a request that begins now.
+func (h *Host) starting(ctx context.Context, c Client) Client {
+	if c.Merge {
+		c.began = h.bare.main(ctx)
+	}
+	return c
 }
 
 func checkBranch(name string) error {

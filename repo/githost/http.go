@@ -104,7 +104,7 @@ func (h *Host) exchange(ctx context.Context, r *http.Request, out io.Writer, c C
 		}
 	}
 	if service == receivePack {
-		return h.receive(ctx, c, body, out)
+		return h.receive(ctx, h.starting(ctx, c), body, out)
 	}
 	// An HTTP/1 request cannot be read once the reply has begun.
 	wants, err := io.ReadAll(io.LimitReader(body, maxRequestBytes+1))

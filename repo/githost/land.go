@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/lode-agent/lode/repo"
 )
 
 // A Push is the record of one push. Commits are full ids, and empty where there is none.
@@ -53,9 +55,9 @@ func (u update) checkTarget(own string) error {
 }
 
 // land puts p.After, whose objects are in from, on main, and fills in the rest
-// of p. A push to main itself must find it at p.Before.
-func (h *Host) land(ctx context.Context, from repository, p *Push) error {
-	err := h.refLock.hold(ctx, func() error {
+// of p. A push to main itself must find it at p.Before, and has taken its turn already.
+func (h *Host) land(ctx context.Context, from repository, p *Push, c Client) error {
+	err := h.inTurn(ctx, c, func() error {
 		// From here the outcome does not depend on whether the pusher stays to hear it.
 		ctx, cancel := context.WithTimeout(h.life, transferTimeout)
 		defer cancel()
@@ -65,11 +67,16 @@ func (h *Host) land(ctx context.Context, from repository, p *Push) error {
 			}
 		}
 		isNew, err := checkHistory(ctx, from, p)
+		to := p.After
+		if errors.Is(err, errMainMoved) && c.began != "" && c.began != p.MainBefore {
+			isNew = true
+			to, err = h.merge(ctx, from, p, c.linked)
+		}
 		if err != nil {
 			return err
 		}
 		if isNew {
-			if err := h.advance(ctx, from, p); err != nil {
+			if err := h.advance(ctx, from, p, to); err != nil {
 				return err
 			}
 		}
@@ -85,6 +92,18 @@ func (h *Host) land(ctx context.Context, from repository, p *Push) error {
 		h.mainMoved(h.life)
 	}
 	return err
+}
+
+// inTurn calls work with the ref lock held, once no publish is between its check and its push.
+func (h *Host) inTurn(ctx context.Context, c Client, work func() error) error {
+	if c.Branch != "" {
+		release, err := h.queue.Take(ctx, repo.Source{URL: repo.Hosted, Branch: mainBranch}, c.Branch)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	return h.refLock.hold(ctx, work)
 }
 
 // checkHistory applies the rules that depend on where the refs are, and reports
@@ -117,11 +136,11 @@ func checkHistory(ctx context.Context, r repository, p *Push) (isNew bool, err e
 	return false, errMainMoved
 }
 
-// advance moves main to p.After: the upstream's first, if there is one. After a
+// advance moves main to a commit: the upstream's first, if there is one. After a
 // crash between the two, the host follows the upstream as it would anyway.
-func (h *Host) advance(ctx context.Context, from repository, p *Push) error {
+func (h *Host) advance(ctx context.Context, from repository, p *Push, to string) error {
 	if h.upstream != nil {
-		if followed, err := h.forward(ctx, from, p); followed || err != nil {
+		if followed, err := h.forward(ctx, from, p, to); followed || err != nil {
 			return err
 		}
 	}
@@ -130,14 +149,14 @@ func (h *Host) advance(ctx context.Context, from repository, p *Push) error {
 	}
 	if h.upstream != nil {
 		// Before main, or a rewind of just this commit could pass for an upstream that never had it.
-		if err := h.bare.move(ctx, h.upstream.seenRef, p.MainBefore, p.After); err != nil {
+		if err := h.bare.move(ctx, h.upstream.seenRef, p.MainBefore, to); err != nil {
 			return err
 		}
 	}
-	if err := h.bare.move(ctx, mainRef, p.MainBefore, p.After); err != nil {
+	if err := h.bare.move(ctx, mainRef, p.MainBefore, to); err != nil {
 		return err
 	}
-	p.MainAfter = p.After
+	p.MainAfter = to
 	return nil
 }
 

@@ -63,6 +63,7 @@ func (h *Host) Attach(c Client) (*Link, error) {
 	if err != nil {
 		return nil, err
 	}
+	c = h.starting(ctx, c)
 	socket, secret := filepath.Join(h.scratch.dir, rand.Text()[:12]), newSecret()
 	listener, err := listen(socket)
 	if err != nil {

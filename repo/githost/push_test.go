@@ -2,6 +2,7 @@ package githost_test
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,7 +11,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/repo/githost"
+	"github.com/lode-agent/lode/repo/repotest"
 )
 
 func eachWay(t *testing.T, ways []string, test func(t *testing.T, via string)) {
@@ -146,21 +149,67 @@ func TestRulesHoldWhateverTheModesOfTheHostsFiles(t *testing.T) {
 	s.refused(t, "add one; git push origin HEAD:main", "cannot be pushed to")
 }
 
-func TestTwentyClientsOfTwoHostsAllLand(t *testing.T) {
+func TestARaceIsMergedOnlyIfEachFileIsOneSides(t *testing.T) {
+	t.Parallel()
+	upstream := repotest.Bare(t, map[string]string{"page": "1\n2\n3\n4\n5\n"})
+	h := open(t, githost.Options{Upstream: githost.Upstream{URL: upstream.Source().URL}})
+	loser, winner := h.client(t, viaSocket, "session/loser", true), h.client(t, viaHTTP, "session/winner", true)
+	winner.run(t, "sed -i s/1/one/ page; echo '*.key filter=crypt' >.gitattributes; git add -A; git commit -qm One; git push")
+	won := h.main(t)
+	const fresh = "git reset -q --hard origin/main; "
+	loser.refused(t, fresh+"sed -i s/5/five/ page; git commit -qam Five; git push", "main has moved")
+	loser.refused(t, fresh+"git rm -q page; git commit -qm Gone; git push", "main has moved")
+	loser.refused(t, fresh+"add clear.key; git push")
+	wantText(t, loser.run(t, fresh+"add other; git push"), "with others' commits too")
+
+	p := loser.lastPush()
+	got := []string{h.main(t), upstream.Git(t, "rev-parse", "main"), h.bare.Git(t, "log", "-1", "--format=%P"), h.bare.Git(t, "rev-parse", "session/loser")}
+	if diff := cmp.Diff([]string{p.MainAfter, p.MainAfter, won + " " + p.After, p.After}, got); diff != "" {
+		t.Errorf("main, the upstream's, its parents and the branch:\n%s", diff)
+	}
+	h.bare.Git(t, "fsck", "--strict")
+	winner.refused(t, "add late; git push", "main has moved") // before its request began
+}
+
+func TestAPushWaitsForThePublishThatHasTheTurn(t *testing.T) {
+	t.Parallel()
+	h := open(t, githost.Options{})
+	other := openAt(t, h.dir, githost.Options{})
+	release, err := other.Remote(nil).(repo.QueuedRemote).Queue().Take(t.Context(), repo.Source{URL: repo.Hosted, Branch: "main"}, "")
+	must(t, err)
+	s := h.session(t, viaSocket, "session/a")
+	var pushing sync.WaitGroup
+	pushing.Go(func() { s.try(t, "add one; git push") })
+	eventually(t, "the push waits", func() bool {
+		tickets, _ := fs.Glob(os.DirFS(h.dir), "run/*.ticket")
+		return len(tickets) == 2
+	})
+	if h.main(t) != s.base {
+		t.Error("main moved")
+	}
+	release()
+	if pushing.Wait(); h.shown("one") == "" {
+		t.Error("the push did not land")
+	}
+}
+
+func TestClientsOfTwoHostsAllLand(t *testing.T) {
 	t.Parallel()
 	first := open(t, githost.Options{})
 	hosts := []*host{first, openAt(t, first.dir, githost.Options{})}
 	var sessions []*session
-	for i := range 20 {
-		s := hosts[i%2].session(t, []string{viaSocket, viaHTTP}[i/10], fmt.Sprint("session/", i))
+	for i := range 6 {
+		s := hosts[i%2].client(t, []string{viaSocket, viaHTTP}[i/4], fmt.Sprint("session/", i), i < 4)
 		s.run(t, fmt.Sprint("add file", i))
 		sessions = append(sessions, s)
 	}
 	var wg sync.WaitGroup
 	for i, s := range sessions {
 		wg.Go(func() {
-			// Each refusal means that another has landed, so twenty tries are enough.
-			script := fmt.Sprintf(`for try in $(seq 20); do git push && exit; sleep %.1f; git fetch origin && git merge origin/main; done; exit 1`, float64(i)/5)
+			script := "git push"
+			if s.link == nil { // each refusal means that another has landed
+				script = "for try in $(seq 6); do git push && exit; git fetch origin && git merge origin/main; done; exit 1"
+			}
 			if out, ok := s.try(t, script); !ok {
 				t.Errorf("client %d did not land:\n%s", i, out)
 			}

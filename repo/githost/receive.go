@@ -59,7 +59,7 @@ func (h *Host) receive(ctx context.Context, c Client, r io.Reader, w io.Writer) 
 	u, err := req.target(c.Branch)
 	p := Push{Branch: strings.TrimPrefix(u.ref, heads), Before: u.from, After: u.to}
 	if err == nil {
-		err = h.accept(ctx, &p, c.linked, func(pack io.Writer) error {
+		err = h.accept(ctx, &p, c, func(pack io.Writer) error {
 			_, err := io.Copy(pack, r)
 			return err
 		})
@@ -153,6 +153,8 @@ func (req request) answer(p Push) string {
 	news := fmt.Sprintf("landed on main as %.7s", p.After)
 	if p.MainBefore == p.MainAfter {
 		news = fmt.Sprintf("main already contains %.7s", p.After)
+	} else if p.MainAfter != p.After {
+		news = fmt.Sprintf("landed on main, which is now at %.7s with others' commits too: run `git pull` before your next push", p.MainAfter)
 	}
 	return onBand(bandMessage, "lode: "+cmp.Or(p.Reason, news)+"\n") + onBand(bandReport, report.String()) + flushPacket
 }

@@ -19,7 +19,10 @@ type remote struct {
 	onPush func(Push)
 }
 
-func (r remote) Fetch(ctx context.Context, m *repo.Mirror, _ repo.Head) (repo.Head, error) {
+// Queue implements [repo.QueuedRemote], so that publishes take turns with clients' pushes.
+func (r remote) Queue() *repo.Queue { return r.host.queue }
+
+func (r remote) Fetch(ctx context.Context, m *repo.Mirror, known repo.Head) (repo.Head, error) {
 	if branch := m.Source().Branch; branch != "" && branch != mainBranch {
 		return repo.Head{}, fmt.Errorf("%w %q to work on in the hosted repository: use main", repo.ErrNoBranch, branch)
 	}
@@ -29,6 +32,9 @@ func (r remote) Fetch(ctx context.Context, m *repo.Mirror, _ repo.Head) (repo.He
 	}
 	defer end()
 	r.host.refresh(ctx, "fetch")
+	if known.Commit != "" && known.Commit == r.host.bare.main(ctx) {
+		return known, nil
+	}
 	return m.ShareFetch(ctx, mainBranch, func() (repo.Head, error) { return r.fetch(ctx, m) })
 }
 
@@ -51,7 +57,7 @@ func (r remote) Push(ctx context.Context, m *repo.Mirror, onto repo.Head, commit
 	}
 	defer end()
 	p := Push{Branch: mainBranch, Before: onto.Commit, After: commit}
-	err = r.host.accept(ctx, &p, false, func(pack io.Writer) error {
+	err = r.host.accept(ctx, &p, Client{}, func(pack io.Writer) error {
 		return m.Git(ctx, strings.NewReader(commit+"\n^"+onto.Local+"\n"), pack, "pack-objects", "--quiet", "--revs", "--stdout")
 	})
 	r.host.conclude(ctx, &p, err)

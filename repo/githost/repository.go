@@ -91,7 +91,7 @@ func (r repository) removeRefLocks() error {
 
 func (r repository) command(args ...string) git.Command {
 	env := append(git.Env(nil), "GIT_DIR=.")
-	return git.Command{Dir: r.dir, Args: args, Env: append(env, r.objectEnv()...), Timeout: transferTimeout}
+	return git.Command{Dir: r.dir, Args: args, Env: append(env, r.objectEnv()...), Timeout: transferTimeout, Private: true}
 }
 
 func (r repository) objectEnv() []string {

@@ -14,8 +14,7 @@ import (
 
 // accept takes the pack that write produces into a quarantine, checks it, and
 // lands p. The repository gains no object from a push that is refused.
-// Unfiltered says that neither a git filter nor a check for one has seen its files.
-func (h *Host) accept(ctx context.Context, p *Push, unfiltered bool, write func(io.Writer) error) error {
+func (h *Host) accept(ctx context.Context, p *Push, c Client, write func(io.Writer) error) error {
 	dir, err := os.MkdirTemp(h.scratch.dir, "upload")
 	if err != nil {
 		return err
@@ -44,12 +43,12 @@ func (h *Host) accept(ctx context.Context, p *Push, unfiltered bool, write func(
 	} else if err != nil {
 		return err
 	}
-	if unfiltered {
+	if c.linked {
 		if err := upload.checkFilters(ctx, p.After); err != nil {
 			return err
 		}
 	}
-	return h.land(ctx, upload, p)
+	return h.land(ctx, upload, p, c)
 }
 
 type limitedWriter struct {

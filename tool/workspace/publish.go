@@ -37,7 +37,7 @@ func PublishThen(checkout *repo.Checkout, then func(repo.Publication) string) to
 		unusable = errors.New("its checkout is nil, as that of a session with no Source is")
 	}
 	return tool.New("publish", description, func(ctx context.Context, in publishArgs) (string, error) {
-		published, err := checkout.Publish(ctx, in.Message)
+		published, err := checkout.Publish(repo.WithProgress(ctx, tool.Output(ctx)), in.Message)
 		if conflict, ok := errors.AsType[*repo.ConflictError](err); ok {
 			err = fromProject(checkout.Workspace(), conflict)
 		}

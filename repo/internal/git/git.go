@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -42,6 +43,9 @@ type Command struct {
 	Env     []string // the whole environment
 	Stdin   io.Reader
 	Timeout time.Duration
+	// Private says that the host wrote the repository's settings, which name no
+	// program and no remote. Many subcommands then need no supervisor.
+	Private bool
 }
 
 // An Error is a run of git that exited with a status other than zero.
@@ -91,20 +95,26 @@ func (c Command) Run(ctx context.Context, stdout io.Writer) error {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, c.Timeout, fmt.Errorf("no result after %v: %w", c.Timeout, context.DeadlineExceeded))
 	defer cancel()
-	watched, lifeline, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	defer watched.Close()
-	defer lifeline.Close()
 
 	stderr := sandbox.NewTail(maxStderr)
-	cmd := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", supervisor, "sh"}, argv...)...)
-	cmd.Dir, cmd.Env = "/", c.Env
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = "/", c.Env, grace
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, stdout, stderr
-	cmd.ExtraFiles = []*os.File{watched}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // no terminal, so nothing can prompt
-	cmd.Cancel, cmd.WaitDelay = lifeline.Close, grace
+	if c.diesWithHost(cmd.SysProcAttr) {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	} else {
+		watched, lifeline, err := os.Pipe()
+		if err != nil {
+			return err
+		}
+		defer watched.Close()
+		defer lifeline.Close()
+		cmd.Path, cmd.Args = "/bin/sh", append([]string{"/bin/sh", "-c", supervisor, "sh"}, argv...)
+		cmd.ExtraFiles, cmd.Cancel = []*os.File{watched}, lifeline.Close
+	}
 
 	err = cmd.Run()
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) { // a hook may leave a daemon holding stderr
