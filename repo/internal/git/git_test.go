@@ -3,6 +3,7 @@ package git_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -18,9 +19,18 @@ func hang(timeout time.Duration) git.Command {
 	return git.Command{Config: []string{"alias.hang=!(printf x; sleep 600) & wait"}, Args: []string{"hang"}, Env: git.Env(nil), Timeout: timeout}
 }
 
+// reader is a git that needs no supervisor. It answers each line of its input.
+func reader(dir string, input *os.File) git.Command {
+	return git.Command{Dir: dir, Args: []string{"cat-file", "--batch-check"}, Env: git.Env(nil), Stdin: input, Timeout: time.Hour, Private: true}
+}
+
 func TestMain(m *testing.M) {
 	if os.Getenv("LODE_TEST_BE_HOST") != "" {
 		_ = hang(time.Hour).Run(context.Background(), os.Stdout)
+		return
+	}
+	if dir := os.Getenv("LODE_TEST_BE_READER"); dir != "" {
+		_ = reader(dir, os.Stdin).Run(context.Background(), os.Stdout)
 		return
 	}
 	m.Run()
@@ -75,6 +85,33 @@ func TestGitAndItsChildrenDieWithTheHost(t *testing.T) {
 			_ = host.Process.Kill()
 			_ = host.Wait()
 		}
+	})
+}
+
+func TestAGitWithoutChildrenDiesOnCancelAndWithTheHost(t *testing.T) {
+	sandboxtest.Need(t, "git")
+	dir := t.TempDir()
+	input, feed, err := os.Pipe()
+	if err := errors.Join(err, git.Command{Dir: dir, Args: []string{"init", "--bare", "--template="}, Env: git.Env(nil), Timeout: time.Hour}.Run(t.Context(), nil)); err != nil {
+		t.Fatal(err)
+	}
+	defer input.Close()
+	defer feed.Close()
+	wantAllGone(t, func(w *os.File) func() {
+		fmt.Fprintln(feed, "HEAD")
+		ctx, cancel := context.WithCancel(t.Context())
+		done := make(chan error)
+		go func() { done <- reader(dir, input).Run(ctx, w) }()
+		return func() { cancel(); <-done }
+	})
+	wantAllGone(t, func(w *os.File) func() {
+		fmt.Fprintln(feed, "HEAD")
+		host := exec.Command(os.Args[0])
+		host.Env, host.Stdin, host.Stdout = append(os.Environ(), "LODE_TEST_BE_READER="+dir), input, w
+		if err := host.Start(); err != nil {
+			t.Fatal(err)
+		}
+		return func() { _, _ = host.Process.Kill(), host.Wait() }
 	})
 }
 
