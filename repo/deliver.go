@@ -22,11 +22,13 @@ type pace struct {
 	firstPause, lastPause time.Duration
 	// patience is how long a publish goes on being overtaken, apart from its waits in the queue.
 	patience time.Duration
+	since    func(time.Time) time.Duration // times the gate
 }
 
 var defaultPace = pace{
 	shortTurn: time.Minute, longTurn: 2 * time.Minute, slowGate: 10 * time.Second,
 	firstPause: 100 * time.Millisecond, lastPause: 5 * time.Second, patience: 2 * time.Minute,
+	since: time.Since,
 }
 
 const (

@@ -87,7 +87,7 @@ func (d *delivery) prepare(ctx context.Context, head Head) (*push, error) {
 	start := time.Now()
 	err = d.gate(ctx, t.candidate(p.Merged))
 	if t != d.planned { // or the preview did the work
-		d.gateTook = time.Since(start)
+		d.gateTook = d.pace.since(start)
 	}
 	return p, err
 }

@@ -19,9 +19,10 @@ func (c *Checkout) SetPatience(d time.Duration) {
 	c.pace.patience, c.pace.lastPause = d, time.Millisecond
 }
 
-// SetTurns sets the least and the most that a first turn lasts, and when a gate is slow.
-func (c *Checkout) SetTurns(short, long, slowGate time.Duration) {
-	c.pace.shortTurn, c.pace.longTurn, c.pace.slowGate = short, long, slowGate
+// SetTurns sets the least and the most that a first turn lasts, and how long each gate seems to take.
+func (c *Checkout) SetTurns(short, long, gate time.Duration) {
+	c.pace.shortTurn, c.pace.longTurn = short, long
+	c.pace.since = func(time.Time) time.Duration { return gate }
 }
 
 var BranchKey = branchKey

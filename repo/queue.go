@@ -196,8 +196,8 @@ func (q *Queue) remove(key string, p *place) {
 func branchKey(s Source) string {
 	where := s.URL
 	if dir, ok := s.LocalDir(); ok {
-		if real, err := realPath(dir); err == nil {
-			dir = real
+		if resolved, err := realPath(dir); err == nil {
+			dir = resolved
 		}
 		where = strings.TrimSuffix(dir, "/.git")
 	} else if t, ok := targetOf(s.URL); ok {

@@ -83,7 +83,7 @@ type publisher struct {
 	name     string
 	pushes   int
 	onPush   func() error // may refuse it
-	onGate   func(ctx context.Context, nth int)
+	onGate   func(nth int)
 	judged   []repo.Candidate
 	previews chan preview
 	waiting  chan struct{} // closed when it says so
@@ -116,7 +116,7 @@ func (p *publisher) reopen() {
 	p.restart()
 	p.Guard(func(ctx context.Context, c repo.Candidate) error {
 		if p.judged = append(p.judged, c); p.onGate != nil {
-			p.onGate(ctx, len(p.judged))
+			p.onGate(len(p.judged))
 		}
 		return ctx.Err()
 	})
@@ -231,16 +231,16 @@ func TestAnotherOwnerWaitsUnseeingAndCanAbort(t *testing.T) {
 }
 
 func TestAGateThatHangsHoldsUpNobody(t *testing.T) {
-	const never, moment = 24 * time.Hour, time.Millisecond
+	const never = 24 * time.Hour
 	for name, c := range map[string]struct {
-		nth                   int // the gate's call that hangs
-		short, long, slowGate time.Duration
-		mayNotPush            bool
+		nth                int // the gate's call that hangs
+		short, long, takes time.Duration
+		mayNotPush         bool
 	}{
-		"before its turn":    {1, never, never, never, false},
-		"in its turn":        {2, moment, never, never, false},
-		"known to be slow":   {2, never, moment, never, false},
-		"and it cannot push": {2, never, never, 0, true},
+		"before its turn":    {1, never, never, 0, false},
+		"in its turn":        {2, time.Millisecond, never, 0, false},
+		"known to be slow":   {2, never, never, 2 * never, false},
+		"and it cannot push": {2, never, never, time.Minute, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBranch(t)
@@ -250,13 +250,14 @@ func TestAGateThatHangsHoldsUpNobody(t *testing.T) {
 				slow.config.Remote = repo.Git(repo.GitOptions{Environ: settings})
 				slow.reopen()
 			}
-			slow.SetTurns(c.short, c.long, c.slowGate)
+			slow.SetTurns(c.short, c.long, c.takes)
 			hanging, goOn := make(chan struct{}), make(chan struct{})
-			slow.onGate = func(_ context.Context, nth int) {
-				if nth == c.nth {
+			slow.onGate = func(nth int) {
+				switch nth {
+				case c.nth:
 					close(hanging)
 					<-goOn
-				} else if nth == 1 {
+				case 1:
 					b.Git(t, "update-ref", "refs/heads/main", b.Git(t, "commit-tree", "-p", "main", "-m", "Theirs", "main^{tree}"))
 				}
 			}
