@@ -18,7 +18,8 @@ func warmGo(t *testing.T) (env string) {
 	root, cache, flags := host[0], host[1], host[2]
 	bin := t.TempDir()
 	script := fmt.Sprintf(`#!/bin/sh
-test -d "$GOCACHE" || { mkdir -p "$GOCACHE" && cp -rs %q/?? "$GOCACHE"; } 2>/dev/null
+test "$GODEBUG" = gocachehash=1 && exit # the step that fills the shared cache
+test -d "$GOCACHE/00" || { mkdir -p "$GOCACHE" && cp -rs %q/?? "$GOCACHE"; } 2>/dev/null
 GOFLAGS=%q exec %q/bin/go "$@"
 `, cache, flags, root)
 	if err := os.WriteFile(filepath.Join(bin, "go"), []byte(script), 0o700); err != nil {

@@ -45,6 +45,7 @@ var rows = []row{
 	{"disk", (*bench).sharedHistory},
 	{"output", (*bench).hugeOutput},
 	{"postgres", (*bench).largeFileOnPostgres},
+	{"gotest", (*bench).secondGoTest},
 }
 
 // A scale is how much work the rows do.

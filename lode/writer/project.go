@@ -64,7 +64,7 @@ func (s *Settings) openProject(ctx context.Context, env *lode.Env) (*lode.Kit, e
 func (s *Settings) leanOptions(env *lode.Env) lean.Options {
 	opts := lean.Options{
 		Timeout: s.CheckTimeout, PackageCache: s.PackageCache, KeepToHosts: true,
-		Cache: filepath.Join(env.CacheDir, "lake"), Sandbox: env.Sandbox.Hiding(env.CacheDir),
+		Cache: filepath.Join(env.CacheDir, "lake"), Sandbox: env.Sandbox.WithCache(nil).Hiding(env.CacheDir),
 	}
 	if dir, ok := env.Source.LocalDir(); ok {
 		opts.Seed = filepath.Join(dir, filepath.FromSlash(env.Source.Path))

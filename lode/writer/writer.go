@@ -156,7 +156,7 @@ func Config(s Settings) (lode.Config, error) {
 	return lode.Config{
 		Dir:         s.Dir,
 		Model:       s.Model,
-		Toolkits:    []lode.Toolkit{projectToolkit(&s), accessToolkit(&s), s.leanOnly(liveToolkit(&s, diagnoseWait)), rocqToolkit(&s), jobsToolkit(s.jobs)},
+		Toolkits:    []lode.Toolkit{projectToolkit(&s), accessToolkit(&s), s.leanOnly(liveToolkit(&s, diagnoseWait)), rocqToolkit(&s), jobsToolkit(s.jobs), goCacheToolkit()},
 		Agents:      agents(),
 		Sandbox:     s.Sandbox,
 		Approve:     s.Approve,

@@ -119,6 +119,9 @@ func (b *Box) Run(ctx context.Context, c Command) (exit Exit, err error) {
 	if b.notify != nil {
 		defer b.notify()()
 	}
+	if b.runner.cache != nil && !c.Offline && filepath.IsAbs(b.mounts.Scratch) {
+		b.runner.cache.Seed(ctx, b.mounts.Scratch, c.Args)
+	}
 	if b.runner.proxied() && !c.Offline {
 		exit, err = b.runProxied(ctx, c)
 	} else {

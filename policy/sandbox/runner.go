@@ -61,6 +61,7 @@ type Runner struct {
 	hidden  []string // real paths
 	private []string // real paths that no toolchain may contain
 	found   inventory
+	cache   Cache // may be nil
 
 	installing chan struct{} // held while elan installs, so that sessions share a download
 }

@@ -69,7 +69,7 @@ func (r *Runner) view(m Mounts) (*view, error) {
 		}
 	}
 	r.hideCredentials(v)
-	for _, tree := range follow(m.Read...) {
+	for _, tree := range follow(slices.Concat(m.Read, r.cachePaths())...) {
 		if tree.resolved != "/" && !slices.Contains(r.hidden, tree.resolved) {
 			v.show(tree)
 		}
