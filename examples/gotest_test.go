@@ -9,9 +9,9 @@ import (
 	"testing"
 )
 
-// warmGo returns a PATH whose go is the real one, with a build cache that starts
-// as links into this machine's. A sandbox's own is empty, and compiling the
-// standard library would take most of a minute. A sandbox shows what is on PATH, read-only.
+// warmGo returns a PATH whose go is the real one, with this machine's build cache,
+// since compiling the standard library would take most of a minute. A sandbox shows what
+// is on PATH, read-only. Go does without writing there if it keeps no index of packages.
 func warmGo(t *testing.T) (env string) {
 	t.Helper()
 	host := strings.Split(run(t, ".", nil, "go", "env", "GOROOT", "GOCACHE", "GOFLAGS"), "\n")
@@ -19,8 +19,7 @@ func warmGo(t *testing.T) (env string) {
 	bin := t.TempDir()
 	script := fmt.Sprintf(`#!/bin/sh
 test "$GODEBUG" = gocachehash=1 && exit # the step that fills the shared cache
-test -d "$GOCACHE/00" || { mkdir -p "$GOCACHE" && cp -rs %q/?? "$GOCACHE"; } 2>/dev/null
-GOFLAGS=%q exec %q/bin/go "$@"
+GOCACHE=%q GOFLAGS=%q GODEBUG=goindex=0 exec %q/bin/go "$@"
 `, cache, flags, root)
 	if err := os.WriteFile(filepath.Join(bin, "go"), []byte(script), 0o700); err != nil {
 		t.Fatal(err)

@@ -5,9 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"net"
 	"net/http"
@@ -61,6 +59,9 @@ type goDesk struct {
 }
 
 func newGoDesk(t *testing.T, backend string) *goDesk {
+	if testing.Short() {
+		t.Skip("-short leaves out tests that run the go command")
+	}
 	sandboxtest.Need(t, "go", backend)
 	d := &goDesk{desk: &desk{host: &host{t: t, origin: repotest.Bare(t, map[string]string{
 		"go.mod": "module shop\ngo 1.21\nrequire dep.test/d v1.0.0\n",
@@ -191,7 +192,7 @@ func TestNothingIsSharedWithoutAGoProjectAndACommand(t *testing.T) {
 	d.origin = repotest.Bare(t, map[string]string{"README": "No Go here.\n"})
 	d.start(lode.Spec{})
 	d.bash("go test ./...")
-	if _, err := os.Stat(filepath.Join(d.settings.Dir, "cache")); !errors.Is(err, fs.ErrNotExist) {
-		t.Errorf("there is a cache: %v", err)
+	if caches, _ := filepath.Glob(filepath.Join(d.settings.Dir, "cache", "*", "go")); caches != nil {
+		t.Errorf("there are caches: %q", caches)
 	}
 }

@@ -54,6 +54,9 @@ func TestEachRunHasThreeVerifications(t *testing.T) {
 }
 
 func TestCasesCompareValuesExactly(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out a run for each case")
+	}
 	t.Parallel()
 	for _, c := range []struct {
 		expected, answer string

@@ -73,6 +73,9 @@ func escapes(t *testing.T, b sandbox.Backend) bool {
 }
 
 func TestPlantedGitSettingsAndHooksNeverRunOutside(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out whole publishes")
+	}
 	sandboxtest.Need(t, "git")
 	onEachBackEnd(t, func(t *testing.T, b sandbox.Backend) { equal(t, escapes(t, b), false) })
 	t.Run("but do with no sandbox", func(t *testing.T) { equal(t, escapes(t, sandbox.None()), true) })

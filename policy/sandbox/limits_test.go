@@ -33,6 +33,7 @@ func TestFileLimit(t *testing.T) {
 
 func TestWhatCostsNoMemoryIsNotCounted(t *testing.T) {
 	sandboxtest.Need(t, "perl")
+	t.Setenv("TMPDIR", "/var/tmp") // a file on a tmpfs does cost memory
 	const pause = `select undef, undef, undef, 0.15`
 	onEachBackEnd(t, func(t *testing.T, b sandbox.Backend) {
 		box, _ := limited(t, b, sandbox.Limits{MemoryBytes: 32 << 20})

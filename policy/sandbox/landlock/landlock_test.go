@@ -60,6 +60,9 @@ func TestContract(t *testing.T) {
 }
 
 func TestContractWithTheOldestRights(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out a second run of the contract")
+	}
 	t.Parallel()
 	sandboxtest.Need(t, "landlock")
 	sandboxtest.Contract(t, backend{abi: abiTruncate})

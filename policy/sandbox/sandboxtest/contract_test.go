@@ -20,6 +20,9 @@ func TestNoneRunsAndStopsCommands(t *testing.T) {
 
 // The control: a check that passes with no sandbox at all proves nothing.
 func TestEveryConfinementCheckFailsOnNone(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out the check of the checks")
+	}
 	for _, c := range append(confinement(), caps()...) {
 		t.Run(c.name, func(t *testing.T) {
 			f := newFixture(t, sandbox.None())
