@@ -1,7 +1,6 @@
 package repo
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,17 +65,7 @@ func (c *Checkout) Bundle(ctx context.Context, w io.Writer, last *Bundle, s Stat
 	}
 	cmd := c.mirror.withCheckpoints().command("pack-objects", "-q", "--revs", "--stdout")
 	cmd.Config, cmd.Stdin = streamLargeFiles(), lines(append([]string{"--shallow " + b.Root}, revisions...))
-
-	// A pipe of our own, since once git has ended, Run waits only briefly for a writer.
-	from, to, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	ran := make(chan error, 1)
-	go func() { ran <- errors.Join(cmd.Run(ctx, to), to.Close()) }()
-	_, err = io.Copy(w, from)
-	from.Close()
-	return b, cmp.Or(err, <-ran)
+	return b, cmd.Run(ctx, w)
 }
 
 // BundleSize estimates the size of the pack that [Checkout.Bundle] would write after last.

@@ -25,9 +25,10 @@ func (t *Transaction) Fork(id string, parent *Session, entries []Entry) {
 	for _, e := range entries {
 		t.Meta.Count(&e)
 		t.Entries = append(t.Entries, e)
-		if e.Type == EntryAssistant {
+		switch e.Type {
+		case EntryAssistant:
 			open = loop.NewBatch(e.Calls)
-		} else if e.Type == EntryResults {
+		case EntryResults:
 			t.Meta.Todos, open = todosAfter(t.Meta.Todos, open, e), nil
 		}
 	}

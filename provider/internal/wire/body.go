@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"os"
 	"slices"
@@ -87,7 +88,7 @@ func (r *bodyReader) readFile(p []byte) (n int, err error) {
 	if r.offset += int64(n); r.offset == r.end || err != nil {
 		_ = r.opened.Close()
 	}
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 	}
 	return n, err

@@ -20,7 +20,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/lode-agent/lode/repo/internal/gitignore"
+	"github.com/lode-agent/lode/repo/gitignore"
 )
 
 // Why a checkpoint can fail.

@@ -18,7 +18,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/sys/unix"
 
-	"github.com/lode-agent/lode/repo/internal/gitignore"
+	"github.com/lode-agent/lode/repo/gitignore"
 )
 
 const (

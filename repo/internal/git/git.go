@@ -99,7 +99,7 @@ func (c Command) Run(ctx context.Context, stdout io.Writer) error {
 	stderr := sandbox.NewTail(maxStderr)
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = "/", c.Env, grace
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, stdout, stderr
+	cmd.Stdin, cmd.Stderr = c.Stdin, stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // no terminal, so nothing can prompt
 	if c.diesWithHost(cmd.SysProcAttr) {
 		runtime.LockOSThread()
@@ -116,8 +116,7 @@ func (c Command) Run(ctx context.Context, stdout io.Writer) error {
 		cmd.ExtraFiles, cmd.Cancel = []*os.File{watched}, lifeline.Close
 	}
 
-	err = cmd.Run()
-	if err == nil || errors.Is(err, exec.ErrWaitDelay) { // a hook may leave a daemon holding stderr
+	if err = runInto(ctx, cmd, stdout); err == nil {
 		return nil
 	}
 	if ctx.Err() != nil {

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
+	"github.com/lode-agent/lode/repo/gitignore"
 	"github.com/lode-agent/lode/repo/internal/git"
-	"github.com/lode-agent/lode/repo/internal/gitignore"
 )
 
 func TestRandomRulesAgreeWithGit(t *testing.T) {

@@ -53,7 +53,7 @@ func parse(line string) (p pattern) {
 }
 
 // Ignore reports whether the rules leave out a path from the root, given that
-// they leave out none of the directories above it.
+// they leave out none of the directories above it. Each file's directory must be one of those.
 func (r *Rules) Ignore(path string, isDir bool) bool {
 	name := path[strings.LastIndexByte(path, '/')+1:]
 	for ; r != nil; r = r.outer {
