@@ -10,8 +10,9 @@ dist:
 	@.ci/dist $(PLATFORMS)
 
 # Every module's tests, on real Lean. RACE=1 adds the race detector.
+RACE_FLAGS ?= -race
 test:
-	@.ci/with-lean --small-index .ci/test $(if $(filter 1,$(RACE)),-race)
+	@.ci/with-lean --small-index .ci/test $(if $(filter 1,$(RACE)),$(RACE_FLAGS))
 
 # The demo's story on a strict double of each wire format. CI plays only one.
 test-formats:
