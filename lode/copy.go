@@ -69,7 +69,7 @@ func (r *loadedSession) packWork(ctx context.Context, files worktree.Tree, to bu
 	if kept == nil {
 		return err
 	}
-	packed, err := worktree.Pack(ctx, to, files.Checkout(), historyOf(kept))
+	packed, err := worktree.Pack(ctx, to, files.Checkout(), state.FileHistory(kept))
 	t.AddBundles(packed...)
 	t.Meta.Format = state.RoamingFormat
 	return err

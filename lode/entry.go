@@ -10,29 +10,29 @@ import (
 // An Entry is one item of a session's log. Its Type says which of the other
 // fields it uses. Entries share their slices, which must not be changed.
 type Entry struct {
-	Index int // the position in the log, from 0
-	Type  EntryType
-	Time  time.Time // to the millisecond
+	Index int       `json:"index"` // the position in the log, from 0
+	Type  EntryType `json:"type"`
+	Time  time.Time `json:"-"` // to the millisecond
 
-	Text    string
-	Images  []Image // without their data: see [Session.Image]
-	Calls   []provider.Call
-	Results []provider.Result
+	Text    string            `json:"text"`
+	Images  []Image           `json:"images"` // without their data: see [Session.Image]
+	Calls   []provider.Call   `json:"calls"`
+	Results []provider.Result `json:"results"`
 	// Commentary is what a model said about its calls among its reasoning, in place of Text.
-	Commentary string
+	Commentary string `json:"commentary"`
 
-	Usage  provider.Usage
-	USD    float64 // what Usage cost, if the price was known
-	Stop   string
-	Model  string
-	Replay *provider.Replay
+	Usage  provider.Usage   `json:"usage"`
+	USD    float64          `json:"usd"` // what Usage cost, if the price was known
+	Stop   string           `json:"stop"`
+	Model  string           `json:"model"`
+	Replay *provider.Replay `json:"replay"`
 
-	Summary      string
-	FirstKept    int // the index of the first entry that Summary does not replace
-	TokensBefore int
+	Summary      string `json:"summary"`
+	FirstKept    int    `json:"firstKept"` // the index of the first entry that Summary does not replace
+	TokensBefore int    `json:"tokensBefore"`
 
-	Kind   EventKind
-	Detail string
+	Kind   EventKind `json:"kind"`
+	Detail string    `json:"detail"`
 }
 
 // An EntryType says what an [Entry] records. Later versions may add more.

@@ -73,7 +73,7 @@ func (r *loadedSession) checkoutConfig(m *state.Meta) (cfg worktree.Config, err 
 	cfg.Checkpoints = func() []worktree.Checkpoint {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		return historyOf(r.Checkpoints)
+		return state.FileHistory(r.Checkpoints)
 	}
 	if cfg.Box, err = r.box(r.id, e.checkoutDir(r.id)); err != nil {
 		return cfg, err

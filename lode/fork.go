@@ -103,13 +103,6 @@ func (r *loadedSession) checkpointsTo(ctx context.Context, files worktree.Tree, 
 	return kept, nil
 }
 
-func historyOf(kept []state.Checkpoint) (history []worktree.Checkpoint) {
-	for _, c := range kept {
-		history = append(history, c.Checkpoint)
-	}
-	return history
-}
-
 // forkFiles makes the files of the session id, and starts its first transaction.
 func (r *loadedSession) forkFiles(ctx context.Context, at int, id string) (_ *transaction, stored worktree.Stored, _ error) {
 	files, err := r.files(ctx)
@@ -126,7 +119,7 @@ func (r *loadedSession) forkFiles(ctx context.Context, at int, id string) (_ *tr
 			return nil, stored, err
 		}
 	}
-	stored, err = files.Fork(ctx, to, historyOf(kept))
+	stored, err = files.Fork(ctx, to, state.FileHistory(kept))
 	if errors.Is(err, worktree.ErrInPlace) {
 		return nil, stored, conflictf("%w", err)
 	} else if errors.Is(err, repo.ErrCheckpointGone) {

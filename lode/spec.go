@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/lode-agent/lode/lode/internal/request"
+	"github.com/lode-agent/lode/lode/internal/wire"
 	"github.com/lode-agent/lode/policy/egress"
 )
 
@@ -61,7 +62,7 @@ func ParseSpec(data []byte) (Spec, error) {
 	r, err := request.ParseSession(data)
 	msg, err := messageOf(r.Message, err)
 	return Spec{
-		Source: r.Source, Background: r.Background, Agent: r.Agent, Allow: r.Tools, Approve: r.Approve, Hosts: r.Hosts, Attended: orZero(r.Attended),
+		Source: r.Source, Background: r.Background, Agent: r.Agent, Allow: r.Tools, Approve: r.Approve, Hosts: r.Hosts, Attended: wire.OrZero(r.Attended),
 		Budget: Budget(r.Budget), Message: r.Text, Images: r.Images, Form: msg.Form, Key: r.Key, Fields: Fields(r.Object),
 	}, err
 }

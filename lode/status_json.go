@@ -1,8 +1,6 @@
 package lode
 
 import (
-	"encoding/json"
-	"maps"
 	"time"
 
 	"github.com/lode-agent/lode/lode/internal/wire"
@@ -12,8 +10,8 @@ import (
 // beside the engine's. Dir is left out: it is a path of the host's.
 func (s Status) MarshalJSON() ([]byte, error) {
 	j := wire.Status{
-		ID: s.ID, Created: s.Created.UnixMilli(), Owner: orNull(s.Owner), Labels: s.Labels, RequestKey: orNull(s.Key),
-		State: string(s.State), Queued: s.Queued, Entries: s.Entries, Error: orNull(s.Error), Todos: []wire.Todo{}, Usage: s.Usage,
+		ID: s.ID, Created: s.Created.UnixMilli(), Owner: wire.OrNull(s.Owner), Labels: s.Labels, RequestKey: wire.OrNull(s.Key),
+		State: string(s.State), Queued: s.Queued, Entries: s.Entries, Error: wire.OrNull(s.Error), Todos: []wire.Todo{}, Usage: s.Usage,
 		Source: s.Source, Checkout: string(s.Checkout), BackgroundCheckout: true,
 		Unpublished: s.Unpublished, Size: s.Size, Pruned: s.Pruned, Agent: s.Agent, Tools: wire.OrEmpty(s.Tools), Sandbox: s.Sandbox,
 		Approve: wire.OrEmpty(s.Approve), Hosts: s.Hosts, Answer: s.Answer, Attended: s.Attended, Budget: wire.Budget(s.Budget), Spent: wire.Budget(s.Spent),
@@ -28,28 +26,21 @@ func (s Status) MarshalJSON() ([]byte, error) {
 	for _, todo := range s.Todos {
 		j.Todos = append(j.Todos, wire.Todo{Content: todo.Content, Status: string(todo.Status)})
 	}
-	own, err := fieldsOf(j)
-	if err != nil {
-		return nil, err
-	}
-	all := Fields{}
-	maps.Copy(all, s.Fields)
-	maps.Copy(all, own)
-	return wire.Compact(all)
+	return j.Encode(s.Fields)
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (s *Status) UnmarshalJSON(data []byte) error {
-	var j wire.Status
-	if err := json.Unmarshal(data, &j); err != nil {
+	j, fields, err := wire.DecodeStatus(data)
+	if err != nil {
 		return err
 	}
 	*s = Status{
-		ID: j.ID, Created: time.UnixMilli(j.Created), Owner: orZero(j.Owner), Labels: j.Labels, Key: orZero(j.RequestKey),
-		State: SessionState(j.State), Steps: orZero(j.Steps), Queued: j.Queued, Entries: j.Entries, Error: orZero(j.Error), Todos: []Todo{}, Usage: j.Usage,
+		ID: j.ID, Created: time.UnixMilli(j.Created), Owner: wire.OrZero(j.Owner), Labels: j.Labels, Key: wire.OrZero(j.RequestKey),
+		State: SessionState(j.State), Steps: wire.OrZero(j.Steps), Queued: j.Queued, Entries: j.Entries, Error: wire.OrZero(j.Error), Todos: []Todo{}, Usage: j.Usage,
 		Source: j.Source, Checkout: CheckoutState(j.Checkout), RemoteHead: j.Workspace.RemoteHead,
 		Unpublished: j.Unpublished, Size: j.Size, Pruned: j.Pruned, Agent: j.Agent, Tools: j.Tools, Sandbox: j.Sandbox,
-		Approve: j.Approve, Hosts: j.Hosts, Answer: j.Answer, Attended: j.Attended, Budget: Budget(j.Budget), Spent: Budget(j.Spent),
+		Approve: j.Approve, Hosts: j.Hosts, Answer: j.Answer, Attended: j.Attended, Budget: Budget(j.Budget), Spent: Budget(j.Spent), Fields: fields,
 	}
 	if q := j.Question; q != nil {
 		s.Question = &Question{q.ID, q.Question.Text, q.Question.Options, q.Question.FreeText, q.Question.Call, q.Question.Review, q.Question.Always, q.Question.Host}
@@ -57,32 +48,5 @@ func (s *Status) UnmarshalJSON(data []byte) error {
 	for _, todo := range j.Todos {
 		s.Todos = append(s.Todos, Todo{todo.Content, TodoStatus(todo.Status)})
 	}
-	own, err := fieldsOf(j)
-	if err == nil {
-		err = json.Unmarshal(data, &s.Fields)
-	}
-	maps.DeleteFunc(s.Fields, func(name string, _ json.RawMessage) bool { return own[name] != nil })
-	return err
-}
-
-func fieldsOf(v any) (f Fields, err error) {
-	data, err := wire.Compact(v)
-	if err == nil {
-		err = json.Unmarshal(data, &f)
-	}
-	return f, err
-}
-
-func orNull(s string) *string {
-	if s == "" {
-		return nil
-	}
-	return &s
-}
-
-func orZero[T any](p *T) (v T) {
-	if p != nil {
-		v = *p
-	}
-	return v
+	return nil
 }

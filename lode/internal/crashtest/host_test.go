@@ -40,6 +40,7 @@ const (
 	steps       = 50
 	maxKills    = 2
 	effectsFile = "effects"
+	sessionKey  = "the-session"
 )
 
 // publications maps a step to the message of the commit that it makes.
@@ -132,7 +133,7 @@ func host(ctx context.Context) error {
 	}
 	defer engine.Close()
 	fmt.Println("open")
-	session, err := engine.Create(ctx, lode.Spec{Source: lode.Source{URL: os.Getenv(sourceVar)}, Key: "the-session"})
+	session, err := engine.Create(ctx, lode.Spec{Source: lode.Source{URL: os.Getenv(sourceVar)}, Key: sessionKey})
 	if err != nil {
 		return err
 	}

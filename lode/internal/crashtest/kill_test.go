@@ -37,7 +37,7 @@ func TestKilledAtRandom(t *testing.T) {
 			for range 1 + random.IntN(maxKills) {
 				r.live(randomDeath(random))
 			}
-			r.finish()
+			r.checkFork(r.finish(), random)
 		})
 	}
 }
@@ -205,6 +205,33 @@ func (r *round) checkCalls(log []lode.Entry) {
 	}
 	if replies < steps || len(ran) > 0 {
 		r.Errorf("the log has %d replies, want %d or more; it lacks these calls that ran: %v", replies, steps, ran)
+	}
+}
+
+// checkFork forks just before a reply. Of the files that calls have written, the
+// fork must have all the earlier ones, and no later one.
+func (r *round) checkFork(log []lode.Entry, random *rand.Rand) {
+	replies := slices.DeleteFunc(slices.Clone(log), func(e lode.Entry) bool { return e.Type != lode.EntryAssistant })
+	at := replies[random.IntN(len(replies))].Index - 1
+	cfg, err := config(r.Context(), r.dir)
+	must(r, err)
+	engine, err := lode.Open(r.Context(), cfg)
+	must(r, err)
+	defer engine.Close()
+	session, err := engine.Create(r.Context(), lode.Spec{Source: lode.Source{URL: r.remote.Dir}, Key: sessionKey})
+	must(r, err)
+	fork, err := session.Fork(r.Context(), at)
+	must(r, err)
+	for _, e := range log {
+		for _, result := range e.Results {
+			if result.Name != "mark" || result.IsError {
+				continue
+			}
+			_, err := os.Stat(filepath.Join(cfg.Dir, "sessions", fork.ID(), "checkout", result.ID))
+			if (err == nil) != (e.Index <= at) {
+				r.Errorf("a fork at entry %d, and the file of %s from entry %d: %v", at, result.ID, e.Index, err)
+			}
+		}
 	}
 }
 

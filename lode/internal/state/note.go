@@ -32,6 +32,14 @@ type Checkpoint struct {
 	worktree.Checkpoint
 }
 
+// FileHistory returns checkpoints without their places in the log.
+func FileHistory(kept []Checkpoint) (history []worktree.Checkpoint) {
+	for _, c := range kept {
+		history = append(history, c.Checkpoint)
+	}
+	return history
+}
+
 // A Blob is an image's file. A session's journal has it once, in a note ahead
 // of the first record that names it. The id comes first: see [store.Record.Blob].
 type Blob struct {

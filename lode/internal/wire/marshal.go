@@ -27,3 +27,19 @@ func OrEmpty[T any](s []T) []T {
 	}
 	return s
 }
+
+// OrNull returns a string that encodes as null if it is empty.
+func OrNull(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}
+
+// OrZero returns what p points to, or the zero value for null.
+func OrZero[T any](p *T) (v T) {
+	if p != nil {
+		v = *p
+	}
+	return v
+}
