@@ -80,5 +80,5 @@ func TestASpoolChangesNoByteOfARequest(t *testing.T) {
 	same(t, shown, []int{1, 3, 5, 7, 9, 11, 13, 15, 17})
 	got, shown := converse(func(c counting) provider.Model { return spooling{c} })
 	same(t, got, want)
-	same(t, slices.Max(shown), 4)
+	same(t, slices.Max(shown), 3)
 }

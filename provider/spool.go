@@ -9,7 +9,7 @@ type Spool struct {
 	// File is the model's to write. It is only a cache, and may be removed at any time.
 	File string
 	// Count is how many messages come ahead of [Request.Messages]. Before it yields
-	// a reply, the model may add all of that request's to the file and to Count.
+	// a reply, the model may add all of that request's to Count.
 	Count int
 	// Reload returns those messages, for when their encoding in the file will not do.
 	Reload func(context.Context) ([]*Message, error)

@@ -4,94 +4,125 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"net"
 	"os"
 	"slices"
-	"strings"
 	"sync"
+	"syscall"
 )
 
-// A body is an encoded request, in pieces that it shares with others.
+// A body is an encoded request: its head or else the start of a file, and then
+// pieces of memory that it shares with others.
 type body struct {
 	head    *head
 	file    string // of the spool
-	spooled int64  // how much of that comes next
-	turns   [][]byte
-	cut     int // the bytes at the end of the last turn that tail replaces
-	tail    []byte
+	spooled int64  // how much of that comes first, the head included
+	pieces  [][]byte
+
+	cut  []byte // the end of the last turn, which is left out
+	tail []byte // and what stands in its place, last of all
 	tally
+}
+
+// start returns the head, unless that is in the file.
+func (b body) start() string {
+	if b.spooled > 0 {
+		return ""
+	}
+	return b.head.data.Value()
+}
+
+func (b body) size() int64 {
+	n := int64(len(b.start())) + b.spooled
+	for _, piece := range b.pieces {
+		n += int64(len(piece))
+	}
+	return n
+}
+
+// close ends a body that has its last turn.
+func (b *body) close(codec Codec) {
+	cut, tail := codec.Tail()
+	if b.tail = tail; b.head.member != "" {
+		b.tail = withMember(tail, []byte(b.head.member))
+	}
+	last := &b.pieces[len(b.pieces)-1]
+	*last, b.cut = (*last)[:len(*last)-cut], bytes.Clone((*last)[len(*last)-cut:])
+	b.pieces = append(b.pieces, b.tail)
 }
 
 // with returns b with one more member in its object.
 func (b body) with(member []byte) body {
-	b.tail = slices.Concat(bytes.TrimSuffix(b.tail, []byte("}")), []byte(","), member, []byte("}"))
+	if last := len(b.pieces) - 1; last >= 0 {
+		b.pieces = b.pieces[:last]
+	} else {
+		b.spooled -= int64(len(b.tail))
+	}
+	b.tail = withMember(b.tail, member)
+	b.pieces = append(slices.Clip(b.pieces), b.tail)
 	return b
 }
 
-// reader returns a reader of b, which has at least one turn.
-func (b body) reader() *bodyReader {
-	r := &bodyReader{head: b.head.data.Value(), file: b.file, end: b.spooled, rest: slices.Concat(b.turns, [][]byte{b.tail})}
-	last := &r.rest[len(b.turns)-1]
-	*last = (*last)[:len(*last)-b.cut]
-	switch { // each turn starts with a comma
-	case !strings.HasSuffix(r.head, "["):
-	case b.spooled > 0:
-		r.offset = 1
-	default:
-		r.rest[0] = r.rest[0][1:]
-	}
-	return r
+func withMember(tail, member []byte) []byte {
+	return slices.Concat(bytes.TrimSuffix(tail, []byte("}")), []byte(","), member, []byte("}"))
 }
 
-// A bodyReader reads a head, a part of a file, and then the rest.
-// The file is open only meanwhile, as thousands of requests may be waiting for replies.
+func (b body) reader() *bodyReader {
+	return &bodyReader{head: b.start(), file: b.file, unread: b.spooled, rest: slices.Clone(b.pieces), size: b.size()}
+}
+
+// A bodyReader opens its file only while it is read, as thousands of
+// requests may be waiting for a connection or a reply.
 type bodyReader struct {
-	head        string
-	file        string
-	offset, end int64
-	rest        [][]byte
+	head   string
+	file   string
+	unread int64 // of the file
+	rest   net.Buffers
+	size   int64
 
 	mu     sync.Mutex // net/http may close a body while it reads it
 	opened *os.File
 }
 
-func (r *bodyReader) Read(p []byte) (n int, err error) {
-	for n < len(p) && err == nil {
-		var more int
-		switch {
-		case r.head != "":
-			more = copy(p[n:], r.head)
-			r.head = r.head[more:]
-		case r.offset < r.end:
-			more, err = r.readFile(p[n:])
-		case len(r.rest) > 0:
-			more = copy(p[n:], r.rest[0])
-			if r.rest[0] = r.rest[0][more:]; len(r.rest[0]) == 0 {
-				r.rest = r.rest[1:]
-			}
-		default:
-			err = io.EOF
-		}
-		n += more
+func (r *bodyReader) Read(p []byte) (int, error) {
+	if r.unread == 0 {
+		n := copy(p, r.head)
+		r.head = r.head[n:]
+		more, err := r.rest.Read(p[n:])
+		return n + more, err
+	}
+	file, err := r.open()
+	if err != nil {
+		return 0, err
+	}
+	n, err := file.Read(p[:min(int64(len(p)), r.unread)])
+	if r.unread -= int64(n); r.unread == 0 {
+		_ = r.Close()
+	} else if errors.Is(err, io.EOF) && len(r.rest) > 0 {
+		err = io.ErrUnexpectedEOF
 	}
 	return n, err
 }
 
-func (r *bodyReader) readFile(p []byte) (n int, err error) {
+// SyscallConn lets package net have the kernel send a body that is all in its file.
+func (r *bodyReader) SyscallConn() (syscall.RawConn, error) {
+	if r.unread == 0 || len(r.rest) > 0 {
+		return nil, errors.ErrUnsupported
+	}
+	file, err := r.open()
+	if err != nil {
+		return nil, err
+	}
+	return file.SyscallConn()
+}
+
+func (r *bodyReader) open() (_ *os.File, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.opened == nil {
-		if r.opened, err = os.Open(r.file); err != nil {
-			return 0, err
-		}
+		r.opened, err = os.Open(r.file)
 	}
-	n, err = r.opened.ReadAt(p[:min(int64(len(p)), r.end-r.offset)], r.offset)
-	if r.offset += int64(n); r.offset == r.end || err != nil {
-		_ = r.opened.Close()
-	}
-	if errors.Is(err, io.EOF) {
-		err = io.ErrUnexpectedEOF
-	}
-	return n, err
+	return r.opened, err
 }
 
 // Close never fails.
@@ -103,10 +134,4 @@ func (r *bodyReader) Close() error {
 }
 
 // Len is where retryablehttp takes the content length from.
-func (r *bodyReader) Len() int {
-	n := len(r.head) + int(r.end-r.offset)
-	for _, piece := range r.rest {
-		n += len(piece)
-	}
-	return n
-}
+func (r *bodyReader) Len() int { return int(r.size) }

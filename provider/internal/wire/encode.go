@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"slices"
+	"strings"
 	"sync"
 	"unique"
 
@@ -48,8 +49,9 @@ type encoder struct {
 	heads map[uint64]*head // by digest
 }
 
-// body encodes messages, after those of the spool if that is not nil. With reset, it has no reasoning of earlier replies.
-func (e *encoder) body(h *head, spool *spoolIndex, messages []*provider.Message, reset bool) (b body, err error) {
+// body encodes messages, after those of the spool if that is not nil. With reset, it has no reasoning
+// of earlier replies. With once, the messages will not be sent again, so they need not remember their encoding.
+func (e *encoder) body(h *head, spool *spoolIndex, messages []*provider.Message, reset, once bool) (b body, err error) {
 	whole := func(m *provider.Message) ([]byte, error) { return e.message(m, h.offered, false) }
 	stale := func(m *provider.Message) ([]byte, error) { return e.message(m, h.offered, true) }
 	firstValid := len(messages)
@@ -57,9 +59,9 @@ func (e *encoder) body(h *head, spool *spoolIndex, messages []*provider.Message,
 		firstValid = lastReset(messages)
 	}
 
-	b = body{head: h, turns: make([][]byte, 0, len(messages)), tally: tally{prefix: h.prefix}}
+	b = body{head: h, pieces: make([][]byte, 1, len(messages)+2), tally: tally{prefix: h.prefix}}
 	if spool != nil {
-		b.spooled, b.tally = spool.size, spool.tally
+		b.spooled, b.pieces[0], b.tally = spool.kept, spool.cut, spool.tally
 	}
 	for i, m := range messages {
 		key, encode := h.key, whole
@@ -70,22 +72,28 @@ func (e *encoder) body(h *head, spool *spoolIndex, messages []*provider.Message,
 		default:
 			b.hasReasoning = b.hasReasoning || len(m.Replay.Items) > 0
 		}
-		data, err := m.Encoded(key, encode)
+		var data []byte
+		if once {
+			data, err = encode(m)
+		} else {
+			data, err = m.Encoded(key, encode)
+		}
 		if err != nil {
 			return b, err
 		}
 		if len(data) > 0 {
 			b.items += int(binary.BigEndian.Uint32(data))
 			b.prefix = b.prefix.then(prefix(binary.BigEndian.Uint64(data[countSize:])))
-			b.turns = append(b.turns, data[countSize+digestSize:])
+			b.pieces = append(b.pieces, data[countSize+digestSize:])
 		}
 	}
-	if len(b.turns) == 0 {
+	if len(b.pieces) == 1 {
 		return b, errNothingToSay
 	}
-	if b.cut, b.tail = e.codec.Tail(); h.member != "" {
-		b = b.with([]byte(h.member))
+	if spool == nil && strings.HasSuffix(h.data.Value(), "[") {
+		b.pieces[1] = b.pieces[1][1:] // each turn starts with a comma
 	}
+	b.close(e.codec)
 	if e.target.Brokered {
 		return b, cmp.Or(checkSize(b), checkCalls(messages, h.offered))
 	}

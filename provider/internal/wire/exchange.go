@@ -72,9 +72,7 @@ func (x *exchange) run(ctx context.Context) error {
 	if replay := x.reply.Replay; replay != nil {
 		replay.Prefix, replay.Reset = x.body.prefix.String(), reset
 	}
-	if x.req.Spool != nil && !x.joined {
-		extendSpool(x.req, x.body)
-	}
+	extendSpool(x.req, x.body)
 	return nil
 }
 
@@ -132,9 +130,19 @@ func (x *exchange) encodeWith(ctx context.Context, e *encoder, prompt Prompt, re
 	if err != nil {
 		return body{}, err
 	}
-	if index.serves(h, messages) && !reset && !x.joined {
-		if b, err := e.body(h, index, messages, false); !errors.Is(err, errNothingToSay) {
+	spools := canSpool(x.req) && !x.joined
+	encode := func(index *spoolIndex) (body, error) {
+		b, err := e.body(h, index, messages, reset, spools)
+		if index != nil {
 			b.file = spool.File
+		}
+		if spools && err == nil {
+			b = toFile(spool, index, b)
+		}
+		return b, err
+	}
+	if index.serves(h, messages) && !reset && !x.joined && index.setHead(spool.File, h) == nil {
+		if b, err := encode(index); !errors.Is(err, errNothingToSay) {
 			return b, err
 		}
 	}
@@ -148,7 +156,7 @@ func (x *exchange) encodeWith(ctx context.Context, e *encoder, prompt Prompt, re
 	if x.joined {
 		messages = joinUsers(messages)
 	}
-	return e.body(h, nil, messages, reset)
+	return encode(nil)
 }
 
 // RoundTrip starts an attempt.

@@ -36,7 +36,7 @@ func breach(kind provider.ErrorKind, format string, args ...any) error {
 // checkSize reports a request that is near the broker's limits as a full
 // context, whatever its tokens, since compaction is the cure for both.
 func checkSize(b body) error {
-	if size := b.reader().Len(); size > maxBrokerBytes {
+	if size := b.size(); size > maxBrokerBytes {
 		return breach(provider.ContextFull, "a request of %d KiB: keep it within %d", size>>10, maxBrokerBytes>>10)
 	}
 	if b.items > maxBrokerItems {

@@ -1,23 +1,29 @@
 package wire
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
+	"io"
 	"os"
 	"slices"
 
 	"github.com/lode-agent/lode/provider"
 )
 
-// minSpooled is the least that is worth a write.
+// minSpooled is the least of a conversation that is worth a file.
 const minSpooled = 4 << 10
 
-// A spoolIndex describes the file of a [provider.Spool], which has the encoded
-// messages one after another, each behind a comma.
+// A spoolIndex describes the file of a [provider.Spool]. That holds the latest
+// request, and the next one is written over its end.
 type spoolIndex struct {
-	head  *head // that they followed
+	size int64 // of the file
+
+	// The next request starts with so many bytes of the file, and then cut.
+	// They are the head, and count messages.
+	kept  int64
+	cut   []byte
+	head  *head
 	count int
-	size  int64
 	tally
 }
 
@@ -47,26 +53,67 @@ func (index *spoolIndex) serves(h *head, later []*provider.Message) bool {
 	return index != nil && index.head.key == h.key && index.head.prefix == h.prefix && !slices.ContainsFunc(later, resets)
 }
 
-// extendSpool adds to the spool the messages of a request that has been answered.
-// If that fails, they just stay in memory.
-func extendSpool(req *provider.Request, b body) {
-	s, size := req.Spool, 0
-	for _, turn := range b.turns {
-		size += len(turn)
+// setHead makes the file start with h, which may have other parameters than the last.
+func (index *spoolIndex) setHead(file string, h *head) error {
+	before, now := index.head.data.Value(), h.data.Value()
+	if before == now {
+		return nil
 	}
-	if size < minSpooled || slices.ContainsFunc(req.Messages, hasImages) { // which may yet be dropped
-		return
-	}
-	mode := os.O_APPEND
-	if b.spooled == 0 {
-		mode, s.Index = os.O_CREATE|os.O_TRUNC, nil
-	}
-	file, err := os.OpenFile(s.File, os.O_WRONLY|mode, 0o600)
+	old, err := os.Open(file)
 	if err != nil {
-		return
+		return err
 	}
-	if _, err = file.Write(bytes.Join(b.turns, nil)); errors.Join(err, file.Close()) == nil {
+	defer old.Close()
+	if err := os.Remove(file); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteString(now)
+	n, copyErr := io.Copy(f, io.NewSectionReader(old, int64(len(before)), index.kept-int64(len(before))))
+	if err := errors.Join(err, copyErr, f.Close()); err != nil {
+		index.size = -1
+		return err
+	}
+	index.head, index.kept, index.size = h, int64(len(now))+n, int64(len(now))+n
+	return nil
+}
+
+// canSpool reports whether a request's messages may be kept in a file. Images may yet be dropped.
+func canSpool(req *provider.Request) bool {
+	return req.Spool != nil && !slices.ContainsFunc(req.Messages, hasImages)
+}
+
+// toFile returns b with its pieces moved to the spool's file, where index describes
+// what b has there already. If that fails, or is not worth it, they stay in memory.
+func toFile(s *provider.Spool, index *spoolIndex, b body) body {
+	size, mode := b.size(), os.O_WRONLY
+	if index == nil {
+		if size-int64(len(b.start())) < minSpooled {
+			return b
+		}
+		mode, s.Index, index = os.O_WRONLY|os.O_CREATE|os.O_TRUNC, nil, new(spoolIndex)
+	}
+	file, err := os.OpenFile(s.File, mode, 0o600)
+	if err != nil {
+		return b
+	}
+	_, err = file.WriteAt(append([]byte(b.start()), slices.Concat(b.pieces...)...), b.spooled)
+	if size < index.size {
+		err = cmp.Or(err, file.Truncate(size))
+	}
+	if errors.Join(err, file.Close()) == nil {
+		b.file, b.spooled, b.pieces, index.size = s.File, size, nil, size
+	}
+	return b
+}
+
+// extendSpool keeps the messages of a request that has been answered, if b is all in the file.
+func extendSpool(req *provider.Request, b body) {
+	if s := req.Spool; len(b.pieces) == 0 {
 		s.Count += len(req.Messages)
-		s.Index = &spoolIndex{b.head, s.Count, b.spooled + int64(size), b.tally}
+		s.Index = &spoolIndex{size: b.spooled, kept: b.spooled - int64(len(b.tail)), cut: b.cut, head: b.head, count: s.Count, tally: b.tally}
 	}
 }
