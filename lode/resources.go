@@ -187,7 +187,7 @@ func (r *loadedSession) openKits(ctx context.Context, q *toolbox) (err error) {
 	q.guardCheckout()
 	q.approvals, q.hostApprovals = approval.NewList(slices.Concat(m.Approve, cfg.Approve), q.tools), approval.NewList(cfg.Approve, q.tools)
 	order := r.engine.tools.Names()
-	q.tools = slices.DeleteFunc(q.tools, named(withheld(cfg.Toolkits, &m)...))
+	q.tools = slices.Clone(slices.DeleteFunc(q.tools, named(withheld(cfg.Toolkits, &m)...))) // with no room to spare
 	slices.SortStableFunc(q.tools, func(a, b Tool) int { return slices.Index(order, a.Name()) - slices.Index(order, b.Name()) })
 	_, err = tool.NewSet(q.tools...)
 	return err

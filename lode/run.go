@@ -34,8 +34,8 @@ type run struct {
 func (r *run) do(ctx context.Context) {
 	ctx = tool.WithOrigin(ctx, tool.Origin{Session: r.id})
 	work := func() error { return r.within(ctx, r.dispatcher.hooks) }
-	err := r.catchPanic(func() error { return r.prepare(ctx) })
-	if err == nil {
+	var err error
+	if loop.Apart(func() { err = r.catchPanic(func() error { return r.prepare(ctx) }) }); err == nil {
 		err = r.catchPanic(work)
 	}
 	for !r.end(ctx, err) { // a message came just as the model finished

@@ -14,8 +14,12 @@ import (
 func (l *Loop) ask(ctx context.Context) (*provider.Reply, error) {
 	h := l.History
 	for compacted, refusals := false, 0; ; {
-		model, w, err := l.nextCall(ctx)
-		if err != nil {
+		var (
+			model provider.Model
+			w     window
+			err   error
+		)
+		if Apart(func() { model, w, err = l.nextCall(ctx) }); err != nil {
 			return nil, err
 		}
 		drop, cut := h.dueDrop(w.crowdedBy(h.estimate(w))), 0
@@ -29,7 +33,8 @@ func (l *Loop) ask(ctx context.Context) (*provider.Reply, error) {
 			}
 			switch full := isKind(err, provider.ContextFull); {
 			case err == nil:
-				return reply, cmp.Or(l.logReply(*reply, w.model), l.pace.note(reply, req, w.model))
+				Apart(func() { err = l.logReply(*reply, w.model) })
+				return reply, cmp.Or(err, l.pace.note(reply, req, w.model))
 			case l.pace.yields(err):
 				continue
 			case !full:

@@ -54,10 +54,14 @@ type task struct {
 
 // A span places a message in the log.
 type span struct {
-	index   int
-	bytes   int
-	notice  bool   // the message is lode's own
-	updates []Part // the changes to the system prompt that it tells of
+	index  int
+	bytes  int
+	notice *news // if the message is lode's own
+}
+
+// news are the changes to the system prompt that a notice tells of, if any.
+type news struct {
+	updates []Part
 }
 
 func (h *History) catchUp(ctx context.Context, log Log) error {
@@ -120,11 +124,11 @@ func (h *History) add(m *provider.Message) {
 func (h *History) tell(text string, updates []Part) {
 	notice := &provider.Message{Role: provider.RoleUser, Text: "<notice from=\"lode\">\n" + text + "\n</notice>"}
 	at, index := len(h.messages), h.next-1 // it goes with what came before, if there is a cut at the next entry
-	if at >= h.firstCut() && h.messages[at-1].Role == provider.RoleUser && !h.spans[at-1].notice {
+	if at >= h.firstCut() && h.messages[at-1].Role == provider.RoleUser && h.spans[at-1].notice == nil {
 		at, index = at-1, h.spans[at-1].index
 	}
 	h.messages = slices.Insert(slices.Clip(h.messages), at, notice) // a request that failed may still have the old list
-	h.spans = slices.Insert(h.spans, at, span{index: index, bytes: sizeOf(notice), notice: true, updates: updates})
+	h.spans = slices.Insert(h.spans, at, span{index: index, bytes: sizeOf(notice), notice: &news{updates}})
 	h.bytes += sizeOf(notice)
 }
 
@@ -139,7 +143,9 @@ func (h *History) tellNews() {
 // updates returns the changes to the system prompt that the conversation still tells of, in order.
 func (h *History) updates() (parts []Part) {
 	for i := range h.spans {
-		parts = append(parts, h.spans[i].updates...)
+		if notice := h.spans[i].notice; notice != nil {
+			parts = append(parts, notice.updates...)
+		}
 	}
 	return parts
 }

@@ -58,9 +58,9 @@ type Tools interface {
 }
 
 // Run returns nil once the model has finished.
-func (l *Loop) Run(ctx context.Context) error {
-	for {
-		if done, err := l.runCalls(ctx); err != nil || done {
+func (l *Loop) Run(ctx context.Context) (err error) {
+	for done := false; ; {
+		if Apart(func() { done, err = l.runCalls(ctx) }); err != nil || done {
 			return err
 		}
 		if steered, err := l.BeforeStep(ctx); err != nil {
@@ -69,7 +69,6 @@ func (l *Loop) Run(ctx context.Context) error {
 			l.repeats.forgive()
 		}
 		reply, err := l.ask(ctx)
-		done := false
 		switch {
 		case err != nil:
 		case reply.CutOff():

@@ -81,7 +81,7 @@ func (x *exchange) readResponse(resp *http.Response, decoder Decoder) error {
 	if resp.StatusCode/100 != 2 {
 		return refusal(resp)
 	}
-	body := bufio.NewReader(http.MaxBytesReader(nil, resp.Body, MaxReply))
+	body := bufio.NewReaderSize(http.MaxBytesReader(nil, resp.Body, MaxReply), 1) // only to peek
 	first, err := body.Peek(1)
 	switch {
 	case errors.Is(err, io.EOF):

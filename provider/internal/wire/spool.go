@@ -100,7 +100,11 @@ func toFile(s *provider.Spool, index *spoolIndex, b body) body {
 	if err != nil {
 		return b
 	}
-	_, err = file.WriteAt(append([]byte(b.start()), slices.Concat(b.pieces...)...), b.spooled)
+	data := append(make([]byte, 0, size-b.spooled), b.start()...)
+	for _, piece := range b.pieces {
+		data = append(data, piece...)
+	}
+	_, err = file.WriteAt(data, b.spooled)
 	if size < index.size {
 		err = cmp.Or(err, file.Truncate(size))
 	}
