@@ -265,3 +265,38 @@ func TestOversizedChangesMakeNoCheckpoint(t *testing.T) {
 	s.put(".gitignore", "big\n")
 	equal(t, false, strings.Contains(s.diff(), "dir/big"))
 }
+
+func TestACheckpointAfterAFailedOneHasEveryFile(t *testing.T) {
+	t.Parallel()
+	s := start(t, repotest.Bare(t, files{"a": "1\n"}).Source(), nil)
+	s.SetPackLimit(100 << 10)
+	s.write(files{"big": randomText(200 << 10), "later": "2\n"})
+	_, err := s.Checkpoint(t.Context())
+	wantLine(t, err, nil, "exceed")
+	s.sh("rm big")
+	contains(t, s.diff(), "b/later")
+}
+
+func TestACheckpointHasAFileThatTheNewBaseRemoved(t *testing.T) {
+	t.Parallel()
+	origin := repotest.Bare(t, files{"a": "1\n", "disputed": "2\n"})
+	s := start(t, origin.Source(), nil)
+	s.put("disputed", "3\n")
+	s.checkpoint()
+	origin.Commit(t, "Remove it", nil, "disputed")
+	s.wantConflict("disputed")
+	contains(t, s.diff(), "+3\n")
+}
+
+// A file system that ignores case, as macOS has, takes a write under any spelling.
+func TestACheckpointHasAWriteUnderAnotherSpelling(t *testing.T) {
+	t.Parallel()
+	s := start(t, repotest.Bare(t, files{"Dir/Notes": "1\n"}).Source(), nil)
+	s.checkpoint()
+	s.write(files{"Dir/Notes": "2\n"})
+	s.Workspace().Wrote("dir/notes")
+	got := s.checkpoint()
+	want, _, err := s.ReadAnew(t.Context())
+	must(t, err)
+	equal(t, want, got)
+}

@@ -80,6 +80,16 @@ func selecting(paths []string) selection {
 	return top
 }
 
+func (only selection) isAmong(names []string) bool {
+	found := 0
+	for _, name := range names {
+		if _, ok := only[name]; ok {
+			found++
+		}
+	}
+	return found == len(only)
+}
+
 // A scope is a directory, and the rules that hold in it.
 type scope struct {
 	path        string // empty for the root, and otherwise ends in a slash
@@ -131,6 +141,9 @@ func (s *scanner) scanDir(ctx context.Context, e *entry, dir *os.File, outer sco
 		}
 		only = nil // that file may just have come back
 	}
+	if !only.isAmong(names) { // the file system may spell one otherwise
+		only = nil
+	}
 	if in.trackedOnly {
 		names = nil
 	}
@@ -172,6 +185,7 @@ func (in scope) readRules(name string) (string, error) {
 
 // keepListed makes e's untracked children be those among names.
 func (e *entry) keepListed(names []string) {
+	e.dropAbsent() // those that a failed scan or a new base left unread are added again
 	listed := make([]bool, len(e.children))
 	var added []entry
 	for _, name := range names {
