@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/repo/internal/checkpoint"
 )
 
 //go:embed unsaved.sh
@@ -26,10 +27,13 @@ func (c *Checkout) Unsaved(ctx context.Context) (what string, err error) {
 		return "a publish that was cut off", nil
 	}
 	// Asked first because it leaves nothing in the mirror, which a large change would stay in.
-	if changes, err := c.Changes(ctx); err != nil {
+	switch _, now, err := c.checkpoint(ctx, checkpoint.Request{ListChanges: true}); {
+	case err != nil:
 		return "", err
-	} else if len(changes) > 0 {
-		return "changes to " + firstOf(changes[0].Path, len(changes)), nil
+	case len(now.Changes) > 0:
+		return "changes to " + firstOf(now.Changes[0].Path, len(now.Changes)), nil
+	case now.Unreadable != "":
+		return "whatever is in " + firstOf(now.Unreadable, 1) + ", which cannot be read", nil
 	}
 	snap, err := c.unpublished(ctx)
 	if err != nil {

@@ -1,6 +1,7 @@
 package repo_test
 
 import (
+	"os"
 	"testing"
 
 	"github.com/lode-agent/lode/repo/repotest"
@@ -34,4 +35,17 @@ func TestUnsavedFindsWorkWhereverItIs(t *testing.T) {
 	got, err := s.Unsaved(t.Context())
 	must(t, err)
 	equal(t, "", got)
+}
+
+func TestUnsavedCountsADirectoryThatCannotBeRead(t *testing.T) {
+	t.Parallel()
+	if os.Getuid() == 0 {
+		t.Skip("root can read every directory")
+	}
+	s := start(t, repotest.Bare(t, files{"a": "1\n"}).Source(), nil)
+	s.sh("mkdir work; echo 2 >work/new; chmod 0 work")
+	defer s.sh("chmod 700 work")
+	got, err := s.Unsaved(t.Context())
+	must(t, err)
+	equal(t, "whatever is in work/, which cannot be read", got)
 }

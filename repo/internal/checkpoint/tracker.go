@@ -64,6 +64,8 @@ type Tracker struct {
 	current bool // root describes a checkpoint that is kept
 	files   int  // in base
 	unsaved int  // the work that a saved cache would spare, in files
+
+	unreadable string // as of the last scan
 }
 
 // New returns a tracker. It does no I/O.
@@ -91,6 +93,8 @@ type Request struct {
 type Checkpoint struct {
 	Tree    string
 	Changes []Change // from the base, by path
+	// Unreadable names a directory whose files were taken for unchanged, if the tracker met one.
+	Unreadable string
 }
 
 // Take stores the working tree, and drops the oldest checkpoints if that exceeds the budget.
@@ -124,7 +128,7 @@ func (t *Tracker) Take(ctx context.Context, req Request) (Checkpoint, error) {
 		}
 	}
 	t.saveCache()
-	taken := Checkpoint{Tree: latest.String()}
+	taken := Checkpoint{Tree: latest.String(), Unreadable: t.unreadable}
 	if req.ListChanges {
 		taken.Changes = t.root.changes()
 	}
@@ -159,7 +163,7 @@ func (t *Tracker) scan(ctx context.Context, req Request) error {
 			return fmt.Errorf("%s: %w", s.unconverted[asked], ErrUnstable)
 		}
 	}
-	t.current = true
+	t.current, t.unreadable = true, s.unreadable
 	t.unsaved += int(s.work.Load())
 	return nil
 }

@@ -49,6 +49,7 @@ type scanner struct {
 	mu          sync.Mutex
 	unconverted []string            // the files to ask git about
 	converted   map[string]objectID // its answers
+	unreadable  string              // a directory that could not be read
 }
 
 func (t *Tracker) newScanner(limit int64) (s *scanner, err error) {
@@ -240,7 +241,7 @@ func (s *scanner) scanEntry(ctx context.Context, e *entry, in scope, only select
 	err := in.lstat(e.name, &st)
 	switch kind := st.Mode & unix.S_IFMT; {
 	case errors.Is(err, fs.ErrPermission):
-		e.reset()
+		s.passOver(e, in.path)
 		return nil
 	case err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, unix.ENAMETOOLONG):
 		return &fs.PathError{Op: "lstat", Path: in.path + e.name, Err: err}
@@ -278,7 +279,7 @@ func (s *scanner) enter(ctx context.Context, e *entry, outer scope, only selecti
 	}
 	dir, err := outer.open(e.name, unix.O_DIRECTORY)
 	if errors.Is(err, fs.ErrPermission) {
-		e.reset()
+		s.passOver(e, in.path)
 		return nil
 	} else if err != nil {
 		return err
@@ -289,6 +290,14 @@ func (s *scanner) enter(ctx context.Context, e *entry, outer scope, only selecti
 	}
 	e.now.mode, e.reading = modeDir, reading{}
 	return s.scanDir(ctx, e, dir, in, only)
+}
+
+// passOver takes e for unchanged, as git does, since the directory dir cannot be read.
+func (s *scanner) passOver(e *entry, dir string) {
+	e.reset()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unreadable = dir
 }
 
 // remove notes that the working tree has nothing of e. What is fixed below it stays.
