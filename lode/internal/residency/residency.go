@@ -18,6 +18,8 @@ type Table[T any] struct {
 	ctx    context.Context
 	idle   time.Duration
 	unload func(T) error
+	// unloads bounds those in progress: each takes a thread, and Go ends a program that has 10,000.
+	unloads chan struct{}
 
 	mu    sync.Mutex
 	stays map[string]*Stay[T]
@@ -26,7 +28,7 @@ type Table[T any] struct {
 // NewTable returns an empty table, which takes nothing new once ctx has ended. It
 // calls unload for a value that has no user, once that is retired or has been idle.
 func NewTable[T any](ctx context.Context, idle time.Duration, unload func(T) error) *Table[T] {
-	return &Table[T]{ctx: ctx, idle: idle, unload: unload, stays: map[string]*Stay[T]{}}
+	return &Table[T]{ctx: ctx, idle: idle, unload: unload, unloads: make(chan struct{}, 64), stays: map[string]*Stay[T]{}}
 }
 
 // A Stay is one value's time in memory.
@@ -190,7 +192,9 @@ func (s *Stay[T]) unloadIfDone() {
 	s.unloading = true
 	s.timer.Stop()
 	go func() {
+		s.table.unloads <- struct{}{}
 		s.err = s.table.unload(s.Value)
+		<-s.table.unloads
 		s.table.mu.Lock()
 		delete(s.table.stays, s.id)
 		s.table.mu.Unlock()
