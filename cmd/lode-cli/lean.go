@@ -28,7 +28,7 @@ func leanCommand() *cobra.Command {
 	cmd.Long = cmd.Short + ".\n\nEach operation prints one JSON object. Lines and characters count from 0.\n" +
 		"The exit code is 1 if the request failed, or if Lean rejected the file or the text.\n" +
 		"The first command starts a daemon for the project, which ends when it is idle."
-	cmd.Example = "  lode-cli lean sync Main.lean\n  lode-cli lean todo Main.lean\n  lode-cli lean probe Main.lean 4 2 'omega'"
+	cmd.Example = "  lode-cli lean sync Main.lean\n  lode-cli lean todo Main.lean\n  lode-cli lean probe --declaration add_zero 'omega'"
 	cmd.PersistentFlags().Var(once{&root, "DIR"}, "root", "the project (default: the one around the file or the working directory)")
 	return cmd
 }
@@ -45,7 +45,7 @@ func operationCommand(t lode.Tool, root *string) *cobra.Command {
 			return err
 		}
 		file := "."
-		if slices.Contains(params.positional, "path") {
+		if values["path"] != nil && len(args) > 0 {
 			file = args[0]
 		}
 		project, path, err := locate(*root, file)

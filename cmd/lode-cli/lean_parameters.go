@@ -33,8 +33,11 @@ func bindParameters(cmd *cobra.Command, t lode.Tool) *parameters {
 	p := new(parameters)
 	_ = json.Unmarshal(t.Schema(), p) // the tool's own tests cover its schema
 	p.positional = p.Required
-	if t.Name() == "lean_probe" { // these are optional only because of --handle and --candidates
-		p.positional = []string{"path", "line", "character", "text"}
+	if _, named := p.Properties["declaration"]; named { // these are optional only because flags can take their place
+		p.positional = slices.DeleteFunc([]string{"path", "line", "character", "text"}, func(name string) bool {
+			_, ok := p.Properties[name]
+			return !ok
+		})
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Properties)) {
 		switch property := p.Properties[name]; {
@@ -68,8 +71,9 @@ func (p *parameters) usage() string {
 // parse returns the arguments that a command line gives. The tool checks the rest.
 func (p *parameters) parse(cmd *cobra.Command, args []string) (map[string]json.RawMessage, error) {
 	names := slices.Clone(p.positional)
-	if cmd.Flags().Changed("handle") {
-		names = slices.DeleteFunc(names, func(name string) bool { return name == "line" || name == "character" })
+	if cmd.Flags().Changed("handle") || cmd.Flags().Changed("declaration") {
+		noFile := len(args) == 0 || !strings.HasSuffix(args[0], ".lean")
+		names = slices.DeleteFunc(names, func(name string) bool { return name == "line" || name == "character" || name == "path" && noFile })
 	}
 	if len(args) < len(p.Required) || len(args) > len(names) {
 		return nil, usagef("got %d arguments for `%s`; quote a text that has spaces", len(args), cmd.Use)

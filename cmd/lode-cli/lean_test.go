@@ -31,7 +31,7 @@ func TestLeanFromAShell(t *testing.T) {
 	first.exits(0).prints(`"path":"A.lean"`, `"sorries":1`)
 	second.exits(0).prints(`"probeAt":{"line":3,"character":2}`)
 	lean("goals", project+"/A.lean", "3", "2", "--mode", "after").exits(0).prints(`"goals":[]`)
-	handle := u.decodeAnswer(lean("probe", file, "3", "2", "constructor").exits(0).prints("case right").stdout.Bytes()).Handle
+	handle := u.decodeAnswer(lean("probe", "--declaration", "both", "constructor").exits(0).prints("case right").stdout.Bytes()).Handle
 	lean("probe", file, "--handle", handle, "-").input("\ufeffrfl\r\nrfl\r\n").exits(0).prints(`"goals":[]`)
 	lean("probe", file, "--handle", handle, "--candidates", "exact ⟨a, a⟩", "--candidates", "rfl").exits(0).prints(`"text":"exact ⟨a, a⟩"`)
 	lean("run-with", file, handle, "exact nope", "--consume").exits(1).prints(`"success":false`)

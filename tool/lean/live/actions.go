@@ -46,11 +46,14 @@ func (s *Server) action(w wireAction) (_ CodeAction, ok bool) {
 }
 
 func (sp Span) target() target {
-	return target{At: At{Path: sp.Path, Version: sp.Version, Position: sp.Range.Start}, end: sp.Range.End}
+	return target{At: At{Path: sp.Path, Version: sp.Version, Position: sp.Range.Start, Declaration: sp.Declaration}, end: sp.Range.End}
 }
 
-func (sp Span) within(t text) (Range, error) {
-	switch {
+func (sp Span) within(src source) (Range, error) {
+	switch t := src.text; {
+	case sp.Declaration != "":
+		d, err := src.declared(sp.Declaration)
+		return t.rangeOf(d.start, d.end), err
 	case sp.Range == Range{}:
 		return Range{End: t.position(len(t))}, nil
 	case sp.Range.Start.compare(sp.Range.End) > 0:
@@ -62,7 +65,7 @@ func (sp Span) within(t text) (Range, error) {
 // CodeActions returns the changes that Lean proposes in a span, such as those of "Try this".
 func (s *Server) CodeActions(ctx context.Context, span Span) (CodeActionsResult, error) {
 	return withRevision(ctx, s, span.target(), func(ctx context.Context, r *revision) (CodeActionsResult, error) {
-		where, err := span.within(r.text)
+		where, err := span.within(r.source)
 		if err != nil {
 			return CodeActionsResult{}, err
 		}

@@ -25,10 +25,10 @@ func (sh *shadow) audit(ctx context.Context, r *revision, t *trial, result *Prob
 	var source text
 	var start int
 	if result.InProof {
-		source = text(t.asProof(r.text).String())
-		start, _ = r.text.commandAround(t.site.tactic)
+		source = text(t.asProof().String())
+		start, _ = t.site.file.commandAround(t.site.tactic)
 	} else {
-		source = text(t.asCommands(r.text).String())
+		source = text(t.asCommands().String())
 		start = len(source) - len(t.text)
 	}
 	q, names := askAboutDeclarations(source, start)

@@ -30,7 +30,7 @@ func nameDeclarations(t text, start, end int) (command string, names []string) {
 			after = max(after, next+len(priority.FindString(string(t[next:]))))
 			next = t.nextCode(after)
 		}
-		name := strings.TrimSuffix(string(t[next:next+wordLength(string(t[next:]))]), ".") // as in name.{u}
+		name := t.nameAt(next)
 
 		switch {
 		case slices.Contains([]string{"(", "[", "{"}, token):
@@ -61,27 +61,9 @@ func isProtected(before text) bool { return protectedModifier.MatchString(string
 
 // namespaceAt returns the namespace that is open at offset, with a final dot, or "".
 func (t text) namespaceAt(offset int) string {
-	var scopes []string // one for each component of a name, as Lean keeps them
-	src := string(t[:offset])
-	for i, word := range words(src) {
-		if word != "namespace" && word != "section" && word != "mutual" && word != "end" {
-			continue
-		}
-		rest := strings.TrimLeft(src[i+len(word):], " ")
-		components := []string{""}
-		if name := rest[:wordLength(rest)]; name != "" && word != "mutual" {
-			components = nameComponent.FindAllString(name, -1)
-		}
-		for _, component := range components {
-			switch word {
-			case "namespace":
-				scopes = append(scopes, component+".")
-			case "end":
-				scopes = scopes[:max(len(scopes)-1, 0)]
-			default:
-				scopes = append(scopes, "")
-			}
-		}
+	var open scopes
+	for i, word := range words(string(t[:offset])) {
+		open.follow(word, string(t[i+len(word):offset]))
 	}
-	return strings.Join(scopes, "")
+	return open.qualify("")
 }

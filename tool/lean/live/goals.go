@@ -12,15 +12,50 @@ import (
 
 const maxGoals = 100
 
-// Goals returns the proof state at a position, without waiting for the rest of
+// Goals returns the proof state at a place, without waiting for the rest of
 // the file. No goals does not mean proved: only [Server.Sync] says that.
 func (s *Server) Goals(ctx context.Context, at At, side Side) (GoalsResult, error) {
 	if side != "" && side != Before && side != After {
 		return GoalsResult{}, fmt.Errorf("the side is %q or %q, not %.40q", Before, After, side)
 	}
 	return withRevision(ctx, s, target{At: at}, func(ctx context.Context, r *revision) (GoalsResult, error) {
-		return r.goals(ctx, r.text.beside(at.Position, side))
+		s, err := r.siteOf(ctx, at)
+		switch {
+		case err != nil:
+			return GoalsResult{}, err
+		case s.term != nil:
+			return r.goalOfTerm(ctx, s)
+		case at.Declaration != "":
+			at.Position = r.text.position(s.given)
+		}
+		state, err := r.goals(ctx, r.text.beside(at.Position, side))
+		if err == nil && at.Declaration == "" {
+			state.Expected, err = r.termAt(ctx, at.Position)
+		}
+		return state, err
 	})
+}
+
+func (r *revision) goalOfTerm(ctx context.Context, s site) (GoalsResult, error) {
+	goal, ok, err := r.sorryTerm(ctx, s.term.Start)
+	if ok || err != nil {
+		return GoalsResult{Version: r.version, InProof: true, Goals: []Goal{goal}}, err
+	}
+	// Lean tells only of the smallest term at a position.
+	result, err := r.probe(ctx, &trial{site: s}, Probe{Text: "skip"}, r.engines()...)
+	return GoalsResult{Version: r.version, InProof: true, Goals: result.Goals}, err
+}
+
+// termAt returns nil where there is no term.
+func (r *revision) termAt(ctx context.Context, pos Position) (*TermGoal, error) {
+	var term *struct {
+		Goal  string
+		Range Range
+	}
+	if err := r.ask(ctx, "$/lean/plainTermGoal", r.at(pos), &term); err != nil || term == nil {
+		return nil, err
+	}
+	return &TermGoal{Goal: parseGoal(term.Goal), Range: term.Range}, nil
 }
 
 func (r *revision) goals(ctx context.Context, pos Position) (GoalsResult, error) {

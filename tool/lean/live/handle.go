@@ -25,23 +25,24 @@ func (s *Server) Release(_ context.Context, path, handle string) (bool, error) {
 
 // findHandle returns nil for a handle that has ended. It starts nothing.
 func (s *Server) findHandle(path, handle string, take bool) (*revision, *trial) {
-	file, err := s.resolve(path)
+	file, _ := s.resolve(path) // a bad path is that of no document
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	doc := s.document(file)
-	if err != nil || doc == nil {
-		return nil, nil
+	for _, p := range s.running() {
+		for _, doc := range p.docs {
+			r := doc.rev
+			i := slices.IndexFunc(r.handles, func(t *trial) bool { return t.id == handle })
+			if i < 0 || path != "" && file != r.file || !r.current() {
+				continue
+			}
+			t := r.handles[i]
+			if r.handles = slices.Delete(r.handles, i, i+1); !take {
+				r.handles = append(r.handles, t)
+			}
+			return r, t
+		}
 	}
-	r := doc.rev
-	i := slices.IndexFunc(r.handles, func(t *trial) bool { return t.id == handle })
-	if i < 0 || !r.current() {
-		return nil, nil
-	}
-	t := r.handles[i]
-	if r.handles = slices.Delete(r.handles, i, i+1); !take {
-		r.handles = append(r.handles, t)
-	}
-	return r, t
+	return nil, nil
 }
 
 func (r *revision) keep(t *trial) (handle string) {

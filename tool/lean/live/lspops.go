@@ -64,17 +64,24 @@ func (q lspQuery) hover(ctx context.Context) (any, error) {
 
 func (q lspQuery) goals(ctx context.Context) (any, error) {
 	state, err := q.Goals(ctx, q.at, "")
-	if !state.InProof {
+	if !state.InProof && state.Expected == nil {
 		return nil, err
 	}
-	goals, rendered := q.printed(state.Goals), "no goals"
+	goals, rendered, expected := q.printed(state.Goals), "no goals", ""
+	if state.Expected != nil {
+		expected = q.unroot(state.Expected.Target)
+	}
+	if !state.InProof {
+		rendered = "expected type:\n```lean\n" + q.unroot(state.Expected.Text) + "\n```"
+	}
 	if len(goals) > 0 {
 		rendered = clip("```lean\n" + strings.Join(goals, "\n```\n---\n```lean\n") + "\n```")
 	}
 	return struct {
 		Rendered string   `json:"rendered"`
 		Goals    []string `json:"goals"`
-	}{rendered, goals}, err
+		Expected string   `json:"expected,omitempty"`
+	}{rendered, goals, expected}, err
 }
 
 func (q lspQuery) printed(goals []Goal) []string {
@@ -180,16 +187,19 @@ func symbolList(found SymbolsResult) SymbolsResult {
 func (q lspQuery) todo(ctx context.Context) (any, error) {
 	const maxItems = 50
 	type item struct {
-		Kind    TodoKind `json:"kind"`
-		Range   Range    `json:"range"`
-		ProbeAt Position `json:"probeAt"`
-		Message string   `json:"message,omitempty"`
-		Goals   []string `json:"goals,omitempty"`
+		Kind        TodoKind `json:"kind"`
+		Range       Range    `json:"range"`
+		ProbeAt     Position `json:"probeAt"`
+		Message     string   `json:"message,omitempty"`
+		Goals       []string `json:"goals,omitempty"`
+		Declaration string   `json:"declaration,omitempty"`
+		Sorry       int      `json:"sorry,omitempty"`
+		Term        bool     `json:"term,omitempty"`
 	}
-	found, err := q.Todo(ctx, Span{Path: q.at.Path}, TodoOptions{Kinds: []TodoKind{TodoSorry, TodoHole, TodoDiagnostic, TodoIncompleteProof}})
+	found, err := q.Todo(ctx, Span{Path: q.at.Path, Declaration: q.at.Declaration}, TodoOptions{Kinds: []TodoKind{TodoSorry, TodoHole, TodoDiagnostic, TodoIncompleteProof}})
 	items, size := []item{}, 0
 	for _, t := range first(found.Items, maxItems) {
-		next := item{t.Kind, t.Range, t.ProbeAt, q.unroot(t.Message), nil}
+		next := item{t.Kind, t.Range, t.ProbeAt, q.unroot(t.Message), nil, t.Declaration, t.Sorry, t.Term}
 		if next.Message == "" { // a message shows the goals itself
 			next.Goals = q.printed(t.Goals)
 		}
@@ -205,7 +215,7 @@ func (q lspQuery) todo(ctx context.Context) (any, error) {
 }
 
 func (q lspQuery) codeActions(ctx context.Context) (any, error) {
-	found, err := q.CodeActions(ctx, Span{Path: q.at.Path, Range: Range{Start: q.at.Position, End: q.at.Position}})
+	found, err := q.CodeActions(ctx, Span{Path: q.at.Path, Declaration: q.at.Declaration, Range: Range{Start: q.at.Position, End: q.at.Position}})
 	for i, action := range found.Actions {
 		if action, err = q.ResolveCodeAction(ctx, q.at.Path, found.Version, action); err != nil {
 			return nil, err

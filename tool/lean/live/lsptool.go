@@ -15,26 +15,35 @@ import (
 const maxToolResult = 50_000
 
 type lspArgs struct {
-	Operation string `json:"operation" validate:"oneof=diagnostics hover definition completion goals references signature_help document_symbols workspace_symbols todo code_actions"`
-	Path      string `json:"path,omitempty" jsonschema_description:"A .lean file, relative to the project directory. Not for workspace_symbols."`
-	Line      *int   `json:"line,omitempty" validate:"min=0,max=1048576" jsonschema_description:"Counted from 0, so one less than read shows. Not for diagnostics, todo or the symbols."`
-	Character *int   `json:"character,omitempty" validate:"min=0,max=1048576" jsonschema_description:"Counted from 0, in UTF-16 units: a letter such as 𝓧 counts twice. Goes with line."`
-	Query     string `json:"query,omitempty" validate:"max=256" jsonschema_description:"Part of a name. For workspace_symbols only."`
+	Operation   string `json:"operation" validate:"oneof=diagnostics hover definition completion goals references signature_help document_symbols workspace_symbols todo code_actions"`
+	Path        string `json:"path,omitempty" jsonschema_description:"A .lean file, relative to the project directory. Not for workspace_symbols."`
+	Line        *int   `json:"line,omitempty" validate:"min=0,max=1048576" jsonschema_description:"Counted from 0, so one less than read shows. Not for diagnostics, todo or the symbols."`
+	Character   *int   `json:"character,omitempty" validate:"min=0,max=1048576" jsonschema_description:"Counted from 0, in UTF-16 units: a letter such as 𝓧 counts twice. Goes with line."`
+	Declaration string `json:"declaration,omitempty" validate:"max=1024" jsonschema_description:"The name of a theorem or definition, in place of path, line and character. For goals, todo, hover and references."`
+	Sorry       int    `json:"sorry,omitempty" validate:"min=1" jsonschema_description:"For goals: which sorry of the declaration, from 1. The first by default."`
+	Query       string `json:"query,omitempty" validate:"max=256" jsonschema_description:"Part of a name. For workspace_symbols only."`
 }
 
 // Validate checks that the arguments are exactly those of the operation.
 func (a lspArgs) Validate() error {
 	search, positional := a.Operation == "workspace_symbols", lspOperations[a.Operation].positional
+	named := a.Declaration != ""
 	switch {
-	case positional && (a.Line == nil || a.Character == nil):
-		return fmt.Errorf("%s needs line and character", a.Operation)
+	case named && !positional && a.Operation != "todo":
+		return fmt.Errorf("%s takes no declaration", a.Operation)
+	case named && (a.Line != nil || a.Character != nil):
+		return errors.New("give either declaration, or line and character")
+	case a.Sorry != 0 && (!named || a.Operation != "goals"):
+		return errors.New("sorry is for goals, with declaration")
+	case positional && !named && (a.Line == nil || a.Character == nil):
+		return fmt.Errorf("%s needs line and character, or declaration", a.Operation)
 	case !positional && (a.Line != nil || a.Character != nil):
 		return fmt.Errorf("%s takes no line or character", a.Operation)
 	case search && (a.Query == "" || a.Path != ""):
 		return errors.New("workspace_symbols needs query, and takes no path")
 	case !search && a.Query != "":
 		return fmt.Errorf("%s takes no query", a.Operation)
-	case !search && !plainPath(a.Path):
+	case !search && !plainPath(a.Path) && (!named || a.Path != ""):
 		return errPathRule
 	}
 	return nil
@@ -55,7 +64,7 @@ func plainPath(path string) bool {
 func LSP(s *Server) tool.Tool {
 	const description = "Ask the running Lean server about a file as it is on disk; much faster than check. " +
 		"For a whole file: diagnostics, document_symbols, and todo (each sorry, hole and unfinished proof, with its goals). " +
-		"At a position: goals (before a tactic at its first character, after it elsewhere), hover, definition, references, " +
+		"At a position or a declaration: goals (before a tactic at its first character, after it elsewhere), hover, definition, references, " +
 		"completion, signature_help, code_actions (edits that Lean proposes). By name: workspace_symbols. " +
 		"All positions, given or returned, count from 0."
 	return tool.New("lsp", description, func(ctx context.Context, in lspArgs) (tool.Result, error) {
@@ -64,9 +73,11 @@ func LSP(s *Server) tool.Tool {
 }
 
 func (s *Server) query(ctx context.Context, in lspArgs) (any, error) {
-	q := lspQuery{Server: s, at: At{Path: in.Path}, name: in.Query}
-	if in.Line != nil {
-		q.at.Position = Position{Line: *in.Line, Character: *in.Character}
+	address := Address{Declaration: in.Declaration, Sorry: in.Sorry, Path: in.Path, Line: in.Line, Character: in.Character}
+	q := lspQuery{Server: s, at: address.At(), name: in.Query}
+	var err error
+	if q.at.Path, err = s.pathOf(ctx, q.at); err != nil {
+		return nil, err
 	}
 	result, err := lspOperations[in.Operation].answer(q, ctx)
 	return struct {
@@ -74,7 +85,7 @@ func (s *Server) query(ctx context.Context, in lspArgs) (any, error) {
 		Path             string `json:"path,omitempty"`
 		PositionEncoding string `json:"positionEncoding"`
 		Result           any    `json:"result"`
-	}{in.Operation, in.Path, "utf-16", result}, err
+	}{in.Operation, q.at.Path, "utf-16", result}, err
 }
 
 // answer does the work of a tool on a path, which may be empty, and puts its outcome in JSON.

@@ -19,6 +19,7 @@ type probeParams struct {
 	Keep         bool       `json:"keep"`
 	Parent       string     `json:"parent,omitempty"`
 	Given        *int       `json:"given,omitempty"`
+	Term         *extent    `json:"term,omitempty"`
 	Tactic       int        `json:"tactic"`
 	Command      int        `json:"command"`
 }
@@ -40,11 +41,11 @@ func (pl *plugin) run(ctx context.Context, r *revision, t *trial) (ProbeResult, 
 	}
 	params := probeParams{
 		TextDocument: documentID{URI: r.uri, Version: r.version},
-		ID:           t.id, Text: t.text, Keep: t.keep, Tactic: t.site.tactic, Command: t.site.command,
+		ID:           t.id, Text: t.text, Keep: t.keep, Tactic: t.site.tactic, Command: t.site.command, Term: t.site.term,
 	}
 	if t.parent != nil {
 		params.Parent = t.parent.id
-	} else if !t.site.pastTheEnd(r.text) {
+	} else if !t.site.forCommands() {
 		params.Given = &t.site.given
 	}
 	var outcome probeOutcome

@@ -41,7 +41,8 @@ const (
 
 // A ProbeResult says what a text did.
 type ProbeResult struct {
-	Version int `json:"version"`
+	Path    string `json:"path"`
+	Version int    `json:"version"`
 	// Success means that the text ran without an error, which is less than a proof.
 	Success bool `json:"success"`
 	// Sorry means that the text, or one that led to its handle, uses sorry.
@@ -105,7 +106,8 @@ var errDeclined = errors.New("no engine can run the probe")
 // RunAt tries a text at a position, and leaves no trace in the file or in what
 // Lean knows of it. The text can run IO. At the first character of a tactic it
 // runs before that tactic, and elsewhere in a proof after the line. Outside a
-// proof it runs before the command at the position.
+// proof it runs before the command at the position. At a sorry that stands for
+// a term it runs as if after "by". At a declaration, a command runs after it.
 func (s *Server) RunAt(ctx context.Context, at At, p Probe) (ProbeResult, error) {
 	if err := p.validate(); err != nil {
 		return ProbeResult{}, err
@@ -114,12 +116,33 @@ func (s *Server) RunAt(ctx context.Context, at At, p Probe) (ProbeResult, error)
 		return ProbeResult{}, errors.New("there is no handle to consume at a position")
 	}
 	return withRevision(ctx, s, target{At: at, once: true, plugin: true}, func(ctx context.Context, r *revision) (ProbeResult, error) {
-		return r.probe(ctx, &trial{site: r.text.siteAt(at.Position)}, p, r.engines()...)
+		site, err := r.siteFor(ctx, at, p.text())
+		if err != nil {
+			return ProbeResult{}, err
+		}
+		return r.probe(ctx, &trial{site: site}, p, r.engines()...)
 	})
 }
 
+// siteFor is siteOf, unless the text is a command and the place could mean either.
+func (r *revision) siteFor(ctx context.Context, at At, probe text) (site, error) {
+	code := string(probe[probe.nextCode(0):])
+	command := strings.HasPrefix(code, "#") && !startsWith(code, "#check") || opensCommand(code, false)
+	if command && at.Declaration != "" {
+		d, _ := r.declared(at.Declaration)
+		_, end := r.text.commandAround(d.keyword)
+		return r.text.commandSite(end), nil
+	}
+	s, err := r.siteOf(ctx, at)
+	if command && s.term != nil {
+		s = r.text.commandSite(s.command)
+	}
+	return s, err
+}
+
 // RunWith is [Server.RunAt] from the state that a handle of the file stands
-// for. Unless consumed, the handle stays usable, so a search can branch.
+// for. Unless consumed, the handle stays usable, so a search can branch. The
+// path may be empty.
 func (s *Server) RunWith(ctx context.Context, path, handle string, p Probe) (ProbeResult, error) {
 	if err := p.validate(); err != nil {
 		return ProbeResult{}, err
@@ -131,7 +154,7 @@ func (s *Server) RunWith(ctx context.Context, path, handle string, p Probe) (Pro
 	if p.Consume {
 		defer r.discard(parent)
 	}
-	t := target{At: At{Path: path, Version: r.version}, once: true}
+	t := target{At: At{Path: r.path, Version: r.version}, once: true}
 	result, err := withRevision(ctx, s, t, func(ctx context.Context, r *revision) (ProbeResult, error) {
 		return r.probe(ctx, &trial{site: parent.site, parent: parent}, p, r.engines()...)
 	})
@@ -168,7 +191,8 @@ func (r *revision) probe(ctx context.Context, t *trial, p Probe, engines ...engi
 	if err != nil {
 		return ProbeResult{}, err
 	}
-	result.Version, result.Success = r.version, !slices.ContainsFunc(result.Messages, Message.isError)
+	result.Path, result.Version = r.path, r.version
+	result.Success = !slices.ContainsFunc(result.Messages, Message.isError)
 	result.Sorry = result.Sorry && result.Success || spellsSorry(string(t.text)) || t.parent != nil && t.parent.sorry
 	t.engine, t.sorry = result.Engine, result.Sorry
 

@@ -62,6 +62,22 @@ theorem stopped : True := by
 theorem tried : True := by
   try ‹try›skip
   trivial
+theorem comm (a b : Nat) : a + b = b + a := ‹whole›sorry
+theorem parts (n : Nat) [Inhabited Empty] : n = n ∧ Nonempty Empty := ⟨‹left›sorry,
+  ‹right›sorry⟩
+theorem nested (n : Nat) : ∀ m, m ≤ m + n := by
+  have k : n < n + 1 := ‹have›sorry
+  exact fun m => ‹fun›sorry
+def count : Nat → Nat
+  | 0 => 0
+  | n + 1 => ‹arm›sorry
+theorem gap : 1 = 1 := id ‹hole›_
+section
+universe u w
+variable {α : Type u} (a : α)
+local notation "it" => a
+theorem level.{v} (_ : Sort v) : a = a := by ‹level›sorry
+end
 theorem empty : True := by‹empty›
 end Demo
 ‹end›`
@@ -141,6 +157,17 @@ var corpus = []struct{ at, text, want string }{
 	{"conv", "rhs", "ok; ⊢ b + a."},
 	{"mutual", "rfl", "ok."},
 	{"empty", "trivial", "ok."},
+	{"whole", "omega", "ok."},
+	{"whole", "induction a", "ok; ⊢ 0 + b = b + 0; ⊢ n✝ + 1 + b = b + (n✝ + 1)."},
+	{"whole", "#eval secret", "ok; 0:0 2."},
+	{"hole", "rfl", "ok."},
+	{"left", "skip", "ok; ⊢ n = n."},
+	{"right", "exact ⟨default⟩", "ok."},
+	{"have", "skip", "ok; ⊢ n < n + 1."},
+	{"fun", "clear k\nomega", "ok."},
+	{"arm", "exact count n", "ok."},
+	{"level", "exact @rfl.{u+1} α a", "ok."},
+	{"level", "have := PUnit.unit.{max v w}\nshow it = it", "ok; ⊢ "},
 
 	{"top", "#eval base", "ok; 0:0 1."},
 	{"doc", "#check less", "failed; 0:7 Unknown identifier `less`."},
@@ -169,7 +196,11 @@ func (p project) byShadow(at At, probe Probe) ProbeResult {
 
 func (p project) tryShadow(at At, probe Probe) (ProbeResult, error) {
 	return withRevision(p.t.Context(), p.Server, target{At: at}, func(ctx context.Context, r *revision) (ProbeResult, error) {
-		return r.probe(ctx, &trial{site: r.text.siteAt(at.Position)}, probe, &r.doc.shadow)
+		site, err := r.siteFor(ctx, at, probe.text())
+		if err != nil {
+			return ProbeResult{}, err
+		}
+		return r.probe(ctx, &trial{site: site}, probe, &r.doc.shadow)
 	})
 }
 
@@ -225,6 +256,8 @@ func TestVerifyChecksTheWholeDeclaration(t *testing.T) {
 		{"two", "rfl\ntrivial", "ok; verified."},
 		{"term", "rfl", "ok; verified."},
 		{"nil", "rfl", "ok; verified."},
+		{"whole", "skip\nomega", "ok; verified."},
+		{"left", "rfl", "ok; sorry; declaration uses `sorry`."},
 		{"cons", "simp", "ok; sorry; declaration uses `sorry`."},
 		{"bullet", "trivial", "failed; unsolved goals."},
 		{"unfinished", "rfl", "ok; verified."},

@@ -9,10 +9,8 @@ import (
 )
 
 type probeArgs struct {
-	Path       string   `json:"path" validate:"required,max=4096" jsonschema_description:"A .lean file: from the project directory, or absolute."`
-	Line       *int     `json:"line,omitempty" validate:"min=0,max=1048576" jsonschema_description:"Counted from 0, so one less than read shows."`
-	Character  *int     `json:"character,omitempty" validate:"min=0,max=1048576" jsonschema_description:"Counted from 0, in UTF-16 units. Give the first character of a tactic, such as a sorry, to run before it."`
-	Handle     string   `json:"handle,omitempty" validate:"max=64" jsonschema_description:"In place of line and character: go on from an earlier success."`
+	Address
+	Handle     string   `json:"handle,omitempty" validate:"max=64" jsonschema_description:"In place of declaration or a position: go on from an earlier success."`
 	Text       string   `json:"text,omitempty" jsonschema_description:"Tactics inside a proof, commands elsewhere."`
 	Candidates []string `json:"candidates,omitempty" validate:"min=1,max=32" jsonschema_description:"In place of text: try each from the same state."`
 	Verify     bool     `json:"verify,omitempty" jsonschema_description:"Also check the whole declaration, with the text in place of the rest of its block of tactics. Slower."`
@@ -21,9 +19,11 @@ type probeArgs struct {
 
 // Validate checks that the arguments name one state, and one thing to do there.
 func (a probeArgs) Validate() error {
-	switch {
-	case (a.Line != nil) != (a.Character != nil) || (a.Line != nil) == (a.Handle != ""):
-		return errors.New("give either line and character, or handle")
+	switch err := a.Address.Validate(); {
+	case a.Handle == "" && err != nil:
+		return fmt.Errorf("%w, or handle", err)
+	case a.Handle != "" && a.Address != Address{Path: a.Path}:
+		return errors.New("handle takes the place of declaration, line and character")
 	case a.Release && a.Handle == "":
 		return errors.New("release needs handle")
 	case a.Text != "" && a.Candidates != nil, a.releasesOnly() && (!a.Release || a.Verify):
@@ -42,6 +42,7 @@ func (a probeArgs) releasesOnly() bool { return a.Text == "" && a.Candidates == 
 // ProbeTool returns the tool "lean_probe". Its text can run IO, as a command of bash can.
 func ProbeTool(s *Server) tool.Tool {
 	const description = "Try tactics inside a proof, or commands such as #check and #eval elsewhere, without changing the file. " +
+		"Name the declaration whose sorry to work on, or give a position. " +
 		"A success returns the goals that are left and a handle, from which any number of later probes can go on; " +
 		"editing the file ends its handles. Success only means that the text ran: look at sorry, " +
 		"and use verify to see that the declaration would be accepted (verified): it must rest on no sorry, open lemma, " +
@@ -74,16 +75,16 @@ func (s *Server) probeFor(ctx context.Context, in probeArgs) (any, error) {
 	if in.Release {
 		defer func() { _, _ = s.Release(ctx, in.Path, in.Handle) }()
 	}
-	version := 0 // all candidates are to start from the same state
+	at := in.At()
 	run := func(text string) (shownProbe, error) {
 		var result ProbeResult
 		var err error
 		if p := (Probe{Text: text, Keep: true, Verify: in.Verify}); in.Handle != "" {
 			result, err = s.RunWith(ctx, in.Path, in.Handle, p)
 		} else {
-			result, err = s.RunAt(ctx, At{Path: in.Path, Version: version, Position: Position{Line: *in.Line, Character: *in.Character}}, p)
+			result, err = s.RunAt(ctx, at, p)
 		}
-		version = result.Version
+		at.Path, at.Version = result.Path, result.Version // all candidates are to start from the same state
 		shown := shownProbe{ProbeResult: result, Goals: []string{}}
 		for i, m := range shown.Messages {
 			shown.Messages[i].Text = s.unroot(m.Text)

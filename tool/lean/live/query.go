@@ -23,7 +23,7 @@ func (s *Server) Hover(ctx context.Context, at At) (HoverResult, error) {
 			Contents struct{ Value string }
 			Range    *Range
 		}
-		err := r.ask(ctx, "textDocument/hover", r.at(at.Position), &answer)
+		err := r.ask(ctx, "textDocument/hover", r.at(r.namePosition(at)), &answer)
 		return HoverResult{Version: r.version, Text: clip(answer.Contents.Value), Range: answer.Range}, err
 	})
 }
@@ -32,7 +32,7 @@ func (s *Server) Hover(ctx context.Context, at At) (HoverResult, error) {
 func (s *Server) SignatureHelp(ctx context.Context, at At) (SignatureResult, error) {
 	return withRevision(ctx, s, target{At: at}, func(ctx context.Context, r *revision) (SignatureResult, error) {
 		var answer struct{ Signatures []struct{ Label string } }
-		err := r.ask(ctx, "textDocument/signatureHelp", r.at(at.Position), &answer)
+		err := r.ask(ctx, "textDocument/signatureHelp", r.at(r.namePosition(at)), &answer)
 		result := SignatureResult{Version: r.version, Signatures: []string{}}
 		for _, signature := range first(answer.Signatures, maxCompletions) {
 			result.Signatures = append(result.Signatures, clip(signature.Label))
@@ -72,19 +72,19 @@ func (r *revision) locations(ctx context.Context, method string, params any) (Lo
 // Definition returns where the name at a position is defined.
 func (s *Server) Definition(ctx context.Context, at At) (LocationsResult, error) {
 	return withRevision(ctx, s, target{At: at}, func(ctx context.Context, r *revision) (LocationsResult, error) {
-		result, err := r.locations(ctx, "textDocument/definition", r.at(at.Position))
+		result, err := r.locations(ctx, "textDocument/definition", r.at(r.namePosition(at)))
 		if err != nil || len(result.Locations) > 0 {
 			return result, err
 		}
 		// An imported name is looked up in the index, which may still be loading.
 		var hover *struct{}
-		if err := r.ask(ctx, "textDocument/hover", r.at(at.Position), &hover); err != nil || hover == nil {
+		if err := r.ask(ctx, "textDocument/hover", r.at(r.namePosition(at)), &hover); err != nil || hover == nil {
 			return result, err
 		}
 		if err := r.proc.waitForIndex(ctx); err != nil {
 			return result, err
 		}
-		return r.locations(ctx, "textDocument/definition", r.at(at.Position))
+		return r.locations(ctx, "textDocument/definition", r.at(r.namePosition(at)))
 	})
 }
 
@@ -111,7 +111,7 @@ func (s *Server) References(ctx context.Context, at At, withDeclaration bool) (L
 				IncludeDeclaration bool `json:"includeDeclaration"`
 			} `json:"context"`
 		}
-		params.positionParams, params.Context.IncludeDeclaration = r.at(at.Position), withDeclaration
+		params.positionParams, params.Context.IncludeDeclaration = r.at(r.namePosition(at)), withDeclaration
 		return r.locations(ctx, "textDocument/references", params)
 	})
 }
@@ -196,10 +196,10 @@ func (s *Server) Completion(ctx context.Context, at At, limit int) (CompletionRe
 			IsIncomplete bool
 			Items        []json.RawMessage
 		}
-		if err := r.ask(ctx, "textDocument/completion", r.at(at.Position), &answer); err != nil {
+		if err := r.ask(ctx, "textDocument/completion", r.at(r.namePosition(at)), &answer); err != nil {
 			return CompletionResult{}, err
 		}
-		before, _ := r.text.lineAround(at.Position)
+		before, _ := r.text.lineAround(r.namePosition(at))
 		result := CompletionResult{Version: r.version, Items: []CompletionItem{}, Incomplete: answer.IsIncomplete, Truncated: len(answer.Items) > limit}
 		for _, c := range first(rank(answer.Items, typedName.FindString(before)), limit) {
 			if c.Detail == "" {

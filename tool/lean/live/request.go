@@ -56,13 +56,16 @@ func (s *Server) attempt(ctx context.Context, t target, work func(context.Contex
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	src, err := s.readSource(t.Path)
+	path, err := s.pathOf(ctx, t.At)
 	if err != nil {
 		return err
 	}
-	_, badStart := src.text.offset(t.Position)
+	src, err := s.readSource(path)
+	if err != nil {
+		return err
+	}
 	_, badEnd := src.text.offset(t.end)
-	badPosition := errors.Join(badStart, badEnd)
+	badPosition := errors.Join(src.check(t.At), badEnd)
 	if badPosition != nil && t.Version == 0 { // otherwise an old version is the likelier fault
 		return badPosition
 	}

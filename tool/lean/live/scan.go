@@ -120,9 +120,13 @@ var nameComponent = regexp.MustCompile(`«([^»]*)»|([^.«]+)`)
 
 // moduleFile returns the path of a module's source below a source directory.
 func moduleFile(module string) string {
-	var parts []string
-	for _, m := range nameComponent.FindAllStringSubmatch(module, -1) {
+	return filepath.Join(components(module)...) + ".lean"
+}
+
+// components returns the parts of a name, without their quotes.
+func components(name string) (parts []string) {
+	for _, m := range nameComponent.FindAllStringSubmatch(name, -1) {
 		parts = append(parts, m[1]+m[2])
 	}
-	return filepath.Join(parts...) + ".lean"
+	return parts
 }

@@ -45,26 +45,37 @@ func (d *draft) message(diagnostic Diagnostic) Message {
 }
 
 func (sh *shadow) run(ctx context.Context, r *revision, t *trial) (ProbeResult, error) {
-	state, err := r.goals(ctx, r.text.position(t.site.given))
-	if err == nil && state.InProof && t.site.tactic != t.site.given {
-		state, err = r.goals(ctx, r.text.position(t.site.tactic))
-	}
+	state, err := r.stateAt(ctx, t.site)
 	if err != nil {
 		return ProbeResult{}, err
 	}
-	result := ProbeResult{Engine: EngineShadow, InProof: state.InProof && !t.site.pastTheEnd(r.text)}
+	result := ProbeResult{Engine: EngineShadow, InProof: state.InProof}
 	err = sh.use(ctx, r, func(w *worker) error {
 		if result.InProof {
-			return w.runTactics(ctx, r.text, t, state.Goals, &result)
+			return w.runTactics(ctx, t, state.Goals, &result)
 		}
-		return w.runCommands(ctx, r.text, t, &result)
+		return w.runCommands(ctx, t, &result)
 	})
 	return result, err
 }
 
+// stateAt returns what the file's own worker has at a site. For a term it lists no goals.
+func (r *revision) stateAt(ctx context.Context, s site) (GoalsResult, error) {
+	if s.term != nil || s.forCommands() {
+		err := r.ask(ctx, "$/lean/plainGoal", r.at(Position{}), nil) // to learn if the imports failed
+		return GoalsResult{InProof: s.term != nil}, err
+	}
+	state, err := r.goals(ctx, r.text.position(s.given))
+	if err == nil && state.InProof && s.tactic != s.given {
+		return r.goals(ctx, r.text.position(s.tactic))
+	}
+	return state, err
+}
+
 // runTactics cuts the file at the site. Each step goes in parentheses, where it
 // needs no indenting, and after its id, so that Lean cannot reuse an older run of it.
-func (w *worker) runTactics(ctx context.Context, file text, t *trial, want []Goal, result *ProbeResult) error {
+func (w *worker) runTactics(ctx context.Context, t *trial, want []Goal, result *ProbeResult) error {
+	file := t.site.file
 	var d draft
 	d.WriteString(string(file[:t.site.tactic]) + t.site.lead + "(\n")
 	entry := d.here()
@@ -105,7 +116,7 @@ func (w *worker) runTactics(ctx context.Context, file text, t *trial, want []Goa
 	if err != nil {
 		return err
 	}
-	elsewhere := before.InProof && !slices.EqualFunc(before.Goals, want, func(a, b Goal) bool { return a.Text == b.Text })
+	elsewhere := before.InProof && t.site.term == nil && !slices.EqualFunc(before.Goals, want, func(a, b Goal) bool { return a.Text == b.Text })
 	if elsewhere || !finished && !slices.ContainsFunc(result.Messages, Message.isError) {
 		return errSite
 	}
@@ -117,9 +128,9 @@ func (w *worker) runTactics(ctx context.Context, file text, t *trial, want []Goa
 var errSite = errors.New("a probe cannot run at this position: give the first character of a tactic or command that Lean reaches, outside try and first")
 
 // asCommands cuts the file at the site, and adds the steps as commands.
-func (t *trial) asCommands(file text) *draft {
+func (t *trial) asCommands() *draft {
 	d := new(draft)
-	d.WriteString(string(file[:t.site.command]))
+	d.WriteString(string(t.site.file[:t.site.command]))
 	for _, step := range t.steps() {
 		d.WriteString("\n-- " + step.id + "\n" + separator)
 		d.writeProbe(string(step.text))
@@ -127,8 +138,8 @@ func (t *trial) asCommands(file text) *draft {
 	return d
 }
 
-func (w *worker) runCommands(ctx context.Context, file text, t *trial, result *ProbeResult) error {
-	d := t.asCommands(file)
+func (w *worker) runCommands(ctx context.Context, t *trial, result *ProbeResult) error {
+	d := t.asCommands()
 	diagnostics, err := w.check(ctx, d.String())
 	if err != nil {
 		return err
@@ -147,7 +158,8 @@ func (w *worker) runCommands(ctx context.Context, file text, t *trial, result *P
 }
 
 // asProof cuts the file after the declaration, and writes the steps into that.
-func (t *trial) asProof(file text) *draft {
+func (t *trial) asProof() *draft {
+	file := t.site.file
 	_, end := file.commandAround(t.site.tactic)
 	rest, _ := file.blockEnd(t.site)
 	newline := "\n" + strings.Repeat(" ", t.site.column)
@@ -168,8 +180,8 @@ func (t *trial) asProof(file text) *draft {
 // verify checks the declaration as it would be with t's steps written into it,
 // and amends the result of running them.
 func (sh *shadow) verify(ctx context.Context, r *revision, t *trial, result *ProbeResult) error {
-	start, _ := r.text.commandAround(t.site.tactic)
-	d := t.asProof(r.text)
+	start, _ := t.site.file.commandAround(t.site.tactic)
+	d := t.asProof()
 	result.Sorry = result.Sorry || spellsSorry(d.String()[start:])
 	d.WriteString("\n")
 	last := d.here()

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +11,11 @@ import (
 // A site is the place of a probe, as far as the text alone can tell. Lean then
 // says whether it is in a proof, and so which of the two cuts applies.
 type site struct {
+	// file is the text that the offsets are in. Where the goal is that of a term,
+	// it has "(by sorry)" in that term's place.
+	file text
+	term *extent // that term, in the real text
+
 	given int // the position, moved past white space that leads to something
 
 	tactic int    // where tactics go
@@ -17,6 +23,12 @@ type site struct {
 	column int    // of their block, in code points
 
 	command int // where commands go
+}
+
+// An extent runs from one byte up to another.
+type extent struct {
+	Start int `json:"start"`
+	Stop  int `json:"stop"`
 }
 
 var (
@@ -39,7 +51,7 @@ func (t text) siteAt(pos Position) site {
 	}
 	before, after = t.lineAround(t.position(at))
 
-	s := site{given: at, tactic: at, column: utf8.RuneCountInString(before)}
+	s := site{file: t, given: at, tactic: at, column: utf8.RuneCountInString(before)}
 	if !tacticOpener.MatchString(before) || after == "" && strings.TrimSpace(before) != "" {
 		line := withoutComment(before + after)
 		s.tactic = at - len(before) + len(line)
@@ -59,8 +71,20 @@ func (t text) siteAt(pos Position) site {
 	return s
 }
 
-// pastTheEnd reports whether s is on the empty last line. Lean shows the last proof's goals there.
-func (s site) pastTheEnd(t text) bool { return s.given == len(t) && s.column == 0 }
+// termSite places a probe in a block of tactics that replaces a term.
+func (t text) termSite(start, stop int) site {
+	file := t[:start] + "(by sorry)" + t[stop:]
+	s := file.siteAt(file.position(start + len("(by ")))
+	s.term = &extent{start, stop}
+	return s
+}
+
+// commandSite places a probe at the start of a command, even inside a proof.
+func (t text) commandSite(offset int) site { return site{file: t, given: len(t), command: offset} }
+
+// forCommands reports whether s is a command site, or on the empty last line,
+// where Lean would show the last proof's goals.
+func (s site) forCommands() bool { return s.given == len(s.file) && s.column == 0 }
 
 // nextCode skips white space and comments, but not documentation.
 func (t text) nextCode(i int) int {
@@ -114,36 +138,49 @@ func startsWith(s string, words ...string) bool {
 }
 
 // commandAround returns the start of the command that holds offset, and that of
-// the next. In the header both are the start of the first. It goes by layout.
+// the next. In the header both are the start of the first.
 func (t text) commandAround(offset int) (start, end int) {
-	start = -1
-	modifying, mutual := false, false
-	for i, last := t.nextCode(0), 0; i < len(t); i = t.nextCode(last) {
-		rest := string(t[i:])
-		if i == 0 || last == 0 || strings.Contains(string(t[last:i]), "\n") {
-			previous := string(t[strings.LastIndexByte(string(t[:last]), '\n')+1 : last])
-			margin := i == 0 || t[i-1] == '\n'
-			switch {
-			case mutual:
-				mutual = !startsWith(rest, "end")
-			case modifying, start < 0 && startsWith(rest, headerWords...):
-			case start >= 0 && (!opensCommand(rest, margin) || preamble.MatchString(previous)):
-			case i > offset && start < 0:
-				return i, i
-			case i > offset:
-				return start, i
-			default:
-				start = i
-			}
-			mutual = mutual || startsWith(rest, "mutual")
+	start = len(t)
+	for start, end = range t.commands() {
+		if start > offset {
+			return start, start
 		}
-		modifying = strings.HasPrefix(rest, "/--")
-		last = i + tokenLength(rest)
-	}
-	if start < 0 {
-		start = len(t)
+		if end > offset {
+			return start, end
+		}
 	}
 	return start, len(t)
+}
+
+// commands yields where each command starts, and where the next does. It goes by layout.
+func (t text) commands() iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		start := -1
+		modifying, mutual := false, false
+		for i, last := t.nextCode(0), 0; i < len(t); i = t.nextCode(last) {
+			rest := string(t[i:])
+			if i == 0 || last == 0 || strings.Contains(string(t[last:i]), "\n") {
+				previous := string(t[strings.LastIndexByte(string(t[:last]), '\n')+1 : last])
+				margin := i == 0 || t[i-1] == '\n'
+				switch {
+				case mutual:
+					mutual = !startsWith(rest, "end")
+				case modifying, start < 0 && startsWith(rest, headerWords...):
+				case start >= 0 && (!opensCommand(rest, margin) || preamble.MatchString(previous)):
+				case start >= 0 && !yield(start, i):
+					return
+				default:
+					start = i
+				}
+				mutual = mutual || startsWith(rest, "mutual")
+			}
+			modifying = strings.HasPrefix(rest, "/--")
+			last = i + tokenLength(rest)
+		}
+		if start >= 0 {
+			yield(start, len(t))
+		}
+	}
 }
 
 func opensCommand(line string, margin bool) bool {
@@ -177,12 +214,7 @@ func (t text) blockEnd(s site) (end int, inTerm bool) {
 				break
 			}
 		}
-		switch token {
-		case "(", "[", "{", "⟨":
-			depth++
-		case ")", "]", "}", "⟩":
-			depth--
-		}
+		depth += nesting(token)
 		if depth < 0 || token == "," && wordLength(string(t[s.tactic:])) == end-s.tactic {
 			return end, true
 		}
@@ -194,7 +226,7 @@ func (t text) blockEnd(s site) (end int, inTerm bool) {
 // spellsSorry reports whether src names a way to skip a proof.
 func spellsSorry(src string) bool {
 	for _, word := range words(src) {
-		if word == "sorry" || word == "admit" || word == "sorryAx" {
+		if isSorry(word) || word == "sorryAx" {
 			return true
 		}
 	}

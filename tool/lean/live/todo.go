@@ -23,7 +23,7 @@ func (s *Server) Todo(ctx context.Context, span Span, opts TodoOptions) (TodoRes
 		opts.Kinds = todoKinds
 	}
 	return withRevision(ctx, s, span.target(), func(ctx context.Context, r *revision) (TodoResult, error) {
-		where, err := span.within(r.text)
+		where, err := span.within(r.source)
 		if err != nil {
 			return TodoResult{}, err
 		}
@@ -37,7 +37,7 @@ func (r *revision) todo(ctx context.Context, where Range, opts TodoOptions) (Tod
 		return TodoResult{}, err
 	}
 	if verdict.Reason == reasonImports { // whatever was asked for, all is left to do
-		return TodoResult{Version: r.version, Items: diagnosticItems(verdict.Diagnostics, nil)}, nil
+		return TodoResult{Path: r.path, Version: r.version, Items: diagnosticItems(verdict.Diagnostics, nil)}, nil
 	}
 	sorries := r.text.sorries(where)
 	items := slices.Concat(sorries, diagnosticItems(verdict.Diagnostics, sorries))
@@ -50,10 +50,12 @@ func (r *revision) todo(ctx context.Context, where Range, opts TodoOptions) (Tod
 	items = slices.DeleteFunc(items, func(item TodoItem) bool { return !slices.Contains(opts.Kinds, item.Kind) })
 	slices.SortStableFunc(items, func(a, b TodoItem) int { return a.Range.Start.compare(b.Range.Start) })
 
-	result := TodoResult{Version: r.version, Items: []TodoItem{}, Truncated: len(items) > maxTodo}
+	result := TodoResult{Path: r.path, Version: r.version, Items: []TodoItem{}, Truncated: len(items) > maxTodo}
+	declarations := r.text.declarations()
 	for _, item := range first(items, maxTodo) {
+		r.text.attribute(&item, declarations)
 		if item.Kind == TodoSorry {
-			if item.Goals, err = r.expected(ctx, item.ProbeAt); err != nil {
+			if err := r.addGoals(ctx, &item); err != nil {
 				return TodoResult{}, err
 			}
 		}
@@ -69,8 +71,8 @@ func (r *revision) todo(ctx context.Context, where Range, opts TodoOptions) (Tod
 func (t text) sorries(where Range) (items []TodoItem) {
 	from, _ := t.offset(Position{Line: where.Start.Line}) // the range has been checked
 	for offset, word := range words(string(t)) {
-		if offset >= from && (word == "sorry" || word == "admit") {
-			at := Range{Start: t.position(offset), End: t.position(offset + len(word))}
+		if offset >= from && isSorry(word) {
+			at := t.rangeOf(offset, offset+len(word))
 			if items = append(items, TodoItem{Kind: TodoSorry, Range: at, ProbeAt: at.Start}); len(items) > maxDiagnostics {
 				break
 			}
@@ -116,17 +118,31 @@ func goalsAfter(message, heading string) (goals []Goal) {
 	return goals
 }
 
-// expected returns the goals before a tactic, or the type that a term must have.
-func (r *revision) expected(ctx context.Context, pos Position) ([]Goal, error) {
-	state, err := r.goals(ctx, pos)
-	if err != nil || len(state.Goals) > 0 {
-		return state.Goals, err
+// attribute names the declaration that an item is in.
+func (t text) attribute(item *TodoItem, declarations []declaration) {
+	offset, err := t.offset(item.Range.Start)
+	i := slices.IndexFunc(declarations, func(d declaration) bool { return d.start <= offset && offset <= d.end })
+	if err != nil || i < 0 {
+		return
 	}
-	var term *struct{ Goal string }
-	if err := r.ask(ctx, "$/lean/plainTermGoal", r.at(pos), &term); err != nil || term == nil {
-		return nil, err
+	d := declarations[i]
+	item.Declaration, item.DeclarationRange = d.name, t.rangeOf(d.start, d.end)
+	if item.Kind == TodoSorry {
+		item.Sorry = slices.Index(d.sorries, offset) + 1
 	}
-	return []Goal{parseGoal(term.Goal)}, nil
+}
+
+// addGoals finds the type that a sorry must have, or the goals before it.
+func (r *revision) addGoals(ctx context.Context, item *TodoItem) error {
+	offset, _ := r.text.offset(item.ProbeAt) // at worst it is that of no sorry
+	goal, term, err := r.sorryTerm(ctx, offset)
+	if term || err != nil {
+		item.Term, item.Goals = true, []Goal{goal}
+		return err
+	}
+	state, err := r.goals(ctx, item.ProbeAt)
+	item.Goals = state.Goals
+	return err
 }
 
 // withActions adds the code actions at each diagnostic, each only once.

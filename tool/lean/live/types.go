@@ -26,13 +26,19 @@ func (r Range) touches(other Range) bool {
 	return r.Start.compare(other.End) <= 0 && other.Start.compare(r.End) <= 0
 }
 
-// At is a place in a file.
+// At is a place in a file: a position, or a declaration.
 type At struct {
 	Path string `json:"path"`
 	// Version, unless zero, is what [Server.Update] or [Server.Sync] returned.
 	// If the file has moved on since, the call fails with a [*VersionError].
 	Version int `json:"version,omitempty"`
 	Position
+	// Declaration, if set, takes the place of Position, and Path may be empty. It is
+	// a full name, or an end of only one. Probes and goals are then at its sorry, or
+	// if it has none at the start of its proof. Other queries are at its name.
+	Declaration string `json:"declaration,omitempty"`
+	// Sorry says which sorry of the declaration, from 1. Zero means the first.
+	Sorry int `json:"sorry,omitempty"`
 }
 
 // A Span is a part of a file. The zero Range means all of it.
@@ -41,6 +47,8 @@ type Span struct {
 	// Version is as in [At].
 	Version int   `json:"version,omitempty"`
 	Range   Range `json:"range,omitzero"`
+	// Declaration, if set, takes the place of Range. It is as in [At].
+	Declaration string `json:"declaration,omitempty"`
 }
 
 // Severity says how serious a [Diagnostic] is.
@@ -132,9 +140,17 @@ const (
 // A GoalsResult is the proof state at a position.
 type GoalsResult struct {
 	Version int `json:"version"`
-	// InProof is false outside tactics. Inside, no goals means that all are solved.
+	// InProof is true in tactics, and at a sorry. There, no goals means that all are solved.
 	InProof bool   `json:"inProof"`
 	Goals   []Goal `json:"goals"`
+	// Expected is the type that the term at the position must have, if there is one.
+	Expected *TermGoal `json:"expected,omitempty"`
+}
+
+// A TermGoal is the type that a term must have, with what is in scope there.
+type TermGoal struct {
+	Goal
+	Range Range `json:"range"` // of the term
 }
 
 // A Goal is something left to prove.
@@ -259,6 +275,15 @@ type TodoOptions struct {
 type TodoItem struct {
 	Kind  TodoKind `json:"kind"`
 	Range Range    `json:"range"`
+	// Declaration is the full name of the declaration around it. An example has
+	// none, nor has an instance that is not given one.
+	Declaration string `json:"declaration,omitempty"`
+	// DeclarationRange is all of that declaration, documentation included.
+	DeclarationRange Range `json:"declarationRange,omitzero"`
+	// Sorry says which sorry of the declaration it is, from 1. It is zero for one that a macro hides.
+	Sorry int `json:"sorry,omitempty"`
+	// Term marks a sorry that stands for a term: tactics in its place need a "by".
+	Term bool `json:"term,omitempty"`
 	// ProbeAt is where to try a replacement.
 	ProbeAt  Position    `json:"probeAt"`
 	Severity Severity    `json:"severity,omitempty"`
@@ -271,6 +296,7 @@ type TodoItem struct {
 
 // A TodoResult lists unfinished work in the order of the file.
 type TodoResult struct {
+	Path      string     `json:"path"`
 	Version   int        `json:"version"`
 	Items     []TodoItem `json:"items"`
 	Truncated bool       `json:"truncated"`

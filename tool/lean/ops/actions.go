@@ -3,21 +3,38 @@ package ops
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/lode-agent/lode/tool"
 	"github.com/lode-agent/lode/tool/lean/live"
 )
 
 type spanArgs struct {
-	revision
+	Path        string `json:"path,omitempty" validate:"max=4096" jsonschema_description:"A .lean file: from the project directory, or absolute. Optional with declaration."`
+	Declaration string `json:"declaration,omitempty" validate:"max=1024" jsonschema_description:"The name of a theorem or definition, in place of range."`
+	version
 	Range struct {
 		Start position `json:"start"`
 		End   position `json:"end"`
 	} `json:"range,omitzero" jsonschema_description:"A part of the file: {start, end}, each {line, character}. All of it by default."`
 }
 
+// Validate checks that the arguments name one part of one file.
+func (a spanArgs) Validate() error {
+	switch {
+	case a.Path == "" && a.Declaration == "":
+		return errors.New("give path or declaration")
+	case a.Declaration != "" && a.span().Range != live.Range{}:
+		return errors.New("give either declaration or range")
+	}
+	return nil
+}
+
 func (a spanArgs) span() live.Span {
-	return live.Span{Path: a.Path, Version: a.Version, Range: live.Range{Start: live.Position(a.Range.Start), End: live.Position(a.Range.End)}}
+	return live.Span{
+		Path: a.Path, Version: a.Version, Declaration: a.Declaration,
+		Range: live.Range{Start: live.Position(a.Range.Start), End: live.Position(a.Range.End)},
+	}
 }
 
 type todoArgs struct {
@@ -39,7 +56,7 @@ type resolveArgs struct {
 
 func actionTools(s *live.Server) []tool.Tool {
 	return []tool.Tool{
-		op("lean_todo", "List what is unfinished in a file, each item with its goals and the position at which to probe.",
+		op("lean_todo", "List what is unfinished in a file or a declaration, each item with its goals and where to probe.",
 			func(ctx context.Context, in todoArgs) (live.TodoResult, error) {
 				return s.Todo(ctx, in.span(), live.TodoOptions{Kinds: in.Kinds, Suggest: in.Suggest})
 			}),

@@ -57,6 +57,10 @@ type file struct {
 
 type revision struct {
 	file
+	version
+}
+
+type version struct {
 	Version int `json:"version,omitempty" validate:"min=0" jsonschema_description:"From an earlier result. If the file has changed since, the call is refused."`
 }
 

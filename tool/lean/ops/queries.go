@@ -8,7 +8,8 @@ import (
 )
 
 type goalsArgs struct {
-	place
+	live.Address
+	version
 	Mode live.Side `json:"mode,omitempty" validate:"omitempty,oneof=before after" jsonschema_description:"The state before or after the tactic there. By default: before it at its first character, else after."`
 }
 
@@ -28,9 +29,12 @@ type searchArgs struct {
 
 func queryTools(s *live.Server) []tool.Tool {
 	return []tool.Tool{
-		op("lean_goals", "Show the goals at a position. No goals does not mean proved: only a sync says that.",
+		op("lean_goals", "Show the goals at a declaration's sorry or at a position, and the type expected of a term there. "+
+			"No goals does not mean proved: only a sync says that.",
 			func(ctx context.Context, in goalsArgs) (live.GoalsResult, error) {
-				return s.Goals(ctx, in.at(), in.Mode)
+				at := in.At()
+				at.Version = in.Version
+				return s.Goals(ctx, at, in.Mode)
 			}),
 		op("lean_hover", "Show the type and documentation of what is at a position.",
 			func(ctx context.Context, in place) (live.HoverResult, error) { return s.Hover(ctx, in.at()) }),

@@ -11,6 +11,16 @@ namespace Lode
 structure ProofState where
   context : ContextInfo
   goals : List MVarId
+  /-- The universes that the proof can name. -/
+  levelNames : List Name := []
+  /-- What lets a notation refer to the variables of its section. -/
+  sectionVars : NameMap Name := {}
+  sectionFVars : NameMap Expr := {}
+
+structure Extent where
+  start : Nat
+  stop : Nat
+  deriving FromJson
 
 inductive State
   | proof (state : ProofState)
@@ -25,6 +35,8 @@ structure ProbeParams where
   parent? : Option String
   /-- Where to look for a proof. -/
   given? : Option Nat
+  /-- A term whose expected type is the goal. -/
+  term? : Option Extent
   tactic : Nat
   command : Nat
   deriving FromJson
@@ -102,7 +114,9 @@ def runTactics (start : ProofState) (input : Parser.InputContext) (cancel : IO.C
   let guarded : TermElabM (Option _) :=
     tryCatchRuntimeEx (some <$> work) fun e => withRef tactics (logException e) *> pure none
   let core : CoreM _ := withOptions (fun _ => info.options) do
-    let result ← guarded.run' { declName? := declName } |>.run {} { mctx := info.mctx }
+    let result ← guarded.run'
+      { declName? := declName, sectionVars := start.sectionVars, sectionFVars := start.sectionFVars }
+      { levelNames := start.levelNames } |>.run {} { mctx := info.mctx }
     withRef tactics addTraceAsMessages
     return result
   let (output, ((result, metaState), state)) ← IO.FS.withIsolatedStreams <| core.toIO
@@ -115,7 +129,7 @@ def runTactics (start : ProofState) (input : Parser.InputContext) (cancel : IO.C
   let outcome : Outcome := { inProof := true, diagnostics := ← remarks input log }
   let some (goals, printed, usesSorry) := result | return (outcome, none)
   let context := { info with env := state.env, mctx := metaState.mctx, ngen := state.ngen }
-  return ({ outcome with goals := printed, usesSorry }, some (.proof { context, goals }))
+  return ({ outcome with goals := printed, usesSorry }, some (.proof { start with context, goals }))
 
 def runCommands (start : Command.State) (input : Parser.InputContext) (cancel : IO.CancelToken) :
     IO (Outcome × Option State) := do
@@ -140,16 +154,50 @@ def runCommands (start : Command.State) (input : Parser.InputContext) (cancel : 
     if Parser.isTerminalCommand command || (← cancel.isSet) then break
   return ({ diagnostics := ← remarks input log }, some (.command state))
 
+/-- Adds what the elaborator knew of the section and the declaration, which Lean does not store with a goal. -/
+def inScope (doc : FileWorker.EditableDocument) (command : Nat) (context : ContextInfo) (goals : List MVarId) : IO State := do
+  let scope : Command.Scope ← match ← (doc.cmdSnaps.waitFind? (·.endPos.byteIdx ≥ command)).wait with
+    | .ok (some snapshot) => pure snapshot.cmdState.scopes.head!
+    | _ => pure { header := "" }
+  let mut levels : CollectLevelParams.State := {}
+  let mut locals : Array LocalDecl := #[]
+  for goal in goals do
+    let decl := context.mctx.getDecl goal
+    locals := decl.lctx.foldl (·.push ·) locals
+    for type in locals.map (·.type) |>.push decl.type do
+      levels := collectLevelParams levels (instantiateMVarsCore context.mctx type).1
+  let mut state : ProofState := { context, goals, levelNames := (scope.levelNames ++ levels.params.toList).eraseDups }
+  let names := scope.varDecls.flatMap fun binder =>
+    if binder.raw.isOfKind ``Parser.Term.instBinder then #[binder.raw[1][0].getId] else binder.raw[1].getArgs.map (·.getId)
+  for name in names, id in scope.varUIds do
+    if let some decl := locals.find? (·.userName == name) then
+      state := { state with sectionVars := state.sectionVars.insert name id, sectionFVars := state.sectionFVars.insert id decl.toExpr }
+  return .proof state
+
+/-- Makes a goal of the type that a term must have. -/
+def termGoal (doc : FileWorker.EditableDocument) (term : Extent) : IO (Option (ContextInfo × MVarId)) := do
+  let some tree ← (findInfoTreeAtPos doc ⟨term.start + 1⟩ (includeStop := false)).wait | return none
+  let found := tree.foldInfo (init := none) fun context info found => found <|> do
+    let .ofTermInfo info := info | none
+    guard <| info.stx.getPos? (canonicalOnly := true) == some ⟨term.start⟩ && info.stx.getTailPos? == some ⟨term.stop⟩
+    return (context, info.lctx, ← info.expectedType?)
+  let some (context, lctx, type) := found | return none
+  context.runMetaM lctx <| Meta.withLocalInstances (lctx.foldr List.cons []) do
+    let goal ← Meta.mkFreshExprSyntheticOpaqueMVar (← instantiateMVars type)
+    return some ({ context with mctx := ← getMCtx, ngen := ← getNGen }, goal.mvarId!)
+
 /-- The state at a place in the file, unless it is one that this plugin cannot take up. -/
 def stateAt (doc : FileWorker.EditableDocument) (p : ProbeParams) : IO (Option State) := do
   let goalsAt (offset : Nat) := (FileWorker.findGoalsAt? doc ⟨offset⟩).wait
+  if let some term := p.term? then
+    return ← (← termGoal doc term).mapM fun (context, goal) => inScope doc p.command context [goal]
   if let some given := p.given? then
     if let some found ← goalsAt given then
       let found ← if p.tactic == given then pure (some found) else goalsAt p.tactic
       let some [{ ctxInfo, tacticInfo := info, useAfter, .. }] := found | return none -- several runs, as after <;>
       let (mctx, goals) := if useAfter then (info.mctxAfter, info.goalsAfter) else (info.mctxBefore, info.goalsBefore)
       if goals.any fun goal => (isLHSGoal? (mctx.getDecl goal).type).isSome then return none -- conv has its own syntax
-      return some (.proof { context := { ctxInfo with mctx }, goals })
+      return some (← inScope doc p.command { ctxInfo with mctx } goals)
   let .ok (some snapshot) ← (doc.cmdSnaps.waitFind? (·.endPos.byteIdx ≥ p.command)).wait | return none
   return if snapshot.endPos.byteIdx == p.command then some (.command snapshot.cmdState) else none
 
