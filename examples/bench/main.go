@@ -46,6 +46,8 @@ var rows = []row{
 	{"output", (*bench).hugeOutput},
 	{"postgres", (*bench).largeFileOnPostgres},
 	{"gotest", (*bench).secondGoTest},
+	{"lean-launch", (*bench).firstLeanProbe},
+	{"lean-warm", (*bench).warmLean},
 }
 
 // A scale is how much work the rows do.
@@ -57,11 +59,12 @@ type scale struct {
 	stored           int
 	files            int
 	megabytes        int // of the file that is read; a command prints twice that
+	theorems         int // in the long Lean file
 }
 
 var (
-	full  = scale{rounds: 3, steps: 200, longSteps: 2000, sessions: 1000, delay: 200 * time.Millisecond, stored: 10_000, files: 20_000, megabytes: 1000}
-	quick = scale{rounds: 1, steps: 50, longSteps: 200, sessions: 50, delay: 50 * time.Millisecond, stored: 500, files: 1000, megabytes: 50}
+	full  = scale{rounds: 3, steps: 200, longSteps: 2000, sessions: 1000, delay: 200 * time.Millisecond, stored: 10_000, files: 20_000, megabytes: 1000, theorems: 150}
+	quick = scale{rounds: 1, steps: 50, longSteps: 200, sessions: 50, delay: 50 * time.Millisecond, stored: 500, files: 1000, megabytes: 50, theorems: 15}
 )
 
 // A bench is what the rows share.
@@ -70,6 +73,8 @@ type bench struct {
 	bin     string
 	sandbox string
 	npm     string // where pi and opencode are installed, if they are to run
+	release string // the lode-cli that the rows on Lean are compared with
+	rivals  []*leanRival
 
 	dir  string // removed at the end
 	dirs int
@@ -82,6 +87,7 @@ func main() {
 	small := flag.Bool("quick", false, "do little work, to see that all runs; the targets are not meant for it")
 	flag.StringVar(&b.sandbox, "sandbox", "bwrap", "lode's sandbox: bwrap or landlock")
 	flag.StringVar(&b.npm, "npm", "", "also run pi and opencode, which npm has installed in this `directory`")
+	flag.StringVar(&b.release, "release", "", "the lode-cli of the release, as a full `path`; by default it is built from git")
 	flag.Usage = func() {
 		fmt.Fprint(os.Stderr, "usage: bench [flags]")
 		for _, r := range rows {
