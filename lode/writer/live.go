@@ -24,6 +24,7 @@ var liveInstructions = []struct{ tool, text string }{
 		`or word that checking is incomplete. Use lsp for goals, types and names rather than guess. ` +
 		`Neither covers the files that import this one: only check does.`},
 	{"lean_probe", `Try tactics with lean_probe, several candidates at a time, before you edit a proof; it changes no file.`},
+	{"lean_auto", `Give each sorry to lean_auto before you work on it: it closes routine goals, and finds counterexamples to false ones.`},
 	{"lean_save", `When a slow file is finished, lean_save spares its importers a second check of it.`},
 }
 
@@ -33,7 +34,7 @@ func liveToolkit(s *Settings, wait time.Duration) lode.Toolkit {
 	pool := live.NewPool(maxLeanServers)
 	return lode.Toolkit{
 		Name:  "live",
-		Tools: []string{"lsp", "lean_probe", "lean_save"},
+		Tools: []string{"lsp", "lean_probe", "lean_save", "lean_auto"},
 		Open: func(_ context.Context, env *lode.Env) (*lode.Kit, error) {
 			if env.Workspace == nil {
 				return nil, nil
@@ -60,7 +61,7 @@ func liveKit(env *lode.Env, wait time.Duration, server *live.Server) *lode.Kit {
 		return result, nil
 	}
 	return &lode.Kit{
-		Tools: []lode.Tool{live.LSP(server), live.ProbeTool(server), live.SaveTool(server)},
+		Tools: []lode.Tool{live.LSP(server), live.ProbeTool(server), live.SaveTool(server), live.AutoTool(server)},
 		Hooks: lode.Hooks{Tool: diagnose, ReportsWrites: true},
 		Prompt: func(context.Context) (string, error) {
 			var parts []string

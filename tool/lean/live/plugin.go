@@ -28,18 +28,18 @@ var saveSource string
 
 // pluginRecipe turns the source on its input into a library that Lean has
 // loaded once, on its output. So the cache need not be writable in the sandbox.
-// Lean finds the entry point by the file's name.
+// Lean finds the entry point by the file's name, which is the second argument.
 const pluginRecipe = `bin=$1/bin
 dir=$(mktemp -d)
 trap 'rm -r "$dir"' EXIT
 cd "$dir"
-cat > LodeProbe.lean
+cat > "$2.lean"
 {
-	"$bin/lean" -c LodeProbe.c LodeProbe.lean || exit $(($? == 1 ? 65 : 1))
-	"$bin/leanc" -shared -fPIC -DLEAN_EXPORTING -o LodeProbe.so LodeProbe.c
-	"$bin/lean" --plugin="$dir/LodeProbe.so" --stdin < /dev/null
+	"$bin/lean" -c "$2.c" "$2.lean" || exit $(($? == 1 ? 65 : 1))
+	"$bin/leanc" -shared -fPIC -DLEAN_EXPORTING -o "$2.so" "$2.c"
+	"$bin/lean" --plugin="$dir/$2.so" --stdin < /dev/null
 } >&2
-cat LodeProbe.so`
+cat "$2.so"`
 
 // rejectedCode is the recipe's exit code for errors in the source. Any other
 // failure may pass, and must not leave a plugin that cannot save in the cache.
@@ -94,7 +94,7 @@ func (p *process) needPlugin(ctx context.Context) error {
 	p.plugin.build.Do(func() {
 		p.spawn(func() {
 			defer close(p.plugin.tried)
-			if err := p.buildPlugin(); err == nil {
+			if err := p.buildLibrary(p.plugin.file, probeSource+saveSource, probeSource); err == nil {
 				p.stop(errPluginBuilt)
 			} else if p.alive() {
 				p.server.giveUpPlugin(p.plugin.file, err)
@@ -106,10 +106,10 @@ func (p *process) needPlugin(ctx context.Context) error {
 	return cmp.Or(await(ctx, p.plugin.tried), context.Cause(p.ctx))
 }
 
-func (p *process) buildPlugin() error {
+// buildLibrary compiles the first of the sources that Lean accepts, unless the file exists.
+func (p *process) buildLibrary(file string, sources ...string) error {
 	ctx, cancel := context.WithTimeout(p.ctx, pluginBuildTimeout)
 	defer cancel()
-	file := p.plugin.file
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
 	}
@@ -130,7 +130,8 @@ func (p *process) buildPlugin() error {
 		defer os.RemoveAll(dir)
 		box = runner.Hiding(p.ws.Root).Box(sandbox.Mounts{Dir: dir, Scratch: dir})
 	}
-	return p.plugin.compile(ctx, box, probeSource+saveSource, probeSource)
+	library := plugin{sysroot: p.plugin.sysroot, file: file}
+	return library.compile(ctx, box, sources...)
 }
 
 // compile caches the first of the sources that Lean accepts.
@@ -151,7 +152,7 @@ func (pl *plugin) compileOne(ctx context.Context, box *sandbox.Box, source strin
 	defer func() { _ = library.Cleanup() }()
 	log := sandbox.NewTail(2 << 10)
 	exit, err := box.Run(ctx, sandbox.Command{
-		Args:  []string{"sh", "-ec", pluginRecipe, "sh", pl.sysroot},
+		Args:  []string{"sh", "-ec", pluginRecipe, "sh", pl.sysroot, strings.TrimSuffix(filepath.Base(pl.file), ".so")},
 		Stdin: strings.NewReader(source), Stdout: library, Stderr: log,
 	})
 	switch said := strings.TrimSpace(log.String()); {

@@ -41,6 +41,7 @@ type process struct {
 	conn    *lsp.Conn
 	sources []string // the directories in which imports can change
 	plugin  plugin
+	auto    autoLibrary
 
 	lastUsed  time.Time
 	config    watch

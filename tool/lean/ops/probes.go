@@ -36,6 +36,7 @@ type releaseResult struct {
 func probeTools(s *live.Server) []tool.Tool {
 	return []tool.Tool{
 		live.ProbeTool(s),
+		live.AutoTool(s),
 		op("lean_run_at", "Run one text at a position, leaving no trace. It can run IO. "+
 			"Success only means that it ran: look at sorry, and at verified if you asked to verify.",
 			func(ctx context.Context, in runAtArgs) (live.ProbeResult, error) {

@@ -235,6 +235,17 @@ def release (p : IdParams) : RequestM (RequestTask Bool) := pureTask do
 def isRunning (p : IdParams) : RequestM (RequestTask Bool) := pureTask do
   return (← running.get).contains p.id
 
+structure LoadParams where
+  textDocument : Lsp.TextDocumentIdentifier
+  library : System.FilePath
+  deriving FromJson
+
+/-- Loads a library that takes over requests. A second load does nothing, and none may come while the file's imports are read. -/
+def load (p : LoadParams) : RequestM (RequestTask Bool) := pureTask do
+  withImporting (loadPlugin p.library)
+  return true
+
+instance : Lsp.FileSource LoadParams := ⟨(·.textDocument.uri)⟩
 instance : Lsp.FileSource ProbeParams := ⟨(·.textDocument.uri)⟩
 instance : Lsp.FileSource IdParams := ⟨(·.textDocument.uri)⟩
 
@@ -242,5 +253,8 @@ initialize
   registerLspRequestHandler "$/lode/probe" ProbeParams Outcome probe
   registerLspRequestHandler "$/lode/release" IdParams Bool release
   registerLspRequestHandler "$/lode/running" IdParams Bool isRunning
+  registerLspRequestHandler "$/lode/load" LoadParams Bool load
+  -- The proof search is loaded on first use, but Lean routes only the requests that it knew at its start.
+  registerLspRequestHandler "$/lode/auto" IdParams Json fun _ => pureTask (pure .null)
 
 end Lode
