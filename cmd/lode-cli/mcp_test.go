@@ -146,6 +146,7 @@ func TestMCPServesEveryOperation(t *testing.T) {
 	a.gets("lean_release", handle, `"released":true`)
 	a.isRefused("lean_run_with", handle+`,"text":"rfl"`, "handle has ended")
 	a.gets("lean_probe", `"path":"`+project+`/A.lean","line":3,"character":2,"candidates":["omega","simp [near, linked]"]`, `"success":false`, `"success":true`)
+	a.isRefused("lean_auto", file+`,"declaration":"nope"`, "no declaration") // a search would have to be compiled first
 	a.gets("rocq_goals", `"path":"A.v","line":1,"character":0,"text":"intros m."`, "m = m")
 
 	if sandboxtest.Runner(t).Info().Backend != "none" {

@@ -79,9 +79,9 @@ func oneOf(scripts []string) string {
 	if len(scripts) == 1 {
 		return scripts[0]
 	}
-	tactics := "solve"
+	lines := []string{"solve"}
 	for _, script := range scripts {
-		tactics += "\n| " + indented(script, 2)
+		lines = append(lines, "| "+indented(script, 2))
 	}
-	return tactics
+	return strings.Join(lines, "\n")
 }
