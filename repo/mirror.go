@@ -70,6 +70,20 @@ func newMirror(dir string, timeout time.Duration) *Mirror {
 	return &Mirror{dir: dir, timeout: timeout, recalled: &recalled{unfetched: map[string]string{}}}
 }
 
+// NewMirror makes a mirror with no objects in dir, for files that are in no
+// repository: put them there with [Mirror.Git]. The caller removes dir.
+func NewMirror(dir string, source Source) (_ *Mirror, err error) {
+	m := newMirror(dir, defaultTimeout)
+	if m.source, err = source.Clean(); err != nil {
+		return nil, err
+	} else if m.dir, err = filepath.Abs(dir); err != nil {
+		return nil, err
+	} else if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	return m, m.create()
+}
+
 // Source returns what is mirrored, in canonical form. Its Branch is empty only
 // during a first fetch that is to find the default branch.
 func (m *Mirror) Source() Source { return m.source }

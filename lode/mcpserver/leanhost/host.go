@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/internal/leanstate"
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool"
@@ -54,7 +55,7 @@ type Options struct {
 type Host struct {
 	opts  Options
 	tools []lode.Tool
-	temp  *tempDir
+	state *leanstate.Dir
 	pool  *live.Pool
 	close func() error
 
@@ -79,17 +80,15 @@ func Open(opts Options) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	if opts.Dir, err = makeRealDir(opts.Dir); err != nil {
-		return nil, fmt.Errorf("open the state directory: %w", err)
-	}
-	temp, err := newTempDir(opts.Dir)
+	state, err := leanstate.Open(opts.Dir)
 	if err != nil {
 		return nil, fmt.Errorf("open the state directory: %w", err)
 	}
+	opts.Dir = state.Root
 	opts.Allow = lode.Allow(namesOf(tools)...)
 	opts.Sandbox = opts.Sandbox.Hiding(opts.Dir)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	h := &Host{opts: opts, tools: tools, temp: temp, pool: live.NewPool(maxServers)}
+	h := &Host{opts: opts, tools: tools, state: state, pool: live.NewPool(maxServers)}
 	h.close = sync.OnceValue(h.shut)
 	return h, nil
 }
@@ -185,8 +184,12 @@ func (h *Host) shut() error {
 	for _, p := range projects {
 		errs = append(errs, p.close())
 	}
-	return errors.Join(append(errs, h.temp.remove())...)
+	return errors.Join(append(errs, h.state.Close())...)
 }
+
+// Prune removes from a state directory the scratch space of hosts that were
+// killed, and says how many there were. [Open] does the same.
+func Prune(stateDir string) (int, error) { return leanstate.Prune(stateDir) }
 
 // holds reports whether path is dir or lies below it.
 func holds(dir, path string) bool {

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/internal/lakedeps"
 	"github.com/lode-agent/lode/policy/sandbox"
 )
 
@@ -82,7 +83,7 @@ func TestLogsStayBoundedAndTheServerOutlastsThem(t *testing.T) {
 		ok(t, err)
 		logged += status.Entries
 	}
-	if most := maxLogBytes / len(arguments); logged == 0 || logged > most || count(t, h.temp.path+"/*/sessions/*") > 1 {
+	if most := maxLogBytes / len(arguments); logged == 0 || logged > most || count(t, h.state.Temp+"/*/sessions/*") > 1 {
 		t.Errorf("%d calls are logged, want 1 to %d, in one session", logged, most)
 	}
 }
@@ -141,7 +142,10 @@ func TestOutsidePackages(t *testing.T) {
 		"locked/lakefile.toml":    "", "far/lakefile.lean": "", "store/linked/lakefile.lean": "", "unused/lakefile.toml": "", "private/id_rsa": "",
 	})
 	want := []string{dir + "/far", dir + "/locked", dir + "/store/linked", dir + "/toml"}
-	if diff := cmp.Diff(want, outsidePackages(dir+"/app")); diff != "" {
+	if diff := cmp.Diff(want, lakedeps.Outside(dir+"/app")); diff != "" {
+		t.Error(diff)
+	}
+	if diff := cmp.Diff([]string{dir + "/far", dir + "/locked", dir + "/toml"}, lakedeps.Beside(dir+"/app")); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/internal/lakedeps"
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool/lean"
@@ -41,7 +42,7 @@ type project struct {
 type bench struct {
 	dir      string
 	packages []string
-	config   fingerprint
+	config   lakedeps.Fingerprint
 	server   *live.Server
 	engine   *lode.Engine
 	shift    *shift // guarded by the project's mu
@@ -99,11 +100,11 @@ func (p *project) begin(ctx context.Context) (*bench, *shift, error) {
 
 // prepare leaves a bench whose sandbox shows the packages that the project needs now.
 func (p *project) prepare(ctx context.Context) (err error) {
-	config := fingerprintOf(p.root)
+	config := lakedeps.FingerprintOf(p.root)
 	if p.bench != nil && p.bench.config == config {
 		return nil
 	}
-	packages := slices.DeleteFunc(outsidePackages(p.root), func(dir string) bool {
+	packages := slices.DeleteFunc(lakedeps.Outside(p.root), func(dir string) bool {
 		return holds(p.host.opts.Dir, dir) || holds(dir, p.host.opts.Dir)
 	})
 	if p.bench == nil || !slices.Equal(packages, p.bench.packages) {
@@ -123,7 +124,7 @@ func (p *project) prepare(ctx context.Context) (err error) {
 }
 
 func (h *Host) newBench(ctx context.Context, root string, packages []string) (*bench, error) {
-	dir, err := os.MkdirTemp(h.temp.path, "")
+	dir, err := os.MkdirTemp(h.state.Temp, "")
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +136,7 @@ func (h *Host) newBench(ctx context.Context, root string, packages []string) (*b
 	server := live.New(ws, live.Options{
 		Lean: lean.Options{Sandbox: h.opts.Sandbox},
 		Pool: h.pool, Idle: leanIdle, Timeout: h.opts.Timeout,
-		Plugins: filepath.Join(h.opts.Dir, folder, "plugins"), Logger: h.opts.Logger,
+		Plugins: h.state.Plugins(), Logger: h.opts.Logger,
 	})
 	engine, err := lode.Open(ctx, lode.Config{
 		Dir: dir, Store: lode.NewMemoryStore(), Tools: h.toolsOf(ws, server), Allow: h.opts.Allow, Logger: h.opts.Logger,

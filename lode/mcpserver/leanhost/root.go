@@ -12,7 +12,7 @@ import (
 // ErrNoProject means that a path lies in no project.
 var ErrNoProject = errors.New("no lakefile, _RocqProject or _CoqProject")
 
-func lakefiles() []string { return []string{"lakefile.toml", "lakefile.lean"} }
+const lakeDir = ".lake"
 
 // FindRoot returns the real path of the nearest Lake or Rocq project that holds
 // a file or directory. A package below .lake belongs to the project that fetched it.
@@ -21,7 +21,7 @@ func FindRoot(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	markers := append(lakefiles(), "_RocqProject", "_CoqProject")
+	markers := []string{"lakefile.toml", "lakefile.lean", "_RocqProject", "_CoqProject"}
 	for dir, _, _ := strings.Cut(start, "/"+lakeDir+"/"); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if hasAny(dir, markers...) {
 			return dir, nil

@@ -1,4 +1,6 @@
-package leanhost
+// Package lakedeps finds the Lake packages on this machine that a project
+// depends on, without running any of its code.
+package lakedeps
 
 import (
 	"encoding/json"
@@ -19,24 +21,45 @@ const (
 	maxConfigBytes = 1 << 20
 )
 
-// outsidePackages returns the real directories of the Lake packages that root
-// depends on and does not hold: path dependencies, and links among the fetched
-// ones. The project chooses them, so nothing without a lakefile counts.
-func outsidePackages(root string) []string {
+// Outside returns the real directories of the Lake packages that root depends on
+// and does not hold: path dependencies, and links among the fetched ones. The
+// project chooses them, so nothing without a lakefile counts.
+func Outside(root string) []string { return outside(root, func(string) bool { return true }) }
+
+// Beside returns those of [Outside] that a copy of root would lack, since they
+// are named by relative paths.
+func Beside(root string) []string {
+	return outside(root, func(name string) bool { return !filepath.IsAbs(name) && !strings.HasPrefix(name, lakeDir+"/") })
+}
+
+func outside(root string, follow func(name string) bool) []string {
 	found := []string{root}
 	for i := 0; i < len(found); i++ {
 		for _, name := range requirements(found[i]) {
-			if !filepath.IsAbs(name) {
+			if !follow(name) {
+				continue
+			} else if !filepath.IsAbs(name) {
 				name = found[i] + "/" + name // uncleaned, since ".." after a link leaves its target
 			}
 			dir, err := filepath.EvalSymlinks(name)
-			if err == nil && hasAny(dir, lakefiles()...) && !slices.Contains(found, dir) && len(found) < maxPackages {
+			if err == nil && IsPackage(dir) && !slices.Contains(found, dir) && len(found) < maxPackages {
 				found = append(found, dir)
 			}
 		}
 	}
 	slices.Sort(found)
-	return slices.DeleteFunc(found, func(dir string) bool { return holds(root, dir) })
+	return slices.DeleteFunc(found, func(dir string) bool {
+		rel, err := filepath.Rel(root, dir)
+		return err == nil && filepath.IsLocal(rel)
+	})
+}
+
+// IsPackage reports whether dir has a lakefile.
+func IsPackage(dir string) bool {
+	return slices.ContainsFunc([]string{"lakefile.toml", "lakefile.lean"}, func(name string) bool {
+		info, err := os.Stat(filepath.Join(dir, name))
+		return err == nil && info.Mode().IsRegular()
+	})
 }
 
 var (
@@ -90,11 +113,12 @@ func readConfig(dir, name string) string {
 	return strings.TrimPrefix(string(text), "\ufeff")
 }
 
-// A fingerprint changes when a project's dependencies may have, and costs only a few stats.
-type fingerprint [4]struct{ size, modified int64 }
+// A Fingerprint changes when a project's dependencies may have, and costs only a few stats.
+type Fingerprint [4]struct{ size, modified int64 }
 
-func fingerprintOf(root string) (f fingerprint) {
-	for i, name := range append(lakefiles(), manifestFile, packagesDir) {
+// FingerprintOf returns that of the project in root.
+func FingerprintOf(root string) (f Fingerprint) {
+	for i, name := range []string{"lakefile.toml", "lakefile.lean", manifestFile, packagesDir} {
 		if info, err := os.Stat(filepath.Join(root, name)); err == nil {
 			f[i].size, f[i].modified = info.Size(), info.ModTime().UnixNano()
 		}
