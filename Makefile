@@ -1,4 +1,4 @@
-.PHONY: build dist test test-formats test-model test-sdk catalog fuzz lint demo bench
+.PHONY: build dist test test-formats test-model test-sdk catalog fuzz lint demo bench score
 
 # The programs under cmd/, static, into bin/.
 build:
@@ -49,3 +49,9 @@ bench:
 	@cd examples/bench && go build -o ../../bin/bench/ ./...
 	@cd examples/bench/fantasy && go vet . && go build -o ../../../bin/bench/ .
 	@bin/bench/bench $(ARGS)
+
+# How many of a file of tasks lode-cli prove closes. ARGS are flags and the file: see docs/proving.md.
+score: export CGO_ENABLED = 0
+score:
+	@go build -o bin/score/ ./cmd/lode-cli ./examples/score
+	@.ci/with-lean bin/score/score -lode-cli bin/score/lode-cli -results bin/score/results.jsonl $(ARGS)

@@ -68,6 +68,7 @@ func rootCommand() *cobra.Command {
 	root := group("lode-cli", "A coding agent that edits a Lean project, checks it with Lake and publishes it",
 		chatCommand(),
 		runCommand(),
+		proveCommand(),
 		verifyCommand(),
 		sessionCommand(),
 		grantsCommand(),
@@ -78,6 +79,7 @@ func rootCommand() *cobra.Command {
 		doctorCommand(),
 	)
 	root.Example = `  lode-cli doctor
+  lode-cli prove
   lode-cli chat --approve bash,publish
   lode-cli run --repo . "Prove that reverse is an involution."
   lode-cli run --repo . < task.md    # the task on stdin`

@@ -64,7 +64,7 @@ func WriteStatus(w io.Writer, s lode.Status) error {
 	add("tokens", fmt.Sprintf("%d in, %d out, %d read from cache, %d written to it",
 		s.Usage.Input, s.Usage.Output, s.Usage.CacheRead, s.Usage.CacheWrite))
 	if s.Spent.USD > 0 {
-		add("cost", dollars(s.Spent.USD))
+		add("cost", Dollars(s.Spent.USD))
 	}
 	for _, todo := range s.Todos {
 		add("todo", todo.String())
@@ -96,13 +96,14 @@ func budget(s lode.Status) string {
 	add(float64(s.Spent.Credits), float64(s.Budget.Credits), "credits")
 	add(s.Spent.Seconds, s.Budget.Seconds, "seconds")
 	if s.Budget.USD > 0 {
-		parts = append(parts, fmt.Sprintf("%s of %s spent", dollars(s.Spent.USD), dollars(s.Budget.USD)))
+		parts = append(parts, fmt.Sprintf("%s of %s spent", Dollars(s.Spent.USD), Dollars(s.Budget.USD)))
 	}
 	return strings.Join(parts, ", ")
 }
 
 // dollars has more places for the small sums that single runs cost.
-func dollars(usd float64) string {
+// Dollars spells an amount with as many digits as it needs.
+func Dollars(usd float64) string {
 	switch {
 	case usd >= 1 || usd == math.Round(usd*100)/100:
 		return fmt.Sprintf("$%.2f", usd)
@@ -119,9 +120,9 @@ func (p *Printer) Cost(before, after lode.Status) {
 	switch spent := math.Round((after.Spent.USD-before.Spent.USD)*1e9) / 1e9; {
 	case spent <= 0:
 	case before.Spent.USD == 0:
-		p.Notef("spent %s", dollars(spent))
+		p.Notef("spent %s", Dollars(spent))
 	default:
-		p.Notef("spent %s, and %s in the whole session", dollars(spent), dollars(after.Spent.USD))
+		p.Notef("spent %s, and %s in the whole session", Dollars(spent), Dollars(after.Spent.USD))
 	}
 }
 

@@ -169,7 +169,11 @@ func (p *process) serve(ctx context.Context) (err error) {
 	if p.plugin.loaded {
 		box, args = box.Reading(filepath.Dir(p.plugin.file)), append(args, "--plugin="+p.plugin.file)
 	}
-	if p.conn, err = lsp.Start(box, p.lake(args...), p.notified); err != nil {
+	cmd := p.lake(args...)
+	if p.server.opts.NoIndex {
+		cmd.Env = append(slices.Clone(cmd.Env), "LODE_NO_INDEX=1")
+	}
+	if p.conn, err = lsp.Start(box, cmd, p.notified); err != nil {
 		return err
 	}
 	if err := p.conn.Call(ctx, "initialize", initializeParams{RootURI: fileURI(p.ws.ProjectDir())}, nil); err != nil {

@@ -56,6 +56,10 @@ type Options struct {
 	// probes and saves fast. Lean runs what is in it, so it must belong to one
 	// owner. Empty means that no plugin is used.
 	Plugins string
+	// NoIndex has the plugin, on Linux, keep Lean from reading its index of references,
+	// which takes a core for up to a minute after each start. Definitions,
+	// references and symbols are then found in open files only.
+	NoIndex bool
 	// Logger receives starts and stops. Nil discards them.
 	Logger *slog.Logger
 }

@@ -8,6 +8,9 @@ import (
 
 const reasonImports = "the imports could not be loaded, so the file was not checked"
 
+// ImportsFailed reports whether the file was not checked, since its imports could not be loaded.
+func (r SyncResult) ImportsFailed() bool { return r.Reason == reasonImports }
+
 // Update gives Lean the file as it is on disk, and does not wait for the verdict.
 func (s *Server) Update(ctx context.Context, path string) (UpdateResult, error) {
 	s.mu.Lock()

@@ -249,6 +249,13 @@ instance : Lsp.FileSource LoadParams := ⟨(·.textDocument.uri)⟩
 instance : Lsp.FileSource ProbeParams := ⟨(·.textDocument.uri)⟩
 instance : Lsp.FileSource IdParams := ⟨(·.textDocument.uri)⟩
 
+-- The server's main process reads the index of every module on its search path, and has no
+-- other use for that path. Its workers need theirs, and differ only in their command line.
+initialize
+  if (← IO.getEnv "LODE_NO_INDEX").isSome then
+    if let .ok line ← (IO.FS.readFile "/proc/self/cmdline").toBaseIO then
+      if (line.splitOn "\x00").contains "--server" then searchPathRef.set []
+
 initialize
   registerLspRequestHandler "$/lode/probe" ProbeParams Outcome probe
   registerLspRequestHandler "$/lode/release" IdParams Bool release
