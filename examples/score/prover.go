@@ -65,7 +65,7 @@ func (p prover) key(t task) string {
 func (p prover) prove(ctx context.Context, t task, core string) result {
 	r, began := result{Key: p.key(t), ID: t.ID, Status: failed}, time.Now()
 	report, err := p.run(ctx, t, core)
-	r.Seconds, r.Tokens, r.USD = time.Since(began).Round(10*time.Millisecond).Seconds(), report.Cost.Tokens, report.Cost.USD
+	r.Seconds, r.Tokens, r.USD = float64(time.Since(began).Milliseconds())/1000, report.Cost.Tokens, report.Cost.USD
 	if err != nil {
 		r.Detail = err.Error()
 		return r

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -204,4 +205,4 @@ func (p *prover) report(took time.Duration) *Report {
 	return r
 }
 
-func seconds(d time.Duration) float64 { return d.Round(10 * time.Millisecond).Seconds() }
+func seconds(d time.Duration) float64 { return math.Round(d.Seconds()*100) / 100 }
