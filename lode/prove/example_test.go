@@ -15,20 +15,20 @@ import (
 func ExampleRun() {
 	dir, err := os.MkdirTemp("", "prove")
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer os.RemoveAll(dir)
 	if err := os.WriteFile(filepath.Join(dir, "Draft.lean"), []byte("theorem draft : sorry := sorry\n"), 0o600); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	runner, err := sandbox.New(sandbox.None(), sandbox.Options{}) // see writer.NewSandbox for one that confines
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 
 	report, err := prove.Run(context.Background(), prove.Options{Dir: dir, StateDir: filepath.Join(dir, "state"), Sandbox: runner})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	for _, g := range report.Goals {
 		fmt.Printf("%s:%d: %s is %s: %s\n", g.File, g.Line, g.Name, g.Status, g.Reason)

@@ -37,7 +37,7 @@ func lay(t *testing.T, files map[string]string) string {
 // contents is the inverse of lay.
 func contents(t *testing.T, dir string) map[string]string {
 	files := map[string]string{}
-	must(t, filepath.WalkDir(dir, func(name string, d fs.DirEntry, err error) error {
+	must(t, filepath.WalkDir(dir, func(name string, _ fs.DirEntry, err error) error {
 		if target, err := os.Readlink(name); err == nil {
 			files[name[len(dir)+1:]] = "-> " + target
 		} else if content, err := os.ReadFile(name); err == nil {

@@ -101,8 +101,7 @@ func budget(s lode.Status) string {
 	return strings.Join(parts, ", ")
 }
 
-// dollars has more places for the small sums that single runs cost.
-// Dollars spells an amount with as many digits as it needs.
+// Dollars spells an amount, with more places for the small sums that single runs cost.
 func Dollars(usd float64) string {
 	switch {
 	case usd >= 1 || usd == math.Round(usd*100)/100:
