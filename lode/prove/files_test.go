@@ -119,7 +119,7 @@ func TestWhatIsCopiedAndChosen(t *testing.T) {
 		"app/A.lean":     "import Z\nnamespace N\ntheorem a" + open + "theorem twice" + open + "theorem done : A := rfl -- sorry\n",
 		"app/src/Z.lean": "theorem z" + open + "theorem M.twice" + open, "app/odd \"\n.lean": "example" + open,
 		"app/Alias.lean": "-> A.lean", "app/Far.lean": "-> ../lone/L.lean", "app/Leak.lean": "-> ../secret", "app/.#A.lean": "-> nowhere",
-		"app/data.txt": "", "app/a.key": "", "app/.env": "", "app/out/O.lean": "theorem o" + open, "app/.lake/packages/p/P.lean": "theorem p" + open,
+		"app/data.txt": "", "app/a.key": "", "app/src/b.pem": "", ".git/HEAD": "", ".gitignore": "*.pem\n", "app/.env": "", "app/out/O.lean": "theorem o" + open, "app/.lake/packages/p/P.lean": "theorem p" + open,
 		"lib/lakefile.toml": "", "lib/Lib.lean": "theorem lib" + open, "lean-toolchain": "v", "secret": "",
 		"lone/L.lean": "theorem l" + open + "theorem k" + open, "lone/M.lean": "theorem m" + open,
 	})

@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -51,17 +53,28 @@ func (h *history) commit(ctx context.Context, base string, entries ...entry) (st
 	return strings.TrimSpace(id.String()), nil
 }
 
-// ignored returns the paths below dir that the .gitignore files there name.
+// ignored returns the paths below dir that .gitignore files name. Those above dir
+// count as far up as its working tree goes, if it is in one.
 func (h *history) ignored(ctx context.Context, dir string) (map[string]bool, error) {
-	var out strings.Builder
-	err := h.Git(ctx, nil, &out, "--work-tree="+dir, "status", "--porcelain", "-z", "--ignored=matching", "--untracked-files=normal")
-	if err != nil {
-		return nil, fmt.Errorf("list the project's files: %w", err)
+	tops := []string{dir} // git would not look into it from above, if it is ignored itself
+	for top := dir; top != filepath.Dir(top); top = filepath.Dir(top) {
+		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
+			tops = slices.Compact(append(tops, top))
+			break
+		}
 	}
 	ignored := map[string]bool{}
-	for line := range strings.SplitSeq(out.String(), "\x00") {
-		if name, ok := strings.CutPrefix(line, "!! "); ok {
-			ignored[filepath.Join(dir, name)] = true
+	for _, top := range tops {
+		var out strings.Builder
+		below, _ := filepath.Rel(top, dir) // both are absolute
+		err := h.Git(ctx, nil, &out, "--work-tree="+top, "status", "--porcelain", "-z", "--ignored=matching", "--untracked-files=normal", "--", ":(literal)"+below)
+		if err != nil {
+			return nil, fmt.Errorf("list the project's files: %w", err)
+		}
+		for line := range strings.SplitSeq(out.String(), "\x00") {
+			if name, ok := strings.CutPrefix(line, "!! "); ok {
+				ignored[filepath.Join(top, name)] = true
+			}
 		}
 	}
 	return ignored, nil

@@ -101,7 +101,7 @@ func (p *prover) attempt(ctx context.Context, g *goal) (stopped, err error) {
 	began := time.Now()
 	result, failure := p.runner.First(ctx, engine, task)
 	g.took += time.Since(began)
-	for _, b := range p.benches[1:] { // a loser's Lean may still be at work
+	for _, b := range p.benches { // a loser's Lean may still be at work
 		_, _ = b.server.CloseFile(ctx, b.path(g.file))
 	}
 	switch {
