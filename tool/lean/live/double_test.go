@@ -48,7 +48,7 @@ func playLake() {
 				m.Params.URI, version, incremental, list)
 		}
 		switch version := m.Params.Version; m.Method {
-		case "initialize", "textDocument/hover", "textDocument/references", "$/lean/plainGoal":
+		case "initialize", "textDocument/hover", "textDocument/references", "$/lean/plainGoal", "$/lean/plainTermGoal":
 		case "$/lean/waitForILeans":
 			_ = os.WriteFile("indexed", nil, 0o600)
 			if os.Remove("slow index") == nil {
