@@ -45,8 +45,8 @@ func operationCommand(t lode.Tool, root *string) *cobra.Command {
 			return err
 		}
 		file := "."
-		if values["path"] != nil && len(args) > 0 {
-			file = args[0]
+		if values["path"] != nil {
+			_ = json.Unmarshal(values["path"], &file) // it has just been quoted
 		}
 		project, path, err := locate(*root, file)
 		if err != nil {

@@ -33,7 +33,7 @@ func bindParameters(cmd *cobra.Command, t lode.Tool) *parameters {
 	p := new(parameters)
 	_ = json.Unmarshal(t.Schema(), p) // the tool's own tests cover its schema
 	p.positional = p.Required
-	if _, named := p.Properties["declaration"]; named { // these are optional only because flags can take their place
+	if _, named := p.Properties["declaration"]; named && len(p.Required) == 0 { // these are optional only because flags can take their place
 		p.positional = slices.DeleteFunc([]string{"path", "line", "character", "text"}, func(name string) bool {
 			_, ok := p.Properties[name]
 			return !ok
@@ -74,6 +74,9 @@ func (p *parameters) parse(cmd *cobra.Command, args []string) (map[string]json.R
 	if cmd.Flags().Changed("handle") || cmd.Flags().Changed("declaration") {
 		noFile := len(args) == 0 || !strings.HasSuffix(args[0], ".lean")
 		names = slices.DeleteFunc(names, func(name string) bool { return name == "line" || name == "character" || name == "path" && noFile })
+	}
+	if slices.Contains(names, "text") && len(p.Required) == 0 && len(args) == 1 && !strings.HasSuffix(args[0], ".lean") {
+		names = []string{"text"} // a snippet
 	}
 	if len(args) < len(p.Required) || len(args) > len(names) {
 		return nil, usagef("got %d arguments for `%s`; quote a text that has spaces", len(args), cmd.Use)

@@ -36,7 +36,11 @@ func TestLeanFromAShell(t *testing.T) {
 	lean("probe", file, "--handle", handle, "--candidates", "exact ⟨a, a⟩", "--candidates", "rfl").exits(0).prints(`"text":"exact ⟨a, a⟩"`)
 	lean("run-with", file, handle, "exact nope", "--consume").exits(1).prints(`"success":false`)
 	lean("run-with", file, handle, "rfl").exits(1).says("handle has ended")
+	lean("axioms", "both", "--path", file).exits(0).prints(`"standard":false`)
+	lean("probe", "#eval 6 * 7").exits(0).prints(`"text":"42"`)
 	lean("hover", file, "99", "0").exits(1).says("past the end")
+
+	lean("doctor").exits(0).prints(`"ok":true`, `{"name":"probes","works":true}`, `{"name":"fast probes","works":false,"detail":"probes run in a second worker`)
 
 	// A dependency that is added later is shown to Lean too.
 	u.lay(map[string]string{
@@ -47,7 +51,7 @@ func TestLeanFromAShell(t *testing.T) {
 	})
 	lean("sync", file).exits(1).prints(`"errors":1`, `"line":1`, `"ready":false`)
 
-	lean("status").exits(0).prints(`my projé","pid":`, `"calls":10}]`)
+	lean("status").exits(0).prints(`my projé","pid":`, `"calls":13}]`)
 	lean("stop").exits(0).prints("my projé")
 	lean("status").exits(0).prints(`{"daemons":[]}`)
 	lean("prune").exits(0).prints(`{"sockets":0,"directories":0}`)

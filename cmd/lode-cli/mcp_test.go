@@ -15,6 +15,7 @@ import (
 	"github.com/lode-agent/lode/lode/mcpserver/leanhost"
 	"github.com/lode-agent/lode/lode/mcpserver/mcptest"
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
+	"github.com/lode-agent/lode/tool/lean/ops"
 )
 
 const unfinished = `import Near
@@ -100,6 +101,7 @@ func (a agent) gets(name, arguments string, parts ...string) json.RawMessage {
 
 func (a agent) isRefused(name, arguments, reason string) {
 	a.Helper()
+	a.called[name] = true
 	if result, err := a.Call(a.Context(), name, "{"+arguments+"}"); err != nil || !result.IsError || !strings.Contains(result.Text, reason) {
 		a.Errorf("%s {%s}: got %s, %v; want a refusal with %q", name, arguments, result.Text, err, reason)
 	}
@@ -163,23 +165,32 @@ func TestMCPServesEveryOperation(t *testing.T) {
 	a.gets("lean_save", file+`,"close":true`, `"saved":true`, `"closed":true`)
 	a.gets("lean_close", file, `"closed":false`)
 	a.gets("lean_stats", "", `"running":true`, `"crashes":0`)
-	a.gets("lean_doctor", "", `"ok":true`, "my projé")
+	a.gets("lean_axioms", `"declaration":"both"`, `"axioms":["sorryAx"]`)
+	a.isRefused("lean_profile", `"declaration":"nope"`, "no declaration")
+	a.gets("lean_build", `"targets":["A"]`, `"ok":true`, `"sorries":1`)
 	u.lay(map[string]string{"project/lean-toolchain": "\ufeffleanprover/lean4:v4.0.0\r\n"})
-	a.gets("lean_doctor", "", `"ok":false`, "v4.0.0")
+	a.gets("lean_doctor", "", `"ok":false`, "v4.0.0", "my projé")
 	a.called["lean_verify"] = true // by TestVerifyJudgesAnyonesWork
 	a.gets("lean_version", "", `"go":"go1.`)
 	a.gets("lean_drop_workspace", "", `"dropped":true`)
 
 	tools, err := a.Tools(t.Context())
 	u.must(err)
-	if len(tools) != len(leanhost.Catalog()) {
-		t.Errorf("%d tools are listed", len(tools))
-	}
+	var listed, advertised []string
 	for _, tool := range tools {
-		harmless := slices.Contains([]string{"lean_open_files", "lean_stats", "lean_version"}, tool.Name)
-		if !a.called[tool.Name] || tool.Annotations.ReadOnlyHint != harmless {
-			t.Errorf("%s: called %v, %+v", tool.Name, a.called[tool.Name], tool.Annotations)
+		listed = append(listed, tool.Name)
+	}
+	for _, tool := range leanhost.Catalog() {
+		harmless := slices.Contains([]string{"lean_open_files", "lean_stats", "lean_version"}, tool.Name())
+		if !a.called[tool.Name()] || tool.IsReadOnly() != harmless {
+			t.Errorf("%s: called %v, read-only %v", tool.Name(), a.called[tool.Name()], tool.IsReadOnly())
 		}
+		if ops.Advertised(tool.Name()) {
+			advertised = append(advertised, tool.Name())
+		}
+	}
+	if slices.Sort(advertised); !slices.Equal(listed, advertised) || slices.Contains(listed, "lean_run_at") {
+		t.Errorf("these tools are listed: %q", listed)
 	}
 	a.Close()
 	if left, _ := filepath.Glob(u.state + "/lean/hosts/*"); len(left) > 0 {

@@ -36,7 +36,7 @@ func (p *prover) addBench(ctx context.Context) error {
 	b := &bench{root: root, ws: &repo.Workspace{Root: mounts.Dir, Project: p.history.Source().Path, Box: p.opts.Sandbox.Box(mounts)}}
 	b.server = live.New(b.ws, live.Options{
 		Lean: p.leanOptions(), Timeout: p.opts.Timeout + 2*p.opts.Search, MaxFiles: 2, Plugins: p.state.Plugins(), Logger: p.opts.Logger,
-		NoIndex: true, // reading it would take the search's time
+		LazyIndex: true, // reading it would take the search's time
 	})
 	p.benches = append(p.benches, b)
 	if err := p.history.Export(ctx, p.tree, root, nil); err != nil {

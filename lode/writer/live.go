@@ -21,7 +21,7 @@ const (
 // liveInstructions are each given if their tool is allowed.
 var liveInstructions = []struct{ tool, text string }{
 	{"lsp", `Lean stays running. After write or edit of a .lean file you get that file's diagnostics, ` +
-		`or word that checking is incomplete. Use lsp for goals, types and names rather than guess. ` +
+		`or word that checking is incomplete. Use lsp for goals, types and names rather than guess; name a declaration in place of a position where you can. ` +
 		`Neither covers the files that import this one: only check does.`},
 	{"lean_probe", `Try tactics with lean_probe, several candidates at a time, before you edit a proof; it changes no file.`},
 	{"lean_auto", `Give each sorry to lean_auto before you work on it: it closes routine goals, and finds counterexamples to false ones.`},

@@ -33,10 +33,12 @@ func (s *Settings) equipForLun(env *lode.Env, a *access, kit *lode.Kit) (*lunSes
 	}
 	kit.Tools = []lode.Tool{
 		lun.CheckTool(env.Workspace, lun.CheckOptions{Lean: s.leanOptions(env), Contracts: a.Contracts, Execution: session.Execution}),
-		lun.Call(session.Options),
 	}
-	if env.Checkout != nil {
-		kit.Tools = append(kit.Tools, lun.Build(env.Checkout, session.Options))
+	if session.Client != nil {
+		kit.Tools = append(kit.Tools, lun.Call(session.Options))
+		if env.Checkout != nil {
+			kit.Tools = append(kit.Tools, lun.Build(env.Checkout, session.Options))
+		}
 	}
 	kit.Prompt = func(context.Context) (string, error) {
 		now := session.access()

@@ -2,12 +2,16 @@ package writer
 
 import (
 	"context"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/tool/rocq"
 )
 
-// rocqToolkit offers "rocq_goals" where Rocq or Coq is installed, and nothing elsewhere.
+// rocqToolkit offers "rocq_goals" where Rocq or Coq is installed, to the projects that may have use for it.
 func rocqToolkit(s *Settings) lode.Toolkit {
 	toolkit := lode.Toolkit{Name: "rocq"}
 	if !rocq.Installed(s.Sandbox) {
@@ -15,10 +19,35 @@ func rocqToolkit(s *Settings) lode.Toolkit {
 	}
 	toolkit.Tools = []string{"rocq_goals"}
 	toolkit.Open = func(_ context.Context, env *lode.Env) (*lode.Kit, error) {
-		if env.Workspace == nil {
+		if env.Workspace == nil || !mayUseRocq(os.DirFS(env.Workspace.ProjectDir())) {
 			return nil, nil
 		}
 		return &lode.Kit{Tools: []lode.Tool{rocq.Goals(env.Workspace)}}, nil
 	}
 	return toolkit
+}
+
+// mayUseRocq reports whether a project has Rocq files, or no code yet. Of a huge one it sees a part.
+func mayUseRocq(project fs.FS) bool {
+	const maxEntries = 20_000
+	entries, found, other := 0, false, false
+	if slices.ContainsFunc([]string{"_CoqProject", "_RocqProject"}, func(name string) bool { _, err := fs.Stat(project, name); return err == nil }) {
+		return true
+	}
+	_ = fs.WalkDir(project, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch entries++; {
+		case err != nil || name == ".": // what cannot be read is no sign of either
+		case entry.IsDir() && (entry.Name()[0] == '.' || entry.Name() == "node_modules"):
+			return fs.SkipDir
+		case entries > maxEntries:
+			return fs.SkipAll
+		case path.Ext(name) == ".v":
+			found = true
+			return fs.SkipAll
+		case !entry.IsDir() && entry.Name()[0] != '.' && !slices.Contains([]string{"", ".md", ".txt"}, path.Ext(name)):
+			other = true
+		}
+		return nil
+	})
+	return found || !other
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/policy/sandbox"
@@ -40,6 +41,21 @@ func TestRocqIsOfferedOnlyWhereItIsInstalled(t *testing.T) {
 		result, err := session.Call(t.Context(), "rocq_goals", []byte(`{"path":"A.v","line":1,"character":0}`))
 		if err != nil || !strings.Contains(result.Content, want) {
 			t.Errorf("got %q, %v; want %q", result.Content, err, want)
+		}
+	}
+}
+
+func TestRocqIsNotOfferedToAProjectInAnotherLanguage(t *testing.T) {
+	for names, want := range map[string]bool{
+		"go.mod main.go .cache/A.v": false, "lakefile.toml A.lean": false,
+		"go.mod proofs/A.v": true, "_CoqProject build.sh": true, "README.md LICENSE .gitignore": true,
+	} {
+		project := fstest.MapFS{}
+		for name := range strings.FieldsSeq(names) {
+			project[name] = new(fstest.MapFile)
+		}
+		if mayUseRocq(project) != want {
+			t.Errorf("%s: want %v", names, want)
 		}
 	}
 }

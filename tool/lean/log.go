@@ -9,12 +9,14 @@ import (
 	"strings"
 
 	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/tool/lean/internal/brief"
 )
 
 const (
 	maxLineBytes    = 64 << 10
-	maxMessageBytes = 8 << 10
-	maxTailBytes    = 4 << 10 // of each stream
+	maxMessageBytes = 256 << 10 // that are read
+	maxMessageRunes = 4000      // that are shown
+	maxTailBytes    = 4 << 10   // of each stream
 	maxSandboxNotes = 12
 	maxNoteBytes    = 1 << 10
 )
@@ -169,8 +171,8 @@ func (p *logParser) endMessage() {
 	if p.message == nil {
 		return
 	}
-	text := strings.TrimSpace(p.message.String())
-	if p.message.Dropped() > 0 {
+	text, details := brief.SplitDetails(strings.TrimSpace(p.message.String()))
+	if text = brief.Text(text, maxMessageRunes); p.message.Dropped() > 0 && details == "" {
 		text += " … (cut)"
 	}
 	p.message = nil

@@ -103,7 +103,7 @@ func TestAHugeLogIsCutWhileItIsRead(t *testing.T) {
 	}
 	p.close()
 	got := newReport(sandbox.Exit{Code: 1}, p).String()
-	if len(got) > maxListBytes+200 || !strings.Contains(got, "é … (cut)") || !strings.HasSuffix(got, "more not shown)") {
+	if len(got) > maxListBytes+200 || !strings.Contains(got, "é […] é") || !strings.HasSuffix(got, "more not shown)") {
 		t.Errorf("got %d bytes, ending %q", len(got), got[len(got)-50:])
 	}
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool"
+	"github.com/lode-agent/lode/tool/lean"
 	"github.com/lode-agent/lode/tool/lean/live"
 	"github.com/lode-agent/lode/tool/lean/ops"
 	"github.com/lode-agent/lode/tool/rocq"
@@ -40,7 +41,7 @@ type Options struct {
 	Dir string
 	// Sandbox runs Lake, Lean and Rocq.
 	Sandbox *sandbox.Runner
-	// Allow narrows the tools.
+	// Allow narrows the tools. If it names none, MCP lists only those that [ops.Advertised] picks, though all can be called.
 	Allow lode.Allowlist
 	// Timeout bounds one call of Lean, building imports included. Zero means 5
 	// minutes, or 30 for [Host.Verify].
@@ -55,6 +56,7 @@ type Options struct {
 type Host struct {
 	opts  Options
 	tools []lode.Tool
+	named bool // the tools were chosen by name
 	state *leanstate.Dir
 	pool  *live.Pool
 	close func() error
@@ -68,7 +70,7 @@ type Host struct {
 func Catalog() []lode.Tool { return new(Host).toolsOf(nil, nil) }
 
 func (h *Host) toolsOf(ws *repo.Workspace, server *live.Server) []lode.Tool {
-	return append(ops.Tools(ws, server), ops.Verify(ws, h.Verify), rocq.Goals(ws))
+	return append(ops.Tools(ws, server), ops.Build(ws, lean.Options{Timeout: h.opts.Timeout, Sandbox: h.opts.Sandbox}), ops.Verify(ws, h.Verify), rocq.Goals(ws))
 }
 
 // Open returns a host, which the caller must close. It starts no process.
@@ -85,10 +87,11 @@ func Open(opts Options) (*Host, error) {
 		return nil, fmt.Errorf("open the state directory: %w", err)
 	}
 	opts.Dir = state.Root
+	named := len(opts.Allow.Names()) > 0
 	opts.Allow = lode.Allow(namesOf(tools)...)
 	opts.Sandbox = opts.Sandbox.Hiding(opts.Dir)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	h := &Host{opts: opts, tools: tools, state: state, pool: live.NewPool(maxServers)}
+	h := &Host{opts: opts, tools: tools, named: named, state: state, pool: live.NewPool(maxServers)}
 	h.close = sync.OnceValue(h.shut)
 	return h, nil
 }

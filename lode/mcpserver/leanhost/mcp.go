@@ -5,15 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/mcpserver"
 	"github.com/lode-agent/lode/tool/lean/live"
+	"github.com/lode-agent/lode/tool/lean/ops"
 )
 
-const instructions = `These tools read files as they are on disk, and never edit one. Lines and characters count from 0.
+const instructions = `These tools read files as they are on disk, and never edit one. Name a declaration where you can; lines and characters count from 0.
 After each edit call lean_sync. Find unfinished proofs with lean_todo, give each to lean_auto, try tactics on the rest with lean_probe, then write the one that works into the file.
 A probe that succeeds has only run. A proof is finished when lean_sync is ready and counts no sorries.
 In a git repository, end with lean_verify, which refuses a changed statement or a new assumption.`
@@ -31,7 +33,20 @@ func (h *Host) Server(root, version string) (*mcp.Server, error) {
 		chosen, err := chooseRoot(root, workspace)
 		return observed{h, chosen}, err
 	})
+	if !h.named {
+		server.AddReceivingMiddleware(listAdvertised)
+	}
 	return server, err
+}
+
+func listAdvertised(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		result, err := next(ctx, method, req)
+		if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
+			list.Tools = slices.DeleteFunc(slices.Clone(list.Tools), func(t *mcp.Tool) bool { return !ops.Advertised(t.Name) })
+		}
+		return result, err
+	}
 }
 
 func chooseRoot(root, workspace string) (string, error) {

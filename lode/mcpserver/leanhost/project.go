@@ -136,7 +136,7 @@ func (h *Host) newBench(ctx context.Context, root string, packages []string) (*b
 	server := live.New(ws, live.Options{
 		Lean: lean.Options{Sandbox: h.opts.Sandbox},
 		Pool: h.pool, Idle: leanIdle, Timeout: h.opts.Timeout,
-		Plugins: h.state.Plugins(), Logger: h.opts.Logger,
+		Plugins: h.state.Plugins(), ExpectProbes: h.opts.Allow.Allows("lean_probe"), Logger: h.opts.Logger,
 	})
 	engine, err := lode.Open(ctx, lode.Config{
 		Dir: dir, Store: lode.NewMemoryStore(), Tools: h.toolsOf(ws, server), Allow: h.opts.Allow, Logger: h.opts.Logger,

@@ -52,7 +52,7 @@ func (sh *shadow) audit(ctx context.Context, r *revision, t *trial, result *Prob
 		}
 		audited := slices.Concat(answers...)
 		for _, a := range audited {
-			result.RestsOn = append(result.RestsOn, a.axioms...)
+			result.RestsOn = append(result.RestsOn, a.assumed()...)
 		}
 		if result.Sorry = slices.Contains(result.RestsOn, sorryAxiom); result.Sorry {
 			open, err := q.openAmong(ctx, w, string(t.text+"\n"+source[start:]), audited)
@@ -76,17 +76,40 @@ type axiomQuery struct {
 	lines []int // of those commands
 }
 
-// A dependence is what one declaration rests on, beyond the standard axioms.
+// A dependence is what one declaration rests on.
 type dependence struct {
 	name   string
 	axioms []string
 }
 
+// assumed returns the axioms beyond the standard ones.
+func (d dependence) assumed() []string {
+	return slices.DeleteFunc(slices.Clone(d.axioms), func(axiom string) bool { return slices.Contains(standardAxioms, axiom) })
+}
+
+// axiomsQuestion asks for full names, since a short one could pass for a standard axiom's.
+func axiomsQuestion(name string) string {
+	return "set_option pp.fullNames true in #print axioms " + name + "\n"
+}
+
+func parseAxioms(message string) (_ dependence, ok bool) {
+	m := axiomsAnswer.FindStringSubmatch(message)
+	if m == nil {
+		return dependence{}, false
+	}
+	answer := dependence{name: asWritten(m[1]), axioms: []string{}}
+	for axiom := range strings.SplitSeq(m[2], ",") {
+		if axiom = strings.TrimPrefix(strings.TrimSpace(axiom), "_root_."); axiom != "" {
+			answer.axioms = append(answer.axioms, asWritten(axiom))
+		}
+	}
+	return answer, true
+}
+
 func (q *axiomQuery) add(name string) {
 	q.WriteString("\n")
 	q.lines = append(q.lines, q.here().Line)
-	// A short name could pass for a standard axiom's.
-	q.WriteString("set_option pp.fullNames true in #print axioms " + name + "\n")
+	q.WriteString(axiomsQuestion(name))
 }
 
 // askAboutDeclarations follows each command from start on with a question for
@@ -111,25 +134,27 @@ func (q *axiomQuery) ask(ctx context.Context, w *worker) ([][]dependence, error)
 	diagnostics, err := w.check(ctx, q.String())
 	answers := make([][]dependence, len(q.lines))
 	for _, d := range diagnostics {
-		i, m := slices.Index(q.lines, d.Range.Start.Line), axiomsAnswer.FindStringSubmatch(d.Message)
-		if i < 0 || m == nil || d.Severity != Information {
-			continue
+		i := slices.Index(q.lines, d.Range.Start.Line)
+		if answer, ok := parseAxioms(d.Message); ok && i >= 0 && d.Severity == Information {
+			answers[i] = append(answers[i], answer)
 		}
-		answer := dependence{name: asWritten(m[1])}
-		for axiom := range strings.SplitSeq(m[2], ",") {
-			if axiom = strings.TrimPrefix(strings.TrimSpace(axiom), "_root_."); axiom != "" && !slices.Contains(standardAxioms, axiom) {
-				answer.axioms = append(answer.axioms, asWritten(axiom))
-			}
-		}
-		answers[i] = append(answers[i], answer)
 	}
 	return answers, err
 }
 
 // openAmong returns the declarations that src names and that rest on a sorry,
 // other than those audited. Lean itself says only that there is one somewhere.
-func (q *axiomQuery) openAmong(ctx context.Context, w *worker, src string, audited []dependence) (open []string, _ error) {
-	var cited []string
+func (q *axiomQuery) openAmong(ctx context.Context, w *worker, src string, audited []dependence) ([]string, error) {
+	q.lines = nil
+	for _, name := range citedIn(src) {
+		q.add(name)
+	}
+	answers, err := q.ask(ctx, w)
+	return openOf(slices.Concat(answers...), audited), err
+}
+
+// citedIn returns the words of src that could name a declaration.
+func citedIn(src string) (cited []string) {
 	for _, word := range words(src) {
 		var parts []string
 		for _, m := range nameComponent.FindAllStringSubmatch(word, maxCited) { // lemma.symm cites lemma
@@ -139,15 +164,14 @@ func (q *axiomQuery) openAmong(ctx context.Context, w *worker, src string, audit
 			}
 		}
 	}
-	q.lines = nil
-	for _, name := range cited {
-		q.add(name)
-	}
-	answers, err := q.ask(ctx, w)
-	for _, a := range slices.Concat(answers...) {
+	return cited
+}
+
+func openOf(answers, audited []dependence) (open []string) {
+	for _, a := range answers {
 		if slices.Contains(a.axioms, sorryAxiom) && !slices.ContainsFunc(audited, func(own dependence) bool { return own.name == a.name }) {
 			open = append(open, a.name)
 		}
 	}
-	return open, err
+	return open
 }

@@ -83,7 +83,7 @@ func (s *Server) Auto(ctx context.Context, req AutoRequest) (AutoResult, error) 
 	case len(req.Hints) > maxHints:
 		return AutoResult{}, fmt.Errorf("there are %d hints, and the limit is %d", len(req.Hints), maxHints)
 	}
-	return withRevision(ctx, s, target{At: req.At, plugin: true}, func(ctx context.Context, r *revision) (AutoResult, error) {
+	return withRevision(ctx, s, target{At: req.At, needs: autoLibrary}, func(ctx context.Context, r *revision) (AutoResult, error) {
 		site, err := r.siteOf(ctx, req.At)
 		if err != nil {
 			return AutoResult{}, err

@@ -2,10 +2,10 @@ package live
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/lode-agent/lode/tool"
+	"github.com/lode-agent/lode/tool/lean/internal/brief"
 )
 
 // maxSubgoals keeps the answer of lean_auto within the size of a result.
@@ -28,18 +28,9 @@ func AutoTool(s *Server) tool.Tool {
 			result, err := s.Auto(ctx, AutoRequest{At: in.At(), Limit: time.Duration(in.Seconds) * time.Second, Hints: in.Hints})
 			result.Subgoals = first(result.Subgoals, maxSubgoals)
 			for i, goal := range result.Subgoals {
-				result.Subgoals[i] = clipGoal(goal)
+				result.Subgoals[i] = brief.Text(goal, 4000)
 			}
 			return result, err
 		}), nil
 	}).Strict().With(tool.RunsCode)
-}
-
-// clipGoal keeps the end of a long goal, where its target is.
-func clipGoal(goal string) string {
-	const limit = 4000
-	if len(goal) <= limit {
-		return goal
-	}
-	return "…" + strings.ToValidUTF8(goal[len(goal)-limit:], "")
 }

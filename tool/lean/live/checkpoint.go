@@ -10,8 +10,6 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/lode-agent/lode/tool/lean/live/internal/lsp"
 )
 
 // A trace is Lake's record of a module's build. The plugin adds its outputs.
@@ -44,8 +42,10 @@ var divergent = regexp.MustCompile(`\b(moreServer\w+|moreGlobalServerArgs|weakLe
 // that it expects. That is undocumented, so only Lake can say if this worked.
 func (r *revision) checkpoint(ctx context.Context, module string, verdict SyncResult, unwritten watch) error {
 	p, s := r.proc, r.proc.server
-	if !p.plugin.loaded {
-		return errors.New("the plugin is not in use")
+	if err := r.load(ctx, saveLibrary); errors.Is(err, errNoLibrary) {
+		return errors.New("the plugin cannot save here: doctor says why")
+	} else if err != nil {
+		return err
 	}
 	for _, name := range []string{"lakefile.toml", "lakefile.lean"} {
 		lakefile, _ := s.readFile(p.absolute(name)) // one of them is missing
@@ -77,9 +77,6 @@ func (r *revision) checkpoint(ctx context.Context, module string, verdict SyncRe
 	}
 	var written bool
 	err = r.call(ctx, "$/lode/save", params, &written)
-	if refusal, ok := errors.AsType[*lsp.Error](err); ok && refusal.Code == lsp.MethodNotFound {
-		return errors.New("the plugin cannot save with this version of Lean")
-	}
 	if err == nil && !written {
 		err = errors.New("the server's state is not that of a finished build")
 	}
@@ -134,7 +131,7 @@ func (r *revision) buildLog(verdict SyncResult) ([]logEntry, error) {
 			level = "warning"
 		}
 		before, _ := r.text.lineAround(d.Range.Start)
-		log = append(log, logEntry{level, fmt.Sprintf("%s:%d:%d: %s", path, d.Range.Start.Line+1, utf8.RuneCountInString(before), d.Message)})
+		log = append(log, logEntry{level, fmt.Sprintf("%s:%d:%d: %s", path, d.Range.Start.Line+1, utf8.RuneCountInString(before), d.InFull())})
 	}
 	return log, nil
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/lode-agent/lode/tool/lean/internal/brief"
 )
 
 const (
@@ -58,18 +60,11 @@ func describe(verdict SyncResult, t text) string {
 
 // fewDiagnostics returns the gravest.
 func fewDiagnostics(list []Diagnostic) []Diagnostic {
-	slices.SortStableFunc(list, func(a, b Diagnostic) int { return a.Severity.compare(b.Severity) })
+	slices.SortStableFunc(list, ByGravity)
 	return first(list, maxShown)
 }
 
-// abridge keeps both ends: a goal's target, and the error in Lake's log, come last.
-func abridge(message string) string {
-	runes := []rune(strings.TrimSpace(message))
-	if len(runes) <= maxShownRunes {
-		return string(runes)
-	}
-	return string(runes[:maxShownRunes/2]) + "\n[…]\n" + string(runes[len(runes)-maxShownRunes/2:])
-}
+func abridge(message string) string { return brief.Text(strings.TrimSpace(message), maxShownRunes) }
 
 func plural(n int, noun string) string {
 	if n != 1 {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/lode-agent/lode/tool/lean/live/internal/lsp"
@@ -24,6 +25,7 @@ type document struct {
 	header   []string // the modules that it imports itself
 	imports  watch    // their sources, and those of all that they import
 	stale    []string // the imports for whose sake it was reopened
+	inputs   string   // see [process.inputs]
 	users    int
 	lastUsed time.Time
 	shadow   shadow
@@ -39,6 +41,8 @@ type revision struct {
 	ctx     context.Context // ends when the revision does; the cause says why
 	end     context.CancelCauseFunc
 
+	libraries sync.Map // those that its worker is known to have
+
 	// These change, under the server's lock.
 	report
 	handles []*trial // the least recently used first
@@ -46,8 +50,12 @@ type revision struct {
 
 // current reports whether the disk still holds what r was made from.
 func (r *revision) current() bool {
-	now, err := r.proc.server.readFile(r.file)
-	return err == nil && now == r.source && r.ctx.Err() == nil && len(r.doc.imports.touched()) == 0 && !r.proc.config.edited()
+	if r.onDisk() {
+		if now, err := r.proc.server.readFile(r.file); err != nil || now != r.source {
+			return false
+		}
+	}
+	return r.ctx.Err() == nil && len(r.doc.imports.touched()) == 0 && !r.proc.config.edited()
 }
 
 // open returns the revision that has src, for the caller to release.
@@ -73,9 +81,12 @@ func (p *process) open(ctx context.Context, src source, t target) (*revision, er
 	}
 	if doc == nil {
 		doc = &document{header: importsOf(string(src.text)), stale: s.showImports(stale)}
-		var err error
-		if doc.imports, err = p.watchImports(doc.header); err != nil {
+		imports, pure, err := p.watchImports(doc.header)
+		if err != nil {
 			return nil, err
+		}
+		if doc.imports = imports; pure && src.onDisk() {
+			doc.inputs = p.inputs(src.file, imports)
 		}
 		p.docs[src.file] = doc
 	}
@@ -100,12 +111,8 @@ func (d *document) needsWorker(src source, t target) bool {
 
 // revise sends Lean a new text. A failure to send ends the process, and with it the revision.
 func (p *process) revise(doc *document, src source) {
-	version, inherited := p.heirloom(src)
-	if !inherited {
-		p.server.version++
-		version = p.server.version
-	}
-	r := &revision{source: src, proc: p, doc: doc, uri: fileURI(src.file), version: version}
+	p.server.version++
+	r := &revision{source: src, proc: p, doc: doc, uri: fileURI(src.file), version: p.server.version}
 	r.ctx, r.end = context.WithCancelCause(p.ctx)
 	if doc.rev != nil {
 		doc.rev.end(errSuperseded)
@@ -159,8 +166,9 @@ func (p *process) evict() bool {
 
 // watchImports watches every place where the modules, and those that they
 // import, are or could appear. A worker loads its imports once, and does not
-// reliably say when they have gone stale.
-func (p *process) watchImports(modules []string) (w watch, err error) {
+// reliably say when they have gone stale. It reports whether none of them [readsTheWorld].
+func (p *process) watchImports(modules []string) (w watch, pure bool, err error) {
+	pure = true
 	seen := map[string]bool{}
 	for queue := slices.Clone(modules); len(queue) > 0; queue = queue[1:] {
 		file := moduleFile(queue[0])
@@ -169,13 +177,14 @@ func (p *process) watchImports(modules []string) (w watch, err error) {
 		}
 		seen[file] = true
 		for _, dir := range p.sources {
-			queue = append(queue, importsOf(string(w.add(filepath.Join(dir, file))))...)
+			src := string(w.add(filepath.Join(dir, file)))
+			queue, pure = append(queue, importsOf(src)...), pure && !readsTheWorld(src)
 		}
 		if len(w)+len(queue) > maxWatched {
-			return nil, fmt.Errorf("the imports span more than %d files", maxWatched)
+			return nil, false, fmt.Errorf("the imports span more than %d files", maxWatched)
 		}
 	}
-	return w, nil
+	return w, pure, nil
 }
 
 func (s *Server) showImports(files []string) (paths []string) {

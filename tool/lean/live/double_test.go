@@ -166,8 +166,8 @@ func TestAFloodIsCutAndHidesNoError(t *testing.T) {
 	all := get(p.Sync(t.Context(), p.write("A.lean", "floods")))(t)
 	same(t, all.Counts, Counts{Errors: 1, Information: 3000})
 	same(t, len(all.Diagnostics), maxDiagnostics+1)
-	same(t, get(p.Sync(t.Context(), "A.lean", Error))(t).Diagnostics, []Diagnostic{{Severity: Error, Message: strings.Repeat("é", maxTextRunes)}})
-	same(t, tooltest.Call(t, LSP(p.Server), `{"operation":"diagnostics","path":"A.lean"}`).Content, "lsp: result byte budget exceeded")
+	same(t, get(p.Sync(t.Context(), "A.lean", Error))(t).Diagnostics, []Diagnostic{{Severity: Error, Message: clip(strings.Repeat("é", 20000))}})
+	mentions(t, p.lsp(`"diagnostics","path":"A.lean"`), `"severity":1,"message":"é`, `"errors":1,"warnings":0,"information":3000`, "more entries of result are left out")
 	mentions(t, Diagnose(t.Context(), p.Server, "A.lean", time.Minute), "1 error, 0 warnings.\nA.lean:1:0: error: é", "[…]", "There are more")
 }
 

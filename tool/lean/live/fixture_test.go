@@ -67,8 +67,9 @@ func warmProject(t testing.TB) project {
 			Plugins: filepath.Join(warm.dir, "plugins"), MaxFiles: 32, Lean: lean.Options{Sandbox: sandboxtest.Runner(t)},
 		})
 		warm.server = p.Server
-		opened := get(p.Update(t.Context(), p.write("First.lean", "")))(t)
-		warm.first = get(p.RunAt(t.Context(), At{Path: opened.Path, Version: opened.Version}, Probe{Text: "#eval 1"}))(t)
+		p.write("First.lean", "")
+		opened := get(p.Sync(t.Context(), p.write("Once.lean", `#eval do (← IO.FS.Handle.mk "first checks" .append).putStr "x"`+"\n")))(t)
+		warm.first = get(p.RunAt(t.Context(), At{Path: opened.Path, Version: opened.Version, Position: Position{Line: 1}}, Probe{Text: "#eval 1"}))(t)
 	}
 	warm.users[t.Name()] = t
 	return project{warm.server, t}

@@ -8,6 +8,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/lode-agent/lode/tool/lean/internal/brief"
 )
 
 const maxGoals = 100
@@ -102,15 +104,8 @@ func (t text) beside(pos Position, side Side) Position {
 // parseGoal takes apart a printed goal, in which only a new entry starts at the margin.
 func parseGoal(printed string) Goal {
 	goal := Goal{Text: clip(printed), Hypotheses: []Hypothesis{}}
-	var entries []string
-	for line := range strings.SplitSeq(goal.Text, "\n") {
-		if len(entries) > 0 && strings.HasPrefix(line, " ") {
-			entries[len(entries)-1] += "\n" + line
-		} else {
-			entries = append(entries, line)
-		}
-	}
-	for i, entry := range entries {
+	goal.Truncated = goal.Text != printed
+	for i, entry := range brief.Entries(goal.Text) {
 		if name, ok := strings.CutPrefix(entry, "case "); ok && i == 0 {
 			goal.Case = name
 		} else if strings.HasPrefix(entry, "⊢") || strings.HasPrefix(entry, "|") { // the latter in conv

@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,8 +14,9 @@ const maxListed = 150
 // An lspQuery answers one call of the tool "lsp", in the shapes that it promises.
 type lspQuery struct {
 	*Server
-	at   At
-	name string
+	at      At
+	name    string
+	details bool
 }
 
 var lspOperations = map[string]struct {
@@ -25,6 +27,8 @@ var lspOperations = map[string]struct {
 	"document_symbols":  {false, lspQuery.documentSymbols},
 	"workspace_symbols": {false, lspQuery.workspaceSymbols},
 	"todo":              {false, lspQuery.todo},
+	"axioms":            {false, lspQuery.axioms},
+	"profile":           {false, lspQuery.profile},
 	"hover":             {true, lspQuery.hover},
 	"goals":             {true, lspQuery.goals},
 	"completion":        {true, lspQuery.completion},
@@ -34,21 +38,43 @@ var lspOperations = map[string]struct {
 	"code_actions":      {true, lspQuery.codeActions},
 }
 
+type listedDiagnostic struct {
+	Range    Range  `json:"range"`
+	Severity int    `json:"severity"`
+	Message  string `json:"message"`
+}
+
+type diagnosticList struct {
+	entries []listedDiagnostic
+	counts  Counts
+	long    bool // so errors come first
+}
+
 func (q lspQuery) diagnostics(ctx context.Context) (any, error) {
-	type diagnostic struct {
-		Range    Range  `json:"range"`
-		Severity int    `json:"severity"`
-		Message  string `json:"message"`
-	}
 	verdict, err := q.Sync(ctx, q.at.Path)
-	list := []diagnostic{}
+	list := diagnosticList{entries: []listedDiagnostic{}, counts: verdict.Counts}
 	for _, d := range verdict.Diagnostics {
-		list = append(list, diagnostic{d.Range, slices.Index(severities, d.Severity) + 1, q.unroot(d.Message)})
+		if q.details {
+			d.Message = d.InFull()
+		}
+		list.entries = append(list.entries, listedDiagnostic{d.Range, slices.Index(severities, d.Severity) + 1, q.unroot(d.Message)})
 	}
 	if !verdict.Ready && verdict.Counts.Errors == 0 {
-		list = append(list, diagnostic{Severity: 1, Message: verdict.Reason})
+		list.entries = append(list.entries, listedDiagnostic{Severity: 1, Message: verdict.Reason})
+	}
+	if whole, _ := json.Marshal(list.entries); len(whole) > maxToolResult/2 { // they always encode
+		list.long = true
+		slices.SortStableFunc(list.entries, func(a, b listedDiagnostic) int { return a.Severity - b.Severity })
 	}
 	return list, err
+}
+
+func (q lspQuery) axioms(ctx context.Context) (any, error) {
+	return q.Axioms(ctx, q.at.Path, q.at.Declaration)
+}
+
+func (q lspQuery) profile(ctx context.Context) (any, error) {
+	return q.Profile(ctx, q.at.Path, q.at.Declaration)
 }
 
 func (q lspQuery) hover(ctx context.Context) (any, error) {

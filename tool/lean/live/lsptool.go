@@ -1,35 +1,37 @@
 package live
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 
 	"github.com/lode-agent/lode/tool"
+	"github.com/lode-agent/lode/tool/lean/internal/brief"
 )
 
 const maxToolResult = 50_000
 
 type lspArgs struct {
-	Operation   string `json:"operation" validate:"oneof=diagnostics hover definition completion goals references signature_help document_symbols workspace_symbols todo code_actions"`
+	Operation   string `json:"operation" validate:"oneof=diagnostics hover definition completion goals references signature_help document_symbols workspace_symbols todo code_actions axioms profile"`
 	Path        string `json:"path,omitempty" jsonschema_description:"A .lean file, relative to the project directory. Not for workspace_symbols."`
 	Line        *int   `json:"line,omitempty" validate:"min=0,max=1048576" jsonschema_description:"Counted from 0, so one less than read shows. Not for diagnostics, todo or the symbols."`
 	Character   *int   `json:"character,omitempty" validate:"min=0,max=1048576" jsonschema_description:"Counted from 0, in UTF-16 units: a letter such as 𝓧 counts twice. Goes with line."`
-	Declaration string `json:"declaration,omitempty" validate:"max=1024" jsonschema_description:"The name of a theorem or definition, in place of path, line and character. For goals, todo, hover and references."`
+	Declaration string `json:"declaration,omitempty" validate:"max=1024" jsonschema_description:"The name of a theorem or definition, in place of path, line and character. For goals, todo, hover, references, axioms and profile."`
 	Sorry       int    `json:"sorry,omitempty" validate:"min=1" jsonschema_description:"For goals: which sorry of the declaration, from 1. The first by default."`
+	Details     bool   `json:"details,omitempty" jsonschema_description:"For diagnostics: also show the long state that a failed grind prints."`
 	Query       string `json:"query,omitempty" validate:"max=256" jsonschema_description:"Part of a name. For workspace_symbols only."`
 }
 
 // Validate checks that the arguments are exactly those of the operation.
 func (a lspArgs) Validate() error {
 	search, positional := a.Operation == "workspace_symbols", lspOperations[a.Operation].positional
-	named := a.Declaration != ""
+	named, byName := a.Declaration != "", a.Operation == "axioms" || a.Operation == "profile"
 	switch {
-	case named && !positional && a.Operation != "todo":
+	case byName && !named:
+		return fmt.Errorf("%s needs declaration", a.Operation)
+	case named && !positional && !byName && a.Operation != "todo":
 		return fmt.Errorf("%s takes no declaration", a.Operation)
 	case named && (a.Line != nil || a.Character != nil):
 		return errors.New("give either declaration, or line and character")
@@ -65,7 +67,8 @@ func LSP(s *Server) tool.Tool {
 	const description = "Ask the running Lean server about a file as it is on disk; much faster than check. " +
 		"For a whole file: diagnostics, document_symbols, and todo (each sorry, hole and unfinished proof, with its goals). " +
 		"At a position or a declaration: goals (before a tactic at its first character, after it elsewhere), hover, definition, references, " +
-		"completion, signature_help, code_actions (edits that Lean proposes). By name: workspace_symbols. " +
+		"completion, signature_help, code_actions (edits that Lean proposes). " +
+		"For a declaration: axioms, and profile (where its check spends the time). By part of a name: workspace_symbols. " +
 		"All positions, given or returned, count from 0."
 	return tool.New("lsp", description, func(ctx context.Context, in lspArgs) (tool.Result, error) {
 		return s.answer("lsp", in.Path, func() (any, error) { return s.query(ctx, in) }), nil
@@ -74,18 +77,28 @@ func LSP(s *Server) tool.Tool {
 
 func (s *Server) query(ctx context.Context, in lspArgs) (any, error) {
 	address := Address{Declaration: in.Declaration, Sorry: in.Sorry, Path: in.Path, Line: in.Line, Character: in.Character}
-	q := lspQuery{Server: s, at: address.At(), name: in.Query}
+	q := lspQuery{Server: s, at: address.At(), name: in.Query, details: in.Details}
 	var err error
 	if q.at.Path, err = s.pathOf(ctx, q.at); err != nil {
 		return nil, err
 	}
 	result, err := lspOperations[in.Operation].answer(q, ctx)
-	return struct {
-		Operation        string `json:"operation"`
-		Path             string `json:"path,omitempty"`
-		PositionEncoding string `json:"positionEncoding"`
-		Result           any    `json:"result"`
-	}{in.Operation, q.at.Path, "utf-16", result}, err
+	answer := lspAnswer{Operation: in.Operation, Path: q.at.Path, PositionEncoding: "utf-16", Result: result}
+	if list, ok := result.(diagnosticList); ok {
+		answer.Result = list.entries
+		if list.long {
+			answer.Counts = &list.counts
+		}
+	}
+	return answer, err
+}
+
+type lspAnswer struct {
+	Operation        string  `json:"operation"`
+	Path             string  `json:"path,omitempty"`
+	PositionEncoding string  `json:"positionEncoding"`
+	Result           any     `json:"result"`
+	Counts           *Counts `json:"counts,omitempty"` // of diagnostics that may not all be listed
 }
 
 // answer does the work of a tool on a path, which may be empty, and puts its outcome in JSON.
@@ -114,15 +127,7 @@ func (s *Server) encode(path string, work func() (any, error)) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false) // Lean is full of < and >
-	err = encoder.Encode(result)
-	content := bytes.TrimSpace(out.Bytes())
-	if len(content) > maxToolResult {
-		return nil, errors.New("result byte budget exceeded")
-	}
-	return content, err
+	return brief.JSON(result, maxToolResult)
 }
 
 // unroot makes the paths in a text relative, so that it does not show where the workspace is.

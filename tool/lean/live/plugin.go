@@ -1,7 +1,6 @@
 package live
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	_ "embed"
@@ -11,105 +10,145 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
 	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/tool/lean/live/internal/lsp"
 )
 
-//go:embed plugin/LodeProbe.lean
-var probeSource string
+var (
+	//go:embed plugin/LodeLoader.lean
+	loaderSource string
+	//go:embed plugin/children.c
+	childrenSource string
+	//go:embed plugin/LodeProbe.lean
+	probeSource string
+	//go:embed plugin/LodeSave.lean
+	saveSource string
+)
 
-//go:embed plugin/Save.lean
-var saveSource string
+// A library is Lean code that runs inside a worker. Each is compiled on its
+// own, so that none waits for another, or fails with it on another version of Lean.
+type library struct {
+	name    string // Lean finds the entry point by it
+	lean, c string
+	without string // what follows if it cannot be used
+}
 
-// pluginRecipe turns the source on its input into a library that Lean has
-// loaded once, on its output. So the cache need not be writable in the sandbox.
-// Lean finds the entry point by the file's name, which is the second argument.
-const pluginRecipe = `bin=$1/bin
+var (
+	// Lean starts with the loader, through which a running worker takes the others.
+	loaderLibrary = &library{name: "LodeLoader", lean: loaderSource, c: childrenSource, without: "no library can be loaded"}
+	probeLibrary  = &library{name: "LodeProbe", lean: probeSource, without: "probes run in a second worker, which is slower"}
+	saveLibrary   = &library{name: "LodeSave", lean: saveSource, without: "a save takes a build"}
+)
+
+// libraryRecipe turns the Lean source on its input into a shared library on its
+// output. So the cache need not be writable in the sandbox.
+const libraryRecipe = `bin=$1/bin
 dir=$(mktemp -d)
 trap 'rm -r "$dir"' EXIT
 cd "$dir"
 cat > "$2.lean"
+[ -z "$3" ] || printf %s "$3" > more.c
 {
-	"$bin/lean" -c "$2.c" "$2.lean" || exit $(($? == 1 ? 65 : 1))
-	"$bin/leanc" -shared -fPIC -DLEAN_EXPORTING -o "$2.so" "$2.c"
-	"$bin/lean" --plugin="$dir/$2.so" --stdin < /dev/null
+	"$bin/lean" -c "$2.c" "$2.lean"
+	"$bin/leanc" -shared -fPIC -DLEAN_EXPORTING -o "$2.so" ./*.c
 } >&2
 cat "$2.so"`
 
-// rejectedCode is the recipe's exit code for errors in the source. Any other
-// failure may pass, and must not leave a plugin that cannot save in the cache.
-const rejectedCode = 65
+const libraryBuildTimeout = 10 * time.Minute
 
-var errRejected = errors.New("this version of Lean does not accept it")
+// errNoLibrary is wrapped by the error for a library that cannot be used. Its caller finds another way.
+var errNoLibrary = errors.New("the library cannot be used")
 
-const pluginBuildTimeout = 10 * time.Minute
-
-// errPluginBuilt stops a process so that the next can load the plugin.
-var errPluginBuilt = fmt.Errorf("the probe plugin was built (%w)", errSuperseded)
-
-// A plugin is what one process knows of the library that makes probes fast.
+// A plugin is what one process has of the libraries.
 type plugin struct {
 	sysroot string // the toolchain's
-	file    string // where it is or would be cached; empty if it is not to be used
-	loaded  bool
+	dir     string // where its libraries are cached; empty if none is to be used
+	absent  error  // why Lean runs without the loader
 
-	build sync.Once
-	tried chan struct{} // closed when the build has ended
+	builds map[*library]chan struct{} // each is closed when it has ended; the server's lock guards the map
 }
 
-// findPlugin looks in the cache, given the variables that `lake env` prints.
-func (p *process) findPlugin(env map[string]string) {
+// newPlugin takes the variables that `lake env` prints.
+func newPlugin(cache string, env map[string]string) plugin {
+	pl := plugin{sysroot: env["LEAN_SYSROOT"], builds: map[*library]chan struct{}{}}
+	if dir, err := filepath.Abs(cache); err == nil && cache != "" && pl.sysroot != "" {
+		pl.dir = filepath.Join(dir, digest(env["LEAN_GITHASH"], pl.sysroot, runtime.GOOS, runtime.GOARCH, libraryRecipe))
+	} else {
+		pl.absent = fmt.Errorf("%w: no directory is set for plugins", errNoLibrary)
+	}
+	return pl
+}
+
+func digest(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return fmt.Sprintf("%x", sum[:16])
+}
+
+func (pl *plugin) file(lib *library) string {
+	return filepath.Join(pl.dir, digest(lib.lean, lib.c), lib.name+".so")
+}
+
+// giveUp keeps this server from trying a library again, and returns the error for it.
+func (p *process) giveUp(lib *library, cause error) error {
 	s := p.server
-	p.plugin.sysroot, p.plugin.tried = env["LEAN_SYSROOT"], make(chan struct{})
-	if s.opts.Plugins == "" || p.plugin.sysroot == "" {
-		return
-	}
-	key := sha256.Sum256(fmt.Appendf(nil, "%q", []string{env["LEAN_GITHASH"], p.plugin.sysroot, runtime.GOOS, runtime.GOARCH, probeSource, saveSource, pluginRecipe}))
-	file, err := filepath.Abs(filepath.Join(s.opts.Plugins, fmt.Sprintf("%x", key[:16]), "LodeProbe.so"))
+	s.opts.Logger.Warn(lib.name+" is not used, so "+lib.without, "error", cause)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err == nil && file != s.badPlugin {
-		p.plugin.file, p.plugin.loaded = file, statOf(file) != fileStat{}
-	}
+	s.unusable[p.plugin.file(lib)] = fmt.Errorf("%w: %w", errNoLibrary, cause)
+	return s.unusable[p.plugin.file(lib)]
 }
 
-func (s *Server) giveUpPlugin(file string, cause error) {
-	s.opts.Logger.Warn("the probe plugin is not used, so probes and saves are slower", "error", cause)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.badPlugin = file
-}
-
-// needPlugin builds the plugin if that has not been tried. Only a new process
-// can load it, so a success ends this one. The build outlives ctx.
-func (p *process) needPlugin(ctx context.Context) error {
-	if p.plugin.loaded || p.plugin.file == "" {
-		return nil
+// startBuild compiles a library in the background, unless that has been tried,
+// and returns a channel that is closed once it has been.
+func (p *process) startBuild(lib *library) <-chan struct{} {
+	p.server.mu.Lock()
+	defer p.server.mu.Unlock()
+	done := p.plugin.builds[lib]
+	if done != nil {
+		return done
 	}
-	p.plugin.build.Do(func() {
-		p.spawn(func() {
-			defer close(p.plugin.tried)
-			if err := p.buildLibrary(p.plugin.file, probeSource+saveSource, probeSource); err == nil {
-				p.stop(errPluginBuilt)
-			} else if p.alive() {
-				p.server.giveUpPlugin(p.plugin.file, err)
-			}
-		})
+	done = make(chan struct{})
+	p.plugin.builds[lib] = done
+	file := p.plugin.file(lib)
+	if !p.alive() || p.plugin.absent != nil || p.server.unusable[file] != nil || statOf(file) != (fileStat{}) {
+		close(done)
+		return done
+	}
+	p.tasks.Go(func() {
+		defer close(done)
+		if err := p.buildLibrary(lib); err != nil && p.alive() {
+			_ = p.giveUp(lib, err)
+		}
 	})
-	ctx, release := either(ctx, p.ctx)
-	defer release()
-	return cmp.Or(await(ctx, p.plugin.tried), context.Cause(p.ctx))
+	return done
 }
 
-// buildLibrary compiles the first of the sources that Lean accepts, unless the file exists.
-func (p *process) buildLibrary(file string, sources ...string) error {
-	ctx, cancel := context.WithTimeout(p.ctx, pluginBuildTimeout)
+// built returns the file of a library, once it is compiled. The build outlives ctx.
+func (p *process) built(ctx context.Context, lib *library) (string, error) {
+	if p.plugin.absent != nil {
+		return "", p.plugin.absent
+	}
+	if err := await(ctx, p.startBuild(lib)); err != nil {
+		return "", err
+	}
+	if !p.alive() {
+		return "", context.Cause(p.ctx)
+	}
+	file := p.plugin.file(lib)
+	p.server.mu.Lock()
+	defer p.server.mu.Unlock()
+	return file, p.server.unusable[file]
+}
+
+func (p *process) buildLibrary(lib *library) error {
+	ctx, cancel := context.WithTimeout(p.ctx, libraryBuildTimeout)
 	defer cancel()
+	file := p.plugin.file(lib)
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
 	}
@@ -121,58 +160,68 @@ func (p *process) buildLibrary(file string, sources ...string) error {
 	if statOf(file) != (fileStat{}) { // another host had the lock
 		return nil
 	}
-	box := p.box
+	dir := filepath.Join(filepath.Dir(file), "build")
+	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil { // a host that was killed may have left it
+		return err
+	}
+	defer os.RemoveAll(dir)
+	box := p.ws.Box
 	if runner := p.server.opts.Lean.Sandbox; runner != nil { // other sessions will load it, so this one must have no hand in it
-		dir, err := os.MkdirTemp(filepath.Dir(file), "build")
-		if err != nil {
+		scratch := filepath.Join(dir, "scratch")
+		if err := os.Mkdir(scratch, 0o700); err != nil {
 			return err
 		}
-		defer os.RemoveAll(dir)
-		box = runner.Hiding(p.ws.Root).Box(sandbox.Mounts{Dir: dir, Scratch: dir})
+		box = runner.Hiding(p.ws.Root).Box(sandbox.Mounts{Dir: scratch, Scratch: scratch})
 	}
-	library := plugin{sysroot: p.plugin.sysroot, file: file}
-	return library.compile(ctx, box, sources...)
+
+	out, err := renameio.NewPendingFile(file, renameio.WithTempDir(dir), renameio.WithPermissions(0o700))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = out.Cleanup() }()
+	log := sandbox.NewTail(2 << 10)
+	exit, err := box.Run(ctx, sandbox.Command{
+		Args:  []string{"sh", "-ec", libraryRecipe, "sh", p.plugin.sysroot, lib.name, lib.c},
+		Stdin: strings.NewReader(lib.lean), Stdout: out, Stderr: log,
+	})
+	switch {
+	case err != nil:
+		return err
+	case exit.Code != 0:
+		return errors.New("it does not build: " + strings.TrimSpace(log.String()))
+	}
+	return out.CloseAtomicallyReplace()
 }
 
-// compile caches the first of the sources that Lean accepts.
-func (pl *plugin) compile(ctx context.Context, box *sandbox.Box, sources ...string) (err error) {
-	for _, source := range sources {
-		if err = pl.compileOne(ctx, box, source); !errors.Is(err, errRejected) {
-			break
-		}
+type loadParams struct {
+	TextDocument documentID `json:"textDocument"`
+	Library      string     `json:"library"`
+}
+
+// load gives r's worker a library. Each revision asks anew, since Lean replaces
+// a worker by itself when the layout of the header changes.
+func (r *revision) load(ctx context.Context, lib *library) error {
+	if _, loaded := r.libraries.Load(lib); loaded {
+		return nil
+	}
+	file, err := r.proc.built(ctx, lib)
+	if err != nil {
+		return err
+	}
+	if err := r.awaitImports(ctx); err != nil {
+		return err
+	}
+	err = r.call(ctx, "$/lode/load", loadParams{TextDocument: r.id(), Library: file}, nil)
+	if _, refused := errors.AsType[*lsp.Error](err); refused {
+		return r.proc.giveUp(lib, errors.Join(err, os.Remove(file))) // the next host builds it anew
+	}
+	if err == nil {
+		r.libraries.Store(lib, true)
 	}
 	return err
 }
 
-func (pl *plugin) compileOne(ctx context.Context, box *sandbox.Box, source string) error {
-	library, err := renameio.NewPendingFile(pl.file, renameio.WithTempDir(filepath.Dir(pl.file)), renameio.WithPermissions(0o700))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = library.Cleanup() }()
-	log := sandbox.NewTail(2 << 10)
-	exit, err := box.Run(ctx, sandbox.Command{
-		Args:  []string{"sh", "-ec", pluginRecipe, "sh", pl.sysroot, strings.TrimSuffix(filepath.Base(pl.file), ".so")},
-		Stdin: strings.NewReader(source), Stdout: library, Stderr: log,
-	})
-	switch said := strings.TrimSpace(log.String()); {
-	case err != nil:
-		return err
-	case exit.Code == rejectedCode:
-		return fmt.Errorf("%w: %s", errRejected, said)
-	case exit.Code != 0:
-		return errors.New("it does not build: " + said)
-	}
-	return library.CloseAtomicallyReplace()
-}
-
-// heirloom returns the version that a file had when the plugin's arrival stopped
-// the last process, if nothing has changed since: its caller should not notice.
-func (p *process) heirloom(src source) (version int, ok bool) {
-	doc := p.inherited[src.file]
-	delete(p.inherited, src.file)
-	if doc == nil || doc.rev.source != src || len(doc.imports.touched()) > 0 || doc.rev.proc.config.edited() {
-		return 0, false
-	}
-	return doc.rev.version, true
+// awaitImports returns once the worker has read the file's imports, with an error if it could not.
+func (r *revision) awaitImports(ctx context.Context) error {
+	return r.ask(ctx, "$/lean/plainGoal", r.at(Position{}), nil)
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"slices"
 	"time"
-
-	"github.com/lode-agent/lode/tool/lean/live/internal/lsp"
 )
 
 // abandonGrace is how long a cancelled probe has to stop before its worker is ended.
@@ -35,9 +33,14 @@ type probeOutcome struct {
 	Diagnostics                  []wireDiagnostic
 }
 
-func (pl *plugin) run(ctx context.Context, r *revision, t *trial) (ProbeResult, error) {
-	if !pl.loaded || t.parent != nil && t.parent.engine != EnginePlugin {
+func (*plugin) run(ctx context.Context, r *revision, t *trial) (ProbeResult, error) {
+	if t.parent != nil && t.parent.engine != EnginePlugin {
 		return ProbeResult{}, errDeclined
+	}
+	if err := r.load(ctx, probeLibrary); errors.Is(err, errNoLibrary) {
+		return ProbeResult{}, errDeclined
+	} else if err != nil {
+		return ProbeResult{}, err
 	}
 	params := probeParams{
 		TextDocument: documentID{URI: r.uri, Version: r.version},
@@ -50,7 +53,7 @@ func (pl *plugin) run(ctx context.Context, r *revision, t *trial) (ProbeResult, 
 	}
 	var outcome probeOutcome
 	err := r.ask(ctx, "$/lode/probe", params, &outcome)
-	if refusal, ok := errors.AsType[*lsp.Error](err); ok && refusal.Code == lsp.MethodNotFound || outcome.Declined {
+	if outcome.Declined {
 		return ProbeResult{}, errDeclined
 	}
 	if err != nil {
@@ -66,7 +69,7 @@ func (pl *plugin) run(ctx context.Context, r *revision, t *trial) (ProbeResult, 
 	}
 	slices.SortStableFunc(diagnostics, byPlace)
 	for _, d := range diagnostics {
-		result.Messages = append(result.Messages, Message{Severity: d.Severity, Text: d.Message, Range: &d.Range})
+		result.Messages = append(result.Messages, Message{Severity: d.Severity, Text: d.Message, Details: d.Details, Range: &d.Range})
 		result.Sorry = result.Sorry || d.IsSorry()
 	}
 	return result, nil

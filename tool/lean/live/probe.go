@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -41,7 +43,7 @@ const (
 
 // A ProbeResult says what a text did.
 type ProbeResult struct {
-	Path    string `json:"path"`
+	Path    string `json:"path,omitempty"`
 	Version int    `json:"version"`
 	// Success means that the text ran without an error, which is less than a proof.
 	Success bool `json:"success"`
@@ -67,6 +69,8 @@ type ProbeResult struct {
 type Message struct {
 	Severity Severity `json:"severity"`
 	Text     string   `json:"text"`
+	// Details is as in [Diagnostic].
+	Details string `json:"-"`
 	// Range is within the probe's text. It is nil for the declaration around it.
 	Range *Range `json:"range,omitempty"`
 }
@@ -109,25 +113,60 @@ var errDeclined = errors.New("no engine can run the probe")
 // proof it runs before the command at the position. At a sorry that stands for
 // a term it runs as if after "by". At a declaration, a command runs after it.
 func (s *Server) RunAt(ctx context.Context, at At, p Probe) (ProbeResult, error) {
-	if err := p.validate(); err != nil {
+	results, err := s.RunEach(ctx, at, p)
+	if err != nil {
 		return ProbeResult{}, err
 	}
-	if p.Consume {
-		return ProbeResult{}, errors.New("there is no handle to consume at a position")
-	}
-	return withRevision(ctx, s, target{At: at, once: true, plugin: true}, func(ctx context.Context, r *revision) (ProbeResult, error) {
-		site, err := r.siteFor(ctx, at, p.text())
-		if err != nil {
-			return ProbeResult{}, err
+	return results[0], nil
+}
+
+// RunEach is [Server.RunAt] for several probes, which run side by side from the same state.
+func (s *Server) RunEach(ctx context.Context, at At, probes ...Probe) ([]ProbeResult, error) {
+	for _, p := range probes {
+		if err := p.validate(); err != nil {
+			return nil, err
 		}
-		return r.probe(ctx, &trial{site: site}, p, r.engines()...)
+		if p.Consume {
+			return nil, errors.New("there is no handle to consume at a position")
+		}
+	}
+	return withRevision(ctx, s, target{At: at, once: true, needs: probeLibrary}, func(ctx context.Context, r *revision) ([]ProbeResult, error) {
+		sites := map[bool]site{} // by whether they are for a command
+		for _, p := range probes {
+			if _, known := sites[p.isCommand()]; !known {
+				site, err := r.siteFor(ctx, at, p.isCommand())
+				if err != nil {
+					return nil, err
+				}
+				sites[p.isCommand()] = site
+			}
+		}
+		return sideBySide(ctx, probes, func(ctx context.Context, p Probe) (ProbeResult, error) {
+			return r.probe(ctx, &trial{site: sites[p.isCommand()]}, p, r.engines()...)
+		})
 	})
 }
 
+func sideBySide(ctx context.Context, probes []Probe, run func(context.Context, Probe) (ProbeResult, error)) ([]ProbeResult, error) {
+	results := make([]ProbeResult, len(probes))
+	group, ctx := errgroup.WithContext(ctx)
+	for i, p := range probes {
+		group.Go(func() (err error) {
+			results[i], err = run(ctx, p)
+			return err
+		})
+	}
+	return results, group.Wait()
+}
+
+// isCommand reports whether the text cannot be meant as tactics.
+func (p Probe) isCommand() bool {
+	code := string(p.text()[p.text().nextCode(0):])
+	return strings.HasPrefix(code, "#") && !startsWith(code, "#check") || opensCommand(code, false)
+}
+
 // siteFor is siteOf, unless the text is a command and the place could mean either.
-func (r *revision) siteFor(ctx context.Context, at At, probe text) (site, error) {
-	code := string(probe[probe.nextCode(0):])
-	command := strings.HasPrefix(code, "#") && !startsWith(code, "#check") || opensCommand(code, false)
+func (r *revision) siteFor(ctx context.Context, at At, command bool) (site, error) {
 	if command && at.Declaration != "" {
 		d, _ := r.declared(at.Declaration)
 		_, end := r.text.commandAround(d.keyword)
@@ -155,6 +194,9 @@ func (s *Server) RunWith(ctx context.Context, path, handle string, p Probe) (Pro
 		defer r.discard(parent)
 	}
 	t := target{At: At{Path: r.path, Version: r.version}, once: true}
+	if !r.onDisk() {
+		t.unsaved = &r.source
+	}
 	result, err := withRevision(ctx, s, t, func(ctx context.Context, r *revision) (ProbeResult, error) {
 		return r.probe(ctx, &trial{site: parent.site, parent: parent}, p, r.engines()...)
 	})

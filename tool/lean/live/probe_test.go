@@ -196,7 +196,7 @@ func (p project) byShadow(at At, probe Probe) ProbeResult {
 
 func (p project) tryShadow(at At, probe Probe) (ProbeResult, error) {
 	return withRevision(p.t.Context(), p.Server, target{At: at}, func(ctx context.Context, r *revision) (ProbeResult, error) {
-		site, err := r.siteFor(ctx, at, probe.text())
+		site, err := r.siteFor(ctx, at, probe.isCommand())
 		if err != nil {
 			return ProbeResult{}, err
 		}
@@ -238,9 +238,10 @@ func TestPluginAndShadowAgree(t *testing.T) {
 	}
 }
 
-func TestTheFirstProbeBuildsThePluginAndKeepsTheVersion(t *testing.T) {
-	warmProject(t)
+func TestTheFirstProbeBuildsThePluginAndChecksTheFileOnce(t *testing.T) {
+	p := warmProject(t)
 	same(t, []any{warm.first.Engine, warm.first.Version, summary(warm.first)}, []any{EnginePlugin, 1, "ok; 0:0 1"})
+	same(t, string(get(os.ReadFile(p.absolute("first checks")))(t)), "x")
 }
 
 func TestVerifyChecksTheWholeDeclaration(t *testing.T) {

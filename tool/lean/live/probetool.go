@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/lode-agent/lode/tool"
 )
@@ -11,16 +12,17 @@ import (
 type probeArgs struct {
 	Address
 	Handle     string   `json:"handle,omitempty" validate:"max=64" jsonschema_description:"In place of declaration or a position: go on from an earlier success."`
-	Text       string   `json:"text,omitempty" jsonschema_description:"Tactics inside a proof, commands elsewhere."`
+	Text       string   `json:"text,omitempty" jsonschema_description:"Tactics inside a proof, commands elsewhere. With no place at all: a snippet, which may start with imports."`
 	Candidates []string `json:"candidates,omitempty" validate:"min=1,max=32" jsonschema_description:"In place of text: try each from the same state."`
 	Verify     bool     `json:"verify,omitempty" jsonschema_description:"Also check the whole declaration, with the text in place of the rest of its block of tactics. Slower."`
+	Details    bool     `json:"details,omitempty" jsonschema_description:"Also show the long state that a failed grind prints."`
 	Release    bool     `json:"release,omitempty" jsonschema_description:"End the handle: after running the text, if there is any."`
 }
 
 // Validate checks that the arguments name one state, and one thing to do there.
 func (a probeArgs) Validate() error {
 	switch err := a.Address.Validate(); {
-	case a.Handle == "" && err != nil:
+	case a.Handle == "" && err != nil && a.Address != Address{}:
 		return fmt.Errorf("%w, or handle", err)
 	case a.Handle != "" && a.Address != Address{Path: a.Path}:
 		return errors.New("handle takes the place of declaration, line and character")
@@ -42,7 +44,7 @@ func (a probeArgs) releasesOnly() bool { return a.Text == "" && a.Candidates == 
 // ProbeTool returns the tool "lean_probe". Its text can run IO, as a command of bash can.
 func ProbeTool(s *Server) tool.Tool {
 	const description = "Try tactics inside a proof, or commands such as #check and #eval elsewhere, without changing the file. " +
-		"Name the declaration whose sorry to work on, or give a position. " +
+		"Name the declaration whose sorry to work on, or give a position; with neither, the text runs as a file of its own. " +
 		"A success returns the goals that are left and a handle, from which any number of later probes can go on; " +
 		"editing the file ends its handles. Success only means that the text ran: look at sorry, " +
 		"and use verify to see that the declaration would be accepted (verified): it must rest on no sorry, open lemma, " +
@@ -75,41 +77,55 @@ func (s *Server) probeFor(ctx context.Context, in probeArgs) (any, error) {
 	if in.Release {
 		defer func() { _, _ = s.Release(ctx, in.Path, in.Handle) }()
 	}
-	at := in.At()
-	run := func(text string) (shownProbe, error) {
-		var result ProbeResult
-		var err error
-		if p := (Probe{Text: text, Keep: true, Verify: in.Verify}); in.Handle != "" {
-			result, err = s.RunWith(ctx, in.Path, in.Handle, p)
-		} else {
-			result, err = s.RunAt(ctx, at, p)
+	var probes []Probe
+	for _, text := range slices.Concat(in.Candidates, []string{in.Text}) {
+		if text != "" {
+			probes = append(probes, Probe{Text: text, Keep: true, Verify: in.Verify})
 		}
-		at.Path, at.Version = result.Path, result.Version // all candidates are to start from the same state
-		shown := shownProbe{ProbeResult: result, Goals: []string{}}
-		for i, m := range shown.Messages {
-			shown.Messages[i].Text = s.unroot(m.Text)
-		}
-		for _, goal := range result.Goals {
-			shown.Goals = append(shown.Goals, goal.Text)
-		}
-		return shown, err
+	}
+	results, err := s.runAsAsked(ctx, in, probes)
+	if err != nil {
+		return nil, err
 	}
 	if in.Candidates == nil {
-		return run(in.Text)
+		return s.show(results[0], in.Details), nil
 	}
 	var all shownCandidates
-	for i, text := range in.Candidates {
-		shown, err := run(text)
-		if err != nil {
-			return nil, fmt.Errorf("candidates[%d]: %w", i, err)
-		}
-		shown.Text, shown.Messages = abridge(text), first(shown.Messages, 3)
+	for i, result := range results {
+		shown := s.show(result, in.Details)
+		shown.Text, shown.Messages = abridge(in.Candidates[i]), first(shown.Messages, 3)
 		for i := range shown.Messages {
-			shown.Messages[i].Text = abridge(shown.Messages[i].Text)
+			if !in.Details {
+				shown.Messages[i].Text = abridge(shown.Messages[i].Text)
+			}
 		}
 		all.Results = append(all.Results, shown)
 	}
 	return all, nil
+}
+
+func (s *Server) runAsAsked(ctx context.Context, in probeArgs, probes []Probe) ([]ProbeResult, error) {
+	switch {
+	case in.Handle != "":
+		return sideBySide(ctx, probes, func(ctx context.Context, p Probe) (ProbeResult, error) { return s.RunWith(ctx, in.Path, in.Handle, p) })
+	case in.Address == Address{}:
+		return sideBySide(ctx, probes, s.RunSnippet)
+	}
+	return s.RunEach(ctx, in.At(), probes...)
+}
+
+func (s *Server) show(result ProbeResult, details bool) shownProbe {
+	shown := shownProbe{ProbeResult: result, Goals: []string{}}
+	for i, m := range shown.Messages {
+		if details {
+			m.Text = inFull(m.Text, m.Details)
+		}
+		shown.Messages[i].Text = s.unroot(m.Text)
+	}
+	for _, goal := range result.Goals {
+		shown.Goals = append(shown.Goals, goal.Text)
+	}
+	return shown
 }
 
 type saveArgs struct {

@@ -35,18 +35,22 @@ type process struct {
 	done   chan struct{}  // closed once it and its helpers are gone
 	tasks  sync.WaitGroup // helpers that end with ctx
 
-	// These are set before ready is closed.
-	box     *sandbox.Box
-	env     []string // for every lake command
-	conn    *lsp.Conn
-	sources []string // the directories in which imports can change
-	plugin  plugin
-	auto    autoLibrary
+	indexWanted context.Context // ends when a call needs Lean's index
+	wantIndex   context.CancelFunc
 
-	lastUsed  time.Time
-	config    watch
-	docs      map[string]*document // by real path
-	inherited map[string]*document // those of the process that built the plugin
+	// These are set before ready is closed.
+	box        *sandbox.Box
+	env        []string // for every lake command
+	conn       *lsp.Conn
+	sources    []string // the directories in which imports can change
+	fetched    []string // those of the packages that Lake fetched
+	lakeEnv    string   // what `lake env` printed
+	buildsMore bool     // a lakefile gives modules inputs that are not Lean sources
+	plugin     plugin
+
+	lastUsed time.Time
+	config   watch
+	docs     map[string]*document // by real path
 }
 
 func (p *process) alive() bool { return p != nil && p.ctx.Err() == nil }
@@ -75,9 +79,7 @@ func (s *Server) process(ctx context.Context, pkg *repo.Workspace) (*process, er
 		s.makeRoom()
 		p = &process{server: s, ws: pkg, ready: make(chan struct{}), done: make(chan struct{}), docs: map[string]*document{}}
 		p.ctx, p.stop = context.WithCancelCause(s.life)
-		if previous != nil && errors.Is(context.Cause(previous.ctx), errPluginBuilt) {
-			p.inherited = maps.Clone(previous.docs)
-		}
+		p.indexWanted, p.wantIndex = context.WithCancel(p.ctx)
 		s.procs[pkg.ProjectDir()] = p
 		s.tasks.Go(func() { p.run(previous) })
 	}
@@ -154,24 +156,27 @@ func (p *process) start() error {
 	if err := p.configure(ctx); err != nil {
 		return err
 	}
-	err := p.serve(ctx)
-	if errors.Is(err, lsp.ErrClosed) && p.plugin.loaded {
-		p.conn.Close()
-		s.giveUpPlugin(p.plugin.file, errors.Join(err, os.Remove(p.plugin.file))) // the next host builds it anew
-		p.plugin.file, p.plugin.loaded = "", false
-		err = p.serve(ctx)
+	if s.opts.ExpectProbes {
+		p.startBuild(probeLibrary)
+	}
+	_, err := p.built(ctx, loaderLibrary)
+	if err == nil {
+		if err = p.serve(ctx); errors.Is(err, lsp.ErrClosed) {
+			p.conn.Close()
+			err = p.giveUp(loaderLibrary, errors.Join(err, os.Remove(p.plugin.file(loaderLibrary)))) // the next host builds it anew
+		}
+	}
+	if errors.Is(err, errNoLibrary) {
+		p.plugin.absent = err
+		return p.serve(ctx)
 	}
 	return err
 }
 
 func (p *process) serve(ctx context.Context) (err error) {
-	box, args := p.box, slices.Concat([]string{"serve", "--"}, p.leanFlags())
-	if p.plugin.loaded {
-		box, args = box.Reading(filepath.Dir(p.plugin.file)), append(args, "--plugin="+p.plugin.file)
-	}
-	cmd := p.lake(args...)
-	if p.server.opts.NoIndex {
-		cmd.Env = append(slices.Clone(cmd.Env), "LODE_NO_INDEX=1")
+	box, cmd := p.lean("serve", "--")
+	if p.plugin.absent == nil {
+		cmd.Env = slices.Concat(cmd.Env, p.holdIndex())
 	}
 	if p.conn, err = lsp.Start(box, cmd, p.notified); err != nil {
 		return err
@@ -180,6 +185,15 @@ func (p *process) serve(ctx context.Context) (err error) {
 		return err
 	}
 	return p.conn.Notify("initialized", struct{}{})
+}
+
+// lean returns a lake command that starts Lean, with the loader if there is one, and the box for it.
+func (p *process) lean(args ...string) (*sandbox.Box, sandbox.Command) {
+	args = slices.Concat(args, p.leanFlags())
+	if p.plugin.absent != nil {
+		return p.box, p.lake(args...)
+	}
+	return p.box.Reading(p.plugin.dir), p.lake(append(args, "--plugin="+p.plugin.file(loaderLibrary))...)
 }
 
 // leanFlags are for every Lean process that checks a document.
@@ -233,7 +247,7 @@ func (p *process) configure(ctx context.Context) error {
 	}
 	config.add(filepath.Join(p.ws.ProjectDir(), manifestFile)) // Lake may just have written it
 	for _, dir := range p.sources {
-		config.addLakefiles(dir)
+		p.buildsMore = buildsMore.Match(config.addLakefiles(dir)) || p.buildsMore
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -269,11 +283,12 @@ func (p *process) askLake(ctx context.Context) error {
 	for _, dir := range filepath.SplitList(env["LEAN_SRC_PATH"]) {
 		p.addSource(dir)
 	}
-	p.findPlugin(env)
+	p.plugin = newPlugin(p.server.opts.Plugins, env)
+	p.lakeEnv = digest(env["LEAN_GITHASH"], env["LEAN_SYSROOT"], env["LEAN_PATH"], env["LEAN_SRC_PATH"])
 	return nil
 }
 
-// addSource leaves out the packages that Lake fetched: the manifest pins them,
+// addSource sets apart the packages that Lake fetched: the manifest pins them,
 // and they have too many files to look at on every call.
 func (p *process) addSource(dir string) {
 	const maxSources = 256
@@ -281,8 +296,11 @@ func (p *process) addSource(dir string) {
 	if target, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = target
 	}
-	fetched := strings.HasPrefix(dir, p.absolute(".lake/packages")+"/")
-	if !fetched && !slices.Contains(p.sources, dir) && len(p.sources) < maxSources {
+	switch {
+	case slices.Contains(p.sources, dir):
+	case strings.HasPrefix(dir, p.absolute(".lake/packages")+"/") || len(p.sources) == maxSources:
+		p.fetched = append(p.fetched, dir)
+	default:
 		p.sources = append(p.sources, dir)
 	}
 }

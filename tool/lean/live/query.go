@@ -88,12 +88,6 @@ func (s *Server) Definition(ctx context.Context, at At) (LocationsResult, error)
 	})
 }
 
-// waitForIndex waits until the server has read the index of every built module.
-// It answers nothing else meanwhile, so this is only for what needs the index.
-func (p *process) waitForIndex(ctx context.Context) error {
-	return p.call(ctx, "$/lean/waitForILeans", struct{}{}, nil)
-}
-
 // References returns the uses of the name at a position. Other files count as
 // Lean last saw them: as they were built, or asked about if they are open.
 func (s *Server) References(ctx context.Context, at At, withDeclaration bool) (LocationsResult, error) {
@@ -101,7 +95,7 @@ func (s *Server) References(ctx context.Context, at At, withDeclaration bool) (L
 		if verdict, err := r.wait(ctx); err != nil {
 			return LocationsResult{}, err
 		} else if verdict.Reason != reasonImports {
-			if err := r.call(ctx, "$/lean/waitForILeans", documentID{URI: r.uri, Version: r.version}, nil); err != nil {
+			if err := r.waitForIndex(ctx); err != nil {
 				return LocationsResult{}, err
 			}
 		}
@@ -131,6 +125,7 @@ func (s *Server) DocumentSymbols(ctx context.Context, path string, version int) 
 		err := r.ask(ctx, "textDocument/documentSymbol", documentParams{TextDocument: r.id()}, &answer)
 		result := SymbolsResult{Version: r.version, Symbols: []Symbol{}}
 		result.addTree(answer, r.path, 0)
+		result.addSignatures(r.source)
 		return result, err
 	})
 }
@@ -139,6 +134,30 @@ func (r *SymbolsResult) addTree(symbols []wireSymbol, path string, depth int) {
 	for _, w := range symbols {
 		r.add(Symbol{Name: clip(w.Name), Kind: w.Kind, Depth: depth, Location: Location{Path: path, Range: w.Range}})
 		r.addTree(w.Children, path, depth+1)
+	}
+}
+
+// addSignatures also adds the declarations that Lean's outline lacks: those of a mutual block, and Mathlib's lemmas.
+func (r *SymbolsResult) addSignatures(src source) {
+	const declarationKind = 6
+	for _, d := range first(src.text.declarations(), maxSymbols) {
+		keyword := src.text.rangeOf(d.keyword, d.keyword)
+		i := slices.IndexFunc(r.Symbols, func(s Symbol) bool { return s.Kind == declarationKind && s.Range.touches(keyword) })
+		if i < 0 && len(r.Symbols) == maxSymbols {
+			r.Truncated = true
+			continue
+		}
+		if i < 0 {
+			missing := Symbol{Name: src.text.nameAt(d.nameAt), Kind: declarationKind, Location: Location{Path: src.path, Range: src.text.rangeOf(d.start, d.end)}}
+			for i = 0; i < len(r.Symbols) && r.Symbols[i].Range.Start.compare(keyword.Start) < 0; i++ {
+				if r.Symbols[i].Range.touches(keyword) {
+					missing.Depth++
+				}
+			}
+			r.Symbols = slices.Insert(r.Symbols, i, missing)
+		}
+		signature := src.text[d.keyword:cmp.Or(d.body, d.end)].onOneLine()
+		r.Symbols[i].Declaration, r.Symbols[i].Signature = d.name, abridge(signature)
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"sync"
 	"time"
+
+	"github.com/lode-agent/lode/tool/lean/internal/brief"
 )
 
 const (
@@ -148,12 +150,4 @@ func (r *revision) failed() {
 }
 
 // clip bounds a text from Lean.
-func clip(s string) string {
-	runes := 0
-	for i := range s {
-		if runes++; runes > maxTextRunes {
-			return s[:i]
-		}
-	}
-	return s
-}
+func clip(s string) string { return brief.Text(s, maxTextRunes) }

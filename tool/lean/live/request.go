@@ -19,7 +19,8 @@ type target struct {
 	refresh      bool     // restart the worker first
 	retryImports bool     // restart it if its imports failed
 	once         bool     // the work has effects, so it is never started over
-	plugin       bool     // the work is faster with the plugin
+	needs        *library // is compiled meanwhile
+	unsaved      *source  // takes the place of a file
 }
 
 // withRevision calls work on the file as it is on disk, and returns the result
@@ -56,11 +57,7 @@ func (s *Server) attempt(ctx context.Context, t target, work func(context.Contex
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	path, err := s.pathOf(ctx, t.At)
-	if err != nil {
-		return err
-	}
-	src, err := s.readSource(path)
+	src, err := s.sourceOf(ctx, t)
 	if err != nil {
 		return err
 	}
@@ -71,11 +68,11 @@ func (s *Server) attempt(ctx context.Context, t target, work func(context.Contex
 	}
 	name, _ := s.inRoot(src.file)
 	p, err := s.process(ctx, lean.PackageOf(s.ws, name))
-	if err == nil && t.plugin {
-		err = p.needPlugin(ctx)
-	}
 	if err != nil {
 		return err
+	}
+	if t.needs != nil {
+		p.startBuild(t.needs)
 	}
 	r, err := p.open(ctx, src, t)
 	if err != nil {
@@ -92,6 +89,7 @@ func (s *Server) attempt(ctx context.Context, t target, work func(context.Contex
 	ctx, release := either(ctx, r.ctx)
 	defer release()
 	defer r.observe(ctx)()
+	defer r.watchForSilence()()
 	if err := work(ctx, r); err != nil {
 		return err
 	}
@@ -101,6 +99,17 @@ func (s *Server) attempt(ctx context.Context, t target, work func(context.Contex
 		return errSuperseded
 	}
 	return nil
+}
+
+func (s *Server) sourceOf(ctx context.Context, t target) (source, error) {
+	if t.unsaved != nil {
+		return *t.unsaved, nil
+	}
+	path, err := s.pathOf(ctx, t.At)
+	if err != nil {
+		return source{}, err
+	}
+	return s.readSource(path)
 }
 
 // call sends a request about r.

@@ -41,7 +41,7 @@ type SaveResult struct {
 // that its importers need not check it again. A file with errors is not saved,
 // which is a result. One that is no module of the Lake project is an error.
 func (s *Server) Save(ctx context.Context, path string) (SaveResult, error) {
-	return withRevision(ctx, s, target{At: At{Path: path}, retryImports: true, plugin: true}, func(ctx context.Context, r *revision) (SaveResult, error) {
+	return withRevision(ctx, s, target{At: At{Path: path}, retryImports: true, needs: saveLibrary}, func(ctx context.Context, r *revision) (SaveResult, error) {
 		verdict, err := r.wait(ctx)
 		result := SaveResult{Sync: verdict, Reason: verdict.Reason, SourceHash: fmt.Sprintf("%x", sha256.Sum256([]byte(r.text)))}
 		if err != nil || !verdict.Ready {

@@ -1,6 +1,8 @@
 package live
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -9,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
@@ -85,7 +88,6 @@ func TestACheckpointThatLakeRefusesIsFollowedByABuild(t *testing.T) {
 	p.write(".lake/build/lib/lean/Demo/A.trace.nobuild", `{"schemaVersion":"2025-09-10","depHash":"0123456789abcdef","inputs":[["Module.leanArgs: #[]","0"]]}`)
 	result := get(p.Save(t.Context(), p.write("Demo/A.lean", "def a := 1\n")))(t)
 	mentions(t, result, "Saved:true Reason:no checkpoint: lake refused it Method:build", "out/lib/lean/Demo/A.olean")
-	same(t, p.counters().Starts, 1) // the plugin came from the cache
 }
 
 func TestSettingsThatRuleOutACheckpoint(t *testing.T) {
@@ -109,16 +111,20 @@ func TestAFileInAnotherPackageIsServedByIt(t *testing.T) {
 }
 
 // The double of an older Lean is a source that names a function that this one lacks.
-func TestProbesKeepThePluginWhereSavingDoesNotCompile(t *testing.T) {
-	t.Parallel()
-	sandboxtest.Need(t, "lake")
-	p := newProject(t, sandboxtest.Runner(t), Options{Plugins: t.TempDir()})
-	proc := get(p.process(t.Context(), p.ws))(t)
-	succeed(t, os.MkdirAll(filepath.Dir(proc.plugin.file), 0o700))
-	succeed(t, proc.plugin.compile(t.Context(), proc.box, "#check Lean.Linter.absent", probeSource))
-	at := spot(p.write("Demo/A.lean", "example : True := by trivial\n"), 0, 21)
-	mentions(t, p.run(at, Probe{Text: "trivial"}), "Success:true", "Engine:plugin")
-	same(t, p.save(at.Path), "true build no checkpoint: the plugin cannot save with this version of Lean")
+func TestALibraryThatDoesNotCompileOrLoadFailsAlone(t *testing.T) {
+	p := warmProject(t)
+	rejected := &library{name: "Rejected", lean: "#check Lean.Linter.absent", without: "it is missed"}
+	damaged := &library{name: "Damaged"}
+	file := get(p.process(t.Context(), p.ws))(t).plugin.file(damaged)
+	succeed(t, errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte("damaged"), 0o600)))
+	for lib, want := range map[*library]string{rejected: "it is missed; the library cannot be used: it does not build", damaged: "Damaged.so"} {
+		_, err := withRevision(t.Context(), p.Server, target{At: At{Path: "First.lean"}}, func(ctx context.Context, r *revision) (bool, error) {
+			return true, loads(lib)(ctx, r)
+		})
+		mentions(t, err, want)
+	}
+	same(t, exists(file), false)
+	mentions(t, p.run(At{Path: "First.lean"}, Probe{Text: "#eval 1"}), "Success:true", "Engine:plugin")
 }
 
 func TestWithoutThePlugin(t *testing.T) {
@@ -135,11 +141,16 @@ func TestWithoutThePlugin(t *testing.T) {
 	for range 2 {
 		mentions(t, p.run(at, Probe{Text: "trivial"}), "Success:true", "Engine:shadow")
 	}
-	same(t, p.save(at.Path), "true build no checkpoint: the plugin is not in use")
+	same(t, p.save(at.Path), "true build no checkpoint: the plugin cannot save here: doctor says why")
 	same(t, []int{strings.Count(log.String(), "it does not build: disk full"), p.counters().Starts}, []int{1, 1})
 
-	// A cached library that Lean cannot load is thrown away.
-	library := get(p.process(t.Context(), p.ws))(t).plugin.file
+	// Nothing keeps a child's output out of the protocol.
+	p.patience = 2 * time.Second
+	_, err := p.Sync(t.Context(), p.write("Demo/Child.lean", printingChild))
+	same(t, errors.Is(err, errSilent), true)
+
+	// A cached loader that Lean cannot load is thrown away.
+	library := get(p.process(t.Context(), p.ws))(t).plugin.file(loaderLibrary)
 	succeed(t, p.Close())
 	succeed(t, os.WriteFile(library, []byte("damaged"), 0o600))
 	p.Server = New(p.ws, opts)

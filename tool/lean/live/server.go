@@ -56,10 +56,12 @@ type Options struct {
 	// probes and saves fast. Lean runs what is in it, so it must belong to one
 	// owner. Empty means that no plugin is used.
 	Plugins string
-	// NoIndex has the plugin, on Linux, keep Lean from reading its index of references,
-	// which takes a core for up to a minute after each start. Definitions,
-	// references and symbols are then found in open files only.
-	NoIndex bool
+	// ExpectProbes has the plugin's part for probes compiled as Lean starts, if
+	// it has not been, and not when the first probe comes.
+	ExpectProbes bool
+	// LazyIndex leaves Lean's index of references unread until a call needs it.
+	// Otherwise it is also read once the server is idle, which takes a core for up to a minute.
+	LazyIndex bool
 	// Logger receives starts and stops. Nil discards them.
 	Logger *slog.Logger
 }
@@ -73,17 +75,18 @@ type Server struct {
 	end   context.CancelCauseFunc
 	tasks sync.WaitGroup // one for each process
 
-	saving chan struct{} // holds a token during a save
+	saving   chan struct{} // holds a token during a save
+	patience time.Duration // with a worker that does not answer
 
-	mu        sync.Mutex          // also guards the processes, documents and revisions
-	procs     map[string]*process // the latest of each package, by its directory; it may have stopped
-	calls     int                 // in flight
-	left      signal              // a call has ended
-	lastUsed  time.Time
-	idle      *time.Timer
-	version   int // the last given to any file, so that none is given twice
-	stats     Stats
-	badPlugin string // the cached file that could not be built or loaded
+	mu       sync.Mutex          // also guards the processes, documents and revisions
+	procs    map[string]*process // the latest of each package, by its directory; it may have stopped
+	calls    int                 // in flight
+	left     signal              // a call has ended
+	lastUsed time.Time
+	idle     *time.Timer
+	version  int // the last given to any file, so that none is given twice
+	stats    Stats
+	unusable map[string]error // by its file, why a library could not be built or loaded
 }
 
 // New returns the server of ws. It starts nothing.
@@ -94,7 +97,7 @@ func New(ws *repo.Workspace, opts Options) *Server {
 	opts.Timeout = cmp.Or(opts.Timeout, 5*time.Minute)
 	opts.MemoryMiB = cmp.Or(max(opts.MemoryMiB, 0), 16<<10)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	s := &Server{ws: ws, opts: opts, saving: make(chan struct{}, 1), procs: map[string]*process{}}
+	s := &Server{ws: ws, opts: opts, saving: make(chan struct{}, 1), patience: defaultPatience, procs: map[string]*process{}, unusable: map[string]error{}}
 	s.life, s.end = context.WithCancelCause(context.Background())
 	return s
 }
@@ -212,7 +215,9 @@ func (s *Server) OpenFiles(context.Context) ([]OpenFile, error) {
 	files := []OpenFile{}
 	for _, p := range s.running() {
 		for _, doc := range p.docs {
-			files = append(files, OpenFile{Path: doc.rev.path, Version: doc.rev.version, Current: doc.rev.current(), Checked: doc.rev.checked})
+			if r := doc.rev; r.onDisk() {
+				files = append(files, OpenFile{Path: r.path, Version: r.version, Current: r.current(), Checked: r.checked})
+			}
 		}
 	}
 	slices.SortFunc(files, func(a, b OpenFile) int { return cmp.Compare(a.Path, b.Path) })

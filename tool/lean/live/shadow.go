@@ -28,7 +28,7 @@ func (d *draft) writeProbe(probe string) {
 
 // message places a diagnostic within the probe's text, if it starts there.
 func (d *draft) message(diagnostic Diagnostic) Message {
-	m := Message{Severity: diagnostic.Severity, Text: diagnostic.Message}
+	m := Message{Severity: diagnostic.Severity, Text: diagnostic.Message, Details: diagnostic.Details}
 	within := func(pos Position) Position {
 		if pos.compare(d.end) > 0 {
 			pos = d.end
@@ -62,8 +62,7 @@ func (sh *shadow) run(ctx context.Context, r *revision, t *trial) (ProbeResult, 
 // stateAt returns what the file's own worker has at a site. For a term it lists no goals.
 func (r *revision) stateAt(ctx context.Context, s site) (GoalsResult, error) {
 	if s.term != nil || s.forCommands() {
-		err := r.ask(ctx, "$/lean/plainGoal", r.at(Position{}), nil) // to learn if the imports failed
-		return GoalsResult{InProof: s.term != nil}, err
+		return GoalsResult{InProof: s.term != nil}, r.awaitImports(ctx)
 	}
 	state, err := r.goals(ctx, r.text.position(s.given))
 	if err == nil && state.InProof && s.tactic != s.given {

@@ -112,6 +112,19 @@ func tokenLength(s string) int {
 	return max(size, wordLength(s))
 }
 
+// onOneLine puts one space for each run of white space and comments.
+func (t text) onOneLine() string {
+	var code strings.Builder
+	for end, i := 0, t.nextCode(0); i < len(t); i = t.nextCode(end) {
+		if i > end {
+			code.WriteByte(' ')
+		}
+		end = i + tokenLength(string(t[i:]))
+		code.WriteString(string(t[i:end]))
+	}
+	return code.String()
+}
+
 func withoutComment(line string) string {
 	end := 0
 	for i := text(line).nextCode(0); i < len(line); i = text(line).nextCode(end) {

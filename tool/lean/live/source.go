@@ -21,11 +21,13 @@ const (
 
 // A source is a Lean file as it was on disk.
 type source struct {
-	path string // from the project directory, with links resolved
+	path string // from the project directory, with links resolved; empty for a snippet
 	file string // absolute
 	text text
 	bom  bool // it starts with a byte order mark, which text leaves out
 }
+
+func (src source) onDisk() bool { return src.path != "" }
 
 func (s *Server) absolute(path string) string {
 	if filepath.IsAbs(path) {

@@ -22,7 +22,8 @@ func (s *Server) Update(ctx context.Context, path string) (UpdateResult, error) 
 }
 
 // Sync waits until Lean has checked all of the file, having built its imports.
-// It lists the diagnostics of the given severities, or of all.
+// It lists the diagnostics of the given severities, or of all. If Lean has
+// judged the same text with the same inputs before, that verdict comes at once.
 func (s *Server) Sync(ctx context.Context, path string, list ...Severity) (SyncResult, error) {
 	return s.sync(ctx, target{At: At{Path: path}, retryImports: true}, list)
 }
@@ -33,7 +34,12 @@ func (s *Server) Refresh(ctx context.Context, path string, list ...Severity) (Sy
 }
 
 func (s *Server) sync(ctx context.Context, t target, list []Severity) (SyncResult, error) {
-	result, err := withRevision(ctx, s, t, func(ctx context.Context, r *revision) (SyncResult, error) { return r.wait(ctx) })
+	result, err := withRevision(ctx, s, t, func(ctx context.Context, r *revision) (SyncResult, error) {
+		if verdict, ok := r.remembered(); ok && !t.refresh {
+			return verdict, nil
+		}
+		return r.wait(ctx)
+	})
 	if len(list) > 0 {
 		result.Diagnostics = slices.DeleteFunc(result.Diagnostics, func(d Diagnostic) bool { return !slices.Contains(list, d.Severity) })
 	}
@@ -45,18 +51,32 @@ func (r *revision) wait(ctx context.Context) (SyncResult, error) {
 	if err := r.call(ctx, "textDocument/waitForDiagnostics", documentID{URI: r.uri, Version: r.version}, nil); err != nil {
 		return SyncResult{}, err
 	}
+	verdict, fresh, err := r.finish()
+	if fresh {
+		r.remember()
+	}
+	return verdict, err
+}
+
+// finish notes that Lean has checked r, and reports whether that is news.
+func (r *revision) finish() (_ SyncResult, fresh bool, _ error) {
 	r.proc.server.mu.Lock()
 	defer r.proc.server.mu.Unlock()
 	switch {
 	case r.ctx.Err() != nil: // Lean also answers when an edit overtakes the request
-		return SyncResult{}, context.Cause(r.ctx)
+		return SyncResult{}, false, context.Cause(r.ctx)
 	case !r.published:
-		return SyncResult{}, errors.New("the language server finished without a report")
+		return SyncResult{}, false, errors.New("the language server finished without a report")
 	}
-	r.checked = true
+	fresh, r.checked = !r.checked, true
+	return r.verdict(r.report), fresh, nil
+}
+
+// verdict makes a result of all that Lean said of r. The caller holds the server's lock.
+func (r *revision) verdict(said report) SyncResult {
 	result := SyncResult{
-		Path: r.path, Version: r.version, Counts: r.counts,
-		Diagnostics: append([]Diagnostic{}, r.diagnostics...), StaleImports: slices.Clone(r.doc.stale),
+		Path: r.path, Version: r.version, Counts: said.counts,
+		Diagnostics: append([]Diagnostic{}, said.diagnostics...), StaleImports: slices.Clone(r.doc.stale),
 	}
 	if r.bom { // the rest was checked as if it were not there, but a build would stop at it
 		d := Diagnostic{Severity: Error, Message: "the file starts with a byte order mark, which Lean does not accept: save it without one"}
@@ -65,14 +85,14 @@ func (r *revision) wait(ctx context.Context) (SyncResult, error) {
 	}
 	slices.SortStableFunc(result.Diagnostics, byPlace)
 	switch {
-	case r.fatal:
+	case said.fatal:
 		result.Reason = reasonImports
 	case result.Counts.Errors > 0:
 		result.Reason = "the file has errors"
 	default:
 		result.Ready = true
 	}
-	return result, nil
+	return result
 }
 
 // CloseFile ends the file's worker, even one that is stuck, and reports whether

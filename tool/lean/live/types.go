@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"strings"
+
+	"github.com/lode-agent/lode/tool/lean/internal/brief"
 )
 
 // A Position counts lines from 0, and characters from 0 in UTF-16 units.
@@ -67,9 +69,24 @@ type Diagnostic struct {
 	Severity Severity `json:"severity"`
 	Range    Range    `json:"range"`
 	Message  string   `json:"message"`
+	// Details is the long state that a failed grind prints after its goal.
+	Details string `json:"-"`
 	// Unsolved marks the error of a proof that leaves goals.
 	Unsolved bool `json:"unsolved,omitempty"`
 }
+
+// InFull returns the message with its details.
+func (d Diagnostic) InFull() string { return inFull(d.Message, d.Details) }
+
+func inFull(message, details string) string {
+	if details == "" {
+		return message
+	}
+	return strings.TrimSuffix(message, brief.DetailsNote) + details
+}
+
+// ByGravity orders diagnostics so that errors come first, for a list that may be cut.
+func ByGravity(a, b Diagnostic) int { return a.Severity.compare(b.Severity) }
 
 func byPlace(a, b Diagnostic) int { return a.Range.Start.compare(b.Range.Start) }
 
@@ -125,6 +142,8 @@ type SyncResult struct {
 	Reason string `json:"reason,omitempty"`
 	// StaleImports lists the changed files that were loaded anew for this version.
 	StaleImports []string `json:"staleImports,omitempty"`
+	// Remembered reports that Lean gave this verdict earlier, on the same text and inputs.
+	Remembered bool `json:"remembered,omitempty"`
 }
 
 // A Side chooses between the states around a tactic.
@@ -160,6 +179,8 @@ type Goal struct {
 	Target     string       `json:"target"`
 	// Text is all of it, as Lean prints it.
 	Text string `json:"text"`
+	// Truncated reports that the goal was too long. Text marks what is left out.
+	Truncated bool `json:"truncated,omitempty"`
 }
 
 // A Hypothesis is one or more variables of a type.
@@ -203,6 +224,9 @@ type Symbol struct {
 	Kind int    `json:"kind"` // as the protocol numbers them
 	// Depth counts the symbols that enclose this one. They come before it in the list.
 	Depth int `json:"depth"`
+	// Declaration is the full name, and Signature the text up to the body or proof. Only an outline has them.
+	Declaration string `json:"declaration,omitempty"`
+	Signature   string `json:"signature,omitempty"`
 	Location
 }
 

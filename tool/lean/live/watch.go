@@ -62,9 +62,8 @@ func (w *watch) add(name string) []byte {
 	return content
 }
 
-func (w *watch) addLakefiles(dir string) {
-	w.add(filepath.Join(dir, "lakefile.toml"))
-	w.add(filepath.Join(dir, "lakefile.lean"))
+func (w *watch) addLakefiles(dir string) []byte {
+	return append(w.add(filepath.Join(dir, "lakefile.toml")), w.add(filepath.Join(dir, "lakefile.lean"))...)
 }
 
 // touched lists the files that were written, even to what they were before:

@@ -3,6 +3,8 @@ package live
 import (
 	"cmp"
 	"slices"
+
+	"github.com/lode-agent/lode/tool/lean/internal/brief"
 )
 
 // The messages of the language server protocol, as far as they are used.
@@ -78,9 +80,13 @@ func (s Severity) compare(other Severity) int {
 
 func (w wireDiagnostic) diagnostic() Diagnostic {
 	const unsolvedGoals = 1
-	d := Diagnostic{Severity: Error, Range: cmp.Or(w.FullRange, w.Range), Message: clip(w.Message), Unsolved: slices.Contains(w.LeanTags, unsolvedGoals)}
+	d := Diagnostic{Severity: Error, Range: cmp.Or(w.FullRange, w.Range), Unsolved: slices.Contains(w.LeanTags, unsolvedGoals)}
 	if w.Severity >= 1 && w.Severity <= len(severities) {
 		d.Severity = severities[w.Severity-1]
 	}
+	if d.Message = w.Message; d.Severity == Error {
+		d.Message, d.Details = brief.SplitDetails(w.Message)
+	}
+	d.Message, d.Details = clip(d.Message), clip(d.Details)
 	return d
 }

@@ -30,7 +30,7 @@ type worker struct {
 
 	mu          sync.Mutex
 	version     int
-	diagnostics []Diagnostic
+	diagnostics []wireDiagnostic
 	err         error // from reading them
 }
 
@@ -88,7 +88,8 @@ func (sh *shadow) acquire(ctx context.Context, r *revision) (*worker, error) {
 func (p *process) startWorker(uri string, header text) (*worker, error) {
 	w := &worker{uri: uri, header: header}
 	var err error
-	if w.conn, err = lsp.Start(p.box, p.lake(slices.Concat([]string{"env", "lean", "--worker"}, p.leanFlags())...), w.notified); err != nil {
+	box, cmd := p.lean("env", "lean", "--worker")
+	if w.conn, err = lsp.Start(box, cmd, w.notified); err != nil {
 		return nil, err
 	}
 	w.ctx, w.stop = context.WithCancel(p.ctx)
@@ -116,13 +117,20 @@ func (w *worker) notified(method string, params json.RawMessage) {
 	if w.err = err; !n.IsIncremental {
 		w.diagnostics = nil
 	}
-	for _, raw := range n.Diagnostics {
-		w.diagnostics = append(w.diagnostics, raw.diagnostic())
-	}
+	w.diagnostics = append(w.diagnostics, n.Diagnostics...)
 }
 
-// check returns all the diagnostics of a text.
-func (w *worker) check(ctx context.Context, content string) ([]Diagnostic, error) {
+// check returns all the diagnostics of a text, by place.
+func (w *worker) check(ctx context.Context, content string) (diagnostics []Diagnostic, _ error) {
+	said, err := w.checkInFull(ctx, content)
+	for _, raw := range said {
+		diagnostics = append(diagnostics, raw.diagnostic())
+	}
+	slices.SortStableFunc(diagnostics, byPlace)
+	return diagnostics, err
+}
+
+func (w *worker) checkInFull(ctx context.Context, content string) ([]wireDiagnostic, error) {
 	w.mu.Lock()
 	w.version++
 	w.diagnostics, w.err = nil, errors.New("the shadow worker finished without a report")
@@ -134,7 +142,7 @@ func (w *worker) check(ctx context.Context, content string) ([]Diagnostic, error
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return slices.SortedStableFunc(slices.Values(w.diagnostics), byPlace), w.err
+	return slices.Clone(w.diagnostics), w.err
 }
 
 func (w *worker) goals(ctx context.Context, pos Position) (GoalsResult, error) {

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"slices"
 
 	"github.com/lode-agent/lode/tool"
 	"github.com/lode-agent/lode/tool/lean/live"
@@ -10,6 +11,7 @@ import (
 type syncArgs struct {
 	file
 	Severities []live.Severity `json:"severities,omitempty" validate:"dive,oneof=error warning information hint" jsonschema_description:"Which diagnostics to list: error, warning, information, hint. All by default. All are counted."`
+	Details    bool            `json:"details,omitempty" jsonschema_description:"Also show the long state that a failed grind prints."`
 }
 
 type syncResult struct {
@@ -18,13 +20,23 @@ type syncResult struct {
 	Omitted int `json:"omitted,omitempty"`
 }
 
-// fitted shortens the list of diagnostics until the verdict fits in a result, with room to spare.
+func (a syncArgs) show(verdict live.SyncResult) syncResult {
+	for i, d := range verdict.Diagnostics {
+		if a.Details {
+			verdict.Diagnostics[i].Message = d.InFull()
+		}
+	}
+	return fitted(verdict)
+}
+
+// fitted shortens the list of diagnostics, errors last, until the verdict fits in a result with room to spare.
 func fitted(verdict live.SyncResult) syncResult {
 	result := syncResult{SyncResult: verdict}
 	for len(result.Diagnostics) > 0 {
 		if content, _ := encode(result); len(content) <= tool.MaxContent*3/4 { // op reports a failure to encode
 			break
 		}
+		slices.SortStableFunc(result.Diagnostics, live.ByGravity)
 		result.Diagnostics = result.Diagnostics[:len(result.Diagnostics)/2]
 		result.Omitted = len(verdict.Diagnostics) - len(result.Diagnostics)
 	}
@@ -52,14 +64,14 @@ func fileTools(s *live.Server) []tool.Tool {
 			"ready means no errors; counts.sorries says whether anything is still unproved.",
 			func(ctx context.Context, in syncArgs) (syncResult, error) {
 				verdict, err := s.Sync(ctx, in.Path, in.Severities...)
-				return fitted(verdict), err
+				return in.show(verdict), err
 			}),
 		op("lean_update", "Have Lean start on a file as it is on disk, without waiting. Returns its version.",
 			func(ctx context.Context, in file) (live.UpdateResult, error) { return s.Update(ctx, in.Path) }),
 		op("lean_refresh", "Check a file in a new worker, with its imports loaded anew. Ends its handles.",
 			func(ctx context.Context, in syncArgs) (syncResult, error) {
 				verdict, err := s.Refresh(ctx, in.Path, in.Severities...)
-				return fitted(verdict), err
+				return in.show(verdict), err
 			}),
 		op("lean_save", "Bring an error-free file's build artifacts up to date, if possible without checking it again. "+
 			"Its importers then open quickly. It is no substitute for a full build.",

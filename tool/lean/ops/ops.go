@@ -17,14 +17,25 @@ import (
 
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool"
+	"github.com/lode-agent/lode/tool/lean/internal/brief"
 	"github.com/lode-agent/lode/tool/lean/live"
 )
 
 // Tools returns every operation on s, which is the server of ws. To learn only
 // their names and schemas, pass nil for both.
 func Tools(ws *repo.Workspace, s *live.Server) []tool.Tool {
-	return slices.Concat(fileTools(s), probeTools(s), queryTools(s), actionTools(s), serverTools(ws, s))
+	return slices.Concat(fileTools(s), probeTools(s), queryTools(s), actionTools(s), declarationTools(s), serverTools(ws, s))
 }
+
+// seldomNeeded are the tools that another covers, or that an agent rarely has use for.
+var seldomNeeded = []string{
+	"lean_update", "lean_refresh", "lean_save", "lean_run_at", "lean_run_with", "lean_release",
+	"lean_signature_help", "lean_completion", "lean_workspace_symbols", "lean_code_actions", "lean_code_action_resolve",
+	"lean_drop_workspace", "lean_open_files", "lean_stats", "lean_version",
+}
+
+// Advertised reports whether a tool is worth its place in a model's context by default.
+func Advertised(name string) bool { return !slices.Contains(seldomNeeded, name) }
 
 // op makes a tool that refuses unknown arguments, and answers in JSON.
 func op[In, Out any](name, description string, run func(context.Context, In) (Out, error)) tool.Tool {
@@ -33,11 +44,11 @@ func op[In, Out any](name, description string, run func(context.Context, In) (Ou
 		if err != nil {
 			return tool.Result{}, err
 		}
-		content, err := encode(out)
-		if len(content) > tool.MaxContent { // cut short, it would not be JSON
-			return tool.Errorf("the result has %d bytes, and the limit is %d: ask about less", len(content), tool.MaxContent), nil
+		content, err := brief.JSON(out, tool.MaxContent)
+		if err != nil {
+			return tool.Result{}, err
 		}
-		return tool.Result{Content: string(content), Structured: content}, err
+		return tool.Result{Content: string(content), Structured: content}, nil
 	}).Strict().With(tool.RunsCode)
 }
 

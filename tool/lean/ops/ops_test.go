@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
@@ -15,16 +16,17 @@ import (
 
 func TestALongVerdictLosesDiagnosticsAndKeepsItsCounts(t *testing.T) {
 	const n = 1000
-	verdict := live.SyncResult{Counts: live.Counts{Errors: n}, Diagnostics: slices.Repeat([]live.Diagnostic{{Message: strings.Repeat("<", 1000)}}, n)}
+	verdict := live.SyncResult{Counts: live.Counts{Errors: n}, Diagnostics: slices.Repeat([]live.Diagnostic{{Severity: live.Warning, Message: strings.Repeat("<", 1000)}}, n)}
+	verdict.Diagnostics[n-1].Severity = live.Error
 	got := fitted(verdict)
-	if content, err := encode(got); err != nil || len(content) > tool.MaxContent || got.Counts.Errors != n || len(got.Diagnostics) == 0 || got.Omitted+len(got.Diagnostics) != n {
+	if content, err := encode(got); err != nil || len(content) > tool.MaxContent || got.Counts.Errors != n || got.Diagnostics[0].Severity != live.Error || got.Omitted+len(got.Diagnostics) != n {
 		t.Errorf("%d bytes list %d and omit %d: %v", len(content), len(got.Diagnostics), got.Omitted, err)
 	}
 }
 
-func TestAResultIsWholeOrRefused(t *testing.T) {
+func TestALongResultIsShortenedAndStillJSON(t *testing.T) {
 	long := op("long", "Say much.", func(context.Context, nothing) (file, error) { return file{strings.Repeat("a", tool.MaxContent)}, nil })
-	if result := tooltest.Call(t, long, "{}"); !result.IsError || !strings.Contains(result.Content, "ask about less") {
+	if result := tooltest.Call(t, long, "{}"); result.IsError || !json.Valid(result.Structured) || !strings.Contains(result.Content, `"shortened":`) {
 		t.Errorf("got %.100s", result.Content)
 	}
 }

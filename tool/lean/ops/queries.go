@@ -52,7 +52,7 @@ func queryTools(s *live.Server) []tool.Tool {
 			func(ctx context.Context, in completionArgs) (live.CompletionResult, error) {
 				return s.Completion(ctx, in.at(), in.Limit)
 			}),
-		op("lean_document_symbols", "Outline a file.",
+		op("lean_document_symbols", "Outline a file, with each declaration's full name and signature.",
 			func(ctx context.Context, in revision) (live.SymbolsResult, error) {
 				return s.DocumentSymbols(ctx, in.Path, in.Version)
 			}),

@@ -40,6 +40,8 @@ type doctorResult struct {
 	Lake     string   `json:"lake"` // the version that runs in the sandbox
 	OK       bool     `json:"ok"`
 	Problems []string `json:"problems"`
+	// Features are tried only if there is no problem. One that does not work is none.
+	Features []live.Feature `json:"features,omitempty"`
 }
 
 func serverTools(ws *repo.Workspace, s *live.Server) []tool.Tool {
@@ -56,8 +58,15 @@ func serverTools(ws *repo.Workspace, s *live.Server) []tool.Tool {
 			}).ReadOnly(),
 		op("lean_stats", "Count the Lean server's calls, starts and crashes.",
 			func(ctx context.Context, _ nothing) (live.Stats, error) { return s.Stats(ctx) }).ReadOnly(),
-		op("lean_doctor", "Check that Lake runs and can load the project. That may install its toolchain and fetch its packages.",
-			func(ctx context.Context, _ nothing) (doctorResult, error) { return examine(ctx, ws), ctx.Err() }),
+		op("lean_doctor", "Check that Lake runs and can load the project, and try each feature on its version of Lean. "+
+			"That may install its toolchain and fetch its packages.",
+			func(ctx context.Context, _ nothing) (doctorResult, error) {
+				report, err := examine(ctx, ws), ctx.Err()
+				if report.OK {
+					report.Features, err = s.Features(ctx)
+				}
+				return report, err
+			}),
 		op("lean_version", "Name the program that serves these tools.",
 			func(context.Context, nothing) (versionResult, error) { return identity(), nil }).ReadOnly(),
 	}

@@ -59,7 +59,7 @@ func Examine(ctx context.Context, environ []string, model Model) []Finding {
 	if machine.CheckCommand != "" && builder.Verdict == Missing {
 		builder = Finding{Note, "lake", "it does not run here, and is not needed while LODE_CHECK_COMMAND is set"}
 	}
-	findings = slices.Concat(findings, []Finding{builder}, toolchains(ctx, machine.Sandbox, environ))
+	findings = slices.Concat(findings, []Finding{builder}, leanFeatures(builder), toolchains(ctx, machine.Sandbox, environ))
 	return append(findings,
 		judge("model")(model.examine(ctx, append(slices.Clip(environ), "LODE_SANDBOX=none"))),
 		judge("state")(stateDir(machine.Dir)))

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/lode-agent/lode/policy/sandbox"
@@ -92,6 +93,22 @@ func tryConfined(ctx context.Context, runner *sandbox.Runner, args ...string) (s
 type failure string
 
 func (f failure) Error() string { return string(f) }
+
+var leanVersion = regexp.MustCompile(`Lean version (\d+\.\d+)`)
+
+// leanFeatures says what is known of the version that Lake names. Trying each feature takes a project, and a minute.
+func leanFeatures(lake Finding) []Finding {
+	const tested, try = "4.33", "in a project, `lode-cli lean doctor` tries each"
+	switch version := leanVersion.FindStringSubmatch(lake.Detail); {
+	case lake.Verdict != OK || version == nil:
+		return nil
+	case version[1] == tested:
+		return []Finding{{OK, "lean", "every feature is tested on " + tested + "; " + try}}
+	default:
+		return []Finding{{Note, "lean", "lode is tested on " + tested + ", not " + version[1] + ". Diagnostics, goals, probes and axioms use stable interfaces; " +
+			"fast probes, saves without a build, profiles and the proof search may not work, and each fails alone: " + try}}
+	}
+}
 
 func lake(ctx context.Context, runner *sandbox.Runner) (string, error) {
 	said, err := tryConfined(ctx, runner, "lake", "--version")

@@ -1,6 +1,6 @@
 /-
 The requests for probes, which run in a file's worker.
-It is loaded with `--plugin`, so the file need not import it.
+LodeLoader.lean loads them there, so the file need not import them.
 -/
 import Lean
 
@@ -57,7 +57,6 @@ structure Outcome where
   deriving ToJson
 
 structure IdParams where
-  textDocument : Lsp.TextDocumentIdentifier
   id : String
   deriving FromJson
 
@@ -201,20 +200,16 @@ def stateAt (doc : FileWorker.EditableDocument) (p : ProbeParams) : IO (Option S
   let .ok (some snapshot) ← (doc.cmdSnaps.waitFind? (·.endPos.byteIdx ≥ p.command)).wait | return none
   return if snapshot.endPos.byteIdx == p.command then some (.command snapshot.cmdState) else none
 
-def readVersion (id : Lsp.VersionedTextDocumentIdentifier) : RequestM FileWorker.EditableDocument := do
+def probe (p : ProbeParams) : RequestM (RequestTask Json) := do
   let doc ← readDoc
-  if id.version? != some doc.meta.version then throw .fileChanged
-  return doc
-
-def probe (p : ProbeParams) : RequestM (RequestTask Outcome) := do
-  let doc ← readVersion p.textDocument
+  if p.textDocument.version? != some doc.meta.version then throw .fileChanged
   let version := doc.meta.version
   let cancel := (← read).cancelTk.cancelledByCancelRequest
   let states ← kept.modifyGet fun (old, states) =>
     let states := if old == version then states else {}
     (states, version, states)
   asTask do
-    let some start ← p.parent?.elim (stateAt doc p) (pure states[·]?) | return { declined := true }
+    let some start ← p.parent?.elim (stateAt doc p) (pure states[·]?) | return toJson { declined := true : Outcome }
     if ← cancel.isSet then throw .requestCancelled
     let input := Parser.mkInputContext p.text doc.meta.uri
     running.modify (·.push p.id)
@@ -227,41 +222,17 @@ def probe (p : ProbeParams) : RequestM (RequestTask Outcome) := do
     if p.keep && !(← cancel.isSet) then
       if let some next := next then
         kept.modify fun (now, states) => (now, if now == version then states.insert p.id next else states)
-    return outcome
+    return toJson outcome
 
 def release (p : IdParams) : RequestM (RequestTask Bool) := pureTask do
   kept.modifyGet fun (version, states) => (states.contains p.id, version, states.erase p.id)
 
-def isRunning (p : IdParams) : RequestM (RequestTask Bool) := pureTask do
-  return (← running.get).contains p.id
-
-structure LoadParams where
-  textDocument : Lsp.TextDocumentIdentifier
-  library : System.FilePath
-  deriving FromJson
-
-/-- Loads a library that takes over requests. A second load does nothing, and none may come while the file's imports are read. -/
-def load (p : LoadParams) : RequestM (RequestTask Bool) := pureTask do
-  withImporting (loadPlugin p.library)
-  return true
-
-instance : Lsp.FileSource LoadParams := ⟨(·.textDocument.uri)⟩
-instance : Lsp.FileSource ProbeParams := ⟨(·.textDocument.uri)⟩
-instance : Lsp.FileSource IdParams := ⟨(·.textDocument.uri)⟩
-
--- The server's main process reads the index of every module on its search path, and has no
--- other use for that path. Its workers need theirs, and differ only in their command line.
-initialize
-  if (← IO.getEnv "LODE_NO_INDEX").isSome then
-    if let .ok line ← (IO.FS.readFile "/proc/self/cmdline").toBaseIO then
-      if (line.splitOn "\x00").contains "--server" then searchPathRef.set []
+def isRunning (p : IdParams) (elsewhere : RequestTask Bool) : RequestM (RequestTask Bool) := do
+  if (← running.get).contains p.id then pureTask (pure true) else return elsewhere
 
 initialize
-  registerLspRequestHandler "$/lode/probe" ProbeParams Outcome probe
-  registerLspRequestHandler "$/lode/release" IdParams Bool release
-  registerLspRequestHandler "$/lode/running" IdParams Bool isRunning
-  registerLspRequestHandler "$/lode/load" LoadParams Bool load
-  -- The proof search is loaded on first use, but Lean routes only the requests that it knew at its start.
-  registerLspRequestHandler "$/lode/auto" IdParams Json fun _ => pureTask (pure .null)
+  chainLspRequestHandler "$/lode/probe" ProbeParams Json fun p _ => probe p
+  chainLspRequestHandler "$/lode/release" IdParams Bool fun p _ => release p
+  chainLspRequestHandler "$/lode/running" IdParams Bool isRunning
 
 end Lode

@@ -1,7 +1,10 @@
 /-
-The request that writes a module's artifacts. It is compiled after LodeProbe.lean, as one
-file with it, and is left out where it does not compile: before 4.32, Lean lacks `Linter.recordLints`.
+The request that writes a module's artifacts. It does not compile before 4.32, where Lean lacks `Linter.recordLints`.
 -/
+import Lean
+
+open Lean Elab Server RequestM
+
 namespace Lode
 
 structure SaveParams where
@@ -26,7 +29,8 @@ partial def messagesByCommand (tree : Language.SnapshotTree) (command : Option S
 
 /-- Writes what `lean -o -i -c` would. The trace goes first and comes last, so that no half is taken for the whole. -/
 def save (p : SaveParams) : RequestM (RequestTask Bool) := do
-  let doc ← readVersion p.textDocument
+  let doc ← readDoc
+  if p.textDocument.version? != some doc.meta.version then throw .fileChanged
   asTask do
     let tree := Language.toSnapshotTree doc.initSnap
     let snapshots := tree.getAll
@@ -59,9 +63,7 @@ def save (p : SaveParams) : RequestM (RequestTask Bool) := do
     IO.FS.writeFile trace (p.trace.setObjVal! "outputs" (.mkObj outputs)).compress
     return true
 
-instance : Lsp.FileSource SaveParams := ⟨(·.textDocument.uri)⟩
-
 initialize
-  registerLspRequestHandler "$/lode/save" SaveParams Bool save
+  chainLspRequestHandler "$/lode/save" SaveParams Bool fun p _ => save p
 
 end Lode
