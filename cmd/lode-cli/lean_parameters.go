@@ -33,7 +33,9 @@ func bindParameters(cmd *cobra.Command, t lode.Tool) *parameters {
 	p := new(parameters)
 	_ = json.Unmarshal(t.Schema(), p) // the tool's own tests cover its schema
 	p.positional = p.Required
-	if _, named := p.Properties["declaration"]; named && len(p.Required) == 0 { // these are optional only because flags can take their place
+	if t.Name() == "lean_search" { // optional only because a goal can take its place
+		p.positional = []string{"query"}
+	} else if _, named := p.Properties["declaration"]; named && len(p.Required) == 0 { // these are optional only because flags can take their place
 		p.positional = slices.DeleteFunc([]string{"path", "line", "character", "text"}, func(name string) bool {
 			_, ok := p.Properties[name]
 			return !ok
@@ -101,7 +103,7 @@ func (p *parameters) parse(cmd *cobra.Command, args []string) (map[string]json.R
 }
 
 func (p property) encode(name, word string) (_ json.RawMessage, err error) {
-	if word == "-" && (name == "text" || p.Type == "object") {
+	if word == "-" && (name == "text" || name == "goal" || p.Type == "object") {
 		if word, err = readText(os.Stdin); err != nil {
 			return nil, inputError{fmt.Errorf("%s, on stdin: %w", name, err)}
 		}

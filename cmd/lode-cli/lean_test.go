@@ -23,6 +23,7 @@ func (u *user) inShell(dir string) func(args ...string) *process {
 func TestLeanFromAShell(t *testing.T) {
 	u := newUser(t)
 	project := u.leanProject()
+	u.useSmallToolchain()
 	lean := u.inShell(project + "/.lake")
 	const file = "../A.lean"
 	u.lay(map[string]string{".local/state/lode/lean/plugins": "A file here saves the time of compiling the plugin."})
@@ -52,6 +53,7 @@ func TestLeanFromAShell(t *testing.T) {
 	lean("sync", file).exits(1).prints(`"errors":1`, `"line":1`, `"ready":false`)
 
 	lean("status").exits(0).prints(`my projé","pid":`, `"calls":13}]`)
+	lean("search", "late", "--path", file, "--limit", "1").exits(0).prints(`"name":"late"`, `"import":""`)
 	lean("stop").exits(0).prints("my projé")
 	lean("status").exits(0).prints(`{"daemons":[]}`)
 	lean("prune").exits(0).prints(`{"sockets":0,"directories":0}`)

@@ -15,6 +15,7 @@ import (
 	"github.com/lode-agent/lode/lode/mcpserver/leanhost"
 	"github.com/lode-agent/lode/lode/mcpserver/mcptest"
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
+	"github.com/lode-agent/lode/tool/lean/leantest"
 	"github.com/lode-agent/lode/tool/lean/ops"
 )
 
@@ -49,6 +50,13 @@ func (u *user) leanProject() string {
 	u.must(os.Symlink(u.home+"/store", u.home+"/work/my projé/.lake/packages/Linked"))
 	u.must(os.Symlink("work/my projé", u.home+"/project"))
 	return u.home + "/project"
+}
+
+// useSmallToolchain spares a search the time of indexing all of Lean.
+func (u *user) useSmallToolchain() {
+	path, err := leantest.SmallToolchain(u.TempDir())
+	u.must(err)
+	u.setenv("PATH=" + path)
 }
 
 // lay writes files below the user's home.
@@ -123,6 +131,7 @@ func TestMCPServesEveryOperation(t *testing.T) {
 	u := newUser(t)
 	sandboxtest.Need(t, "coqtop")
 	project := u.leanProject()
+	u.useSmallToolchain()
 	a := u.connect("2026-07-28", project+"/.lake/packages")
 	const file, sorry = `"path":"A.lean"`, `"path":"A.lean","line":3,"character":2`
 
@@ -149,6 +158,10 @@ func TestMCPServesEveryOperation(t *testing.T) {
 	a.isRefused("lean_run_with", handle+`,"text":"rfl"`, "handle has ended")
 	a.gets("lean_probe", `"path":"`+project+`/A.lean","line":3,"character":2,"candidates":["omega","simp [near, linked]"]`, `"success":false`, `"success":true`)
 	a.isRefused("lean_auto", file+`,"declaration":"nope"`, "no declaration") // a search would have to be compiled first
+	a.gets("lean_search", `"query":"linked = _","limit":1`, `"results":[]`)
+	a.gets("lean_search", `"query":"linked","source":true`, `"signature":"linked : Nat"`, `"import":"import Linked"`, `"source":"def linked := 2"`)
+	a.gets("lean_search", `"declaration":"both"`, `"tactic":"apply And.intro","leaves":["a = a","near = linked"]`)
+	a.isRefused("lean_search", file+`,"line":0,"character":0`, "no goal")
 	a.gets("rocq_goals", `"path":"A.v","line":1,"character":0,"text":"intros m."`, "m = m")
 
 	if sandboxtest.Runner(t).Info().Backend != "none" {
@@ -160,7 +173,7 @@ func TestMCPServesEveryOperation(t *testing.T) {
 	a.gets("lean_open_files", "", `"current":true`)
 	a.gets("lean_references", file+`,"line":2,"character":9,"include_declaration":true`, `"path":"A.lean"`)
 	a.gets("lean_definition", file+`,"line":5,"character":16`, "near/Near.lean")
-	a.gets("lean_workspace_symbols", `"query":"both"`, `"name":"both"`)
+	a.gets("lean_workspace_symbols", `"query":"both"`, `"name":"both"`, "not built")
 	a.gets("lean_refresh", file+`,"severities":["error"]`, `"diagnostics":[]`, `"warnings":1`)
 	a.gets("lean_save", file+`,"close":true`, `"saved":true`, `"closed":true`)
 	a.gets("lean_close", file, `"closed":false`)

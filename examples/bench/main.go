@@ -48,6 +48,7 @@ var rows = []row{
 	{"gotest", (*bench).secondGoTest},
 	{"lean-launch", (*bench).firstLeanProbe},
 	{"lean-warm", (*bench).warmLean},
+	{"lean-search", (*bench).leanSearch},
 }
 
 // A scale is how much work the rows do.

@@ -14,7 +14,7 @@ import (
 // variables are the environment's settings for a hub.
 type variables struct {
 	// The default leaves out the tools that need a model, a checkout or lun, and bash, which exec stands for.
-	Tools      []string `env:"LODE_HUB_TOOLS" envDefault:"exec,read,ls,grep,glob,write,edit,check,lsp,lean_probe,lean_save,lean_auto,rocq_goals"`
+	Tools      []string `env:"LODE_HUB_TOOLS" envDefault:"exec,read,ls,grep,glob,write,edit,check,lsp,lean_probe,lean_save,lean_auto,lean_search,rocq_goals"`
 	SharedLogs bool     `env:"LODE_HUB_SHARED_LOGS"`
 	UserHeader string   `env:"LODE_HUB_USER_HEADER"`
 	Proxies    []string `env:"LODE_HUB_PROXIES"`

@@ -45,7 +45,7 @@ func withheldByCommand(saved json.RawMessage) []string {
 	if saved == nil {
 		return nil
 	}
-	return []string{"lsp", "lean_probe", "lean_save", "lean_auto", "lun_build", "lun_call"}
+	return []string{"lsp", "lean_probe", "lean_save", "lean_auto", "lean_search", "lun_build", "lun_call"}
 }
 
 // leanOnly keeps a toolkit, which must have no state, from sessions that have a command.

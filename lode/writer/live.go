@@ -3,6 +3,7 @@ package writer
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"path"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,8 @@ import (
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/tool/lean/live"
+	"github.com/lode-agent/lode/tool/lean/ops"
+	"github.com/lode-agent/lode/tool/lean/search"
 )
 
 const (
@@ -25,6 +28,7 @@ var liveInstructions = []struct{ tool, text string }{
 		`Neither covers the files that import this one: only check does.`},
 	{"lean_probe", `Try tactics with lean_probe, several candidates at a time, before you edit a proof; it changes no file.`},
 	{"lean_auto", `Give each sorry to lean_auto before you work on it: it closes routine goals, and finds counterexamples to false ones.`},
+	{"lean_search", `Find lemmas with lean_search, by name, shape or goal, rather than guess names or grep a library.`},
 	{"lean_save", `When a slow file is finished, lean_save spares its importers a second check of it.`},
 }
 
@@ -34,7 +38,7 @@ func liveToolkit(s *Settings, wait time.Duration) lode.Toolkit {
 	pool := live.NewPool(maxLeanServers)
 	return lode.Toolkit{
 		Name:  "live",
-		Tools: []string{"lsp", "lean_probe", "lean_save", "lean_auto"},
+		Tools: []string{"lsp", "lean_probe", "lean_save", "lean_auto", "lean_search"},
 		Open: func(_ context.Context, env *lode.Env) (*lode.Kit, error) {
 			if env.Workspace == nil {
 				return nil, nil
@@ -60,8 +64,9 @@ func liveKit(env *lode.Env, wait time.Duration, server *live.Server) *lode.Kit {
 		}
 		return result, nil
 	}
+	index := search.New(env.Workspace, search.Options{Shared: filepath.Join(env.CacheDir, "lean-search"), Private: filepath.Join(env.Dir, "lean-search")})
 	return &lode.Kit{
-		Tools: []lode.Tool{live.LSP(server), live.ProbeTool(server), live.SaveTool(server), live.AutoTool(server)},
+		Tools: []lode.Tool{live.LSP(server), live.ProbeTool(server), live.SaveTool(server), live.AutoTool(server), ops.Search(index, server)},
 		Hooks: lode.Hooks{Tool: diagnose, ReportsWrites: true},
 		Prompt: func(context.Context) (string, error) {
 			var parts []string
@@ -72,7 +77,7 @@ func liveKit(env *lode.Env, wait time.Duration, server *live.Server) *lode.Kit {
 			}
 			return strings.Join(parts, " "), nil
 		},
-		Close: server.Close,
+		Close: func() error { return errors.Join(server.Close(), index.Close()) },
 	}
 }
 

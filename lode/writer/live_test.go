@@ -66,7 +66,7 @@ func TestProbingAndSavingAreEachTheirOwnPermission(t *testing.T) {
 		spec lode.Spec
 		want string
 	}{
-		{lode.Spec{}, "lean_probe lean_save"},
+		{lode.Spec{}, "lean_probe lean_save lean_search"},
 		{lode.Spec{Agent: "plan"}, ""},
 		{lode.Spec{Allow: lode.Allow("write", "bash", "check", "lsp")}, ""},
 		{lode.Spec{Allow: lode.Allow("lean_save")}, "lean_save"},
@@ -82,8 +82,9 @@ func TestProbingAndSavingAreEachTheirOwnPermission(t *testing.T) {
 		var ran []string
 		for name, arguments := range map[string]string{
 			"lean_probe": `{"path":"A.lean","line":0,"character":0,"text":"#eval 1"}`, "lean_save": `{"path":"A.lean"}`,
+			"lean_search": `{"path":"A.lean","line":0,"character":0}`,
 		} {
-			if result, _ := session.Call(t.Context(), name, []byte(arguments)); strings.HasPrefix(result.Content, name+": read A.lean") {
+			if result, _ := session.Call(t.Context(), name, []byte(arguments)); strings.Contains(result.Content, "read A.lean") {
 				ran = append(ran, name)
 			}
 		}

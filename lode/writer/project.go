@@ -33,7 +33,7 @@ func projectToolkit(s *Settings) lode.Toolkit {
 
 // toolOrder places the tools of every toolkit. Clients know the order up to ask_user, so new ones come after it.
 func toolOrder() []string {
-	return []string{"read", "ls", "grep", "write", "edit", "bash", "todo", "check", "lsp", "lean_probe", "lean_save", "publish", "lun_build", "lun_call", "ask_user", "glob", "lean_auto"}
+	return []string{"read", "ls", "grep", "write", "edit", "bash", "todo", "check", "lsp", "lean_probe", "lean_save", "publish", "lun_build", "lun_call", "ask_user", "glob", "lean_auto", "lean_search"}
 }
 
 func (s *Settings) openProject(ctx context.Context, env *lode.Env) (*lode.Kit, error) {

@@ -122,9 +122,36 @@ func (r *Runner) findElan() (path string, ok bool) {
 	return path, err == nil && r.elanHome() != ""
 }
 
-func (r *Runner) hasToolchain(name string) bool {
+func (r *Runner) hasToolchain(name string) bool { return r.elanToolchain(name) != "" }
+
+// elanToolchain returns the directory of a toolchain that elan has, or "".
+func (r *Runner) elanToolchain(name string) string {
 	dir := strings.NewReplacer("/", "--", ":", "---").Replace(name) // as elan names it
-	return filepath.IsLocal(dir) && isDir(r.elanHome(), "toolchains", dir, "bin")
+	if !filepath.IsLocal(dir) || !isDir(r.elanHome(), "toolchains", dir, "bin") {
+		return ""
+	}
+	return filepath.Join(r.elanHome(), "toolchains", dir)
+}
+
+// LeanToolchain returns the directory of the Lean that commands get where a
+// lean-toolchain file has that name in it. It starts nothing. It returns "" if
+// only elan could tell, or if commands can change what is there.
+func (b *Box) LeanToolchain(name string) string {
+	lake, err := b.LookPath("lake")
+	if err != nil {
+		return ""
+	}
+	dir := filepath.Dir(filepath.Dir(realPath(lake)))
+	if _, ok := b.runner.findElan(); ok {
+		if release := leanRelease.FindStringSubmatch(name); release != nil {
+			name = "leanprover/lean4:v" + release[1]
+		}
+		dir = b.runner.elanToolchain(name)
+	}
+	if dir == "" || b.mounts.couldPlant(dir) {
+		return ""
+	}
+	return dir
 }
 
 func (r *Runner) install(ctx context.Context, elan, name string) error {

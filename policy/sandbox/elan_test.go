@@ -107,3 +107,19 @@ func TestAnElanThatCommandsCanChangeIsNotRun(t *testing.T) {
 	}
 	equal(t, calls(), "")
 }
+
+func TestLeanToolchainIsFoundWithNoProcess(t *testing.T) {
+	home, opts, calls := withElanDouble(t)
+	release := home + "/.elan/toolchains/leanprover--lean4---v4.33.0"
+	must(t, os.MkdirAll(release+"/bin", 0o700))
+	project := tree(t, map[string]string{"own/bin/lake": "#!/bin/sh"})
+	must(t, os.Symlink(project+"/own", home+"/.elan/toolchains/planted"))
+	box := newBox(t, sandbox.None(), project, opts)
+	for name, want := range map[string]string{"leanprover/lean4:v4.33.0": release, "4.33.0": release, "stable": "", "": "", "planted": "", "../..": ""} {
+		equal(t, box.LeanToolchain(name), want)
+	}
+	equal(t, calls(), "")
+
+	plain := tree(t, map[string]string{"lean/bin/lake": "#!/bin/sh"})
+	equal(t, newBox(t, sandbox.None(), project, sandbox.Options{Environ: []string{"PATH=" + plain + "/lean/bin"}}).LeanToolchain("any"), plain+"/lean")
+}

@@ -47,6 +47,9 @@ func Open(stateDir string) (_ *Dir, err error) {
 // Plugins is where the compiled plugins of live Lean are kept.
 func (d *Dir) Plugins() string { return filepath.Join(d.Root, folder, "plugins") }
 
+// Search is where the search indexes of toolchains and projects are kept.
+func (d *Dir) Search() string { return filepath.Join(d.Root, folder, "search") }
+
 // Packages is where built dependencies are kept.
 func (d *Dir) Packages() string { return filepath.Join(d.Root, folder, "cache", "lake") }
 

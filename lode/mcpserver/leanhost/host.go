@@ -26,6 +26,7 @@ import (
 	"github.com/lode-agent/lode/tool/lean"
 	"github.com/lode-agent/lode/tool/lean/live"
 	"github.com/lode-agent/lode/tool/lean/ops"
+	"github.com/lode-agent/lode/tool/lean/search"
 	"github.com/lode-agent/lode/tool/rocq"
 )
 
@@ -67,10 +68,11 @@ type Host struct {
 }
 
 // Catalog returns every tool that a host can have, for its name and schema alone.
-func Catalog() []lode.Tool { return new(Host).toolsOf(nil, nil) }
+func Catalog() []lode.Tool { return new(Host).toolsOf(nil, nil, nil) }
 
-func (h *Host) toolsOf(ws *repo.Workspace, server *live.Server) []lode.Tool {
-	return append(ops.Tools(ws, server), ops.Build(ws, lean.Options{Timeout: h.opts.Timeout, Sandbox: h.opts.Sandbox}), ops.Verify(ws, h.Verify), rocq.Goals(ws))
+func (h *Host) toolsOf(ws *repo.Workspace, server *live.Server, index *search.Index) []lode.Tool {
+	build := ops.Build(ws, lean.Options{Timeout: h.opts.Timeout, Sandbox: h.opts.Sandbox})
+	return append(ops.Tools(ws, server), ops.Search(index, server), build, ops.Verify(ws, h.Verify), rocq.Goals(ws))
 }
 
 // Open returns a host, which the caller must close. It starts no process.

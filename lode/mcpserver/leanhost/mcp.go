@@ -17,6 +17,7 @@ import (
 
 const instructions = `These tools read files as they are on disk, and never edit one. Name a declaration where you can; lines and characters count from 0.
 After each edit call lean_sync. Find unfinished proofs with lean_todo, give each to lean_auto, try tactics on the rest with lean_probe, then write the one that works into the file.
+Find lemmas with lean_search, by name, shape or goal.
 A probe that succeeds has only run. A proof is finished when lean_sync is ready and counts no sorries.
 In a git repository, end with lean_verify, which refuses a changed statement or a new assumption.`
 

@@ -15,6 +15,7 @@ import (
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool/lean"
 	"github.com/lode-agent/lode/tool/lean/live"
+	"github.com/lode-agent/lode/tool/lean/search"
 )
 
 const (
@@ -44,6 +45,7 @@ type bench struct {
 	packages []string
 	config   lakedeps.Fingerprint
 	server   *live.Server
+	index    *search.Index
 	engine   *lode.Engine
 	shift    *shift // guarded by the project's mu
 }
@@ -138,13 +140,14 @@ func (h *Host) newBench(ctx context.Context, root string, packages []string) (*b
 		Pool: h.pool, Idle: leanIdle, Timeout: h.opts.Timeout,
 		Plugins: h.state.Plugins(), ExpectProbes: h.opts.Allow.Allows("lean_probe"), Logger: h.opts.Logger,
 	})
+	index := search.New(ws, search.Options{Shared: h.state.Search(), Private: h.state.Search()})
 	engine, err := lode.Open(ctx, lode.Config{
-		Dir: dir, Store: lode.NewMemoryStore(), Tools: h.toolsOf(ws, server), Allow: h.opts.Allow, Logger: h.opts.Logger,
+		Dir: dir, Store: lode.NewMemoryStore(), Tools: h.toolsOf(ws, server, index), Allow: h.opts.Allow, Logger: h.opts.Logger,
 	})
 	if err != nil {
 		return nil, errors.Join(err, server.Close(), os.RemoveAll(dir))
 	}
-	return &bench{dir: dir, packages: packages, server: server, engine: engine}, nil
+	return &bench{dir: dir, packages: packages, server: server, index: index, engine: engine}, nil
 }
 
 func (p *project) clear() error {
@@ -152,7 +155,7 @@ func (p *project) clear() error {
 	if p.bench = nil; b == nil {
 		return nil
 	}
-	return errors.Join(b.server.Close(), b.engine.Close(), os.RemoveAll(b.dir))
+	return errors.Join(b.server.Close(), b.index.Close(), b.engine.Close(), os.RemoveAll(b.dir))
 }
 
 func (p *project) close() error {

@@ -201,7 +201,7 @@ func (q lspQuery) workspaceSymbols(ctx context.Context) (any, error) {
 }
 
 func symbolList(found SymbolsResult) SymbolsResult {
-	list := SymbolsResult{Symbols: first(found.Symbols, maxListed), Truncated: found.Truncated || len(found.Symbols) > maxListed}
+	list := SymbolsResult{Symbols: first(found.Symbols, maxListed), Truncated: found.Truncated || len(found.Symbols) > maxListed, Note: found.Note}
 	for i, symbol := range list.Symbols {
 		if filepath.IsAbs(symbol.Path) { // in the toolchain, where no tool can read
 			list.Symbols[i].Location = Location{}

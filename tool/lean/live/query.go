@@ -179,7 +179,7 @@ func (s *Server) WorkspaceSymbols(ctx context.Context, query string) (SymbolsRes
 	if err != nil {
 		return SymbolsResult{}, incomplete(err)
 	}
-	result := SymbolsResult{Symbols: []Symbol{}}
+	result := SymbolsResult{Symbols: []Symbol{}, Note: "Modules that are not built were not searched. lean_search covers them, and gives signatures and source."}
 	for _, w := range answer {
 		if at, ok := s.location(w.Location); ok {
 			result.add(Symbol{Name: clip(w.Name), Kind: w.Kind, Location: at})

@@ -235,6 +235,8 @@ type SymbolsResult struct {
 	Version   int      `json:"version,omitempty"`
 	Symbols   []Symbol `json:"symbols"`
 	Truncated bool     `json:"truncated"`
+	// Note says what a search leaves out.
+	Note string `json:"note,omitempty"`
 }
 
 // A CompletionItem is a name that could stand at a position.

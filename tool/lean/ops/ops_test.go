@@ -32,13 +32,16 @@ func TestALongResultIsShortenedAndStillJSON(t *testing.T) {
 }
 
 func TestBadArgumentsDoNotReachLean(t *testing.T) {
-	tools := Tools(nil, nil)
+	tools := append(Tools(nil, nil), Search(nil, nil))
 	for _, c := range []struct{ name, arguments, culprit string }{
 		{"lean_sync", `{"path":"A.lean","severities":["fatal"]}`, "severities"},
 		{"lean_sync", `{"file":"A.lean"}`, "file"},
 		{"lean_goals", `{"path":"A.lean","line":1}`, "character"},
 		{"lean_hover", `{"path":"A.lean","line":-1,"character":0}`, "line"},
 		{"lean_todo", `{"path":"A.lean","range":{"start":{"line":0,"character":0}}}`, "end"},
+		{"lean_search", `{"path":"A.lean"}`, "give query"},
+		{"lean_search", `{"goal":"True","declaration":"t"}`, "either goal"},
+		{"lean_search", `{"query":"x","limit":51}`, "limit"},
 		{"lean_run_with", `{"path":"A.lean","handle":"","text":"rfl"}`, "handle"},
 	} {
 		i := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name() == c.name })

@@ -137,11 +137,7 @@ func (m *Module) readExtension(extension Name, entries ref, byName map[Name]*Con
 	}
 	switch extension.Written() {
 	case "Lean.declRangeExt":
-		each(func(c *Constant, r ref) {
-			ranges := m.record(r, 2, 0)
-			whole, name := m.record(ranges.field(0), 4, 0), m.record(ranges.field(1), 4, 0)
-			c.Span = Span{Start: m.position(whole.field(0)), End: m.position(whole.field(2)), Name: m.position(name.field(0))}
-		})
+		each(func(c *Constant, r ref) { c.Span = m.span(r) })
 	case "Lean.Compiler.implementedByAttr":
 		each(func(c *Constant, r ref) { c.ImplementedBy = m.name(r).text })
 	case "Lean.regularInitAttr", "Lean.builtinInitAttr":
@@ -162,6 +158,12 @@ func (m *Module) readExtension(extension Name, entries ref, byName map[Name]*Con
 			}
 		}
 	}
+}
+
+func (d *decoder) span(r ref) Span {
+	ranges := d.record(r, 2, 0)
+	whole, name := d.record(ranges.field(0), 4, 0), d.record(ranges.field(1), 4, 0)
+	return Span{Start: d.position(whole.field(0)), End: d.position(whole.field(2)), Name: d.position(name.field(0))}
 }
 
 func (d *decoder) position(r ref) Position {

@@ -106,7 +106,7 @@ func Open(root *os.Root, name string) (*Module, error) {
 		if err != nil {
 			return nil, err
 		}
-		if parts = append(parts, data); !hasParts(parts[0]) {
+		if parts = append(parts, data); !HasParts(parts[0]) {
 			break // any others are left from an earlier build
 		}
 	}
@@ -131,8 +131,8 @@ func readFile(root *os.Root, name string) ([]byte, error) {
 	return data, err
 }
 
-// hasParts reports whether an .olean file says that it belongs to the module system.
-func hasParts(data []byte) (split bool) {
+// HasParts reports whether an .olean file says that it belongs to the module system.
+func HasParts(data []byte) (split bool) {
 	_ = catch(func() {
 		h := newHeap([][]byte{data})
 		root := h.object(h.root)
