@@ -46,7 +46,7 @@ type findResult struct {
 
 type foundHit struct {
 	search.Hit
-	// Leaves has the targets that are left after the tactic, if Lean has run it.
+	// Leaves has the first targets that are left after the tactic, if Lean has run it.
 	Leaves []string `json:"leaves,omitzero"`
 	// Closes reports that none is.
 	Closes bool `json:"closes,omitempty"`
@@ -98,46 +98,51 @@ func searchAt(ctx context.Context, index *search.Index, s *live.Server, at live.
 	if err != nil {
 		return findResult{}, err
 	}
-	result := findResult{Results: []foundHit{}, Notes: found.Notes}
-	for _, hit := range found.Hits {
-		tried, works, err := try(ctx, s, at, hit, len(state.Goals)-1)
-		if err != nil {
-			return findResult{}, fmt.Errorf("try %s: %w", hit.Name, err)
-		} else if works {
-			result.Results = append(result.Results, tried)
-		}
-	}
-	slices.SortStableFunc(result.Results, func(a, b foundHit) int { return a.standing() - b.standing() })
-	result.Truncated = found.Truncated || len(result.Results) > limit
-	result.Results = result.Results[:min(len(result.Results), limit)]
-	return result, nil
+	hits, err := tryAll(ctx, s, at, found.Hits, len(state.Goals)-1)
+	slices.SortStableFunc(hits, func(a, b foundHit) int { return a.standing() - b.standing() })
+	return findResult{Results: hits[:min(len(hits), limit)], Truncated: found.Truncated || len(hits) > limit, Notes: found.Notes}, err
 }
 
-// try runs a hit's tactic on the first goal, which has so many others after it. What needs an import cannot be run.
-func try(ctx context.Context, s *live.Server, at live.At, hit search.Hit, others int) (_ foundHit, works bool, _ error) {
-	const maxLeaves, maxTargetRunes = 3, 200
-	tried := foundHit{Hit: hit}
-	if hit.Import != "" || hit.Tactic == "" {
-		return tried, true, nil
-	}
-	outcome, err := s.RunAt(ctx, at, live.Probe{Text: hit.Tactic})
-	if err != nil || !outcome.Success {
-		return tried, false, err
-	}
-	if longer := "(" + hit.Tactic + ") <;> try assumption"; len(outcome.Goals) > others {
-		further, err := s.RunAt(ctx, at, live.Probe{Text: longer})
-		if err != nil {
-			return tried, false, err
-		} else if further.Success && len(further.Goals) < len(outcome.Goals) {
-			tried.Tactic, outcome = longer, further
+// tryAll runs the hits' tactics on the first goal, which has so many others after
+// it, and drops those that fail. What needs an import cannot be run, and is kept.
+func tryAll(ctx context.Context, s *live.Server, at live.At, hits []search.Hit, others int) ([]foundHit, error) {
+	runnable := func(hit search.Hit) bool { return hit.Import == "" && hit.Tactic != "" }
+	var probes []live.Probe
+	for _, hit := range hits {
+		if runnable(hit) {
+			probes = append(probes, live.Probe{Text: hit.Tactic}, live.Probe{Text: withAssumptions(hit.Tactic)})
 		}
 	}
-	left := outcome.Goals[:max(len(outcome.Goals)-others, 0)]
-	for _, goal := range left[:min(len(left), maxLeaves)] {
-		tried.Leaves = append(tried.Leaves, fmt.Sprintf("%.*s", maxTargetRunes, goal.Target))
+	outcomes, err := s.RunEach(ctx, at, probes...)
+	if err != nil {
+		return nil, fmt.Errorf("try the lemmas: %w", err)
 	}
-	tried.Closes = len(left) == 0
-	return tried, true, nil
+	kept := []foundHit{}
+	for _, hit := range hits {
+		if !runnable(hit) {
+			kept = append(kept, foundHit{Hit: hit})
+			continue
+		}
+		outcome, further := outcomes[0], outcomes[1]
+		if outcomes = outcomes[2:]; further.Success && len(further.Goals) < len(outcome.Goals) {
+			hit.Tactic, outcome = withAssumptions(hit.Tactic), further
+		}
+		if outcome.Success {
+			kept = append(kept, tried(hit, outcome.Goals[:max(len(outcome.Goals)-others, 0)]))
+		}
+	}
+	return kept, nil
+}
+
+func withAssumptions(tactic string) string { return "(" + tactic + ") <;> try assumption" }
+
+func tried(hit search.Hit, left []live.Goal) foundHit {
+	const maxLeaves, maxTargetRunes = 3, 200
+	h := foundHit{Hit: hit, Closes: len(left) == 0}
+	for _, goal := range left[:min(len(left), maxLeaves)] {
+		h.Leaves = append(h.Leaves, fmt.Sprintf("%.*s", maxTargetRunes, goal.Target))
+	}
+	return h
 }
 
 // standing puts first what closes the goal.
