@@ -124,7 +124,8 @@ func tryAll(ctx context.Context, s *live.Server, at live.At, hits []search.Hit, 
 			continue
 		}
 		outcome, further := outcomes[0], outcomes[1]
-		if outcomes = outcomes[2:]; further.Success && len(further.Goals) < len(outcome.Goals) {
+		// Unless they finish the goal, hypotheses may have been the wrong guess for a variable.
+		if outcomes = outcomes[2:]; further.Success && len(further.Goals) == others && len(outcome.Goals) > others {
 			hit.Tactic, outcome = withAssumptions(hit.Tactic), further
 		}
 		if outcome.Success {

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -23,16 +24,16 @@ func BenchmarkLargeLibrary(b *testing.B) {
 	p.opts.Shared = b.TempDir()
 	p.reopen()
 	index := func(what string) {
-		start := time.Now()
+		start := cpuTime(b)
 		p.names("anything")
-		spent, declarations, bytes := time.Since(start), 0, int64(0)
+		spent, declarations, bytes := cpuTime(b)-start, 0, int64(0)
 		for _, sh := range p.catalog.shelves {
 			declarations += sh.Len()
 		}
 		for _, file := range append(p.segmentFiles(), get(filepath.Glob(p.opts.Shared+"/*/*"))(b)...) {
 			bytes += statOf(file).size
 		}
-		fmt.Printf("indexing %s took %v; in all there are %d declarations in %d modules, and %d MB\n", what, spent, declarations, len(p.catalog.allModules()), bytes>>20)
+		fmt.Printf("indexing %s took %v of CPU; in all there are %d declarations in %d modules, and %d MB\n", what, spent, declarations, len(p.catalog.allModules()), bytes>>20)
 	}
 	index("the toolchain")
 
@@ -69,11 +70,19 @@ func BenchmarkLargeLibrary(b *testing.B) {
 		{"name after an edit", "eq_of_pairwise", func() { p.write(map[string]string{"A.lean": "-- " + time.Now().String()}) }},
 	} {
 		b.Run(c.name, func(b *testing.B) {
+			start := cpuTime(b)
 			for b.Loop() {
 				if c.before(); len(p.names(c.query)) == 0 {
 					b.Fatal("nothing was found")
 				}
 			}
+			b.ReportMetric((cpuTime(b)-start).Seconds()*1000/float64(b.N), "cpu-ms/op")
 		})
 	}
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/lode-agent/lode/policy/sandbox"
 )
 
 const compiledShop = ".lake/build/lib/lean/Shop"
@@ -80,6 +82,7 @@ func TestDependenciesAreFoundOrNamed(t *testing.T) {
 		"lake-manifest.json": `{"packagesDir": ".deps", "packages": [{"type": "git", "name": "«far-off»", "subDir": "lean"},
 			{"type": "git", "name": "absent", "subDir": null}, {"type": "path", "name": "outside", "dir": "../outside"}]}`,
 		"vendor/near/lakefile.lean":         "package near\nrequire deep from \"..\" / \"..\" / \".deep\"\nlean_lib Near where\n  srcDir := \"src\"\n",
+		"vendor/near/lake-manifest.json":    `{"packages": [{"type": "git", "name": "ignored"}]}`,
 		"vendor/near/src/Near/Basic.lean":   "theorem found_near : True := trivial",
 		".deep/lakefile.toml":               library("Deep"),
 		".deep/Deep.lean":                   "theorem found_deep : True := trivial",
@@ -109,6 +112,9 @@ func TestDependenciesAreFoundOrNamed(t *testing.T) {
 	p.notes("outside was not searched")
 	p.notes("Not searched", "Link")
 	p.notes("Not searched", "Pipe")
+	if notes := fmt.Sprint(p.ask(Query{Text: "x"}).Notes); strings.Contains(notes, "ignored") {
+		t.Errorf("a dependency's own manifest was followed: %s", notes)
+	}
 
 	p.write(map[string]string{".deps/absent/lakefile.toml": library("Absent"), ".deps/absent/Absent.lean": "theorem found_late : True := trivial"})
 	p.settle()
@@ -147,6 +153,20 @@ func TestTheIndexIsKeptAndMended(t *testing.T) {
 	p.opts.Private = filepath.Join(p.dir, "Shop.lean", "no directory")
 	p.reopen()
 	equal(t, p.names("total_merge"), want)
+}
+
+func TestAToolchainThatACommandNamesIsNotShared(t *testing.T) {
+	p := newProject(t, map[string]string{"bin/lake": "#!/bin/sh\n", "bin/lean": "#!/bin/sh\ncat prefix\n", "prefix": "/nowhere"})
+	must(t, errors.Join(os.Chmod(p.dir+"/bin/lake", 0o700), os.Chmod(p.dir+"/bin/lean", 0o700)))
+	runner := get(sandbox.New(sandbox.None(), sandbox.Options{Environ: []string{"PATH=" + p.dir + "/bin:" + shared.path}}))(t)
+	p.ws.Box, p.opts.Shared = runner.Box(sandbox.Mounts{Dir: p.dir}), t.TempDir()
+	if _, err := p.Search(t.Context(), Query{Text: "x"}); err == nil || !strings.Contains(err.Error(), `"/nowhere" has no`) {
+		t.Errorf("got %v", err)
+	}
+	p.write(map[string]string{"prefix": p.dir + "/.own", ".own/" + coreLibrary: "of a later format", ".own/src/lean/Init.lean": "def fromSource := 1"})
+	equal(t, p.names("fromSource"), []string{"fromSource"})
+	p.notes("built, but unreadable", "Init, of the toolchain")
+	equal(t, len(get(os.ReadDir(p.opts.Shared))(t)), 0)
 }
 
 func TestOnlyWhatChangedIsIndexedAgain(t *testing.T) {

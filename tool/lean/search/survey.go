@@ -102,7 +102,6 @@ func (s *survey) run(ctx context.Context) error {
 				}
 			}
 		}
-		require(projects[0], locked)
 		for ; len(queue) > 0; queue = queue[1:] {
 			if pkg := &queue[0]; s.admit(pkg) {
 				l := s.readLayout(pkg.dir)
@@ -114,7 +113,10 @@ func (s *survey) run(ctx context.Context) error {
 				for _, note := range found.notes {
 					s.note("%s", note)
 				}
-				require(pkg.dir, l.requires)
+				if pkg.origin == fromProject { // only the root's manifest counts
+					require(found.dir, locked)
+				}
+				require(found.dir, l.requires)
 			}
 		}
 	}
