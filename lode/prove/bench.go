@@ -12,6 +12,7 @@ import (
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool/lean/live"
+	"github.com/lode-agent/lode/tool/lean/search"
 )
 
 // A bench is a private copy of the project, with a Lean server. It serves one
@@ -20,6 +21,7 @@ type bench struct {
 	ws     *repo.Workspace
 	root   *os.Root // code that runs in the copy can leave links there
 	server *live.Server
+	index  *search.Index
 }
 
 // addBench makes a copy of the project as it is now. It starts no process.
@@ -38,6 +40,7 @@ func (p *prover) addBench(ctx context.Context) error {
 		Lean: p.leanOptions(), Timeout: p.opts.Timeout + 2*p.opts.Search, MaxFiles: 2, Plugins: p.state.Plugins(), Logger: p.opts.Logger,
 		LazyIndex: true, // reading it would take the search's time
 	})
+	b.index = search.New(b.ws, search.Options{Shared: p.state.Search(), Private: filepath.Join(dir, "search")})
 	p.benches = append(p.benches, b)
 	if err := p.history.Export(ctx, p.tree, root, nil); err != nil {
 		return fmt.Errorf("copy the project: %w", err)
@@ -55,7 +58,7 @@ func (p *prover) addBench(ctx context.Context) error {
 
 func (p *prover) closeBenches() {
 	for _, b := range p.benches {
-		_ = errors.Join(b.server.Close(), b.root.Close()) // neither holds anything that could be lost
+		_ = errors.Join(b.server.Close(), b.index.Close(), b.root.Close()) // none holds anything that could be lost
 	}
 }
 

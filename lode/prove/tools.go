@@ -10,6 +10,7 @@ import (
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/tool/lean/live"
+	"github.com/lode-agent/lode/tool/lean/ops"
 	"github.com/lode-agent/lode/tool/workspace"
 )
 
@@ -39,7 +40,7 @@ func (p *prover) toolkit(g *goal) lode.Toolkit {
 func (b *bench) tools() []lode.Tool {
 	return []lode.Tool{
 		workspace.Read(b.ws), workspace.Ls(b.ws), workspace.Grep(b.ws), workspace.Glob(b.ws), workspace.Write(b.ws), workspace.Edit(b.ws),
-		live.LSP(b.server), live.ProbeTool(b.server), live.AutoTool(b.server),
+		live.LSP(b.server), live.ProbeTool(b.server), live.AutoTool(b.server), ops.Search(b.index, b.server),
 	}
 }
 
