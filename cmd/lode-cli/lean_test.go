@@ -41,7 +41,8 @@ func TestLeanFromAShell(t *testing.T) {
 	lean("probe", "#eval 6 * 7").exits(0).prints(`"text":"42"`)
 	lean("hover", file, "99", "0").exits(1).says("past the end")
 
-	lean("doctor").exits(0).prints(`"ok":true`, `{"name":"probes","works":true}`, `{"name":"fast probes","works":false,"detail":"probes run in a second worker`)
+	lean("doctor").exits(0).prints(`"ok":true`, `{"name":"probes","works":true}`, `{"name":"lemma search","works":true}`,
+		`{"name":"fast probes","works":false,"detail":"probes run in a second worker`)
 
 	// A dependency that is added later is shown to Lean too.
 	u.lay(map[string]string{

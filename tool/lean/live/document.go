@@ -38,6 +38,7 @@ type revision struct {
 	doc     *document
 	uri     string
 	version int
+	edit    bool            // it is not the document's first
 	ctx     context.Context // ends when the revision does; the cause says why
 	end     context.CancelCauseFunc
 
@@ -112,7 +113,7 @@ func (d *document) needsWorker(src source, t target) bool {
 // revise sends Lean a new text. A failure to send ends the process, and with it the revision.
 func (p *process) revise(doc *document, src source) {
 	p.server.version++
-	r := &revision{source: src, proc: p, doc: doc, uri: fileURI(src.file), version: p.server.version}
+	r := &revision{source: src, proc: p, doc: doc, uri: fileURI(src.file), version: p.server.version, edit: doc.rev != nil}
 	r.ctx, r.end = context.WithCancelCause(p.ctx)
 	if doc.rev != nil {
 		doc.rev.end(errSuperseded)

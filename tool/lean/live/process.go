@@ -48,9 +48,10 @@ type process struct {
 	buildsMore bool     // a lakefile gives modules inputs that are not Lean sources
 	plugin     plugin
 
-	lastUsed time.Time
-	config   watch
-	docs     map[string]*document // by real path
+	lastUsed       time.Time
+	config         watch
+	docs           map[string]*document // by real path
+	verdictWritten chan struct{}        // closed once the latest verdict is stored
 }
 
 func (p *process) alive() bool { return p != nil && p.ctx.Err() == nil }

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -99,13 +100,14 @@ func (r *revision) verdictFile() string {
 	return r.proc.absolute(filepath.Join(verdictDir, digest(r.file)+".json"))
 }
 
-// remembered returns the verdict that Lean gave on just the same inputs, if it is still at work on r.
-func (r *revision) remembered() (_ SyncResult, ok bool) {
+// remembered returns the verdict that Lean gave on just the same inputs, if r
+// is what the file was opened with and Lean is still at work on it.
+func (r *revision) remembered(ctx context.Context) (_ SyncResult, ok bool) {
 	s := r.proc.server
 	s.mu.Lock()
-	wanted := r.doc.inputs != "" && !r.checked && !r.fatal
+	wanted, written := r.doc.inputs != "" && !r.edit && !r.checked && !r.fatal, r.proc.verdictWritten
 	s.mu.Unlock()
-	if !wanted {
+	if !wanted || written != nil && await(ctx, written) != nil {
 		return SyncResult{}, false
 	}
 	var stored storedVerdict
@@ -125,21 +127,37 @@ func (r *revision) remembered() (_ SyncResult, ok bool) {
 	return verdict, true
 }
 
-// remember stores the verdict on a checked revision. A failure only costs a later
-// check, and a file that was cut short does not parse.
+// remember stores the verdict on a checked revision, in the background since a busy disk must not delay it.
 func (r *revision) remember() {
-	s := r.proc.server
-	s.mu.Lock()
-	stored := storedVerdict{Counts: r.counts}
-	worthy := r.doc.inputs != "" && !r.fatal && r.current()
-	for _, d := range r.diagnostics {
-		stored.Diagnostics = append(stored.Diagnostics, storedDiagnostic{d, d.Details})
-		worthy = worthy && !strings.Contains(d.Message, "excessive memory consumption")
-	}
-	s.mu.Unlock()
-	if !worthy || readsTheWorld(string(r.text)) || strings.Contains(string(r.text), "#eval") {
+	p := r.proc
+	p.server.mu.Lock()
+	defer p.server.mu.Unlock()
+	if r.doc.inputs == "" || r.fatal || !r.current() {
 		return
 	}
+	stored := storedVerdict{Counts: r.counts}
+	for _, d := range r.diagnostics {
+		if strings.Contains(d.Message, "excessive memory consumption") {
+			return
+		}
+		stored.Diagnostics = append(stored.Diagnostics, storedDiagnostic{d, d.Details})
+	}
+	previous, written := p.verdictWritten, make(chan struct{})
+	p.verdictWritten = written
+	p.tasks.Go(func() {
+		defer close(written)
+		if previous != nil {
+			<-previous
+		}
+		if !readsTheWorld(string(r.text)) && !strings.Contains(string(r.text), "#eval") {
+			r.store(stored)
+		}
+	})
+}
+
+// store reports no failure, which only costs a later check. A file that was cut short does not parse.
+func (r *revision) store(stored storedVerdict) {
+	s := r.proc.server
 	stored.Key = r.verdictKey()
 	root, err := os.OpenRoot(s.ws.Root)
 	if err != nil {

@@ -38,7 +38,7 @@ func TestAVerdictIsRememberedUntilAnInputChanges(t *testing.T) {
 		p.mu.Lock()
 		r := p.document(p.absolute(path)).rev
 		p.mu.Unlock()
-		_, ok := r.remembered()
+		_, ok := r.remembered(t.Context())
 		return ok
 	}
 	for _, file := range []string{path, "Demo/Near.lean", "lakefile.toml"} {

@@ -35,7 +35,7 @@ func (s *Server) Refresh(ctx context.Context, path string, list ...Severity) (Sy
 
 func (s *Server) sync(ctx context.Context, t target, list []Severity) (SyncResult, error) {
 	result, err := withRevision(ctx, s, t, func(ctx context.Context, r *revision) (SyncResult, error) {
-		if verdict, ok := r.remembered(); ok && !t.refresh {
+		if verdict, ok := r.remembered(ctx); ok && !t.refresh {
 			return verdict, nil
 		}
 		return r.wait(ctx)

@@ -16,6 +16,7 @@ import (
 	"github.com/lode-agent/lode/tool"
 	"github.com/lode-agent/lode/tool/lean"
 	"github.com/lode-agent/lode/tool/lean/live"
+	"github.com/lode-agent/lode/tool/lean/search"
 )
 
 type nothing struct{}
@@ -63,7 +64,7 @@ func serverTools(ws *repo.Workspace, s *live.Server) []tool.Tool {
 			func(ctx context.Context, _ nothing) (doctorResult, error) {
 				report, err := examine(ctx, ws), ctx.Err()
 				if report.OK {
-					report.Features, err = s.Features(ctx)
+					report.Features, err = features(ctx, ws, s)
 				}
 				return report, err
 			}),
@@ -95,6 +96,18 @@ func examine(ctx context.Context, ws *repo.Workspace) doctorResult {
 	}
 	report.OK = len(report.Problems) == 0
 	return report
+}
+
+func features(ctx context.Context, ws *repo.Workspace, s *live.Server) ([]live.Feature, error) {
+	found, err := s.Features(ctx)
+	if err != nil {
+		return nil, err
+	}
+	lemmas := live.Feature{Name: "lemma search", Works: true}
+	if err := search.Check(ctx, ws); err != nil {
+		lemmas.Works, lemmas.Detail = false, err.Error()
+	}
+	return append(found, lemmas), nil
 }
 
 var release = regexp.MustCompile(`leanprover/lean4:v(\d[\w.-]*)`)

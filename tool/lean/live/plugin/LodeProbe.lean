@@ -200,6 +200,17 @@ def stateAt (doc : FileWorker.EditableDocument) (p : ProbeParams) : IO (Option S
   let .ok (some snapshot) ← (doc.cmdSnaps.waitFind? (·.endPos.byteIdx ≥ p.command)).wait | return none
   return if snapshot.endPos.byteIdx == p.command then some (.command snapshot.cmdState) else none
 
+/-- The last place that was probed, and the state there. Finding it costs more than most tactics do. -/
+initialize lastPlace : IO.Ref (Option (List Nat × Task (Except IO.Error (Option State)))) ← IO.mkRef none
+
+def sharedStateAt (doc : FileWorker.EditableDocument) (p : ProbeParams) : IO (Task (Except IO.Error (Option State))) := do
+  let place := [doc.meta.version, p.tactic, p.command, p.given?.elim 0 (· + 1), p.term?.elim 0 (·.stop)]
+  if let some (last, state) ← lastPlace.get then
+    if last == place then return state
+  let state ← IO.asTask (stateAt doc p) .dedicated
+  lastPlace.set (some (place, state))
+  return state
+
 def probe (p : ProbeParams) : RequestM (RequestTask Json) := do
   let doc ← readDoc
   if p.textDocument.version? != some doc.meta.version then throw .fileChanged
@@ -208,8 +219,9 @@ def probe (p : ProbeParams) : RequestM (RequestTask Json) := do
   let states ← kept.modifyGet fun (old, states) =>
     let states := if old == version then states else {}
     (states, version, states)
+  let found ← p.parent?.elim (sharedStateAt doc p) fun id => pure (.pure (.ok states[id]?))
   asTask do
-    let some start ← p.parent?.elim (stateAt doc p) (pure states[·]?) | return toJson { declined := true : Outcome }
+    let some start ← IO.ofExcept (← IO.wait found) | return toJson { declined := true : Outcome }
     if ← cancel.isSet then throw .requestCancelled
     let input := Parser.mkInputContext p.text doc.meta.uri
     running.modify (·.push p.id)
