@@ -21,6 +21,12 @@ theorem firstOfTwo (xs : List α) : xs.reverse.length = xs.length ∧ True := by
   constructor
   sorry
   trivial
+def absent (a : Array Nat) (i : Nat) : Bool := if i < a.size then (if a[i]! = 0 then false else absent a (i + 1)) else true
+theorem byInvariant (a : Array Nat) : absent a 0 = true → ∀ k, k < a.size → a[k]! ≠ 0 := by sorry
+def backwards : List α → List α
+  | [] => []
+  | x :: xs => backwards xs ++ [x]
+theorem byLemma (xs : List α) : backwards (backwards xs) = xs := by sorry
 `
 
 func TestAutoScriptsTakeThePlaceOfTheirSorries(t *testing.T) {
@@ -39,6 +45,7 @@ func TestAutoScriptsTakeThePlaceOfTheirSorries(t *testing.T) {
 		}
 		filled = filled[:get(source.offset(result.Range.Start))(t)] + text(result.Script) + filled[get(source.offset(result.Range.End))(t):]
 	}
+	t.Log(filled)
 	if got := p.verdict(p.write(path, string(filled))); got != "" {
 		t.Errorf("%s\nin:\n%s", got, filled)
 	}
@@ -55,6 +62,7 @@ opaque hidden : Nat → Prop
 @[simp] theorem assumed (n : Nat) : hidden n := sorry
 theorem number (n : Nat) (h : 2 < n) : n * n ≠ 9 := by sorry
 theorem tree (t : Tree) : t.size = 0 := by sorry
+theorem index (a : Array Nat) (i : Nat) : a[i]! = 0 := by sorry
 theorem closed : 1 = 2 := sorry
 theorem circular (n : Nat) : n = n ∧ hidden n := by sorry
 def data : Nat := sorry
@@ -62,7 +70,9 @@ def data : Nat := sorry
 	auto := func(name string) (AutoResult, error) {
 		return p.Auto(t.Context(), AutoRequest{At: At{Path: path, Declaration: name}, Limit: 2 * time.Minute})
 	}
-	for name, want := range map[string]string{"number": "n = 3", "tree": "t = Tree.leaf.node Tree.leaf", "closed": "the goal has no variables, and is false"} {
+	for name, want := range map[string]string{
+		"number": "n = 3", "tree": "t = Tree.leaf.node Tree.leaf", "index": "a = #[1], i = 0", "closed": "the goal has no variables, and is false",
+	} {
 		result := get(auto(name))(t)
 		same(t, [2]string{string(result.Outcome), result.Counterexample}, [2]string{"refuted", want})
 	}

@@ -176,6 +176,8 @@ func (p *process) start() error {
 
 func (p *process) serve(ctx context.Context) (err error) {
 	box, cmd := p.lean("serve", "--")
+	// The proof search runs code that indexes out of bounds thousands of times, and each backtrace is slow.
+	cmd.Env = slices.Concat(cmd.Env, []string{"LEAN_BACKTRACE=0"})
 	if p.plugin.absent == nil {
 		cmd.Env = slices.Concat(cmd.Env, p.holdIndex())
 	}

@@ -15,6 +15,8 @@ structure Step where
   head : String
   lemmas : List String := []
   tail : String := ""
+  /-- The heartbeats that it took, if they were counted. -/
+  cost : Nat := 100
   deriving Inhabited
 
 instance : Coe String Step := ⟨({ head := · })⟩
@@ -50,6 +52,8 @@ def within (ms : Nat) (work : AutoM α) : AutoM α := do
   withReader (fun job => { job with deadline := min job.deadline (now + ms) }) work
 
 def timeLeft : AutoM Nat := return (← read).deadline - (← IO.monoMsNow)
+
+def beatsSince (start : Nat) : BaseIO Nat := return ((← IO.getNumHeartbeats) - start) / 1000
 
 /-- Interrupts work that overruns, until `finished` is set. -/
 def watchAlarm (job : Job) (finished : IO.CancelToken) : BaseIO Unit := do
@@ -158,27 +162,32 @@ def keyOf (goal : MVarId) : MetaM UInt64 := goal.withContext do
 
 /--
 The goals that a step leaves, unless it fails or changes nothing. They share no metavariables,
-so each can be searched by itself.
+so each can be searched by itself. With `closing`, to leave any is to fail.
 -/
-def attempt (goal : MVarId) (step : Step) (beats : Nat) : AutoM (Option (List MVarId)) := do
+def attempt (goal : MVarId) (step : Step) (beats : Nat) (closing := false) : AutoM (Option (List MVarId)) := do
   let key ← keyOf goal
   let job ← read
-  if (← job.failed.get).getD (key, step.text) 0 ≥ beats then return none
+  let entry := (key, if closing then step.text ++ "; done" else step.text)
+  if (← job.failed.get).getD entry 0 ≥ beats then return none
   let start ← IO.getNumHeartbeats
   let result ← bounded beats do
     let left ← runText goal step.text
+    if closing && !left.isEmpty then throwError "goals are left"
     if ← isTainted (← instantiateMVars (.mvar goal)) then throwError "it rests on an assumption"
     for next in left do
       if (← instantiateMVars (← next.getType)).hasExprMVar || !(← next.withContext do isProp (← next.getType)) || (← keyOf next) == key then
         throwError "no progress"
     return left
   if result.isNone && !(← timeIsUp) then
-    let exhausted := (← IO.getNumHeartbeats) - start ≥ beats * 900
-    job.failed.modify (·.insert (key, step.text) (if exhausted then beats else beats * 1000))
+    let exhausted := (← beatsSince start) ≥ beats * 9 / 10
+    job.failed.modify (·.insert entry (if exhausted then beats else beats * 1000))
   return result
+
+def copyOf (goal : MVarId) : MetaM MVarId := goal.withContext do
+  return (← mkFreshExprSyntheticOpaqueMVar (← goal.getType)).mvarId!
 
 /-- What `have name : statement := by …` leaves: the goal for its proof, and the one that has it. -/
 def assume (goal : MVarId) (name statement : String) : AutoM (MVarId × MVarId) := goal.withContext do
   let proof ← mkFreshExprSyntheticOpaqueMVar (← elabStatement statement)
-  let (_, rest) ← (← goal.assert (.mkSimple name) (← inferType proof) proof).intro1P
+  let (_, rest) ← (← (← copyOf goal).assert (.mkSimple name) (← inferType proof) proof).intro1P
   return (proof.mvarId!, rest)

@@ -8,6 +8,10 @@ def termText (e : Expr) (numerals := false) : MetaM String := do
     |>.setBool `pp.numericTypes numerals
   return (← withOptions explicit (ppExpr e)).pretty 100
 
+def argumentText (e : Expr) : MetaM String := do
+  let text ← termText e
+  return if text.any (· == ' ') || text.startsWith "-" then s!"({text})" else text
+
 def hypotheses : MetaM (List LocalDecl) := do (← visibleLocals).toList.filterM (isProp ·.type)
 
 def isNamed (decl : LocalDecl) : MetaM Bool :=

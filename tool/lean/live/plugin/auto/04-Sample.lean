@@ -14,7 +14,7 @@ instance : Inhabited Raw := ⟨⟨0⟩⟩
 @[implemented_by ofRawImpl, noinline] opaque ofRaw [Inhabited α] (raw : Raw) : α
 @[implemented_by compileImpl] opaque compile (e : Expr) : MetaM Raw
 
-def call (f : Raw) (args : List Raw) : Raw := args.foldl (fun f => (ofRaw f : Raw → Raw)) f
+def invoke (f : Raw) (args : List Raw) : Raw := args.foldl (fun f => (ofRaw f : Raw → Raw)) f
 
 structure Sample where
   term : Expr
@@ -149,20 +149,20 @@ def compileTests (build : Tester → MetaM Expr) : MetaM Raw := do
   if ← isTainted code (· matches .opaqueInfo _) then throwError "it cannot be run"
   let ranges ← ranges.get
   let every (_ : Raw) (index : Nat) (holds : Raw → Bool) : Bool := ranges[index]?.all (·.2.all holds)
-  return call (← compile code) [toRaw every]
+  return invoke (← compile code) [toRaw every]
 
 /-- The binders of a statement, with `Nat` for each type. -/
-partial def withInputs (statement : Expr) (k : (inputs premises : Array Expr) → (args : Array Expr) → Expr → MetaM α)
-    (inputs premises args : Array Expr := #[]) : MetaM α := do
+partial def withInputs (statement : Expr) (k : (inputs premises : Array Expr) → Expr → AutoM α)
+    (inputs premises : Array Expr := #[]) : AutoM α := do
   match statement.consumeMData with
-  | .letE _ _ value body _ => withInputs (body.instantiate1 value) k inputs premises args
+  | .letE _ _ value body _ => withInputs (body.instantiate1 value) k inputs premises
   | .forallE name type body info =>
-    let next (value : Expr) (inputs premises : Array Expr) := withInputs (body.instantiate1 value) k inputs premises (args.push value)
+    let next (value : Expr) (inputs premises : Array Expr) := withInputs (body.instantiate1 value) k inputs premises
     if type.isSort && !type.isProp then next (.const ``Nat []) inputs premises
     else if info.isInstImplicit then next (← synthInstance type) inputs premises
     else if ← isProp type then next (withoutProof type) inputs (premises.push type)
     else withLocalDeclD name type fun x => next x (inputs.push x) premises
-  | conclusion => k inputs premises args conclusion
+  | conclusion => k inputs premises conclusion
 
 /-- Gives every universe the level at which `Nat` is a type of it. -/
 def atLowestLevels (statement : Expr) : Expr :=
@@ -176,14 +176,14 @@ def choose (pools : Array (Array Sample)) (seed : Nat) : List Sample :=
 
 /-- Values of its variables for which a closed statement seems false, the smallest first. -/
 def suspects (statement : Expr) (extra : List Nat := []) : AutoM (List (List Sample)) := do
-  let (pools, holds) ← withInputs (atLowestLevels statement) fun inputs premises _ conclusion => do
+  let (pools, holds) ← withInputs (atLowestLevels statement) fun inputs premises conclusion => do
     let pools ← inputs.mapM fun x => do samplesOf (← inferType x) extra
     return (pools, ← compileTests fun t => do mkLambdaFVars inputs (← t.test (← mkArrowN premises conclusion)))
   let mut found : List (List Sample) := []
   for seed in [0:if pools.isEmpty then 1 else 1500] do
     if found.length ≥ 8 || seed % 16 == 0 && (← timeIsUp) then break
     let values := choose pools seed
-    if !ofRaw (call holds (values.map (·.raw))) && !found.any (·.map (·.term) == values.map (·.term)) then
+    if !ofRaw (invoke holds (values.map (·.raw))) && !found.any (·.map (·.term) == values.map (·.term)) then
       found := values :: found
   let size (values : List Sample) := (values.map (·.term.sizeWithoutSharing)).sum
   return found.reverse.mergeSort (size · ≤ size ·)

@@ -6,7 +6,11 @@ def indent (first : String) : List String → List String
 
 partial def Script.lines : Script → List String
   | .step first [] => [first.text]
-  | .step first [next] => first.text :: next.lines
+  | .step first [next] =>
+    match first.text.splitOn " ", next with
+    | "intro" :: _, .step second rest =>
+      if let "intro" :: more := second.text.splitOn " " then (Script.step (" ".intercalate (first.text :: more)) rest).lines else first.text :: next.lines
+    | _, _ => first.text :: next.lines
   | .step first rest =>
     let blocks := rest.map (·.lines)
     match blocks.eraseDups with
@@ -36,11 +40,14 @@ def proves (goal : MVarId) (script : Script) : AutoM Bool := aside do
     return (← collectAxioms name).all standardAxioms.contains
   return checked == some true
 
-/-- The heartbeats that a script takes to close the goal, if they are at most `beats`. -/
-def costOf (goal : MVarId) (script : Script) (beats : Nat) : AutoM (Option Nat) := aside do
-  let start ← IO.getNumHeartbeats
+partial def Script.cost : Script → Nat
+  | .step first rest => first.cost + (rest.map (·.cost)).sum
+  | .fact _ _ proof rest => 200 + proof.cost + rest.cost
+
+/-- The proof that a script makes, if that takes no more than `beats`. -/
+def proofBy (goal : MVarId) (script : Script) (beats : Nat) : AutoM (Option Expr) := aside do
   let some [] ← bounded beats (runText goal script.text) | return none
-  return some (((← IO.getNumHeartbeats) - start) / 1000)
+  some <$> instantiateMVars (.mvar goal)
 
 /-- Drops the lemmas that `works` can do without: in halves first, since of many suggestions few are needed. -/
 partial def fewerLemmas (works : List String → AutoM Bool) (kept : List String) : List String → AutoM (List String)
@@ -55,19 +62,20 @@ partial def fewerLemmas (works : List String → AutoM Bool) (kept : List String
 /-- Drops the steps, facts and lemmas that the script does not need, for as long as there is time. -/
 partial def shorten (goal : MVarId) (script : Script) : AutoM Script := aside do
   if ← timeIsUp then return script
+  let works (other : Script) := Option.isSome <$> proofBy goal other (script.cost * 3 / 2 + 300)
   match script with
   | .fact name statement proof rest =>
     let some (side, main) ← bounded 20000 (assume goal name statement) | return script
     let rest ← shorten main rest
-    if let some cost ← costOf main rest 100000 then
-      if (← costOf goal rest (2 * cost + 500)).isSome then return rest
+    if (← proofBy goal rest (rest.cost * 3 / 2 + 300)).isSome then return rest
     return .fact name statement (← shorten side proof) rest
   | .step first rest =>
-    let some cost ← costOf goal script 100000 | return script
-    let works (other : Script) := Option.isSome <$> costOf goal other (2 * cost + 500)
     if let [next] := rest then
       if ← works next then return ← shorten goal next
-    let first := { first with lemmas := ← fewerLemmas (fun lemmas => works (.step { first with lemmas } rest)) [] first.lemmas }
+    -- An unfolding is told apart by what it leaves, so the rest need not be run.
+    let leaves (lemmas : List String) := aside <| bounded (first.cost * 2 + 300) do (← runText goal { first with lemmas }.text).mapM (keyOf ·)
+    let some left ← if first.lemmas.isEmpty || rest.isEmpty then pure (some []) else leaves first.lemmas | return script
+    let first := { first with lemmas := ← fewerLemmas (fun lemmas => return (← leaves lemmas) == some left) [] first.lemmas }
     if rest.isEmpty then return .step first []
     let some left ← bounded 100000 (runText goal first.text) | return script
     if left.length != rest.length then return .step first rest
