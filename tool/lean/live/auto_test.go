@@ -45,7 +45,6 @@ func TestAutoScriptsTakeThePlaceOfTheirSorries(t *testing.T) {
 		}
 		filled = filled[:get(source.offset(result.Range.Start))(t)] + text(result.Script) + filled[get(source.offset(result.Range.End))(t):]
 	}
-	t.Log(filled)
 	if got := p.verdict(p.write(path, string(filled))); got != "" {
 		t.Errorf("%s\nin:\n%s", got, filled)
 	}

@@ -264,7 +264,13 @@ partial def byInvariant (effort : Effort) (goal : MVarId) (loops := 2) : AutoM (
   let some v ← viewOf goal | return none
   let target := v.target
   let recursive := (← definitionsIn [target]).recursive
-  if recursive.isEmpty || loops == 0 then return ← solve effort goal
+  if loops == 0 then return ← solve effort goal
+  if recursive.isEmpty then
+    -- A hypothesis about a loop becomes a part of the claim.
+    let about ← (← hypotheses).filterM fun decl => pure (!decl.type.isForall) <&&> isNamed decl <&&> do
+      return !(← callsIn [← instantiateMVars decl.type] v.definitions.recursive).isEmpty
+    let reverting := plainSteps (about.map (s!"revert {·.userName}"))
+    return ← commitTo goal ((← unfoldingHypotheses) ++ reverting) effort.beats (byInvariant effort · loops) (solve effort goal)
   let wrappers ← (← definitionsIn [target]).plain.filterM fun name => do
     let info ← getConstInfo name
     return !info.type.getForallBody.isProp && !(← definitionsIn info.value?.toList).recursive.isEmpty
@@ -275,7 +281,7 @@ partial def byInvariant (effort : Effort) (goal : MVarId) (loops := 2) : AutoM (
   let matched ← (← subterms target).anyM fun e => return hasCall e && (← matchMatcherApp? e).any (!·.discrs.any hasCall)
   let unfold : List Step := onlyIf (!wrappers.isEmpty) [{ head := "simp only", lemmas := ← namesText wrappers }]
   let naming ← (← visibleLocals).anyM fun decl => not <$> isNamed decl
-  commitTo goal ((← unfoldingHypotheses) ++ unfold ++ plainSteps (onlyIf (guarded || matched) ["split"] ++ onlyIf naming ["expose_names"]) ++ (← introducing goal)) effort.beats (byInvariant effort · loops) do
+  commitTo goal ((← unfoldingHypotheses) ++ unfold ++ plainSteps (onlyIf (guarded || matched) ["split"] ++ onlyIf naming ["expose_names"]) ++ onlyIf calls.isEmpty (← introducing goal)) effort.beats (byInvariant effort · loops) do
     if calls.isEmpty then return ← solve effort goal
     let context := (← visibleLocals).map (·.toExpr)
     firstOf (calls.take 2) fun call => withLoop call fun loop => do
