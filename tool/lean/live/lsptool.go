@@ -90,6 +90,9 @@ func (s *Server) query(ctx context.Context, in lspArgs) (any, error) {
 			answer.Counts = &list.counts
 		}
 	}
+	if found, ok := result.(places); ok && in.Operation == "definition" && found.Omitted > 0 {
+		answer.Note = "It is defined in the toolchain or a fetched package. Give its name to lean_search, with source: true, for its signature, place and text."
+	}
 	return answer, err
 }
 
@@ -99,6 +102,7 @@ type lspAnswer struct {
 	PositionEncoding string  `json:"positionEncoding"`
 	Result           any     `json:"result"`
 	Counts           *Counts `json:"counts,omitempty"` // of diagnostics that may not all be listed
+	Note             string  `json:"note,omitempty"`
 }
 
 // answer does the work of a tool on a path, which may be empty, and puts its outcome in JSON.

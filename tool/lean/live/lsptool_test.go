@@ -44,7 +44,7 @@ func TestLSPOperations(t *testing.T) {
 	mentions(t, at("signature_help", 6, 21), `(b : Nat)`)
 	mentions(t, p.lsp(`"document_symbols","path":"Demo/Shop.lean"`), `"name":"Shop","kind":3,"depth":0`, `"name":"halved","kind":6,"depth":1`)
 	mentions(t, at("definition", 2, 15), `{"locations":[{"path":"lean/Demo/Shop.lean","projectPath":"Demo/Shop.lean","range":{"start":{"line":2,"character":4}`)
-	mentions(t, at("definition", 1, 13), `{"locations":[],"omitted":1}`)
+	mentions(t, at("definition", 1, 13), `{"locations":[],"omitted":1}`, "lean_search")
 	mentions(t, at("references", 2, 15), `"lean/Demo/Shop.lean"`, `"start":{"line":2,"character":9}`, `"start":{"line":6,"character":7}`)
 	mentions(t, p.lsp(`"workspace_symbols","query":"Shop.halved"`), `"name":"Shop.halved"`, `"path":"Demo/Shop.lean"`)
 
