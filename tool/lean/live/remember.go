@@ -21,7 +21,8 @@ var (
 	buildsMore = regexp.MustCompile(`\b(?:needs|extraDepTargets|plugins|dynlibs|extern_lib|target|input_file|input_dir)\b|--plugin|--load-dynlib`)
 	// metaWords are those of code that runs, and may read anything, while a file is checked.
 	metaWords = []string{
-		"elab", "elab_rules", "by_elab", "term_elab", "command_elab", "Tactic", "TermElab", "CommandElab", "initialize", "simproc", "dsimproc",
+		"elab", "elab_rules", "by_elab", "term_elab", "command_elab", "Tactic", "TermElab", "CommandElab", "initialize",
+		"simproc", "dsimproc", "simproc_decl", "dsimproc_decl", "CoreM", "MetaM", "TacticM", "TermElabM", "CommandElabM",
 		"run_cmd", "run_tac", "run_elab", "run_meta", "bv_check", "unsafe", "implemented_by", "extern",
 	}
 )
@@ -31,8 +32,9 @@ func readsTheWorld(src string) bool {
 	if len(src) >= maxFileBytes || strings.Contains(src, "include_str") {
 		return true
 	}
+	evaluates := strings.Contains(src, "#eval") // which a macro would do in each file that uses it
 	for _, word := range words(src) {
-		if slices.Contains(metaWords, word[strings.LastIndexByte(word, '.')+1:]) {
+		if slices.Contains(metaWords, word[strings.LastIndexByte(word, '.')+1:]) || evaluates && strings.HasPrefix(word, "macro") {
 			return true
 		}
 	}

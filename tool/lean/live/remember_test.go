@@ -61,7 +61,13 @@ func TestAVerdictThatRestsOnOtherFilesIsNotRemembered(t *testing.T) {
 		same(t, get(p.Sync(t.Context(), path))(t).Ready, content == "a")
 		get(p.CloseFile(t.Context(), path))(t)
 	}
-	for src, want := range map[string]bool{`elab "x" : tactic => read`: true, "def t : Lean.Elab.Tactic.Tactic := f": true, "-- elab\ndef main : IO Unit := f": false} {
+	for src, want := range map[string]bool{
+		`elab "x" : tactic => read`:                          true,
+		"def t : Lean.Elab.Tactic.Tactic := f":               true,
+		"@[tactic x] def t (s : Syntax) : TacticM Unit := f": true,
+		"macro \"#data\" : command => `(#eval read)":         true,
+		"-- elab\ndef main : IO Unit := f\n#eval main":       false,
+	} {
 		same(t, readsTheWorld(src), want)
 	}
 }
