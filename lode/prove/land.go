@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/lode-agent/lode/tool/lean"
-	"github.com/lode-agent/lode/tool/lean/live"
 	"github.com/lode-agent/lode/tool/ledger"
 )
 
@@ -128,7 +127,7 @@ func (p *prover) write(ctx context.Context, f *file, c candidate, proofs map[*go
 	proved := map[*goal]bool{}
 	for g, es := range proofs {
 		g.Proof = append(g.Proof, es.pieces()...)
-		proved[g] = !slices.ContainsFunc(g.sorries, func(at int) bool { return !es.covers(at) }) && p.isProved(ctx, p.benches[0], g, c)
+		proved[g] = !slices.ContainsFunc(g.sorries, func(at int) bool { return !es.covers(at) }) && p.benches[0].isProved(ctx, g, c)
 	}
 	if err := f.write(c.edits); err != nil {
 		if pathErr, ok := errors.AsType[*os.PathError](err); ok {
@@ -153,18 +152,11 @@ func (p *prover) write(ctx context.Context, f *file, c candidate, proofs map[*go
 }
 
 // isProved reports whether a goal rests on nothing open in an accepted candidate.
-func (p *prover) isProved(ctx context.Context, b *bench, g *goal, c candidate) bool {
-	if g.kind != "example" {
-		return g.isProvedIn(c.ledger, c.edits)
+func (b *bench) isProved(ctx context.Context, g *goal, c candidate) bool {
+	if g.kind == exampleKind {
+		return b.isExampleProved(ctx, g, c.edits)
 	}
-	// An example leaves no term for the judge, and nothing can rest on one. Lean's server is asked.
-	text := c.edits.apply(g.file.text)
-	if b.put(g.file, text) != nil {
-		return false
-	}
-	start, end := c.edits.shift(g.extent.start), c.edits.shift(g.extent.end)
-	result, err := b.server.RunAt(ctx, live.At{Path: b.path(g.file), Position: live.PositionOf(text, start)}, live.Probe{Text: text[start:end], Verify: true})
-	return err == nil && result.Verified
+	return g.isProvedIn(c.ledger, c.edits)
 }
 
 // record adds a step's ledger to that of the run.

@@ -153,13 +153,18 @@ func (p *prover) verify(ctx context.Context, b *bench, g *goal) (c candidate, fa
 		return c, []string{err.Error()}, nil
 	}
 	p.tell(Step{Kind: Judging, File: g.file.shown})
+	if kept, err := b.keepsExamples(ctx, g.file, es.apply(g.file.text)); err != nil {
+		return c, nil, err
+	} else if !kept {
+		return c, []string{"the new text adds or hides an example, or changes what one states. Add only lemmas: no variable, instance or notation."}, nil
+	}
 	if c, err = p.judge(ctx, g.file, es); err != nil {
 		return c, nil, err
 	}
 	for _, v := range c.ledger.Violations {
 		failures = append(failures, v.String())
 	}
-	if failures == nil && !p.isProved(ctx, b, g, c) {
+	if failures == nil && !b.isProved(ctx, g, c) {
 		failures = []string{g.Name + " is not proved: it has a sorry, or rests on something that has."}
 	}
 	return c, failures, nil

@@ -96,6 +96,22 @@ theorem broken : nonsense 1 := sorry`
 		}
 	})
 
+	t.Run("a model cannot change what an example states", func(t *testing.T) {
+		const source = "theorem a : True := sorry\nexample (n : Nat) : 0 < n := sorry\n"
+		write := func(content string) scripted.Reply {
+			return scripted.Use("write", map[string]string{"path": "A.lean", "content": content})
+		}
+		honest := "theorem help : True := trivial\n" + strings.Replace(source, "sorry", "help", 1)
+		opts, stop := base, scripted.Say("Done.")
+		opts.Dir, opts.auto = lay(t, map[string]string{"A.lean": source}), answering(map[string]string{"": "false"})
+		opts.Model = scripted.New(write("variable (h : False)\n"+honest), stop, write(honest), stop)
+		_, err := Run(t.Context(), opts)
+		must(t, err)
+		if diff := cmp.Diff(map[string]string{"A.lean": honest}, contents(t, opts.Dir)); diff != "" {
+			t.Error(diff)
+		}
+	})
+
 	t.Run("an interruption keeps what was found", func(t *testing.T) {
 		const source = "theorem a : True := sorry\ntheorem b : True := sorry\n"
 		ctx, interrupt := context.WithCancel(t.Context())
