@@ -142,7 +142,7 @@ func (p *prover) vet(ctx context.Context, g *goal, text string, earlier edits) {
 		}
 	}
 	for _, at := range g.sorries {
-		if g.kind == "theorem" || g.kind == "lemma" || strings.Contains(g.file.text[g.keyword:at], "decreasing_by") {
+		if g.kind == "theorem" || g.kind == "lemma" {
 			break
 		}
 		// Any value of the right type would satisfy Lean, and none would be what the author meant.

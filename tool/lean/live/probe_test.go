@@ -41,6 +41,12 @@ theorem down (n : Nat) : 0 ≤ n := by
   | succ k => ‹recursive›exact Nat.zero_le _
 termination_by n
 decreasing_by omega
+def halve (n : Nat) : Nat := if n = 0 then 0 else halve (n / 2)
+decreasing_by ‹decreasing›sorry
+theorem dotted : 1 = 1 ∧ 2 = 2 := by
+  constructor
+  . ‹dot›sorry
+  (‹bracket›sorry)
 theorem inside (a b : Nat) : a + b = b + a := by
   conv => ‹conv›lhs; rw [Nat.add_comm]
 set_option maxHeartbeats 50 in
@@ -119,6 +125,9 @@ func summary(r ProbeResult) string {
 
 // corpus gives the start of each summary. The engines word a syntax error differently.
 var corpus = []struct{ at, text, want string }{
+	{"decreasing", "omega", "ok."},
+	{"dot", "skip", "ok; ⊢ 1 = 1."},
+	{"bracket", "skip", "ok; ⊢ 2 = 2."},
 	{"less", "omega", "ok."},
 	{"less", "exact Nat.lt_succ_of_le h", "ok."},
 	{"less", "exact less a b h", "ok."},

@@ -33,9 +33,9 @@ type extent struct {
 
 var (
 	// tacticOpener ends a line's text before a tactic.
-	tacticOpener = regexp.MustCompile(`(?:^|\bby|;|<;>|·|=>|\b(?:all_goals|any_goals|try|focus))\s*$`)
+	tacticOpener = regexp.MustCompile(`(?:^|\b(?:decreasing_)?by|;|<;>|·|=>|\b(?:all_goals|any_goals|try|focus))\s*$`)
 	// blockOpener matches up to the first tactic of the last block that a line opens.
-	blockOpener = regexp.MustCompile(`^(?:.*\bby\s|\s*(?:\||case\b|next\b).*?=>)?[\s·]*`)
+	blockOpener = regexp.MustCompile(`^(?:.*\b(?:decreasing_)?by\s|\s*(?:\||case\b|next\b).*?=>)?[\s·]*`)
 )
 
 // siteAt places a probe before the tactic or command that starts at a valid
@@ -52,7 +52,7 @@ func (t text) siteAt(pos Position) site {
 	before, after = t.lineAround(t.position(at))
 
 	s := site{file: t, given: at, tactic: at, column: utf8.RuneCountInString(before)}
-	if !tacticOpener.MatchString(before) || after == "" && strings.TrimSpace(before) != "" {
+	if !tacticOpener.MatchString(before) && !isSorry(t.nameAt(at)) || after == "" && strings.TrimSpace(before) != "" {
 		line := withoutComment(before + after)
 		s.tactic = at - len(before) + len(line)
 		if tacticOpener.MatchString(line) {
