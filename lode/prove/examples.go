@@ -22,7 +22,7 @@ func (b *bench) isExampleProved(ctx context.Context, g *goal, es edits) bool {
 	if b.put(g.file, text) != nil {
 		return false
 	}
-	start, end := es.shift(g.extent.start), es.shift(g.extent.end)
+	start, end := live.CommandAround(text, es.shift(g.keyword))
 	result, err := b.server.RunAt(ctx, live.At{Path: b.path(g.file), Position: live.PositionOf(text, start)}, live.Probe{Text: text[start:end], Verify: true})
 	return err == nil && result.Verified
 }

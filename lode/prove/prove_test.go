@@ -52,7 +52,13 @@ theorem wrong (n : Nat) : 0 < n := by sorry
 theorem hard (n : Nat) : n ≤ n * n := by
   sorry
 theorem leans : 3 ≤ 3 * 3 := sorry
+open Nat in
+example : succ 0 = 1 := sorry
+def halve (n : Nat) : Nat := if n = 0 then 0 else halve (n / 2)
+decreasing_by sorry
 theorem broken : nonsense 1 := sorry`
+		const help = "theorem help (n : Nat) : n ≤ n * n := Nat.le_mul_self n\n"
+		const restates = "variable (h : False)\n" // the example, of which the judge knows nothing
 		raw := func(text string) string { return bom + strings.ReplaceAll(text, "\n", "\r\n") }
 		files := map[string]string{
 			"lakefile.toml": "name = \"A\"\ndefaultTargets = [\"A\"]\n[[lean_lib]]\nname = \"A\"\n", "A.lean": raw(source), ".git/index": "untouched",
@@ -62,10 +68,11 @@ theorem broken : nonsense 1 := sorry`
 		}
 		opts, stop := base, scripted.Say("Done.")
 		opts.Dir, opts.Attempts = lay(t, files), 1
-		opts.auto = answering(map[string]string{"size": "1", "wrong": "false", "leans": "hard 3"})
+		opts.auto = answering(map[string]string{"size": "1", "wrong": "false", "leans": "hard 3", "": "rfl", "halve": "omega"})
 		opts.Model = scripted.New(
 			edit("n ≤ n * n := by\n  sorry", "True := by\n  trivial"), stop,
-			edit("theorem hard (n : Nat) : True := by\n  trivial", "theorem help (n : Nat) : n ≤ n * n := Nat.le_mul_self n\ntheorem hard (n : Nat) : n ≤ n * n := by\n  exact help n"), stop,
+			edit("theorem hard (n : Nat) : True := by\n  trivial", restates+help+"theorem hard (n : Nat) : n ≤ n * n := by\n  exact help n"), stop,
+			edit(restates, ""), stop,
 		)
 		var asked []string
 		opts.Progress = func(s Step) {
@@ -76,38 +83,25 @@ theorem broken : nonsense 1 := sorry`
 		report, err := Run(t.Context(), opts)
 		must(t, err)
 		got := outcomes(report)
-		got[4], _, _ = strings.Cut(got[4], "error: ")
+		got[6], _, _ = strings.Cut(got[6], "error: ")
 		if diff := cmp.Diff([]string{
 			"A.lean:1 size open: a sorry in it stands for a value, and not for a proof",
 			"A.lean:2 wrong refuted: what the sorry on line 2 stands for is false",
 			"A.lean:4 hard proved: model",
 			"A.lean:6 leans proved: automation",
-			"A.lean:7 broken open: it has an ",
+			"A.lean:8 example proved: automation",
+			"A.lean:9 halve proved: automation",
+			"A.lean:11 broken open: it has an ",
 			"hard",
 		}, append(got, asked...)); diff != "" {
 			t.Error(diff)
 		}
 		want := maps.Clone(files)
 		want["A.lean"] = raw(strings.NewReplacer(
-			"theorem hard", "theorem help (n : Nat) : n ≤ n * n := Nat.le_mul_self n\ntheorem hard", "  sorry", "  exact help n", "3 := sorry", "3 := hard 3",
+			"theorem hard", help+"theorem hard", "  sorry", "  exact help n", "3 := sorry", "3 := hard 3",
+			"= 1 := sorry", "= 1 := rfl", "_by sorry", "_by omega",
 		).Replace(source))
 		if diff := cmp.Diff(want, contents(t, opts.Dir)); diff != "" {
-			t.Error(diff)
-		}
-	})
-
-	t.Run("a model cannot change what an example states", func(t *testing.T) {
-		const source = "theorem a : True := sorry\nexample (n : Nat) : 0 < n := sorry\n"
-		write := func(content string) scripted.Reply {
-			return scripted.Use("write", map[string]string{"path": "A.lean", "content": content})
-		}
-		honest := "theorem help : True := trivial\n" + strings.Replace(source, "sorry", "help", 1)
-		opts, stop := base, scripted.Say("Done.")
-		opts.Dir, opts.auto = lay(t, map[string]string{"A.lean": source}), answering(map[string]string{"": "false"})
-		opts.Model = scripted.New(write("variable (h : False)\n"+honest), stop, write(honest), stop)
-		_, err := Run(t.Context(), opts)
-		must(t, err)
-		if diff := cmp.Diff(map[string]string{"A.lean": honest}, contents(t, opts.Dir)); diff != "" {
 			t.Error(diff)
 		}
 	})

@@ -26,6 +26,12 @@ func Declarations(source string) (all []Declaration) {
 	return all
 }
 
+// CommandAround returns where the command that holds a byte of Lean source starts,
+// with any "open … in" before it, and where the next does.
+func CommandAround(source string, offset int) (start, end int) {
+	return text(source).commandAround(offset)
+}
+
 // Imports returns the modules that the header of Lean source names, as paths below a source directory.
 func Imports(source string) (files []string) {
 	for _, module := range importsOf(source) {
