@@ -40,9 +40,9 @@ func NewSet(tools ...Tool) (*Set, error) {
 	return &Set{slices.Clone(tools)}, nil
 }
 
-// Allowed returns the tools that list allows, in the set's order.
+// Allowed returns the tools that list allows, in the set's order, less any that are [Tool.Unlisted].
 func (s *Set) Allowed(list policy.Allowlist) []Tool {
-	return slices.DeleteFunc(slices.Clone(s.tools), func(t Tool) bool { return !list.Allows(t.name) })
+	return slices.DeleteFunc(slices.Clone(s.tools), func(t Tool) bool { return t.unlisted || !list.Allows(t.name) })
 }
 
 // Prepare finds the named tool, asks p to permit one call of it, and checks

@@ -20,6 +20,7 @@ type Tool struct {
 	description string
 	readOnly    bool
 	strict      bool
+	unlisted    bool
 	effects     Effects
 	err         error
 
@@ -111,6 +112,12 @@ func (t Tool) ReadOnly() Tool {
 // For a [Raw] tool that covers the top level only.
 func (t Tool) Strict() Tool {
 	t.strict = true
+	return t
+}
+
+// Unlisted returns a copy of t that is not offered to a model. A call of it still runs.
+func (t Tool) Unlisted() Tool {
+	t.unlisted = true
 	return t
 }
 

@@ -49,10 +49,10 @@ func executionOf(effects ...string) object {
 	}
 }
 
-func TestWithoutLunItsToolsAreNotOffered(t *testing.T) {
+func TestWithoutLunItsToolsSaySo(t *testing.T) {
 	t.Parallel()
 	sess, _ := start(t).play(spec(shop(t)),
-		fails(call("lun_build", object{}), "not available"), fails(callLun("function", "total", object{}), "not available"))
+		fails(call("lun_build", object{}), "no lun is configured"), fails(callLun("function", "total", object{}), "no lun is configured"))
 	contains(t, strings.Join(sess.status().Tools, " "), "read ls grep write edit bash todo check lsp", "publish lun_build lun_call ask_user")
 	equal(t, "status", sess.lunStatus(), lunStatus{
 		Execution: []byte("null"), BuildContracts: []byte(`{"outputs":{},"inputs":{},"dependencies":{},"graph":null}`),

@@ -34,11 +34,15 @@ func (s *Settings) equipForLun(env *lode.Env, a *access, kit *lode.Kit) (*lunSes
 	kit.Tools = []lode.Tool{
 		lun.CheckTool(env.Workspace, lun.CheckOptions{Lean: s.leanOptions(env), Contracts: a.Contracts, Execution: session.Execution}),
 	}
-	if session.Client != nil {
-		kit.Tools = append(kit.Tools, lun.Call(session.Options))
-		if env.Checkout != nil {
-			kit.Tools = append(kit.Tools, lun.Build(env.Checkout, session.Options))
+	service := []lode.Tool{lun.Call(session.Options)}
+	if env.Checkout != nil {
+		service = append(service, lun.Build(env.Checkout, session.Options))
+	}
+	for _, t := range service {
+		if session.Client == nil { // a caller who names one is told why it cannot work
+			t = t.Unlisted()
 		}
+		kit.Tools = append(kit.Tools, t)
 	}
 	kit.Prompt = func(context.Context) (string, error) {
 		now := session.access()

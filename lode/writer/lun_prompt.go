@@ -30,7 +30,7 @@ var lunTemplate = template.Must(template.New("lun").Funcs(template.FuncMap{
 // lunPrompt teaches lun's contract to the sessions that have to do with lun.
 func (s *Settings) lunPrompt(ws *repo.Workspace, a *access) (string, error) {
 	if _, err := os.Lstat(filepath.Join(ws.ProjectDir(), lunclient.ManifestFile)); err != nil && s.LunURL == "" {
-		return "", nil
+		return "The lun tools are not available.", nil
 	}
 	var text strings.Builder
 	err := lunTemplate.Execute(&text, struct {

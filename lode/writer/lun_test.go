@@ -58,7 +58,7 @@ func TestAnOrdinaryProjectIsNotTaughtLun(t *testing.T) {
 	d.play(lode.EventFinished, writes("lun.json", oneFunction))
 	// The prompt names the commit, whose id may end in "eff".
 	prompt := strings.ReplaceAll(d.system, d.origin.Git(t, "rev-parse", "main"), "")
-	if regexp.MustCompile(`(?i)linen|\blun\b|lun_|Eff\b`).MatchString(prompt) {
+	if contains(t, d.system, "lun tools are not available"); regexp.MustCompile(`(?i)linen|lun\.json|lun_|Eff\b`).MatchString(prompt) {
 		t.Errorf("the prompt teaches lun:\n%s", d.system)
 	}
 	d.play(lode.EventFinished)
