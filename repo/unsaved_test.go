@@ -39,13 +39,14 @@ func TestUnsavedFindsWorkWhereverItIs(t *testing.T) {
 
 func TestUnsavedCountsADirectoryThatCannotBeRead(t *testing.T) {
 	t.Parallel()
-	if os.Getuid() == 0 {
-		t.Skip("root can read every directory")
-	}
 	s := start(t, repotest.Bare(t, files{"a": "1\n"}).Source(), nil)
 	s.sh("mkdir work; echo 2 >work/new; chmod 0 work")
 	defer s.sh("chmod 700 work")
+	want := "whatever is in work/, which cannot be read"
 	got, err := s.Unsaved(t.Context())
 	must(t, err)
-	equal(t, "whatever is in work/, which cannot be read", got)
+	if os.Getuid() == 0 { // who reads it all the same
+		want = "changes to work/new"
+	}
+	equal(t, want, got)
 }

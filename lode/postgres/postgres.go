@@ -123,7 +123,10 @@ func (s *Store) Close() error {
 	s.peers.CloseIdleConnections()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	_, err := s.pulse.Exec(ctx, `DELETE FROM lode_nodes WHERE id = $1 OR expires < now() - interval '1 day'`, s.node)
+	err := s.persist(ctx, func(ctx context.Context) error { // the connection may have died since the last heartbeat
+		_, err := s.pulse.Exec(ctx, `DELETE FROM lode_nodes WHERE id = $1 OR expires < now() - interval '1 day'`, s.node)
+		return err
+	})
 	s.pulse.Close()
 	s.pool.Close()
 	return err

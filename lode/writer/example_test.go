@@ -41,5 +41,5 @@ func ExampleConfig() {
 		fmt.Print(tool.Name(), " ")
 	}
 	fmt.Println(err)
-	// Output: read ls grep todo check lsp lun_call glob <nil>
+	// Output: read ls grep todo check lsp glob <nil>
 }

@@ -2,6 +2,7 @@ package writer
 
 import (
 	"context"
+	"encoding/json"
 	"io/fs"
 	"os"
 	"path"
@@ -19,12 +20,31 @@ func rocqToolkit(s *Settings) lode.Toolkit {
 	}
 	toolkit.Tools = []string{"rocq_goals"}
 	toolkit.Open = func(_ context.Context, env *lode.Env) (*lode.Kit, error) {
-		if env.Workspace == nil || !mayUseRocq(os.DirFS(env.Workspace.ProjectDir())) {
+		if env.Workspace == nil {
 			return nil, nil
 		}
-		return &lode.Kit{Tools: []lode.Tool{rocq.Goals(env.Workspace)}}, nil
+		goals := rocq.Goals(env.Workspace)
+		offered, err := offersRocq(env)
+		if !offered {
+			goals = goals.Unlisted()
+		}
+		return &lode.Kit{Tools: []lode.Tool{goals}}, err
 	}
 	return toolkit
+}
+
+// offersRocq decides once for a session, since a change of tools would void the
+// provider's cache and the model's earlier reasoning.
+func offersRocq(env *lode.Env) (offered bool, err error) {
+	if saved := env.State().Saved; saved != nil {
+		err = json.Unmarshal(saved, &offered)
+		return offered, err
+	}
+	offered = mayUseRocq(os.DirFS(env.Workspace.ProjectDir()))
+	return offered, env.Update(func(state lode.State) (_ lode.State, err error) {
+		state.Saved, err = json.Marshal(offered)
+		return state, err
+	})
 }
 
 // mayUseRocq reports whether a project has Rocq files, or no code yet. Of a huge one it sees a part.

@@ -12,7 +12,7 @@ import (
 func TestTheGoalsOfTheReadme(t *testing.T) {
 	t.Parallel()
 	p := warmProject(t)
-	source := string(get(os.ReadFile("../../../lode/prove/testdata/Readme.lean"))(t))
+	source := "set_option autoImplicit true\n" + string(get(os.ReadFile("../../../lode/prove/testdata/Readme.lean"))(t))
 	path := p.write("Demo/Readme.lean", source)
 	got := map[string]AutoOutcome{}
 	for _, d := range Declarations(source) {
