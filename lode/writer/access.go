@@ -276,15 +276,8 @@ func (s *Settings) accessStatus(state lode.State) lode.Fields {
 	fields["credentialsExpire"], _ = json.Marshal(expire)
 	fields["execution"], _ = json.Marshal(a.bounds())
 	fields["buildContracts"], _ = json.Marshal(a.Contracts)
-	fields["lastBuild"], _ = json.Marshal(orNull(a.Builds.Last.ID))
+	fields["lastBuild"], _ = json.Marshal(wire.OrNull(a.Builds.Last.ID))
 	fields["verification"], _ = json.Marshal(a.Verification)
 	a.Gate.show(fields)
 	return fields
-}
-
-func orNull(s string) *string {
-	if s == "" {
-		return nil
-	}
-	return &s
 }
