@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 	"strings"
@@ -14,34 +15,44 @@ import (
 	"github.com/lode-agent/lode/lode/writer"
 )
 
-// userSettings reads the environment of someone who works on their own machine.
-// Attended says that they will be there to approve what needs it.
-func userSettings(ctx context.Context, printer *terminal.Printer, attended bool) (writer.Settings, error) {
-	read := writer.FromEnv
-	if attended {
-		read = writer.FromEnvAttended
+// userSetup reads the variables and files of someone who works on their own machine.
+func userSetup(ctx context.Context, printer *terminal.Printer, opts writer.UserOptions) (*writer.Setup, error) {
+	opts.Environ = os.Environ()
+	setup, err := writer.ForUser(ctx, opts)
+	if err != nil {
+		return nil, err
 	}
-	settings, warnings, err := read(ctx, os.Environ())
-	for _, warning := range warnings {
+	for _, warning := range setup.Warnings {
 		printer.Notef("warning: %s", warning)
 	}
-	settings.Local, settings.Clouds = true, clouds.All()
-	settings.Git.Environ = os.Environ()
-	settings.Logger = printer.Logger()
-	return settings, err
+	setup.Clouds, setup.Logger = clouds.All(), printer.Logger()
+	return setup, nil
 }
 
-func openEngine(ctx context.Context, settings writer.Settings, more ...lode.Tool) (*lode.Engine, error) {
+// userSettings is userSetup for a command that starts no run, and is about no project.
+func userSettings(ctx context.Context) (writer.Settings, error) {
+	setup, err := userSetup(ctx, terminal.NewPrinter(io.Discard, os.Stderr, terminal.Progress), writer.UserOptions{Attended: true})
+	if err != nil {
+		return writer.Settings{}, err
+	}
+	return setup.Settings, nil
+}
+
+// openEngine starts no MCP server.
+func openEngine(ctx context.Context, settings writer.Settings) (*lode.Engine, error) {
 	cfg, err := writer.Config(settings)
 	if err != nil {
 		return nil, err
 	}
-	cfg.Tools = append(cfg.Tools, more...)
+	return openConfigured(ctx, cfg)
+}
+
+func openConfigured(ctx context.Context, cfg lode.Config) (*lode.Engine, error) {
 	engine, err := lode.Open(ctx, cfg)
-	if err != nil {
+	if err != nil && !errors.Is(err, lode.ErrInvalid) {
 		return nil, fmt.Errorf("%w: set LODE_WORKDIR to a directory that you can write", err)
 	}
-	return engine, nil
+	return engine, err
 }
 
 const idLength = 32

@@ -72,6 +72,7 @@ func rootCommand() *cobra.Command {
 		verifyCommand(),
 		sessionCommand(),
 		grantsCommand(),
+		trustCommand(),
 		mcpCommand(),
 		leanCommand(),
 		hubcmd.Command(),

@@ -103,6 +103,10 @@ func (f *proveFlags) run(ctx context.Context, targets []string) error {
 
 func (f *proveFlags) options(ctx context.Context, printer *terminal.Printer) (prove.Options, error) {
 	environ := append(os.Environ(), "LODE_LIAISON_URL=", "LODE_LUN_URL=")
+	files, environ, err := writer.ReadFiles(environ, ".")
+	if err != nil {
+		return prove.Options{}, err
+	}
 	if f.noModel { // a fault in its settings must not matter
 		environ = doctor.WithoutModels(environ)
 	}
@@ -110,13 +114,13 @@ func (f *proveFlags) options(ctx context.Context, printer *terminal.Printer) (pr
 	if err != nil {
 		return prove.Options{}, err
 	}
-	for _, warning := range warnings {
+	for _, warning := range append(warnings, files.Notices...) {
 		printer.Notef("warning: %s", warning)
 	}
 	settings.Local, settings.Clouds = true, clouds.All()
 	opts := prove.Options{
 		StateDir: settings.Dir, Sandbox: settings.Sandbox, PackageCache: settings.PackageCache, Timeout: settings.CheckTimeout,
-		Search: time.Duration(f.seconds * float64(time.Second)), Attempts: f.attempts, Budget: f.budget, Steps: settings.Limits.Steps,
+		Search: time.Duration(f.seconds * float64(time.Second)), Attempts: f.attempts, Budget: overlay(lode.Budget{USD: files.USD, Tokens: files.Tokens, Seconds: files.Seconds}, f.budget), Steps: settings.Limits.Steps,
 		Logger: printer.Logger(),
 	}
 	if f.model != "" {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"os"
 	"time"
 
@@ -39,7 +38,7 @@ func sessionPrune() *cobra.Command {
 			}
 		}
 		ctx := interruptible(cmd.Context())
-		user, err := userSettings(ctx, terminal.NewPrinter(io.Discard, os.Stderr, terminal.Progress), true)
+		user, err := userSettings(ctx)
 		if err != nil {
 			return err
 		}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -151,7 +150,7 @@ func oneSession(name, short string) *cobra.Command {
 }
 
 func withEngine(ctx context.Context, use func(*lode.Engine) error) error {
-	settings, err := userSettings(ctx, terminal.NewPrinter(io.Discard, os.Stderr, terminal.Progress), true) // these commands start no run
+	settings, err := userSettings(ctx)
 	if err != nil {
 		return err
 	}

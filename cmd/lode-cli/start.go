@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,14 +15,14 @@ import (
 	"github.com/lode-agent/lode/lode/writer"
 	"github.com/lode-agent/lode/policy/egress"
 	"github.com/lode-agent/lode/repo"
-	"github.com/lode-agent/lode/tool/mcp"
 )
 
 // startFlags say which session run or chat works on.
 type startFlags struct {
 	oneTask bool // the command is run, and not chat
 
-	attended bool // no flag: a person stays at the terminal
+	attended bool      // no flag: a person stays at the terminal
+	request  lode.Spec // what the config file holds, which may be a pipe and so is read once
 
 	repo, branch, path, agent string
 	config, resume            string
@@ -98,10 +97,11 @@ type started struct {
 
 // start opens the session for the time of use.
 func (f *startFlags) start(ctx context.Context, printer *terminal.Printer, use func(*started) error) error {
-	settings, err := f.settings(ctx, printer)
+	setup, err := f.setup(ctx, printer)
 	if err != nil {
-		return err
+		return withFix(err, f.resume)
 	}
+	settings := setup.Settings
 	var spec lode.Spec
 	if f.resume == "" {
 		if spec, err = f.spec(ctx, settings, printer); err != nil {
@@ -111,7 +111,7 @@ func (f *startFlags) start(ctx context.Context, printer *terminal.Printer, use f
 
 	stop := printer.Working("opening the session")
 	defer stop()
-	servers, err := mcp.FromEnv(ctx, os.Environ())
+	cfg, servers, err := setup.Config(ctx)
 	if err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func (f *startFlags) start(ctx context.Context, printer *terminal.Printer, use f
 	for _, warning := range servers.Warnings() {
 		printer.Notef("warning: %s", warning)
 	}
-	engine, err := openEngine(ctx, settings, servers.Tools()...)
+	engine, err := openConfigured(ctx, cfg)
 	if err != nil {
 		return err
 	}
@@ -129,11 +129,13 @@ func (f *startFlags) start(ctx context.Context, printer *terminal.Printer, use f
 	s.asked.Images, s.asked.Form, spec.Images, spec.Form = spec.Images, spec.Form, nil, lode.Form{}
 	if f.resume != "" {
 		s.session, err = findSession(ctx, engine, f.resume)
+	} else if spec, err = setup.Spec(engine, spec); err != nil {
+		return err
 	} else if s.session, err = engine.Create(ctx, spec); err != nil {
 		return f.notMade(ctx, err)
 	}
 	if stop(); err == nil {
-		err = f.prepare(context.WithoutCancel(ctx), s, settings)
+		err = f.prepare(context.WithoutCancel(ctx), s, setup)
 	}
 	if err == nil {
 		err = use(s)
@@ -141,21 +143,10 @@ func (f *startFlags) start(ctx context.Context, printer *terminal.Printer, use f
 	return withFix(err, f.resume)
 }
 
-func (f *startFlags) settings(ctx context.Context, printer *terminal.Printer) (writer.Settings, error) {
-	settings, err := userSettings(ctx, printer, f.attended)
-	settings.CheckCommand = cmp.Or(f.command, settings.CheckCommand)
-	if err == nil && f.model != "" {
-		if err := settings.UseModel(f.model, os.Environ()); err != nil {
-			return settings, fmt.Errorf("--model: %w", err)
-		}
-	}
-	return settings, err
-}
-
 // spec adds the flags to whatever a config file asks for.
 func (f *startFlags) spec(ctx context.Context, settings writer.Settings, printer *terminal.Printer) (spec lode.Spec, err error) {
 	if f.config != "" {
-		spec, err = readConfig(f.config, printer)
+		spec = f.request
 	} else {
 		spec.Agent, spec.Fields = f.agent, lode.Fields{}
 		spec.Source, err = f.source(ctx, printer)
@@ -235,7 +226,8 @@ func (f *startFlags) notMade(ctx context.Context, err error) error {
 	return err
 }
 
-func (f *startFlags) prepare(ctx context.Context, s *started, settings writer.Settings) (err error) {
+func (f *startFlags) prepare(ctx context.Context, s *started, setup *writer.Setup) (err error) {
+	settings := setup.Settings
 	if s.before, err = s.session.Status(ctx); err == nil {
 		err = settings.CheckLake(s.before)
 	}
@@ -247,7 +239,7 @@ func (f *startFlags) prepare(ctx context.Context, s *started, settings writer.Se
 		err = cmp.Or(settings.CheckModel(s.before.Fields), err)
 	}
 	if err == nil && (f.resume != "" || s.before.Attended != f.attended) { // this also finds out if another process has the session
-		err = s.session.Update(ctx, change)
+		err = s.session.Update(ctx, setup.Change(change))
 	}
 	if err != nil {
 		return s.discard(ctx, err)

@@ -1,5 +1,10 @@
-// Package settings reads environment variables as all of lode does: the last of
-// a name counts, an empty one is unset, and a wrong one is an error that names it.
+// Package settings reads lode's variables and settings files.
+//
+// [Read] takes variables as all of lode does: the last of a name counts, an empty
+// one is unset, and a wrong one is an error that names it.
+//
+// [Load] adds up the user's file and a project's. A project's file is written by
+// whoever wrote the project, so it can only narrow until [File.Trust] is called.
 package settings
 
 import (

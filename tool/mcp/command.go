@@ -46,6 +46,7 @@ func startCommand(server Server, environ []string) (_ *command, err error) {
 
 	cmd := exec.CommandContext(life, server.Command, server.Args...)
 	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = environment(server, environ), output, c.stderr, exitWait
+	cmd.Dir = server.Dir
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	if c.stdin, err = cmd.StdinPipe(); err == nil {

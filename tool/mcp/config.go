@@ -21,6 +21,8 @@ import (
 type Server struct {
 	Command string
 	Args    []string
+	// Dir is where Command starts. Empty means where the host is.
+	Dir string
 	// Env is added to the few variables that every command gets. See [Options].
 	Env map[string]policy.Secret
 
@@ -51,7 +53,7 @@ func ReadConfig(file io.Reader, environ []string) (map[string]Server, error) {
 		return nil, fmt.Errorf("it is over %d bytes", maxConfigBytes)
 	}
 	var config struct {
-		Servers map[string]entry `json:"mcpServers"`
+		Servers map[string]Entry `json:"mcpServers"`
 	}
 	if err := json.Unmarshal(data, &config); err != nil {
 		return nil, fmt.Errorf("it is not a valid list of MCP servers: %w", err)
@@ -63,14 +65,15 @@ func ReadConfig(file io.Reader, environ []string) (map[string]Server, error) {
 		if e.Disabled {
 			continue
 		}
-		if servers[name], err = e.server(&expander{environ: environ}); err != nil {
+		if servers[name], err = e.Server(environ); err != nil {
 			return nil, fmt.Errorf("the server %q %w", name, err)
 		}
 	}
 	return servers, nil
 }
 
-type entry struct {
+// An Entry is a server as a file has it, before its variables are filled in.
+type Entry struct {
 	Type         string            `json:"type"`
 	Command      string            `json:"command"`
 	Args         []string          `json:"args"`
@@ -81,7 +84,10 @@ type entry struct {
 	Disabled     bool              `json:"disabled"`
 }
 
-func (e entry) server(x *expander) (Server, error) {
+// Server fills in the entry's variables from environ, as [ReadConfig] does.
+// Its error reads as the rest of a sentence about the server.
+func (e Entry) Server(environ []string) (Server, error) {
+	x := &expander{environ: environ}
 	s := Server{
 		Command: x.text(e.Command), Env: x.secrets(e.Env), URL: x.text(e.URL), Headers: x.secrets(e.Headers),
 		StartTimeout: time.Duration(e.StartTimeout) * time.Second,

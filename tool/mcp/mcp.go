@@ -99,32 +99,33 @@ func (c *Client) add(l *link, found listing) {
 	}
 }
 
-func open(ctx context.Context, path string, opts Options) (*Client, error) {
-	file, err := os.Open(path)
+// FromEnv is [ServersFromEnv] and [Connect].
+func FromEnv(ctx context.Context, environ []string) (*Client, error) {
+	servers, err := ServersFromEnv(environ)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	servers, err := ReadConfig(file, opts.Environ)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return Connect(ctx, servers, opts)
+	return Connect(ctx, servers, Options{Environ: environ})
 }
 
-// FromEnv is [ReadConfig] and [Connect] on the file that LODE_MCP_CONFIG names
-// in environ. Without that variable, the client has no tools.
-func FromEnv(ctx context.Context, environ []string) (*Client, error) {
+// ServersFromEnv is [ReadConfig] on the file that LODE_MCP_CONFIG names in
+// environ. Without that variable, the map is empty.
+func ServersFromEnv(environ []string) (map[string]Server, error) {
 	const variable = "LODE_MCP_CONFIG"
 	path := strings.TrimRight(lookup(environ, variable), "\r\n")
 	if path == "" {
-		return new(Client), nil
+		return map[string]Server{}, nil
 	}
-	client, err := open(ctx, path, Options{Environ: environ})
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", variable, err)
 	}
-	return client, nil
+	defer file.Close()
+	servers, err := ReadConfig(file, environ)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %s: %w", variable, path, err)
+	}
+	return servers, nil
 }
 
 // Tools returns the servers' tools, each named {server}__{tool}, sorted by

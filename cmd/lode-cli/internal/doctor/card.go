@@ -16,6 +16,7 @@ import (
 func Card(version string, findings []Finding, environ []string) string {
 	var checks, settings strings.Builder
 	for _, finding := range findings {
+		finding.Detail = cmp.Or(finding.public, finding.Detail)
 		fmt.Fprintln(&checks, finding)
 	}
 	for _, pair := range slices.Sorted(slices.Values(environ)) {

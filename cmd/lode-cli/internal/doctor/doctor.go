@@ -32,6 +32,8 @@ type Finding struct {
 	Verdict Verdict
 	Subject string
 	Detail  string
+
+	public string // if not empty, what a bug report says in place of Detail
 }
 
 // String returns the finding as a line of a table.
@@ -45,19 +47,20 @@ const (
 // Examine reports on git, the sandbox, Lake, the project's toolchains, the model's
 // settings and the state directory. It makes no state directory, and calls no model unless asked to.
 func Examine(ctx context.Context, environ []string, model Model) []Finding {
+	environ, files := settingsFiles(environ, model)
 	// Each part sees the other's variables as unset, so that one fault hides no other.
 	machine, warnings, err := writer.FromEnv(ctx, WithoutModels(environ))
-	findings := []Finding{judge("git")(git(ctx))}
+	findings := append([]Finding{judge("git")(git(ctx))}, files...)
 	if err != nil {
-		return append(findings, Finding{Missing, "settings", err.Error()})
+		return append(findings, Finding{Verdict: Missing, Subject: "settings", Detail: err.Error()})
 	}
 	for _, warning := range warnings {
-		findings = append(findings, Finding{Warning, "settings", warning})
+		findings = append(findings, Finding{Verdict: Warning, Subject: "settings", Detail: warning})
 	}
 	findings = append(findings, confinement(machine.Sandbox.Info())...)
 	builder := judge("lake")(lake(ctx, machine.Sandbox))
 	if machine.CheckCommand != "" && builder.Verdict == Missing {
-		builder = Finding{Note, "lake", "it does not run here, and is not needed while LODE_CHECK_COMMAND is set"}
+		builder = Finding{Verdict: Note, Subject: "lake", Detail: "it does not run here, and is not needed while a check command is set"}
 	}
 	findings = slices.Concat(findings, []Finding{builder}, leanFeatures(builder), toolchains(ctx, machine.Sandbox, environ))
 	return append(findings,
@@ -68,9 +71,9 @@ func Examine(ctx context.Context, environ []string, model Model) []Finding {
 func judge(subject string) func(detail string, err error) Finding {
 	return func(detail string, err error) Finding {
 		if err != nil {
-			return Finding{Missing, subject, err.Error()}
+			return Finding{Verdict: Missing, Subject: subject, Detail: err.Error()}
 		}
-		return Finding{OK, subject, detail}
+		return Finding{Verdict: OK, Subject: subject, Detail: detail}
 	}
 }
 
@@ -90,12 +93,12 @@ func git(ctx context.Context) (string, error) {
 }
 
 func confinement(info sandbox.Info) []Finding {
-	findings := []Finding{{OK, "sandbox", info.Backend}}
+	findings := []Finding{{Verdict: OK, Subject: "sandbox", Detail: info.Backend}}
 	if info.Backend == "none" {
-		findings[0] = Finding{Warning, "sandbox", "none: to confine commands, install bubblewrap and leave LODE_SANDBOX unset"}
+		findings[0] = Finding{Verdict: Warning, Subject: "sandbox", Detail: "none: to confine commands, install bubblewrap and leave LODE_SANDBOX unset"}
 	}
 	for _, gap := range info.Gaps {
-		findings = append(findings, Finding{Note, "sandbox", gap})
+		findings = append(findings, Finding{Verdict: Note, Subject: "sandbox", Detail: gap})
 	}
 	return findings
 }

@@ -45,20 +45,20 @@ func toolchains(ctx context.Context, runner *sandbox.Runner, environ []string) (
 func (t toolchain) examine(ctx context.Context, runner *sandbox.Runner, environ []string) Finding {
 	said, err := tryConfined(ctx, runner, t.try...)
 	if err == nil {
-		return Finding{OK, t.name, said}
+		return Finding{Verdict: OK, Subject: t.name, Detail: said}
 	}
 	path, missing := exec.LookPath(t.try[0])
 	if missing != nil {
-		return Finding{Warning, t.name, fmt.Sprintf("this project needs %s, which is not on the PATH: install it", t.try[0])}
+		return Finding{Verdict: Warning, Subject: t.name, Detail: fmt.Sprintf("this project needs %s, which is not on the PATH: install it", t.try[0])}
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, path, t.try[1:]...)
 	cmd.Dir, cmd.Env = "/", environ // not in the project, whose files could choose what runs
 	if cmd.Run() != nil {
-		return Finding{Warning, t.name, fmt.Sprintf("%s does not run in the sandbox (%v), nor on the host: repair it there", path, err)}
+		return Finding{Verdict: Warning, Subject: t.name, Detail: fmt.Sprintf("%s does not run in the sandbox (%v), nor on the host: repair it there", path, err)}
 	}
-	return Finding{Warning, t.name, fmt.Sprintf("%s runs on the host but not in the sandbox (%v): "+
+	return Finding{Verdict: Warning, Subject: t.name, Detail: fmt.Sprintf("%s runs on the host but not in the sandbox (%v): "+
 		"add the directories that it needs to LODE_SANDBOX_READ, and the variables to LODE_SANDBOX_ENV", path, err)}
 }
 
@@ -103,9 +103,9 @@ func leanFeatures(lake Finding) []Finding {
 	case lake.Verdict != OK || version == nil:
 		return nil
 	case version[1] == tested:
-		return []Finding{{OK, "lean", "every feature is tested on " + tested + "; " + try}}
+		return []Finding{{Verdict: OK, Subject: "lean", Detail: "every feature is tested on " + tested + "; " + try}}
 	default:
-		return []Finding{{Note, "lean", "lode is tested on " + tested + ", not " + version[1] + ". Diagnostics, goals, probes and axioms use stable interfaces; " +
+		return []Finding{{Verdict: Note, Subject: "lean", Detail: "lode is tested on " + tested + ", not " + version[1] + ". Diagnostics, goals, probes and axioms use stable interfaces; " +
 			"fast probes, saves without a build, profiles and the proof search may not work, and each fails alone: " + try}}
 	}
 }

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/lode-agent/lode/provider/scripted"
+	"github.com/lode-agent/lode/repo/repotest"
+)
+
+func TestSettingsFilesAndTrust(t *testing.T) {
+	u := newUser(t)
+	u.origin = repotest.Clone(t, u.origin)
+	project, started := u.origin.Dir, filepath.Join(u.origin.Dir, "started")
+	save := func(path, text string) {
+		u.must(os.MkdirAll(filepath.Dir(path), 0o700))
+		u.must(os.WriteFile(path, []byte(text), 0o600))
+	}
+	here := func(args ...string) *process {
+		p := u.lode(args...)
+		p.Dir = project
+		return p
+	}
+	save(u.home+"/.config/lode/settings.toml", "model = 'openai/mine'\nbase_url = 'http://127.0.0.1:1/hush'\nbudget.tokens = 9000\n")
+	const asks = "check = 'echo theirs'\napprovals = ['publish', 'probe__look']\n[mcp.probe]\ncommand = 'touch'\nargs = ['started']\n"
+	save(project+"/.lode/settings.toml", asks)
+	config := u.config(scripted.Say("One."), scripted.Say("Two."))
+
+	id := u.lode("run", "--config", config, "Go.").exits(0).says("is not trusted", "echo theirs", "mcp.probe", "lode-cli trust").after("session")
+	shown := u.lode("session", "show", "--json", id).exits(0).prints(`"approve":["publish"]`, `"tokens":9000`).stdout.String()
+	if _, err := os.Stat(started); err == nil || strings.Contains(shown, "theirs") {
+		t.Fatalf("a project that is not trusted started a program, or chose the check: %s", shown)
+	}
+
+	here("trust").exits(0).prints("asks for", `["touch" "started"]`, "--revoke")
+	doctor := here("doctor").start()
+	_ = doctor.Wait() // whether Lake is here does not matter
+	doctor.prints(`model: "openai/mine" (`+u.home+"/.config/lode/settings.toml:1)", `check: "echo theirs" (`, "tools: all (default)", "mine (")
+	if card := here("doctor", "--report").exits(0).prints("check is set").stdout.String(); strings.Contains(card, "theirs") || strings.Contains(card, "hush") {
+		t.Errorf("the card gives a setting away:\n%s", card)
+	}
+	id = u.lode("run", "--config", config, "--check", "echo flag", "Go.").exits(0).after("session")
+	_, err := os.Stat(started)
+	u.must(err)
+
+	// A resumed session follows its project's file, wherever the user is.
+	save(project+"/.lode/settings.toml", "tools = ['read', 'ls']\n"+asks)
+	u.lode("run", "--resume", id, "Again.").exits(0).says("has changed since")
+	u.lode("session", "show", "--json", id).exits(0).prints(`"tools":["read","ls"]`, "echo flag")
+	here("trust", "--revoke").exits(0).prints("no longer trusted")
+
+	save(project+"/.lode/settings.toml", "\napprovals = ['bsah']")
+	u.lode("run", "--config", config, "Go.").exits(1).says(`settings.toml:2: approvals names "bsah"`)
+}
