@@ -12,7 +12,7 @@ import (
 
 func TestSettingsFilesAndTrust(t *testing.T) {
 	u := newUser(t)
-	u.origin = repotest.Clone(t, u.origin)
+	u.origin = u.origin.Clone(t)
 	project, started := u.origin.Dir, filepath.Join(u.origin.Dir, "started")
 	save := func(path, text string) {
 		u.must(os.MkdirAll(filepath.Dir(path), 0o700))
@@ -26,7 +26,7 @@ func TestSettingsFilesAndTrust(t *testing.T) {
 	save(u.home+"/.config/lode/settings.toml", "model = 'openai/mine'\nbase_url = 'http://127.0.0.1:1/hush'\nbudget.tokens = 9000\n")
 	const asks = "check = 'echo theirs'\napprovals = ['publish', 'probe__look']\n[mcp.probe]\ncommand = 'touch'\nargs = ['started']\n"
 	save(project+"/.lode/settings.toml", asks)
-	config := u.config(scripted.Say("One."), scripted.Say("Two."))
+	config := u.config(scripted.Say("One."), bash("true"), scripted.Say("Two."))
 
 	id := u.lode("run", "--config", config, "Go.").exits(0).says("is not trusted", "echo theirs", "mcp.probe", "lode-cli trust").after("session")
 	shown := u.lode("session", "show", "--json", id).exits(0).prints(`"approve":["publish"]`, `"tokens":9000`).stdout.String()
@@ -47,8 +47,8 @@ func TestSettingsFilesAndTrust(t *testing.T) {
 
 	// A resumed session follows its project's file, wherever the user is.
 	save(project+"/.lode/settings.toml", "tools = ['read', 'ls']\n"+asks)
-	u.lode("run", "--resume", id, "Again.").exits(0).says("has changed since")
-	u.lode("session", "show", "--json", id).exits(0).prints(`"tools":["read","ls"]`, "echo flag")
+	u.lode("run", "--resume", id, "Again.").exits(0).says("has changed since", "[tool error] bash")
+	u.lode("session", "show", "--json", id).exits(0).prints("echo flag")
 	here("trust", "--revoke").exits(0).prints("no longer trusted")
 
 	save(project+"/.lode/settings.toml", "\napprovals = ['bsah']")

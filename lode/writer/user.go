@@ -128,8 +128,8 @@ func (u *Setup) withOrigins(err error) error {
 	return err
 }
 
-// Config is [Config] with the tools of the user's MCP servers, which it starts:
-// those of the files, and over them those of LODE_MCP_CONFIG. The caller should
+// Config is [Config] within the files' tools, and with those of the user's MCP servers, which it
+// starts: those of the files, and over them those of LODE_MCP_CONFIG. The caller should
 // show the client's warnings, and must close it after the engine.
 func (u *Setup) Config(ctx context.Context) (lode.Config, *mcp.Client, error) {
 	cfg, err := Config(u.Settings)
@@ -144,7 +144,7 @@ func (u *Setup) Config(ctx context.Context) (lode.Config, *mcp.Client, error) {
 	if err != nil {
 		return cfg, nil, err
 	}
-	cfg.Tools = append(cfg.Tools, client.Tools()...)
+	cfg.Tools, cfg.Allow = append(cfg.Tools, client.Tools()...), u.Files.Tools
 	if u.resume != nil { // a session's own list cannot grow
 		cfg.Approve = append(slices.Clip(cfg.Approve), slices.DeleteFunc(slices.Clone(u.Files.Approvals), func(name string) bool {
 			absent := isMCPTool(name) && !slices.ContainsFunc(cfg.Tools, func(t lode.Tool) bool { return t.Name() == name })
@@ -180,20 +180,17 @@ func isMCPTool(name string) bool { return strings.Contains(name, "__") }
 // The parts of a budget that spec has already overrule theirs.
 func (u *Setup) Spec(engine *lode.Engine, spec lode.Spec) (lode.Spec, error) {
 	tools := engine.Tools()
-	approvable := func(name string) bool { return approval.Check([]string{name}, tools) == nil }
 	if err := u.Files.CheckTools(func(key, name string) bool {
-		return isMCPTool(name) || tools.Allows(name) || key == "approvals" && approvable(name)
+		leftOut := !u.Files.Tools.Allows(name) // so the engine does not say whether it has it
+		return isMCPTool(name) || leftOut || tools.Allows(name) || key == "approvals" && approval.Check([]string{name}, tools) == nil
 	}); err != nil {
 		return spec, err
 	}
 	spec.Approve = slices.Clip(spec.Approve)
 	for _, name := range u.Files.Approvals {
-		if approvable(name) && !slices.Contains(spec.Approve, name) {
+		if (tools.Allows(name) || !isMCPTool(name)) && !slices.Contains(spec.Approve, name) {
 			spec.Approve = append(spec.Approve, name)
 		}
-	}
-	if !u.Files.Tools.IsZero() {
-		spec.Allow = spec.Allow.Intersect(u.Files.Tools.Intersect(tools))
 	}
 	spec.Hosts, spec.Budget = spec.Hosts.Intersect(u.Files.Hosts), u.limited(spec.Budget)
 	return spec, nil
@@ -205,13 +202,10 @@ func (u *Setup) Change(change lode.Change) lode.Change {
 	if u.resume == nil {
 		return change
 	}
-	if !u.Files.Tools.IsZero() && change.Allow.IsZero() {
-		change.Allow = lode.Allow(u.resume.Tools...)
-	}
 	if !u.Files.Hosts.IsZero() && change.Hosts.IsZero() && u.resume.Hosts != nil {
 		change.Hosts, _ = egress.Parse(u.resume.Hosts...) // they were parsed before
 	}
-	change.Allow, change.Hosts = change.Allow.Intersect(u.Files.Tools), change.Hosts.Intersect(u.Files.Hosts)
+	change.Hosts = change.Hosts.Intersect(u.Files.Hosts)
 	change.Budget = u.limited(cmp.Or(change.Budget, u.resume.Budget))
 	return change
 }
