@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/lode-agent/lode/provider/scripted"
-	"github.com/lode-agent/lode/repo/repotest"
 )
 
 func TestSettingsFilesAndTrust(t *testing.T) {
