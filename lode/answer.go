@@ -10,11 +10,25 @@ import (
 )
 
 // Answer answers the pending question with this id, and work goes on.
-// An answer that the question does not admit is an [ErrConflict].
+// An answer that the question does not admit is an [ErrConflict], as is
+// one to a question that is no longer pending. A yes to a publish whose files have
+// changed is an [ErrStale].
 func (s *Session) Answer(ctx context.Context, id, answer string) error {
-	return s.control(ctx, func(r *loadedSession, t *transaction) error {
+	return s.Once("").Answer(ctx, id, answer)
+}
+
+// Answer refuses a key that came with another answer.
+func (o Once) Answer(ctx context.Context, id, answer string) error {
+	if approval.IsYes(answer) {
+		if err := o.session.voidIfStale(ctx, id); err != nil {
+			return err
+		}
+	}
+	return o.control(ctx, "answer", id+" "+answer, func(r *loadedSession, t *transaction, repeat bool) error {
 		q := t.Meta.Question
 		switch err := approval.CheckAnswer(q, id, answer); {
+		case repeat:
+			return nil
 		case err != nil:
 			return conflictf("%w", err)
 		case q.Call != nil:
@@ -57,7 +71,7 @@ func (r *loadedSession) answerCall(ctx context.Context, t *transaction, answer s
 	}
 	t.answered = &answered{r.Paused, *v}
 	t.StartRun(answeredDetail) // messages that wait come after the call's result
-	t.AddEvent(EventApproval, answer)
+	t.Add(v.Asked.Answered(answer))
 	return r.commitAndStart(ctx, t)
 }
 
@@ -82,8 +96,9 @@ func (r *loadedSession) answerHost(ctx context.Context, t *transaction, answer s
 			return err
 		}
 	}
+	answered := t.Meta.Question.Answered(answer)
 	t.Resume()
-	t.AddEvent(EventApproval, answer)
+	t.Add(answered)
 	if err = r.commit(t); err == nil {
 		r.operation.hosts.Remember(v)
 	}

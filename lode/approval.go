@@ -10,6 +10,7 @@ import (
 	"github.com/lode-agent/lode/lode/internal/approval"
 	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool"
 )
 
@@ -37,6 +38,10 @@ type Review struct {
 	Text string
 	// Ask has the user asked even if the session does not list the tool for approval.
 	Ask bool
+	// Tree, for a publish, is that of the [repo.Candidate] which the hook has judged.
+	// Fields are its findings. Both go to the [Proposal].
+	Tree   string
+	Fields Fields
 }
 
 type approvedKey struct{}
@@ -47,13 +52,36 @@ func Approved(ctx context.Context) bool {
 	return yes
 }
 
-// approval returns neither a question nor an error if the call may go on to the
-// hooks, and reports whether that is because the user said so.
-func (d *dispatcher) approval(ctx context.Context, call provider.Call, prepared *tool.Call) (yes bool, q *state.Question, err error) {
-	if v := d.verdict; v != nil && v.Call == call.ID {
-		return v.Yes, nil, v.Refusal("this call")
+// approval returns neither a question nor an error if the call may go on to the hooks.
+// The verdict is a yes if that is because the user said so, of the files as they now are.
+func (d *dispatcher) approval(ctx context.Context, call provider.Call, prepared *tool.Call) (_ approval.Verdict, q *state.Question, err error) {
+	const maxVoided = 3 // or a hook that always says yes could be asked for ever
+	v := d.verdict
+	if v != nil && v.Call != call.ID {
+		v = nil
 	}
-	listed, line := d.approvals.Covers(call.Name) && !prepared.FollowsUp(), ""
+	for range maxVoided {
+		if v == nil || v.Void {
+			if v, q, err = d.ask(ctx, call, prepared, v != nil); v == nil {
+				return approval.Verdict{}, q, err
+			}
+		}
+		if !v.Yes {
+			return *v, nil, v.Refusal("this call")
+		} else if stale, err := d.session.isStale(ctx, v.Tree()); !stale {
+			return *v, nil, err
+		} else if err := d.session.record(v.Asked.Voided(), false); err != nil {
+			return *v, nil, err
+		}
+		v = &approval.Verdict{Void: true}
+	}
+	return *v, nil, fmt.Errorf("%w, %d times: stop the job that writes them", repo.ErrUnexpectedTree, maxVoided)
+}
+
+// ask returns a hook's answer, or the question for the user, or neither if the call needs
+// no approval. Again means that an earlier question is void, so that there must be another.
+func (d *dispatcher) ask(ctx context.Context, call provider.Call, prepared *tool.Call, again bool) (v *approval.Verdict, q *state.Question, err error) {
+	listed, line := again || d.approvals.Covers(call.Name) && !prepared.FollowsUp(), ""
 	if listed && !d.hostApprovals.Covers(call.Name) {
 		if line = prepared.CommandLine(); line != "" && approval.Granted(d.session.grants(ctx), call.Name, line) {
 			listed, line = false, ""
@@ -64,14 +92,14 @@ func (d *dispatcher) approval(ctx context.Context, call provider.Call, prepared 
 		review, err = d.review(ctx, call, listed)
 	}
 	if err != nil || !review.Ask {
-		return false, nil, err
+		return nil, nil, err
 	}
 	q = approval.AboutCall(call, review.Text, line)
-	v, err := d.askInline(ctx, q)
-	if v == nil {
-		return false, q, err
+	if err := d.bind(ctx, q, review); err != nil {
+		return nil, nil, err
 	}
-	return v.Yes, nil, v.Refusal("this call")
+	v, err = d.askInline(ctx, q)
+	return v, q, err
 }
 
 // askInline puts q to the Approve hooks. It returns nil if none answers.
@@ -91,7 +119,7 @@ func (d *dispatcher) askInline(ctx context.Context, q *state.Question) (v *appro
 		}
 		err = d.session.update(func(t *transaction) error {
 			v, err = d.session.decide(ctx, t, q, answer)
-			t.AddEvent(EventApproval, answer)
+			t.Add(q.Answered(answer))
 			return err
 		})
 		if err != nil {
@@ -135,7 +163,11 @@ func (d *dispatcher) review(ctx context.Context, call provider.Call, listed bool
 		}
 		if err := d.session.catchPanic(func() error {
 			one, err := hooks.Review(ctx, call, listed)
-			all = Review{Text: strings.TrimSpace(all.Text + "\n\n" + one.Text), Ask: all.Ask || one.Ask}
+			all.Text, all.Ask = strings.TrimSpace(all.Text+"\n\n"+one.Text), all.Ask || one.Ask
+			all.Tree = cmp.Or(all.Tree, one.Tree) // if two differ, the first is stale
+			for name, value := range one.Fields {
+				all.Fields = state.With(all.Fields, name, value, true)
+			}
 			return err
 		}); err != nil {
 			return Review{}, err

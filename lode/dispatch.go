@@ -12,6 +12,7 @@ import (
 	"github.com/lode-agent/lode/lode/internal/watch"
 	"github.com/lode-agent/lode/policy"
 	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool"
 )
 
@@ -100,15 +101,17 @@ func (d *dispatcher) call(ctx context.Context, call provider.Call, start func() 
 		return outcome{result: tool.Errorf("%v", err)}
 	}
 	ctx = tool.WithOrigin(ctx, tool.Origin{Session: d.session.id, Call: call.ID})
-	yes, question, err := d.approval(ctx, call, prepared)
+	verdict, question, err := d.approval(ctx, call, prepared)
 	if err != nil {
+		d.notePublish(call, true, err)
 		return outcome{result: tool.Errorf("denied: %v", err).Bounded(), halt: haltIn(err)}
 	} else if question != nil {
 		return outcome{ask: &state.Pause{Question: question}}
 	}
 
 	p := permittedCall{dispatcher: d, call: call, prepared: prepared, start: start}
-	p.result = p.through(context.WithValue(ctx, approvedKey{}, yes), d.hooks)
+	p.result = p.through(repo.Expecting(context.WithValue(ctx, approvedKey{}, verdict.Yes), verdict.Tree()), d.hooks)
+	d.notePublish(call, p.result.IsError, prepared.Err())
 	if err := d.session.keepImages(p.result.Images); err != nil {
 		p.result.Images, p.halt = nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/lode-agent/lode/lode/internal/disk"
+	"github.com/lode-agent/lode/lode/internal/inbox"
 	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/lode/internal/residency"
 	"github.com/lode-agent/lode/lode/internal/state"
@@ -33,6 +34,7 @@ type Engine struct {
 	close  context.CancelCauseFunc
 	loaded *residency.Table[*loadedSession]
 
+	inbox       *inbox.Inbox
 	definitions loop.Definitions
 	watchers    watch.Watchers
 	memories    state.Memories[Form] // a form checks more than its stored schema can
@@ -59,6 +61,7 @@ func Open(ctx context.Context, cfg Config) (*Engine, error) {
 		e.cfg.Sandbox = cfg.Sandbox.Hiding(e.cfg.Dir)
 	}
 	e.queue = e.newQueue()
+	e.inbox = inbox.New(inbox.Config{Store: e.store, Meta: e.titledMetadata, Recheck: !cfg.Roaming})
 	e.ctx, e.close = context.WithCancelCause(context.WithoutCancel(ctx))
 	e.loaded = residency.NewTable(e.ctx, cfg.Limits.Idle, (*loadedSession).unload)
 	if err := e.openDisk(); err != nil {
@@ -100,6 +103,7 @@ func (e *Engine) Close() error {
 		defer r.mu.Unlock()
 		r.retire(ErrClosed)
 	})
+	e.inbox.Close()
 	e.disk.Close()
 	if e.temporary {
 		err = errors.Join(err, tree.Remove(e.cfg.Dir))

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/lode-agent/lode/lode/internal/state"
+	"github.com/lode-agent/lode/lode/internal/wire"
 	"github.com/lode-agent/lode/provider"
 )
 
@@ -33,18 +34,40 @@ type Entry struct {
 
 	Kind   EventKind `json:"kind"`
 	Detail string    `json:"detail"`
+
+	Key string `json:"key"` // the [Message.Key]
+	// Origin is empty for the user's own message, and [OriginEngine] for any other.
+	Origin string `json:"origin"`
+	// Problems are the lines of the engine's message that start with FILE:LINE.
+	Problems []Problem `json:"problems"`
+	// About says what an [EventApproval] or an [EventApprovalVoid] concerns.
+	About *About `json:"about"`
+	// Ended, in an [EventQuestion] about a call, has the results of the same reply's calls
+	// that have come since the last such event. The entry with all its Results follows later.
+	Ended []provider.Result `json:"ended"`
 }
+
+// OriginEngine marks what the engine or a [Hooks.Finish] told the model, such as a failed verification.
+const OriginEngine = state.OriginEngine
+
+type (
+	// A Problem has a File, a Line and the Text that follows them.
+	Problem = wire.Problem
+	// An About has the id of a Question, and either its Host or the id of its Call, with the
+	// Tool, the first 500 bytes of the Arguments and, for a publish, the Tree.
+	About = wire.About
+)
 
 // An EntryType says what an [Entry] records. Later versions may add more.
 type EntryType = state.EntryType
 
 // The types of entry, and the fields that each uses.
 const (
-	EntryUser       EntryType = state.EntryUser       // Text, Images
+	EntryUser       EntryType = state.EntryUser       // Text, Images, Key, Origin, Problems
 	EntryAssistant  EntryType = state.EntryAssistant  // Text, Commentary, Calls, Usage, USD, Stop, Model, Replay
 	EntryResults    EntryType = state.EntryResults    // Results: one for each call of the last reply, in order
 	EntryCompaction EntryType = state.EntryCompaction // Summary, FirstKept, TokensBefore, Usage, USD
-	EntryEvent      EntryType = state.EntryEvent      // Kind, Detail
+	EntryEvent      EntryType = state.EntryEvent      // Kind, Detail, About, Ended
 	EntryCall       EntryType = state.EntryCall       // Calls, Results: one call by [Session.Call] or a sub-agent, which the model does not see
 	EntryTask       EntryType = state.EntryTask       // Text, Usage, USD, Model: a sub-agent's reply, which the model does not see
 )
@@ -70,9 +93,10 @@ const (
 	EventBranchUnmerged   EventKind = state.EventBranchUnmerged   // they are not, and the run goes on with the files that it has
 	EventCheckoutRenewed  EventKind = state.EventCheckoutRenewed  // a pruned session has a checkout again
 
-	EventOutOfBudget  EventKind = state.EventOutOfBudget // a part of the [Budget] is used up; the run's error is a [*Halt]
-	EventApproval     EventKind = state.EventApproval    // the detail is the user's answer about a call or a host
-	EventHostRefused  EventKind = state.EventHostRefused // a command could not reach a host
+	EventOutOfBudget  EventKind = state.EventOutOfBudget  // a part of the [Budget] is used up; the run's error is a [*Halt]
+	EventApproval     EventKind = state.EventApproval     // the detail is the user's answer about a call or a host
+	EventApprovalVoid EventKind = state.EventApprovalVoid // the files of a publish have changed since the user was asked
+	EventHostRefused  EventKind = state.EventHostRefused  // a command could not reach a host
 	EventModelChanged EventKind = state.EventModelChanged
 	EventForked       EventKind = state.EventForked // follows the entries that a fork has from its parent
 

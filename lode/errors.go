@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/lode/internal/store"
 )
 
@@ -16,12 +17,19 @@ var (
 	// ErrConflict means that the session's state rules the request out.
 	// It has changed nothing.
 	ErrConflict = store.ErrConflict
+	// ErrStale is an ErrConflict: the files of a publish have changed since the user was asked.
+	// Nothing is pushed. The question is void, the work is judged again, and another follows.
+	ErrStale = fmt.Errorf("%w: the files have changed since you were asked, so nothing was pushed, and you will be asked again", ErrConflict)
+	// ErrChangesTooLarge is an ErrConflict: the session's changes are over 256 MiB.
+	ErrChangesTooLarge = fmt.Errorf("%w: the changes cannot be shown", ErrConflict)
 	// ErrNotFound means that there is no such session, or that it is another owner's.
 	ErrNotFound = store.ErrNotFound
 	// ErrNoGrant means that there is no such [Grant], or that it is another owner's.
 	ErrNoGrant = errors.New("no such grant")
 	// ErrNoImage means that the session has no image with that id.
 	ErrNoImage = errors.New("no such image")
+	// ErrNoMessage means that the session has never had a queued message with that id.
+	ErrNoMessage = state.ErrNoMessage
 	// ErrBusy means that another process or engine has the session.
 	ErrBusy = store.ErrBusy
 	// ErrLimit means that a queue or the engine is full. Try again later.

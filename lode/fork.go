@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"time"
 
 	"github.com/lode-agent/lode/lode/internal/bundles"
+	"github.com/lode-agent/lode/lode/internal/request"
 	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/lode/internal/store"
 	"github.com/lode-agent/lode/lode/internal/worktree"
@@ -21,6 +24,43 @@ import (
 // s has now, and what is left of its budget. It is safe to fork during a run,
 // also one in another process.
 func (s *Session) Fork(ctx context.Context, at int) (*Session, error) {
+	return s.Once("").Fork(ctx, at)
+}
+
+// Fork returns the same copy when it is repeated, for as long as that exists.
+func (o Once) Fork(ctx context.Context, at int) (*Session, error) {
+	if err := request.CheckKey(o.key); err != nil {
+		return nil, invalid(err)
+	}
+	e, key := o.session.engine, ""
+	if o.key != "" {
+		key = fmt.Sprintf("fork:%s:%s", o.session.id, o.key) // which no creation's key can be
+	}
+	for {
+		fork, err := o.session.fork(ctx, at, key)
+		taken, ok := errors.AsType[*KeyTakenError](err)
+		if !ok {
+			return fork, err
+		}
+		switch m, err := e.metadata(ctx, taken.ID); {
+		case err == nil && m.Launch != forkLaunch(at):
+			return nil, conflictf("the key %q was used for a fork at another entry", o.key)
+		case err == nil:
+			return &Session{e, taken.ID}, nil
+		case !errors.Is(err, ErrNotFound):
+			return nil, err
+		}
+		select { // it has just been deleted, or is still being written
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+func forkLaunch(at int) string { return fmt.Sprint("fork at ", at) }
+
+func (s *Session) fork(ctx context.Context, at int, key string) (*Session, error) {
 	e, id := s.engine, state.NewID()
 	release, err := e.claim(id)
 	if err != nil {
@@ -47,6 +87,9 @@ func (s *Session) Fork(ctx context.Context, at int) (*Session, error) {
 			parent.mu.Lock() // after the slow part, so as to see any narrowing that was acknowledged meanwhile
 			t.Fork(id, &parent.Session, entries)
 			parent.mu.Unlock()
+			if key != "" {
+				t.Meta.RequestKey, t.Meta.Launch = key, forkLaunch(at)
+			}
 			if err := t.apply(e.cfg.Toolkits, OnFork, nil); err != nil {
 				return err
 			}
@@ -55,7 +98,7 @@ func (s *Session) Fork(ctx context.Context, at int) (*Session, error) {
 		if stored.Pack == nil {
 			return create()
 		}
-		return store.Draft(ctx, e.store, Identity{ID: id, Owner: parent.snapshot().Owner}, func(draft Lease) error {
+		return store.Draft(ctx, e.store, Identity{ID: id, Owner: owner, Key: key}, func(draft Lease) error {
 			packed, err := stored.Pack(ctx, bundles.Journal{Store: e.store, ID: id, Lease: draft})
 			if err != nil {
 				return err

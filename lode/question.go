@@ -2,6 +2,7 @@ package lode
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/lode-agent/lode/lode/internal/approval"
 	"github.com/lode-agent/lode/lode/internal/state"
@@ -31,6 +32,12 @@ type Question struct {
 	// Host is the host to allow, if that is the question. A command waits for the
 	// answer, so the question does not outlast the engine.
 	Host string `json:"host,omitzero"`
+
+	// Tree is set if Call is a publish. It is git's id of the files that a yes would
+	// publish, and holds for no others. See [Session.Proposal].
+	Tree string `json:"tree,omitzero"`
+	// Fields are the [Review.Fields] of a publish. Over HTTP only the proposal has them.
+	Fields map[string]json.RawMessage `json:"fields,omitzero"`
 }
 
 const askUserName = "ask_user"

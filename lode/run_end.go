@@ -7,6 +7,7 @@ import (
 
 	"github.com/lode-agent/lode/lode/internal/briefing"
 	"github.com/lode-agent/lode/lode/internal/state"
+	"github.com/lode-agent/lode/lode/internal/wire"
 )
 
 // end records why the run ended. Under one lock with Send and Abort, it cannot
@@ -31,7 +32,7 @@ func (r *run) end(ctx context.Context, err error) (ended bool) {
 
 	t := r.begin()
 	if err == nil && r.asked != nil {
-		r.Paused = t.Pause(r.asked, r.loop.Open)
+		r.Paused = t.Pause(r.asked, r.loop.Open, wire.OrZero(r.dispatcher.verdict).Call)
 	} else {
 		reason, detail := explain(err, t.Meta.Steps)
 		t.Meta.Unpublished = left

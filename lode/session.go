@@ -126,20 +126,25 @@ func (t *transaction) take(msg Message, maxQueue int) error {
 	case len(t.Queue) >= maxQueue:
 		return fmt.Errorf("%w: %d messages are queued", ErrLimit, len(t.Queue))
 	}
-	t.Tell(msg.Text, msg.Images)
+	t.Tell(state.Entry{Type: EntryUser, Text: msg.Text, Images: msg.Images, Key: msg.Key})
 	if msg.Form.schema != nil {
 		t.form, t.Meta.Form = msg.Form, msg.Form.schema
-	}
-	if msg.Key != "" {
-		t.Note(state.Note{Key: msg.Key})
 	}
 	return nil
 }
 
 // Update applies a change without a message, in any state of the session.
 func (s *Session) Update(ctx context.Context, change Change) error {
-	return s.control(ctx, func(r *loadedSession, t *transaction) error {
-		if err := s.engine.change(t, change); err != nil {
+	return s.Once("").Update(ctx, change)
+}
+
+// Update takes only credentials and narrowings from a repeat, as [Session.Send] does.
+func (o Once) Update(ctx context.Context, change Change) error {
+	return o.control(ctx, "update", "", func(r *loadedSession, t *transaction, repeat bool) error {
+		if repeat {
+			change = change.repeated(&t.Meta)
+		}
+		if err := r.engine.change(t, change); err != nil {
 			return err
 		}
 		return r.commit(t)
@@ -174,7 +179,7 @@ func (e *Engine) change(t *transaction, c Change) error {
 	if err := cmp.Or(invalid(budget.Budget(c.Budget).Check()), checkApprovals(&t.Meta, c.Fields)); err != nil {
 		return err
 	}
-	t.Meta.Budget = cmp.Or(budget.Budget(c.Budget), t.Meta.Budget)
+	t.Meta.SetBudget(cmp.Or(budget.Budget(c.Budget), t.Meta.Budget))
 	before, _ := e.modelInfo(t)
 	fields, err := e.chooseModel(t, c.Model, c.Fields)
 	if err == nil {
@@ -218,16 +223,26 @@ func (s *Session) Refresh(ctx context.Context, credentials Fields) error {
 
 // Abort stops the run or checkout in progress, or withdraws the pending
 // question. It cancels the current model or tool call, and does not wait for it.
-func (s *Session) Abort(ctx context.Context) error {
-	return s.control(ctx, func(r *loadedSession, t *transaction) error {
+func (s *Session) Abort(ctx context.Context) error { return s.Once("").Abort(ctx) }
+
+// Abort does not stop a later run when it is repeated.
+func (o Once) Abort(ctx context.Context) error {
+	return o.control(ctx, "abort", "", func(r *loadedSession, t *transaction, repeat bool) error {
 		switch {
+		case repeat:
+			return nil
 		case r.operation != nil:
 			r.operation.cancel(ErrAborted)
-			if t.Meta.Question == nil {
-				return nil
+			if t.Meta.Question != nil {
+				t.Resume() // its call waits no more, and the run goes on to its end
+				return r.commit(t)
 			}
-			t.Resume() // its call waits no more, and the run goes on to its end
-			return r.commit(t)
+			if t.AppendOnly = true; !t.IsEmpty() {
+				if err := r.commit(t); err != nil { // the run has been stopped all the same
+					r.logger.Warn("the key of an abort could not be stored", "error", err)
+				}
+			}
+			return nil
 		case t.Meta.Question == nil:
 			return conflictf("there is nothing to abort")
 		}
@@ -247,13 +262,11 @@ func (s *Session) Diff(ctx context.Context, w io.Writer) error {
 		return nil
 	}
 	return s.inspect(ctx, func(ctx context.Context, r *loadedSession) error {
-		files, err := r.files(ctx)
+		checkout, err := r.checkout(ctx)
 		if err != nil {
 			return err
-		} else if files.Checkout() == nil {
-			return conflictf("the session has no repository")
 		}
-		return files.Checkout().Diff(ctx, w)
+		return unreadable(checkout.Diff(ctx, w))
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lode-agent/lode/lode/internal/state"
@@ -20,11 +21,16 @@ type Status struct {
 	Created time.Time
 	Owner   string
 	Labels  map[string]string
-	Key     string // the [Spec.Key] it was created with
+	Key     string // the retry key that it was created or forked with
+	// Title is the start of the first message, on one line: at most 200 characters.
+	Title   string
+	Updated time.Time // when State last changed
 
 	State    SessionState
+	Needs    Need            // empty if it needs nobody
 	Steps    int             // the model's replies in the run in progress
 	Queued   int             // messages that wait
+	Queue    []QueuedMessage // those messages
 	Entries  int             // the length of the log
 	Error    string          // why the last run or the checkout failed
 	Question *Question       // what the session waits for
@@ -87,11 +93,18 @@ func (s *Session) Status(ctx context.Context) (Status, error) {
 // status spares the store a read if the caller already has the head.
 func (e *Engine) status(ctx context.Context, id string, known *Head) (Status, error) {
 	if r := e.peek(id); r != nil {
-		m, live := r.Meta, r.Live
+		m, live, queue := r.Meta, r.Live, r.Queue
 		r.mu.Unlock()
-		return e.describe(&m, live), nil
+		return e.describe(&m, live, queue), nil
 	}
 	head, m, err := e.stored(ctx, id, known)
+	if err == nil {
+		err = m.Backfill(ctx, e.store, head)
+	}
+	if err != nil {
+		return Status{}, err
+	}
+	queue, err := state.ReadQueue(ctx, e.store, &m)
 	if err != nil {
 		return Status{}, err
 	}
@@ -103,7 +116,7 @@ func (e *Engine) status(ctx context.Context, id string, known *Head) (Status, er
 		m.Count(&recent[i])
 	}
 	live, _ := e.memories.Recall(&m)
-	return e.describe(&m, live), nil
+	return e.describe(&m, live, queue), nil
 }
 
 // metadata returns a session's, even if another process is running it.
@@ -113,6 +126,19 @@ func (e *Engine) metadata(ctx context.Context, id string) (state.Meta, error) {
 		return r.Meta, nil
 	}
 	_, m, err := e.stored(ctx, id, nil)
+	return m, err
+}
+
+// titledMetadata is [Engine.metadata] with the title and time that an old head lacks.
+func (e *Engine) titledMetadata(ctx context.Context, id string, known *Head) (state.Meta, error) {
+	if r := e.peek(id); r != nil {
+		defer r.mu.Unlock()
+		return r.Meta, nil
+	}
+	head, m, err := e.stored(ctx, id, known)
+	if err == nil {
+		err = m.Backfill(ctx, e.store, head)
+	}
 	return m, err
 }
 
@@ -150,9 +176,10 @@ func (e *Engine) stored(ctx context.Context, id string, known *Head) (head Head,
 	return head, m, err
 }
 
-func (e *Engine) describe(m *state.Meta, live map[string]any) Status {
+func (e *Engine) describe(m *state.Meta, live map[string]any, queue []state.Queued) Status {
 	s := Status{
-		ID: m.ID, Created: time.UnixMilli(m.Created), Owner: m.Owner, Labels: maps.Clone(m.Labels), Key: m.RequestKey,
+		ID: m.ID, Created: time.UnixMilli(m.Created), Owner: m.Owner, Labels: maps.Clone(m.Labels), Key: m.RequestKey[strings.LastIndex(m.RequestKey, ":")+1:],
+		Title: m.Title, Updated: time.UnixMilli(time.UnixMicro(m.Updated).UnixMilli()), Needs: m.Need(), Queue: describeQueue(queue),
 		State: m.Phase(), Queued: m.Queued, Entries: m.Entries, Error: m.Error,
 		Question: (*Question)(m.Question.Clone()), Usage: m.Usage,
 		Source: m.Source, Checkout: m.Checkout, RemoteHead: m.Workspace.RemoteHead, Dir: m.Dir,

@@ -19,6 +19,10 @@ type (
 	GrantStore = store.GrantStore
 	// A SelectiveStore is a Store that can read a part of a journal without loading the rest.
 	SelectiveStore = store.SelectiveStore
+	// A FeedStore is a Store that can tell which heads have changed, which keeps [Engine.Search] quick.
+	FeedStore = store.FeedStore
+	// A Feed tells of those changes.
+	Feed = store.Feed
 	// A Lease is the sole right to write to one session.
 	Lease = store.Lease
 	// An Identity is what never changes about a stored session.
@@ -37,6 +41,9 @@ type (
 	// A MemoryStore is a [Store] whose sessions last as long as it does.
 	MemoryStore = memstore.Store
 )
+
+// ErrFeedLost is how a [Feed] reports that it has missed changes.
+var ErrFeedLost = store.ErrFeedLost
 
 // NewFileStore opens the store in dir, which it creates if need be.
 // The directory may be one that lode 0.5.0 wrote.

@@ -42,6 +42,9 @@ type Toolkit struct {
 	// it for a price before it accepts a budget in dollars.
 	Model func(State) (info provider.Info, ok bool)
 
+	// Models suggests values for [Spec.Model], and names the model of a session that has none. See [Choices].
+	Models func() (names []string, byDefault string)
+
 	// Launch returns what a retry of [Engine.Create] is compared by, in place of
 	// the state that Apply has just made, which may hold defaults that change.
 	// A new session has the first. The others are as earlier versions had it.

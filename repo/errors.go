@@ -16,6 +16,9 @@ var (
 	ErrNothingToPublish = errors.New("nothing to publish")
 	ErrFiltered         = errors.New("git would not store these changes as they are")
 	ErrCheckpointGone   = errors.New("the files of that moment are no longer kept")
+	ErrTooLarge         = errors.New("too much to read")
+	ErrKeepsChanging    = errors.New("its files keep changing")
+	ErrUnexpectedTree   = errors.New("files have changed since the user was asked")
 	ErrUnconfirmed      = errors.New("the commit was not confirmed")
 )
 

@@ -28,3 +28,11 @@ func (c *Checkout) Pending(ctx context.Context) (Candidate, error) {
 	}
 	return Candidate{Base: base, Tree: w.tree, Changes: changesOf(edits)}, nil
 }
+
+type expectedKey struct{}
+
+// Expecting returns a context in which [Checkout.Publish] fails with [ErrUnexpectedTree]
+// unless the work is still the tree that [Checkout.Pending] returned. The empty tree expects nothing.
+func Expecting(ctx context.Context, tree string) context.Context {
+	return context.WithValue(ctx, expectedKey{}, tree)
+}

@@ -51,6 +51,9 @@ func (c *Checkout) Publish(ctx context.Context, message string) (Publication, er
 	if err != nil {
 		return Publication{}, err
 	}
+	if expected, _ := ctx.Value(expectedKey{}).(string); expected != "" && expected != work.tree {
+		return Publication{}, fmt.Errorf("%w, so nothing was pushed: publish again", ErrUnexpectedTree)
+	}
 	if err := c.checkResolved(ctx, work.tree); err != nil {
 		return Publication{}, err
 	}

@@ -77,11 +77,11 @@ func (c *Checkout) snapshot(ctx context.Context, base string) (snapshot, error) 
 }
 
 func keepsChanging(err error) error {
-	return fmt.Errorf("read the working tree: its files keep changing: stop the job that writes them, or list them in .gitignore: %w", err)
+	return fmt.Errorf("read the working tree: %w: stop the job that writes them, or list them in .gitignore: %w", ErrKeepsChanging, err)
 }
 
 func (c *Checkout) tooLarge() error {
-	return fmt.Errorf("the changes exceed %d MiB: delete large files, or list them in .gitignore", c.packLimit>>20)
+	return fmt.Errorf("%w: the changes exceed %d MiB: delete large files, or list them in .gitignore", ErrTooLarge, c.packLimit>>20)
 }
 
 // A roomCheck ends a snapshot that would take the disk's last free space. The

@@ -121,6 +121,7 @@ func (s *service) openEngine(ctx context.Context) (err error) {
 func (s *service) mountAPI(context.Context) error {
 	var fields httpapi.ToolkitFields
 	fields.Create, fields.Message, fields.Refresh, fields.Status = writer.Shapes()
+	fields.Review = writer.ReviewShape()
 	opts := httpapi.Options{Logger: s.log, Toolkits: []httpapi.ToolkitFields{fields}, Authorize: s.authorize}
 	s.api = httpapi.New(s.engine, opts)
 	s.handler = s.api

@@ -1,8 +1,8 @@
 // Package client drives a lode server, with the types and errors of package
 // [lode]: a refusal matches [lode.ErrNotFound] and the rest under [errors.Is].
 //
-// Requests that are safe to repeat are retried. Creations and messages are,
-// because they carry a key, which is made up if the caller gives none.
+// Requests that are safe to repeat are retried. Creations, messages, changes, answers,
+// forks and aborts are, because they carry a key, which is made up if the caller gives none.
 package client
 
 import (
@@ -81,7 +81,7 @@ func (e *Error) Error() string { return e.Message }
 // Is reports whether target is the sentinel that the code stands for.
 func (e *Error) Is(target error) bool {
 	kind := fault.ByCode(e.Code).Err
-	return target == kind || kind == fault.ErrTooLarge && target == lode.ErrInvalid
+	return kind != nil && errors.Is(kind, target) || kind == fault.ErrTooLarge && target == lode.ErrInvalid
 }
 
 type request struct {

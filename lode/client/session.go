@@ -47,13 +47,13 @@ func (c *Client) Create(ctx context.Context, spec lode.Spec) (*Session, error) {
 	return c.made(ctx, request{http.MethodPost, sessionsPath, body, true})
 }
 
-// Fork copies the session as it was just after the entry at. It is not retried.
+// Fork copies the session as it was just after the entry at.
 func (s *Session) Fork(ctx context.Context, at int) (*Session, error) {
-	body, err := encode("", nil, wire.Fork{At: &at})
+	body, err := encode("", nil, wire.Fork{At: &at, RequestKey: rand.Text()})
 	if err != nil {
 		return nil, err
 	}
-	return s.c.made(ctx, request{method: http.MethodPost, path: s.path("/fork"), body: body})
+	return s.c.made(ctx, request{http.MethodPost, s.path("/fork"), body, true})
 }
 
 // made returns the session that req makes.
@@ -103,9 +103,9 @@ func (s *Session) send(ctx context.Context, msg lode.Message) (sent wire.Sent[lo
 
 // Update applies a change without a message. The server takes one only if it
 // narrows the session's tools, hosts or execution bounds, or sets its budget,
-// its model or whether it is attended.
+// its agent, its model or whether it is attended.
 func (s *Session) Update(ctx context.Context, change lode.Change) error {
-	_, err := s.post(ctx, change, wire.Message{Text: "(control only)", ControlOnly: true})
+	_, err := s.post(ctx, change, wire.Message{Text: "(control only)", ControlOnly: true, MessageKey: rand.Text()})
 	return err
 }
 
@@ -140,16 +140,20 @@ func (s *Session) Refresh(ctx context.Context, credentials lode.Fields) error {
 
 // Answer answers the pending question with this id, and work goes on.
 func (s *Session) Answer(ctx context.Context, id, answer string) error {
-	body, err := encode(answer, nil, wire.Answer{ID: &id, Answer: &answer})
+	body, err := encode(answer, nil, wire.Answer{ID: &id, Answer: &answer, RequestKey: rand.Text()})
 	if err != nil {
 		return err
 	}
-	return s.do(ctx, request{method: http.MethodPost, path: s.path("/answer"), body: body})
+	return s.do(ctx, request{http.MethodPost, s.path("/answer"), body, true})
 }
 
 // Abort stops the run or checkout in progress, or withdraws the pending question.
 func (s *Session) Abort(ctx context.Context) error {
-	return s.do(ctx, request{method: http.MethodPost, path: s.path("/abort")})
+	body, err := encode("", nil, wire.Abort{RequestKey: rand.Text()})
+	if err != nil {
+		return err
+	}
+	return s.do(ctx, request{http.MethodPost, s.path("/abort"), body, true})
 }
 
 // Delete removes the session with its log and checkout.

@@ -110,6 +110,7 @@ func (x *exchange) revocation() error {
 // sessions is what an engine and a tenant have in common.
 type sessions interface {
 	Session(ctx context.Context, id string) (*lode.Session, error)
+	Search(ctx context.Context, q lode.Query) (lode.Found, error)
 	List(ctx context.Context) iter.Seq2[lode.Status, error]
 }
 

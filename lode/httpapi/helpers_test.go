@@ -98,7 +98,7 @@ func (s *server) want(line, body string, status int, part string, header ...stri
 		s.Errorf("%s has no Retry-After", line)
 	}
 	route, _, _ := strings.Cut(anID.ReplaceAllString(line, "{id}"), "?")
-	method, path, _ := strings.Cut(strings.Replace(route, "grants/{id}", "grants/{grant}", 1), " ")
+	method, path, _ := strings.Cut(strings.NewReplacer("grants/{id}", "grants/{grant}", "queue/{id}", "queue/{message}").Replace(route), " ")
 	op := dig(s.doc, "paths", path, strings.ToLower(method))
 	if op == nil && status >= 400 {
 		return text

@@ -30,7 +30,7 @@ func (x *exchange) send() error {
 	}
 	var sent wire.Sent[lode.Status]
 	if controlOnly {
-		err = x.session.Update(x.ctx, msg.Change)
+		err = x.session.Once(msg.Key).Update(x.ctx, msg.Change)
 	} else {
 		sent.Queued, err = x.session.Send(x.ctx, msg)
 	}
@@ -49,8 +49,8 @@ func (x *exchange) checkControl(msg lode.Message) error {
 	switch {
 	case len(msg.Images) > 0 || msg.Form.Schema() != nil:
 		return invalidf("images and answerSchema cannot go with controlOnly, which discards the message")
-	case c.Allow.IsZero() && c.Hosts.IsZero() && c.Attended == nil && !given(c.Fields, "budget") && !given(c.Fields, "model") && x.authority(c.Fields) == "":
-		controls := slices.Concat([]string{"tools", "hosts"}, x.h.engine.Authority(), []string{"budget", "model"})
+	case c.Agent == "" && c.Allow.IsZero() && c.Hosts.IsZero() && c.Attended == nil && !given(c.Fields, "budget") && !given(c.Fields, "model") && x.authority(c.Fields) == "":
+		controls := slices.Concat([]string{"tools", "hosts"}, x.h.engine.Authority(), []string{"agent", "budget", "model"})
 		return invalidf("controlOnly needs %s or attended", strings.Join(controls, ", "))
 	}
 	return nil

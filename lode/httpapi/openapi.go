@@ -18,6 +18,7 @@ type ToolkitFields struct {
 	Message any // POST /v0/sessions/{id}/messages
 	Refresh any // PUT /v0/sessions/{id}/credentials
 	Status  any
+	Review  any // GET /v0/sessions/{id}/review
 }
 
 func (x *exchange) openAPI() error { return x.reply(x.h.document().ServedTo(x.r, x.route.path)) }
@@ -31,6 +32,7 @@ func (h *Handler) describe() openapi.Document {
 		}
 		if rt.request != nil {
 			op.Take(rt.request)
+			op.RequestBody.Required = !rt.bodyOptional
 		}
 		op.Respond(rt.status, rt.response)
 		for _, status := range rt.allRefusals() {
@@ -42,6 +44,7 @@ func (h *Handler) describe() openapi.Document {
 		doc.Types.Extend(wire.Message{}, toolkit.Message)
 		doc.Types.Extend(wire.Refresh{}, toolkit.Refresh)
 		doc.Types.Extend(wire.Status{}, toolkit.Status)
+		doc.Types.Extend(wire.Proposal{}, toolkit.Review)
 	}
 	return doc
 }

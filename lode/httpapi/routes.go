@@ -6,6 +6,7 @@ import (
 
 	"github.com/lode-agent/lode/lode/internal/openapi"
 	"github.com/lode-agent/lode/lode/internal/wire"
+	"github.com/lode-agent/lode/repo"
 )
 
 // A route says how a request is served and how it is documented.
@@ -15,6 +16,7 @@ type route struct {
 	serve        func(*exchange) error
 	probe        bool // takes any method, and needs no token
 	startsWork   bool // is refused after Drain
+	bodyOptional bool
 	takesImages  bool // has room for them in its body
 
 	name, summary string
@@ -33,6 +35,7 @@ const (
 func routes() []route {
 	const session = "/v0/sessions/{id}"
 	after := openapi.Number("after", "The index of the first entry.")
+	file := openapi.Number("file", "The index of the one file wanted, whose patch may then be longer.")
 	return []route{{
 		method: "GET", path: "/_health", serve: (*exchange).health, probe: true,
 		name: "health", summary: "Check that the process is alive",
@@ -50,10 +53,21 @@ func routes() []route {
 		name: "createSession", summary: "Create a session on a branch of a repository",
 		request: wire.Create{}, status: 201, response: wire.Status{}, refusals: []int{409, 502},
 	}, {
-		method: "GET", path: "/v0/sessions", serve: (*exchange).list,
-		name: "listSessions", summary: "List sessions, the most recently active first",
-		params: []openapi.Parameter{openapi.Number("limit", "At most so many sessions, unless 0.")},
-		status: 200, response: wire.List[wire.Status]{},
+		method: "GET", path: "/v0/sessions", serve: (*exchange).listOrSearch,
+		name: "listSessions", summary: "List sessions, the most recently active first; or, with any parameter but limit, search them, with those that need a person first",
+		params: []openapi.Parameter{
+			openapi.Number("limit", "At most so many sessions. Without it a list has all, and a search 50. A search has at most 500."),
+			openapi.Query("q", "Words that must each occur in the first message, in any order and letter case."),
+			openapi.Query("state", "States and needs, separated by commas, of which a session must have one. The name needs stands for any need."),
+			openapi.Query("repo", "Text that must occur in source.url, in any letter case."),
+			openapi.Query("owner", "The session's owner."),
+			openapi.Query("cursor", "The next of the page before."),
+		},
+		status: 200, response: wire.List[wire.Status]{}, refusals: []int{400},
+	}, {
+		method: "GET", path: "/v0/me", serve: (*exchange).me,
+		name: "getCaller", summary: "Get who the caller is, and what they can give a new session",
+		status: 200, response: wire.Me{},
 	}, {
 		method: "GET", path: session, serve: (*exchange).status,
 		name: "getSession", summary: "Get a session's status",
@@ -85,9 +99,9 @@ func routes() []route {
 		name: "answerQuestion", summary: "Answer the pending question, after which work goes on",
 		request: wire.Answer{}, status: 202, response: wire.Status{}, refusals: []int{409},
 	}, {
-		method: "POST", path: session + "/abort", serve: (*exchange).abort,
+		method: "POST", path: session + "/abort", serve: (*exchange).abort, bodyOptional: true,
 		name: "abort", summary: "Stop the run or checkout, or withdraw the pending question",
-		status: 202, response: wire.Aborting{}, refusals: []int{409},
+		request: wire.Abort{}, status: 202, response: wire.Aborting{}, refusals: []int{409},
 	}, {
 		method: "POST", path: session + "/fork", serve: (*exchange).fork, startsWork: true,
 		name: "forkSession", summary: "Copy a session, with its conversation and files as they were just after an entry",
@@ -100,6 +114,24 @@ func routes() []route {
 		method: "GET", path: session + "/diff", serve: (*exchange).diff,
 		name: "getDiff", summary: "Get what the session has not published, as a unified diff",
 		status: 200, response: openapi.Media(plainText), refusals: []int{409},
+	}, {
+		method: "GET", path: session + "/changes", serve: (*exchange).changes,
+		name: "getChanges", summary: "Get what the session has not published, file by file and with bounded patches",
+		params: []openapi.Parameter{file},
+		status: 200, response: repo.Comparison{}, refusals: []int{400, 409},
+	}, {
+		method: "GET", path: session + "/review", serve: (*exchange).review,
+		name: "getReview", summary: "Get the publish that waits for approval, with exactly the changes that a yes would publish",
+		params: []openapi.Parameter{file},
+		status: 200, response: wire.Proposal{}, refusals: []int{400, 409},
+	}, {
+		method: "POST", path: session + "/review", serve: (*exchange).askAgain, startsWork: true,
+		name: "askAgain", summary: "Have the question about a publish replaced, if its files have changed",
+		request: wire.AskAgain{}, status: 202, response: wire.Status{}, refusals: []int{409},
+	}, {
+		method: "DELETE", path: session + "/queue/{message}", serve: (*exchange).withdraw,
+		name: "withdrawMessage", summary: "Take a message out of the queue, unless it is already in the log",
+		status: 200, response: wire.Withdrawn{}, refusals: []int{409},
 	}, {
 		method: "GET", path: session + "/images/{image}", serve: (*exchange).image,
 		name: "getImage", summary: "Get an image that an entry of the log names",

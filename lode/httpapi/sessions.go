@@ -67,7 +67,7 @@ func (x *exchange) fork() error {
 	}
 	ctx, stop := x.untilDrained()
 	defer stop()
-	fork, err := x.session.Fork(ctx, *req.At)
+	fork, err := x.session.Once(req.RequestKey).Fork(ctx, *req.At)
 	if err != nil {
 		return err
 	}
@@ -138,7 +138,16 @@ func (x *exchange) poll() error {
 }
 
 func (x *exchange) abort() error {
-	if err := x.session.Abort(x.ctx); err != nil {
+	body, err := x.body()
+	if err != nil {
+		return err
+	}
+	var key string
+	fields, _ := lode.ParseFields(body) // a body that is no object has no key, and must not keep a run going
+	if err := fields.Decode("requestKey", &key); err != nil {
+		return invalidf("%w", err)
+	}
+	if err := x.session.Once(key).Abort(x.ctx); err != nil {
 		return err
 	}
 	return x.reply(wire.Aborting{Aborting: true})
@@ -149,7 +158,7 @@ func (x *exchange) answer() error {
 	if err = cmp.Or(err, x.mayDrive(lode.Allowlist{})); err != nil {
 		return err
 	}
-	if err := x.session.Answer(x.ctx, *req.ID, *req.Answer); err != nil {
+	if err := x.session.Once(req.RequestKey).Answer(x.ctx, *req.ID, *req.Answer); err != nil {
 		return err
 	}
 	return x.status()

@@ -15,7 +15,7 @@ import (
 )
 
 // TestStore checks that a store keeps the contract of [lode.Store] and
-// [lode.Lease], and of [lode.GrantStore] and [lode.SelectiveStore] if it is one.
+// [lode.Lease], and of [lode.GrantStore], [lode.FeedStore] and [lode.SelectiveStore] if it is one.
 // It calls open once for each subtest, for a new, empty store.
 // What happens in a crash is beyond it: an implementation tests that itself.
 func TestStore(t *testing.T, open func(*testing.T) lode.Store) {
@@ -39,6 +39,8 @@ func TestStore(t *testing.T, open func(*testing.T) lode.Store) {
 		{"WaitEndsWithACommit", waitEndsWithACommit},
 		{"WaitEndsWithDeletion", waitEndsWithDeletion},
 		{"ListStartsWithTheLatestHead", listStartsWithTheLatestHead},
+		{"FeedTellsOfEachChangeOfAHead", feedTellsOfEachChangeOfAHead},
+		{"SearchSeesWhatOtherEnginesDo", searchSeesWhatOtherEnginesDo},
 		{"GrantsArePerOwner", grantsArePerOwner},
 	} {
 		t.Run(test.name, func(t *testing.T) {

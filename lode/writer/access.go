@@ -63,6 +63,7 @@ func accessToolkit(s *Settings) lode.Toolkit {
 		},
 		Authority: []string{"execution"},
 		Model:     s.modelInfo,
+		Models:    s.models,
 		Launch:    s.launches,
 		Status:    s.accessStatus,
 		Remote:    s.remote,

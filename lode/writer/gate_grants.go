@@ -52,13 +52,15 @@ func (g *gate) review(ctx context.Context, call provider.Call, listed bool) (lod
 	if err != nil {
 		return lode.Review{}, err
 	} else if len(c.Changes) == 0 {
-		return lode.Review{Text: "No file has changed."}, g.update(func(s *gateState) { s.Offered, s.Shown = nil, c.Tree })
+		review, err := g.show(c, "No file has changed.", Findings{Gate: GateUnchecked})
+		review.Ask = false
+		return review, err
 	}
 	if waits, err := g.awaitsApproval(ctx, c); err != nil {
 		return lode.Review{}, err
 	} else if waits {
 		text := "The work is not checked yet. A yes runs the project's code to check it, and publishes it if it passes.\n\n" + describeChanges(c)
-		return lode.Review{Text: text, Ask: true}, g.update(func(s *gateState) { s.Offered, s.Shown = nil, c.Tree })
+		return g.show(c, text, Findings{Gate: GateUnchecked})
 	} else if !listed && !g.env.Attended() {
 		return lode.Review{}, nil
 	}
@@ -73,10 +75,17 @@ func (g *gate) review(ctx context.Context, call provider.Call, listed bool) (lod
 	if !listed && l.Passed() {
 		return lode.Review{}, nil
 	}
-	if c, err = g.env.Checkout.Pending(ctx); err != nil { // the check may have left files
+	now, err := g.env.Checkout.Pending(ctx) // the check, or a job, may have left files
+	switch {
+	case err != nil:
 		return lode.Review{}, err
+	case now.Tree != c.Tree:
+		text := "The files changed while they were checked, so a yes checks them again. Before that change:\n" + describeCandidate(l, now)
+		return g.show(now, text, Findings{GateUnchecked, l})
+	case !l.Passed():
+		return g.show(c, describeCandidate(l, c), Findings{GateNeedsGrant, l})
 	}
-	return lode.Review{Text: describeCandidate(l, c), Ask: true}, g.update(func(s *gateState) { s.Offered, s.Shown = l.Violations, c.Tree })
+	return g.show(c, describeCandidate(l, c), Findings{GatePassed, l})
 }
 
 // mayOffer reports whether a person can be asked to allow these. A stray file

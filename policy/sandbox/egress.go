@@ -94,6 +94,14 @@ func (r *Runner) Public() *Runner {
 // is not listed. A guard can still refuse one that is.
 func (r *Runner) ListedOnly() *Runner { return r.reaching(listedOnly) }
 
+// Hosts returns those that every command may reach through the proxy. R may be nil.
+func (r *Runner) Hosts() egress.Hosts {
+	if r == nil || !r.proxied() {
+		return egress.Of()
+	}
+	return r.listed()
+}
+
 func (r *Runner) reaching(to reach) *Runner {
 	if r == nil || !r.proxied() {
 		return r

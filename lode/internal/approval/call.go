@@ -7,6 +7,7 @@ import (
 
 	"github.com/lode-agent/lode/lode/internal/shell"
 	"github.com/lode-agent/lode/lode/internal/state"
+	"github.com/lode-agent/lode/lode/internal/wire"
 	"github.com/lode-agent/lode/provider"
 )
 
@@ -34,20 +35,32 @@ type Verdict struct {
 	Call   string
 	Yes    bool
 	reason string // for a no
+
+	Asked *state.Question // nil for a sub-agent's task
+	Void  bool            // there is no answer, and the user must be asked again
 }
+
+// Tree returns the only files that a yes to a publish holds for.
+func (v Verdict) Tree() string { return wire.OrZero(v.Asked).Tree }
+
+// ErrDeclined is in each [Verdict.Refusal].
+var ErrDeclined = errors.New("the user declined")
+
+// IsYes reports whether the answer is a plain yes.
+func IsYes(answer string) bool { return answer == yes }
 
 // Refusal is nil for a yes.
 func (v Verdict) Refusal(what string) error {
 	if v.Yes {
 		return nil
 	}
-	return errors.New(strings.TrimSuffix(fmt.Sprintf("the user declined %s: %s", what, v.reason), ": "))
+	return fmt.Errorf("%w %s", ErrDeclined, strings.TrimSuffix(what+": "+v.reason, ": "))
 }
 
 // Decide reads the answer about a call, and returns the grants that it makes.
 func Decide(q *state.Question, answer string) (v Verdict, grants []state.Grant, err error) {
 	word, rest, _ := strings.Cut(answer, ":")
-	v = Verdict{Call: q.Call.ID, Yes: word != no, reason: strings.TrimSpace(rest)}
+	v = Verdict{Call: q.Call.ID, Asked: q, Yes: word != no, reason: strings.TrimSpace(rest)}
 	var prefixes []string
 	switch {
 	case answer == yes, word == no:

@@ -24,6 +24,22 @@ func (b Budget) Check() error {
 	return nil
 }
 
+// Lifts reports whether b allows more than old, and has no part that is spent.
+func (b Budget) Lifts(old, spent Budget) bool {
+	raised := false
+	for _, part := range [][3]float64{
+		{float64(b.Tokens), float64(old.Tokens), float64(spent.Tokens)}, {float64(b.Credits), float64(old.Credits), float64(spent.Credits)},
+		{b.Seconds, old.Seconds, spent.Seconds}, {b.USD, old.USD, spent.USD},
+	} {
+		limit, was, used := part[0], part[1], part[2]
+		if limit > 0 && used >= limit {
+			return false
+		}
+		raised = raised || was > 0 && (limit == 0 || limit > was)
+	}
+	return raised
+}
+
 // AddUSD rounds to a billionth of a dollar, so that sums print as people expect.
 func AddUSD(a, b float64) float64 { return math.Round((a+b)*1e9) / 1e9 }
 

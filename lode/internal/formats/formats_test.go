@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -73,12 +74,31 @@ func eachFixture(t *testing.T, name string, restore func(t *testing.T, path stri
 				must(t, err)
 				listed = append(listed, status.ID)
 			}
+			checkSearch(t, w.engine)
 			for _, a := range want.Sessions {
 				recorded = append(recorded, a.ID)
 				t.Run(a.Story, func(t *testing.T) { w.check(t, a) })
 			}
 			same(t, "the list", listed, recorded)
+			checkSearch(t, w.engine)
 		})
+	}
+}
+
+// checkSearch finds each session by its first message.
+func checkSearch(t *testing.T, engine *lode.Engine) {
+	for status, err := range engine.List(t.Context()) {
+		must(t, err)
+		s, err := engine.Session(t.Context(), status.ID)
+		must(t, err)
+		log := entries(t, s)
+		if i := slices.IndexFunc(log, func(e lode.Entry) bool { return e.Type == lode.EntryUser }); i >= 0 {
+			found, err := engine.Search(t.Context(), lode.Query{Words: strings.ToUpper(log[i].Text)})
+			must(t, err)
+			if !slices.ContainsFunc(found.Sessions, func(got lode.Status) bool { return got.ID == s.ID() && got.Title == log[i].Text }) {
+				t.Errorf("a search for %q does not find session %s", log[i].Text, s.ID())
+			}
+		}
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -161,7 +162,7 @@ func routeOf(r *http.Request) route {
 	switch reads := r.Method == http.MethodGet; {
 	case ok && rest == "" && r.Method == http.MethodPost:
 		return route{key: requestKey(r)}
-	case !ok || id == "" || reads && action != "" && action != "diff":
+	case !ok || id == "" || reads && !slices.Contains([]string{"", "diff", "changes", "review"}, action):
 		return route{}
 	default:
 		return route{id: id, optional: reads && action == ""}

@@ -3,6 +3,7 @@ package state
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/lode-agent/lode/lode/internal/wire"
@@ -33,6 +34,12 @@ type Entry struct {
 
 	Kind   EventKind `json:"kind"`
 	Detail string    `json:"detail"`
+
+	Key      string            `json:"key"`
+	Origin   string            `json:"origin"`
+	Problems []wire.Problem    `json:"problems"`
+	About    *wire.About       `json:"about"`
+	Ended    []provider.Result `json:"ended"`
 }
 
 // An EntryType says what an [Entry] records.
@@ -72,6 +79,7 @@ const (
 	EventCheckoutRenewed  EventKind = "checkout_renewed"
 
 	EventApproval      EventKind = "approval"
+	EventApprovalVoid  EventKind = "approval_void"
 	EventForked        EventKind = "forked"
 	EventModelChanged  EventKind = "model_changed"
 	EventHostRefused   EventKind = "host_refused"
@@ -83,7 +91,7 @@ const (
 func Reserved(k EventKind) bool {
 	switch k {
 	case "", EventRunStarted, EventFinished, EventQuestion, EventAborted, EventOutOfFuel, EventError, EventInterrupted,
-		EventCheckoutStarted, EventCheckoutReady, EventCheckoutFailed, EventPublishRecovered, EventApproval, EventForked, EventModelChanged,
+		EventCheckoutStarted, EventCheckoutReady, EventCheckoutFailed, EventPublishRecovered, EventApproval, EventApprovalVoid, EventForked, EventModelChanged,
 		EventBranchMoved, EventBranchUnmerged, EventCheckoutRenewed, EventHostRefused, EventImagesDropped, EventImagesRefused:
 		return true
 	default:
@@ -122,7 +130,7 @@ func (e *Entry) size() int {
 	for _, call := range e.Calls {
 		size += len(call.Arguments)
 	}
-	for _, result := range e.Results {
+	for _, result := range slices.Concat(e.Results, e.Ended) {
 		size += len(result.Content) + len(result.Diff)
 	}
 	if e.Replay != nil {
@@ -140,7 +148,7 @@ func (e *Entry) encode(index *int) ([]byte, error) {
 	j := wire.Entry{Index: index, Type: string(e.Type), Time: e.Time.UnixMilli(), Commentary: e.Commentary, USD: e.USD}
 	switch e.Type {
 	case EntryUser:
-		j.Text, j.Images = &e.Text, e.Images
+		j.Text, j.Images, j.Key, j.Origin, j.Problems = &e.Text, e.Images, e.Key, e.Origin, e.Problems
 	case EntryAssistant:
 		j.Text, j.Calls, j.Usage = &e.Text, wire.OrEmpty(e.Calls), &e.Usage
 		j.Stop, j.Model, j.Replay = &e.Stop, &e.Model, &e.Replay
@@ -149,7 +157,7 @@ func (e *Entry) encode(index *int) ([]byte, error) {
 	case EntryCompaction:
 		j.Summary, j.FirstKept, j.TokensBefore, j.Usage = &e.Summary, &e.FirstKept, &e.TokensBefore, &e.Usage
 	case EntryEvent:
-		j.Kind, j.Detail = string(e.Kind), &e.Detail
+		j.Kind, j.Detail, j.About, j.Ended = string(e.Kind), &e.Detail, e.About, e.Ended
 	case EntryTask:
 		j.Text, j.Usage, j.Model = &e.Text, &e.Usage, &e.Model
 	case EntryCall:

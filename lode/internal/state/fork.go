@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -26,6 +27,8 @@ func (t *Transaction) Fork(id string, parent *Session, entries []Entry) {
 		t.Meta.Count(&e)
 		t.Entries = append(t.Entries, e)
 		switch e.Type {
+		case EntryUser:
+			t.Meta.Title = cmp.Or(t.Meta.Title, TitleOf(e.Text))
 		case EntryAssistant:
 			open = loop.NewBatch(e.Calls)
 		case EntryResults:

@@ -49,5 +49,5 @@ func EntryOf(item loop.Item) Entry {
 	case item.Results != nil:
 		return Entry{Type: EntryResults, Results: item.Results}
 	}
-	return UserEntry(item.User)
+	return feedbackEntry(item.User)
 }

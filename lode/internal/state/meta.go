@@ -42,6 +42,10 @@ type Meta struct {
 	RequestKey string `json:"requestKey,omitzero"`
 	Launch     string `json:"launch"` // the digest of the Spec, which a retry must match
 
+	Title string `json:"title,omitzero"`
+	// Updated is when the state last changed, in Unix microseconds. See [Meta.Backfill] for zero.
+	Updated int64 `json:"updated,omitzero"`
+
 	Source    repo.Source   `json:"source,omitzero"`
 	Dir       string        `json:"dir,omitzero"`
 	Checkout  CheckoutState `json:"checkout"`
@@ -73,6 +77,8 @@ type Meta struct {
 	Answer json.RawMessage `json:"answer,omitzero"`
 	// Unpublished are the files that the latest run left so.
 	Unpublished []string `json:"unpublished,omitempty"`
+	// Refused says that the last publish since the user's latest task did not land.
+	Refused bool `json:"refused,omitzero"`
 
 	// A step does not rewrite the head, so a reader brings these up to date by
 	// counting the entries that follow.
@@ -159,6 +165,7 @@ func With[M ~map[string]V, V any](m M, key string, value V, present bool) M {
 // forms of their state: there is a digest for each choice, starting with their first.
 func (m *Meta) Digests(forms map[string][]json.RawMessage) (digests []string, err error) {
 	choices := []Meta{*m}
+	choices[0].Updated = 0
 	for toolkit, forms := range forms {
 		var combined []Meta
 		for _, choice := range choices {

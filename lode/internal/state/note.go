@@ -12,7 +12,9 @@ import (
 type Note struct {
 	Queued  string           `json:"queued,omitzero"`  // a message that waits for the next step
 	Images  []provider.Image `json:"images,omitempty"` // with Queued
-	Key     string           `json:"key,omitzero"`     // the retry key of an accepted message
+	QueueID string           `json:"queueId,omitzero"` // with Queued
+	Keyed   bool             `json:"keyed,omitzero"`   // QueueID is the message's retry key
+	Key     string           `json:"key,omitzero"`     // the retry key of an accepted request
 	Started string           `json:"started,omitzero"` // the id of a model's call that may now have an effect
 	Done    *provider.Result `json:"done,omitzero"`    // its result, ahead of the entry with all the results
 	Direct  *provider.Call   `json:"direct,omitzero"`  // any other call that may now have an effect

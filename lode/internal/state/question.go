@@ -1,10 +1,13 @@
 package state
 
 import (
+	"encoding/json"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/lode-agent/lode/lode/internal/loop"
+	"github.com/lode-agent/lode/lode/internal/wire"
 	"github.com/lode-agent/lode/provider"
 )
 
@@ -20,6 +23,26 @@ type Question struct {
 	Always []string       `json:"always,omitzero"`
 
 	Host string `json:"host,omitzero"`
+
+	Tree   string                     `json:"tree,omitzero"`
+	Fields map[string]json.RawMessage `json:"fields,omitzero"`
+}
+
+// Answered returns the event of the user's answer about a call or a host.
+func (q *Question) Answered(answer string) Entry { return q.event(EventApproval, answer) }
+
+// Voided returns the event that ends a question about files that have since changed.
+func (q *Question) Voided() Entry {
+	return q.event(EventApprovalVoid, "The files have changed since the user was asked, so nothing was pushed.")
+}
+
+func (q *Question) event(kind EventKind, detail string) Entry {
+	const maxArgumentBytes = 500
+	e := Event(kind, detail)
+	if e.About = (&wire.About{Question: q.ID, Host: q.Host, Tree: q.Tree}); q.Call != nil {
+		e.About.Call, e.About.Tool, e.About.Arguments = q.Call.ID, q.Call.Name, Clip(q.Call.Arguments, maxArgumentBytes)
+	}
+	return e
 }
 
 // Clone returns a copy that shares nothing with q, which may be nil.
@@ -28,7 +51,7 @@ func (q *Question) Clone() *Question {
 		return nil
 	}
 	c := *q
-	c.Options, c.Always = slices.Clone(q.Options), slices.Clone(q.Always)
+	c.Options, c.Always, c.Fields = slices.Clone(q.Options), slices.Clone(q.Always), maps.Clone(q.Fields)
 	if q.Call != nil {
 		c.Call = new(*q.Call)
 	}
@@ -50,9 +73,19 @@ type Paused struct {
 }
 
 // Pause ends the run with a question. For an approval the batch stays open,
-// with the results so far stored, and is returned.
-func (t *Transaction) Pause(p *Pause, open *loop.Batch) (left Paused) {
-	t.Add(Event(EventQuestion, p.Question.Text))
+// with the results so far stored, and is returned. The event shows the
+// results from that of the call since, which the last question was about.
+func (t *Transaction) Pause(p *Pause, open *loop.Batch, since string) (left Paused) {
+	asking := Event(EventQuestion, p.Question.Text)
+	if p.Question.Call != nil && open != nil {
+		from := slices.IndexFunc(open.Calls, func(c provider.Call) bool { return c.ID == since })
+		for _, result := range open.Results[max(from, 0):] {
+			if result != nil {
+				asking.Ended = append(asking.Ended, *result)
+			}
+		}
+	}
+	t.Add(asking)
 	if p.Question.Call == nil {
 		t.closeBatch(open, "(not run: work is paused until the user answers your question)")
 	} else if open != nil {

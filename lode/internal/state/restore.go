@@ -53,6 +53,9 @@ func Restore(m Meta, journal iter.Seq2[store.Record, error]) (s Session, left Un
 		if e.Index == m.Ending.From {
 			left.started = e.Time
 		}
+		if e.Type == EntryUser && !s.Addressed {
+			s.Meta.Title = TitleOf(e.Text)
+		}
 		s.takeEntry(e)
 		left.takeEntry(e)
 	}
@@ -60,6 +63,12 @@ func Restore(m Meta, journal iter.Seq2[store.Record, error]) (s Session, left Un
 		return s, left, errShort
 	}
 	s.Queue = slices.Clone(s.Queue[len(s.Queue)-m.Queued:])
+	if !s.Addressed && len(s.Queue) > 0 {
+		s.Meta.Title = TitleOf(s.Queue[0].Text)
+	}
+	if m.Updated == 0 { // as [Meta.Backfill] has it
+		s.Meta.Updated = max(time.UnixMilli(m.Created).UnixMicro(), left.ended.UnixMicro())
+	}
 	if m.Question != nil && m.Question.Call != nil {
 		s.Paused = left.calls
 	}
@@ -69,7 +78,7 @@ func Restore(m Meta, journal iter.Seq2[store.Record, error]) (s Session, left Un
 func (s *Session) restoreNote(n Note, entries int) {
 	s.takeNote(n)
 	if n.Queued != "" {
-		s.Queue = append(s.Queue, Entry{Type: EntryUser, Text: n.Queued, Images: n.Images})
+		s.Queue = append(s.Queue, n.queued(len(s.Queue)))
 	} else if n.Blob != nil && !bundles.IsPack(n.Blob.ID) {
 		s.Blobs = With(s.Blobs, n.Blob.ID, entries, true)
 	}

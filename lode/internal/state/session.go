@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/lode-agent/lode/lode/internal/loop"
@@ -18,10 +19,10 @@ const (
 type Session struct {
 	Meta  Meta
 	Live  map[string]any // what toolkits keep in memory
-	Queue []Entry        // the user's messages that wait for the next step
+	Queue []Queued       // the user's messages that wait for the next step
 	Blobs map[string]int // for each image, the length of the log where its file is stored
 
-	Keys        map[string]bool // of the messages that were taken
+	Keys        map[string]bool // of the requests that were taken, and the ids of queued messages
 	Checkpoints []Checkpoint
 	Briefings   []loop.Briefing
 	Paused      Paused
@@ -65,11 +66,11 @@ func (s *Session) takeEntry(e Entry) {
 }
 
 func (s *Session) takeNote(n Note) {
-	if n.Key != "" {
+	if key := cmp.Or(n.Key, n.QueueID); key != "" {
 		if s.Keys == nil {
 			s.Keys = map[string]bool{}
 		}
-		s.Keys[n.Key] = true
+		s.Keys[key] = true
 	}
 	if n.Files != nil {
 		s.Checkpoints = append(s.Checkpoints, *n.Files)

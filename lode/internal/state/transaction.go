@@ -20,7 +20,7 @@ const InterruptedDetail = "lode stopped during this run. Send a message to go on
 type Transaction struct {
 	Meta    Meta
 	Live    map[string]any
-	Queue   []Entry
+	Queue   []Queued
 	Blobs   map[string]int
 	Entries []Entry // to add to the log
 
@@ -71,30 +71,10 @@ func (t *Transaction) Attach(images []provider.Image) (refs []provider.Image) {
 	return refs
 }
 
-// Tell starts a run with a message, or queues it for the run or checkout in progress.
-func (t *Transaction) Tell(text string, images []provider.Image) {
-	e := Entry{Type: EntryUser, Text: text, Images: t.Attach(images)}
-	if t.Meta.Answer = nil; t.Meta.Busy() {
-		t.Queue = append(t.Queue, e)
-		t.Note(Note{Queued: e.Text, Images: e.Images})
-		return
-	}
-	t.StartRun("")
-	t.Deliver()
-	t.Add(e)
-}
-
-// Deliver moves the queued messages into the log.
-func (t *Transaction) Deliver() {
-	for _, e := range t.Queue {
-		t.Add(e)
-	}
-	t.Queue = nil
-}
-
 // Move changes the session's state, as of the end of the log.
 func (t *Transaction) Move(to Transition) {
 	to.time = time.Now()
+	t.Meta.Updated = to.time.UnixMicro()
 	t.err = cmp.Or(t.err, t.Meta.Enter(to))
 }
 
@@ -147,6 +127,7 @@ func (t *Transaction) IsEmpty() bool { return t.AppendOnly && len(t.Entries)+len
 // Encode returns what to store.
 func (t *Transaction) Encode() (store.Commit, error) {
 	t.Meta.Queued = len(t.Queue)
+	t.Meta.Updated = cmp.Or(t.Meta.Updated, time.UnixMilli(t.Meta.Created).UnixMicro())
 	c := store.Commit{Lazy: t.Lazy, AtRest: !t.AppendOnly && !t.Meta.Busy()}
 	for _, n := range t.notes {
 		data, err := wire.Compact(n)

@@ -5,9 +5,9 @@ import (
 	"maps"
 )
 
-// Encode returns one object, with the toolkits' fields beside those of s, which win.
-func (s *Status) Encode(extra map[string]json.RawMessage) ([]byte, error) {
-	own, err := s.fields()
+// EncodeBeside returns one object, with the toolkits' fields beside those of v, which win.
+func EncodeBeside[T any](v T, extra map[string]json.RawMessage) ([]byte, error) {
+	own, err := membersOf(v)
 	if err != nil {
 		return nil, err
 	}
@@ -17,23 +17,23 @@ func (s *Status) Encode(extra map[string]json.RawMessage) ([]byte, error) {
 	return Compact(all)
 }
 
-// DecodeStatus undoes [Status.Encode].
-func DecodeStatus(data []byte) (s Status, extra map[string]json.RawMessage, err error) {
-	if err := json.Unmarshal(data, &s); err != nil {
-		return s, nil, err
+// DecodeBeside undoes [EncodeBeside].
+func DecodeBeside[T any](data []byte) (v T, extra map[string]json.RawMessage, err error) {
+	if err := json.Unmarshal(data, &v); err != nil {
+		return v, nil, err
 	}
-	own, err := s.fields()
+	own, err := membersOf(v)
 	if err == nil {
 		err = json.Unmarshal(data, &extra)
 	}
 	maps.DeleteFunc(extra, func(name string, _ json.RawMessage) bool { return own[name] != nil })
-	return s, extra, err
+	return v, extra, err
 }
 
-func (s *Status) fields() (f map[string]json.RawMessage, err error) {
-	data, err := Compact(s)
+func membersOf[T any](v T) (members map[string]json.RawMessage, err error) {
+	data, err := Compact(&v)
 	if err == nil {
-		err = json.Unmarshal(data, &f)
+		err = json.Unmarshal(data, &members)
 	}
-	return f, err
+	return members, err
 }

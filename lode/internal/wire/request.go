@@ -45,13 +45,25 @@ type Message struct {
 
 // Answer answers the pending question.
 type Answer struct {
-	ID     *string `json:"id,omitzero" validate:"required" jsonschema:"required"`
-	Answer *string `json:"answer,omitzero" validate:"required" jsonschema:"required" jsonschema_description:"About a call or a host, it may also be no: REASON. If the question has prefixes in always, it may be always, or always: PREFIX."`
+	ID         *string `json:"id,omitzero" validate:"required" jsonschema:"required"`
+	Answer     *string `json:"answer,omitzero" validate:"required" jsonschema:"required" jsonschema_description:"About a call or a host, it may also be no: REASON. If the question has prefixes in always, it may be always, or always: PREFIX."`
+	RequestKey string  `json:"requestKey,omitzero" jsonschema:"pattern=^[A-Za-z0-9_-]+$,maxLength=128" jsonschema_description:"Makes the request safe to retry."`
 }
 
 // Fork asks for a copy of a session.
 type Fork struct {
-	At *int `json:"at,omitzero" validate:"required" jsonschema:"required,minimum=0" jsonschema_description:"The index of the last entry that the copy has."`
+	At         *int   `json:"at,omitzero" validate:"required" jsonschema:"required,minimum=0" jsonschema_description:"The index of the last entry that the copy has."`
+	RequestKey string `json:"requestKey,omitzero" jsonschema:"pattern=^[A-Za-z0-9_-]+$,maxLength=128" jsonschema_description:"Makes the request safe to retry."`
+}
+
+// Abort stops what a session is doing.
+type Abort struct {
+	RequestKey string `json:"requestKey,omitzero" jsonschema:"pattern=^[A-Za-z0-9_-]+$,maxLength=128" jsonschema_description:"Makes the request safe to retry."`
+}
+
+// AskAgain asks for a fresh question about a publish.
+type AskAgain struct {
+	ID *string `json:"id,omitzero" validate:"required" jsonschema:"required" jsonschema_description:"That of the question."`
 }
 
 // Refresh carries fresh credentials. All its members are toolkits'.

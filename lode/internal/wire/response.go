@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/repo"
 )
 
 // The shapes that hold statuses or entries take the type for them as a
@@ -13,6 +14,32 @@ import (
 type List[S any] struct {
 	Sessions []S      `json:"sessions"`
 	Damaged  []string `json:"damaged,omitzero" jsonschema_description:"The ids of sessions that cannot be read, if there are any."`
+	Needing  *int     `json:"needing,omitzero" jsonschema_description:"In a search: how many of all the caller's sessions need a person."`
+	Next     string   `json:"next,omitzero" jsonschema_description:"In a search: the cursor of the next page, if there is one."`
+}
+
+// Me is the caller, and what they can give a new session.
+type Me struct {
+	Owner        *string   `json:"owner"`
+	Admin        bool      `json:"admin"`
+	Agents       []string  `json:"agents" jsonschema_description:"The first is the default."`
+	Tools        []string  `json:"tools"`
+	Models       []string  `json:"models" jsonschema_description:"Values for the field model. The server may take others too."`
+	DefaultModel string    `json:"defaultModel" jsonschema_description:"The name of the model of a session that chooses none, or empty."`
+	Hosts        *[]string `json:"hosts" jsonschema_description:"Those that the operator lets commands reach. Null if the field hosts would be refused."`
+}
+
+// Proposal is a publish that waits for approval.
+type Proposal struct {
+	ID      string `json:"id" jsonschema_description:"That of the question."`
+	Message string `json:"message" jsonschema_description:"The commit's."`
+	Stale   bool   `json:"stale" jsonschema_description:"The files have changed since the question was asked, so none are shown, and a yes would be refused."`
+	repo.Comparison
+}
+
+// Withdrawn acknowledges that a message has left the queue unread.
+type Withdrawn struct {
+	Withdrawn string `json:"withdrawn"`
 }
 
 // Sent acknowledges a message.

@@ -20,10 +20,14 @@ type Status struct {
 	Owner      *string           `json:"owner"`
 	Labels     map[string]string `json:"labels"`
 	RequestKey *string           `json:"requestKey"`
+	Title      string            `json:"title" jsonschema_description:"The start of the first message, on one line: at most 200 characters."`
+	Updated    int64             `json:"updated" jsonschema_description:"When the state last changed, in Unix milliseconds."`
+	Needs      *string           `json:"needs" jsonschema_description:"Why the session waits for a person: question, approval, refused, budget, interrupted or failure."`
 
 	State    string          `json:"state" jsonschema:"enum=opening,enum=failed,enum=waiting,enum=running,enum=idle" jsonschema_description:"Failed means that the checkout failed. A run that fails leaves the session idle, with error set."`
 	Steps    *int            `json:"steps" jsonschema_description:"The model's replies in the run in progress."`
 	Queued   int             `json:"queued" jsonschema_description:"Messages that wait for the next step."`
+	Queue    []Queued        `json:"queue" jsonschema_description:"Those messages, the oldest first."`
 	Entries  int             `json:"entries" jsonschema_description:"The length of the log."`
 	Error    *string         `json:"error" jsonschema_description:"Why the last run or the checkout failed."`
 	Question *Pending        `json:"question"`
@@ -49,6 +53,14 @@ type Status struct {
 	Sandbox  *sandbox.Info `json:"sandbox" jsonschema_description:"How commands are confined. Null if they are refused."`
 }
 
+// Queued is a message that waits for the next step.
+type Queued struct {
+	ID     string           `json:"id" jsonschema_description:"Its messageKey, if it has one."`
+	Text   string           `json:"text" jsonschema_description:"The first 16 KiB."`
+	Cut    bool             `json:"cut,omitzero" jsonschema_description:"The text is longer."`
+	Images []provider.Image `json:"images,omitempty"`
+}
+
 // Budget is what a session may spend, or has spent.
 type Budget struct {
 	Tokens  int64   `json:"tokens,omitzero"`
@@ -71,6 +83,7 @@ type Question struct {
 	Call     *provider.Call `json:"call,omitzero" jsonschema_description:"The call to approve with yes or decline with no, if that is the question."`
 	Review   string         `json:"review,omitzero" jsonschema_description:"What to know before approving the call, such as a publish's ledger and files. The text ends with it."`
 	Always   []string       `json:"always,omitzero" jsonschema_description:"The command prefixes that the answer always would allow from now on."`
+	Tree     string         `json:"tree,omitzero" jsonschema_description:"For a publish: git's id of the files that a yes would publish. The route review shows them."`
 	Host     string         `json:"host,omitzero" jsonschema_description:"The host that a command waits to reach, if that is the question."`
 }
 
@@ -105,4 +118,26 @@ type Entry struct {
 	TokensBefore *int              `json:"tokensBefore,omitzero" jsonschema_description:"In compaction."`
 	Kind         string            `json:"kind,omitzero" jsonschema_description:"In event."`
 	Detail       *string           `json:"detail,omitzero" jsonschema_description:"In event."`
+	Key          string            `json:"key,omitzero" jsonschema_description:"In user: the messageKey."`
+	Origin       string            `json:"origin,omitzero" jsonschema_description:"In user: lode, if the words are the engine's and not the user's."`
+	Problems     []Problem         `json:"problems,omitempty" jsonschema_description:"In user, from lode: the lines of the text that start with a file and a line."`
+	About        *About            `json:"about,omitzero" jsonschema_description:"In the events approval and approval_void."`
+	Ended        []provider.Result `json:"ended,omitempty" jsonschema_description:"In an event that asks about a call: the results of the same reply's calls that have come since the last such event."`
+}
+
+// Problem is something wrong at a place in a file.
+type Problem struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+	Text string `json:"text"`
+}
+
+// About says what an approval concerns: a host, or a call.
+type About struct {
+	Question  string `json:"question" jsonschema_description:"Its id."`
+	Host      string `json:"host,omitzero"`
+	Call      string `json:"call,omitzero" jsonschema_description:"Its id."`
+	Tool      string `json:"tool,omitzero"`
+	Arguments string `json:"arguments,omitzero" jsonschema_description:"The first 500 bytes."`
+	Tree      string `json:"tree,omitzero" jsonschema_description:"For a publish."`
 }

@@ -23,7 +23,9 @@ const (
 	keysDir     = "keys"
 	trashDir    = "trash"
 	indexName   = "index"
-	reserveName = "reserve"
+	// formerIndexName is the index that the latest compaction replaced, for feeds to know it by.
+	formerIndexName = "index.old"
+	reserveName     = "reserve"
 
 	journalName = "journal.jsonl"
 	headName    = "session.json"
@@ -36,7 +38,7 @@ const pollInterval = 100 * time.Millisecond
 
 // A Store is a [store.Store] in a directory of a local file system, which several
 // processes may share. Each session has the directory sessions/{id}. Only its
-// leases hold files open, so a Store needs no closing.
+// leases and feeds hold files open, so a Store needs no closing.
 type Store struct {
 	dir  string
 	sync func(*os.File) error // tests watch it, and make it fail

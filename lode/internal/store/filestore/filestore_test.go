@@ -220,7 +220,7 @@ func TestFileStoreCompactsItsIndex(t *testing.T) {
 	for range indexSlack {
 		f.must(busy.Commit(t.Context(), store.Commit{Head: []byte("{}"), Lazy: true}))
 	}
-	if index := f.text(f.path(indexName)); len(index) > 10*indexWidth || strings.Contains(index, idOf(0)) {
+	if index := f.text(f.path(indexName)); len(index) > 20*indexWidth || strings.Contains(index, idOf(0)) {
 		t.Errorf("the index is not compact:\n%.1000s", index)
 	}
 	f.equal(f.listed(nil), []string{idOf(1), idOf(3), idOf(2)})

@@ -186,8 +186,12 @@ func (s *Store) rewriteIndex(ctx context.Context) error {
 		}
 		return true
 	})
+	// Without the link, feeds start afresh.
+	_ = os.Remove(s.path(formerIndexName))
 	if errors.Is(err, errIndex) {
 		lines, err = s.scanSessions(ctx)
+	} else {
+		_ = os.Link(s.path(indexName), s.path(formerIndexName))
 	}
 	if err != nil {
 		return err

@@ -76,12 +76,20 @@ func (s *Store) create(ctx context.Context, id store.Identity, first store.Commi
 	if err != nil {
 		return nil, err
 	}
-	defer unlockKey()
-	data := journal.Encode(journal.Header(id), journalCommit(first))
-	if err := s.writeDurably(s.sessionPath(id.ID, journalName), data); err != nil {
+	err = s.writeDurably(s.sessionPath(id.ID, journalName), journal.Encode(journal.Header(id), journalCommit(first)))
+	unlockKey()
+	if err != nil {
 		return nil, err
 	}
+	s.announce(ctx, id) // a feed may have read the first line too early
 	return s.openLease(id.ID, lock)
+}
+
+// announce adds a line to the index for what has happened, and so cannot be undone if that fails.
+func (s *Store) announce(ctx context.Context, id store.Identity) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyWait)
+	defer cancel()
+	_ = s.markRecent(ctx, id, false)
 }
 
 // Acquire implements [store.Store]. It checks the whole journal, and repairs what a crash left.
@@ -166,9 +174,7 @@ func (l *sessionLease) Commit(ctx context.Context, c store.Commit) error {
 	// The commit has happened, and the failure of what is derived cannot undo it.
 	// Readers hear of it last, so that they find the derived files up to date.
 	if c.Head != nil {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyWait)
-		defer cancel()
-		_ = l.store.markRecent(ctx, l.id, false)
+		l.store.announce(ctx, l.id)
 	}
 	if c.AtRest {
 		_ = l.derived.refresh(l.journal)
@@ -208,6 +214,7 @@ func (l *sessionLease) Delete(ctx context.Context) error {
 	if err := errors.Join(s.syncDir(s.path(sessionsDir)), l.Close()); err != nil {
 		return err
 	}
+	s.announce(ctx, l.id)
 	s.dropKey(ctx, l.id)
 	if err := tree.Remove(trash); err != nil {
 		return fmt.Errorf("the session is deleted, but some of its files remain: %w", err)

@@ -20,6 +20,7 @@ type Store struct {
 	sessions map[string]*stored
 	keys     map[ownerKey]string // to session ids
 	grants   map[ownerKey]json.RawMessage
+	feeds    []*feed
 	clock    int64 // counts changes of heads
 }
 
@@ -61,6 +62,7 @@ func (s *Store) Create(ctx context.Context, id store.Identity, first store.Commi
 	m.lease = &heldLease{s, m}
 	s.sessions[id.ID] = m
 	s.apply(m, first)
+	s.announce(id.ID)
 	return m.lease, nil
 }
 
@@ -74,6 +76,7 @@ func (s *Store) apply(m *stored, c store.Commit) {
 	if c.Head != nil {
 		s.clock++
 		m.head.Data, m.headTime = c.Head, s.clock
+		s.announce(m.head.ID)
 	}
 	m.head.Version++
 	close(m.changed)
@@ -244,6 +247,7 @@ func (l *heldLease) Delete(context.Context) error {
 	return l.whileHeld(func(m *stored) {
 		delete(l.store.sessions, m.head.ID)
 		delete(l.store.keys, ownerKey{m.head.Owner, m.head.Key})
+		l.store.announce(m.head.ID)
 		m.lease = nil
 		close(m.changed)
 	})

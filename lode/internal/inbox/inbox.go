@@ -1,0 +1,203 @@
+// Package inbox finds sessions by the words of their task, their state, repository and
+// owner, and puts first those that need a person.
+//
+// It keeps an index in memory, so a store need know nothing of what is in a head, and there
+// is nothing on disk to fall out of step. The first search reads every head. Each later one
+// reads those that the store's feed names.
+package inbox
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lode-agent/lode/lode/internal/state"
+	"github.com/lode-agent/lode/lode/internal/store"
+)
+
+// Config says where an [Inbox] gets its sessions.
+type Config struct {
+	Store store.Store
+	// Meta returns a session's metadata, having recovered it if its process has died.
+	// The head, if not nil, has just been read.
+	Meta func(ctx context.Context, id string, head *store.Head) (state.Meta, error)
+	// Recheck has busy sessions read at each search, since no feed tells of a process's death.
+	Recheck bool
+}
+
+// An Inbox is safe for concurrent use.
+type Inbox struct {
+	cfg  Config
+	turn chan struct{} // a lock, which a search can give up waiting for
+
+	index   *index // nil until the first search
+	feed    store.Feed
+	listed  bool              // every head has been read since the feed began
+	unread  map[string]bool   // sessions whose cards may be out of date
+	damaged map[string]string // to their owners, where known
+}
+
+// New reads nothing yet.
+func New(cfg Config) *Inbox {
+	return &Inbox{cfg: cfg, turn: make(chan struct{}, 1), unread: map[string]bool{}, damaged: map[string]string{}}
+}
+
+// A Page is what a search finds.
+type Page struct {
+	Cards   []Card
+	Next    string
+	Needing int
+	Damaged []string
+}
+
+// Search looks among a tenant's sessions, or among all if that is nil.
+// It first reads again those that the caller doubts.
+func (b *Inbox) Search(ctx context.Context, q Query, tenant *string, doubted []string) (p Page, err error) {
+	select {
+	case b.turn <- struct{}{}:
+		defer func() { <-b.turn }()
+	case <-ctx.Done():
+		return p, context.Cause(ctx)
+	}
+	if err := b.catchUp(ctx, doubted); err != nil {
+		return p, err
+	}
+	p.Cards, p.Next = b.index.find(q, tenant)
+	p.Needing = b.index.needing(tenant)
+	for _, id := range slices.Sorted(maps.Keys(b.damaged)) {
+		if owner := b.damaged[id]; tenant == nil || owner != "" && owner == *tenant {
+			p.Damaged = append(p.Damaged, id)
+		}
+	}
+	return p, nil
+}
+
+// Close waits for a search in progress, whose context must have ended.
+func (b *Inbox) Close() {
+	b.turn <- struct{}{}
+	defer func() { <-b.turn }()
+	b.dropFeed()
+}
+
+func (b *Inbox) dropFeed() {
+	if b.feed != nil {
+		_ = b.feed.Close() // it was only read
+	}
+	b.feed, b.listed = nil, false
+}
+
+// catchUp keeps what it has done if it is cut short.
+func (b *Inbox) catchUp(ctx context.Context, doubted []string) error {
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	if b.index == nil {
+		b.index = newIndex()
+	}
+	changed, err := b.follow(ctx)
+	if err != nil {
+		return err
+	}
+	for _, id := range slices.Concat(changed, doubted) {
+		b.unread[id] = true
+	}
+	if !b.listed {
+		if err := b.list(ctx); err != nil {
+			return err
+		}
+		b.listed = b.feed != nil
+	}
+	for _, id := range slices.Collect(maps.Keys(b.unread)) {
+		if err := b.read(ctx, id, nil); err != nil {
+			return err
+		}
+	}
+	b.unread = maps.Collect(maps.All(b.unread)) // a map that was once large stays slow to go through
+	return nil
+}
+
+// follow returns what the feed has to tell, and starts one if there is none that works.
+func (b *Inbox) follow(ctx context.Context) (changed []string, err error) {
+	if b.feed != nil {
+		// A caller who gives up must not cost the next one a reading of every head.
+		if changed, err = b.feed.Changed(context.WithoutCancel(ctx)); err == nil {
+			return changed, nil
+		}
+		b.dropFeed()
+	}
+	if feeds, ok := b.cfg.Store.(store.FeedStore); ok {
+		feed, err := feeds.Feed(ctx)
+		if err != nil {
+			return nil, err
+		}
+		b.feed = feed
+	}
+	return nil, nil
+}
+
+// list goes through every head.
+func (b *Inbox) list(ctx context.Context) error {
+	missing := maps.Clone(b.index.byID)
+	for head, err := range b.cfg.Store.List(ctx, nil) {
+		known := b.index.byID[head.ID]
+		delete(missing, head.ID)
+		switch {
+		case err != nil && head.ID == "":
+			return err
+		case err != nil:
+			b.unread[head.ID] = true
+		case known == nil || known.version != head.Version:
+			if err := b.read(ctx, head.ID, &head); err != nil {
+				return err
+			}
+		}
+	}
+	for id := range missing { // deleted, or passed over because it changed meanwhile
+		b.unread[id] = true
+	}
+	return nil
+}
+
+// read brings a session's card up to date. It fails only with ctx.
+func (b *Inbox) read(ctx context.Context, id string, head *store.Head) error {
+	card, busy, err := b.card(ctx, id, head)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	delete(b.unread, id)
+	delete(b.damaged, id)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		b.index.remove(id)
+	case err != nil:
+		b.index.remove(id)
+		head, _ := b.cfg.Store.Head(ctx, id) // the damage may hide the owner too
+		b.damaged[id], b.unread[id] = head.Owner, true
+	default:
+		b.index.put(card)
+		if busy && b.cfg.Recheck {
+			b.unread[id] = true
+		}
+	}
+	return nil
+}
+
+func (b *Inbox) card(ctx context.Context, id string, head *store.Head) (_ *Card, busy bool, _ error) {
+	m, err := b.cfg.Meta(ctx, id, head)
+	if err != nil {
+		return nil, false, err
+	}
+	c := &Card{ID: id, Owner: m.Owner, Phase: m.Phase(), Need: m.Need(), Updated: m.Updated, title: m.Title}
+	if head != nil {
+		c.version = head.Version
+	}
+	if old := b.index.byID[id]; old != nil && old.title == m.Title {
+		c.task, c.repo = old.task, old.repo
+		return c, m.Busy(), nil
+	}
+	task, err := state.ReadTask(ctx, b.cfg.Store, id, m.Title)
+	c.task, c.repo = strings.Join(wordsOf(task), " "), fold(m.Project())
+	return c, m.Busy(), err
+}

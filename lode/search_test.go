@@ -1,0 +1,77 @@
+package lode_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/provider"
+)
+
+// inbox gives each session that a search finds as its title, and its need if it has one.
+func inbox(t *testing.T, search func(context.Context, lode.Query) (lode.Found, error), q lode.Query) (rows []string) {
+	t.Helper()
+	found, err := search(t.Context(), q)
+	ok(t, err)
+	for _, s := range found.Sessions {
+		rows = append(rows, strings.TrimSuffix(s.Title+":"+string(s.Needs), ":"))
+	}
+	return rows
+}
+
+func TestWhatNeedsAPersonComesFirstUntilItIsMet(t *testing.T) {
+	var tr trace
+	costly := replies(provider.Reply{Calls: []provider.Call{{ID: "c", Name: "free", Arguments: "{}"}}, Usage: provider.Usage{Output: 20}})
+	e := open(t, lode.Config{Tools: []lode.Tool{tr.tool("free"), tr.tool("guarded")}, Models: map[string]provider.Model{
+		"asks": plays(uses(`ask_user {"text":"Which?"}`)), "calls": plays(uses("guarded")), "spends": plays(costly),
+		"fails": plays(fails(errors.New("no"))), "done": plays(),
+	}})
+	sessions := map[string]*lode.Session{}
+	for _, name := range []string{"asks", "calls", "spends", "fails", "done"} {
+		sessions[name] = create(t, e, lode.Spec{Model: name, Message: name, Owner: name[:1], Approve: []string{"guarded"}, Budget: lode.Budget{Tokens: 10}})
+		_, _ = sessions[name].Wait(t.Context())
+	}
+	same(t, inbox(t, e.Search, lode.Query{}), []string{"fails:failure", "spends:budget", "calls:approval", "asks:question", "done"})
+	same(t, inbox(t, e.Search, lode.Query{States: []string{"waiting", "budget"}, Words: "LS"}), []string{"calls:approval"})
+	same(t, inbox(t, e.Search, lode.Query{Owner: "d"}), []string{"done"})
+	same(t, inbox(t, e.Tenant("a").Search, lode.Query{}), []string{"asks:question"})
+	same(t, inbox(t, e.Tenant("a").Search, lode.Query{Owner: "d"}), nil)
+	same(t, inbox(t, e.Tenant("").Search, lode.Query{}), nil)
+
+	spender := sessions["spends"]
+	ok(t, spender.Update(t.Context(), lode.Change{Budget: lode.Budget{Tokens: 15}}))
+	same(t, status(t, spender).Needs, lode.NeedBudget)
+	ok(t, spender.Update(t.Context(), lode.Change{Budget: lode.Budget{Tokens: 100}}))
+	same(t, status(t, spender).Error, "")
+	ok(t, sessions["asks"].Abort(t.Context()))
+	same(t, inbox(t, e.Search, lode.Query{}), []string{"fails:failure", "calls:approval", "asks", "done", "spends"})
+
+	for _, bad := range []lode.Query{{States: []string{"asleep"}}, {Cursor: "x"}, {Words: strings.Repeat("a", 1025)}, {Words: "\xff"}} {
+		is(t, errOf(e.Search(t.Context(), bad)), lode.ErrInvalid)
+	}
+}
+
+func TestASearchNoticesThatAnotherProcessHasDied(t *testing.T) {
+	g, shared := newGate(), lode.NewMemoryStore()
+	dying := &spyStore{Store: shared}
+	first, watcher := open(t, lode.Config{Store: dying, Model: plays(g.before(says("")))}), open(t, lode.Config{Store: shared})
+	create(t, first, lode.Spec{Message: " two\r\n lines"})
+	<-g.reached
+	interrupted := lode.Query{States: []string{"interrupted"}}
+	same(t, inbox(t, watcher.Search, interrupted), nil)
+	dying.crash(t, first)
+	same(t, inbox(t, watcher.Search, interrupted), []string{"two lines:interrupted"})
+}
+
+func TestATitleIsTheStartOfTheTask(t *testing.T) {
+	s := newSession(t, lode.Config{Model: plays()})
+	run(t, s, strings.Repeat("é", 300))
+	run(t, s, "More.")
+	fork, err := s.Fork(t.Context(), 2)
+	ok(t, err)
+	for _, s := range []*lode.Session{s, fork} {
+		same(t, status(t, s).Title, strings.Repeat("é", 199)+"…")
+	}
+}
