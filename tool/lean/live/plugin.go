@@ -93,6 +93,11 @@ func (pl *plugin) file(lib *library) string {
 	return filepath.Join(pl.dir, digest(lib.lean, lib.c), lib.name+".so")
 }
 
+// has reports whether a library is compiled already.
+func (pl *plugin) has(lib *library) bool {
+	return pl.absent == nil && statOf(pl.file(lib)) != fileStat{}
+}
+
 // giveUp keeps this server from trying a library again, and returns the error for it.
 func (p *process) giveUp(lib *library, cause error) error {
 	s := p.server
@@ -115,7 +120,7 @@ func (p *process) startBuild(lib *library) <-chan struct{} {
 	done = make(chan struct{})
 	p.plugin.builds[lib] = done
 	file := p.plugin.file(lib)
-	if !p.alive() || p.plugin.absent != nil || p.server.unusable[file] != nil || statOf(file) != (fileStat{}) {
+	if !p.alive() || p.plugin.absent != nil || p.server.unusable[file] != nil || p.plugin.has(lib) {
 		close(done)
 		return done
 	}

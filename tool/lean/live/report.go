@@ -26,6 +26,7 @@ type report struct {
 	published   bool // diagnostics have come, if only an empty list
 	fatal       bool // the imports failed, or the worker died
 	checked     bool // Lean has finished
+	republished signal
 	observers   map[chan Notice]bool
 }
 
@@ -110,6 +111,7 @@ func (r *revision) publish(n publishParams) {
 		r.diagnostics, r.counts = nil, Counts{}
 	}
 	r.published = true
+	r.republished.broadcast()
 	for _, raw := range n.Diagnostics {
 		if d := raw.diagnostic(); r.counts.add(d) <= maxDiagnostics {
 			r.diagnostics = append(r.diagnostics, d)

@@ -38,7 +38,7 @@ func (s *Server) sync(ctx context.Context, t target, list []Severity) (SyncResul
 		if verdict, ok := r.remembered(ctx); ok && !t.refresh {
 			return verdict, nil
 		}
-		return r.wait(ctx)
+		return r.waitAfterEdit(ctx)
 	})
 	if len(list) > 0 {
 		result.Diagnostics = slices.DeleteFunc(result.Diagnostics, func(d Diagnostic) bool { return !slices.Contains(list, d.Severity) })
@@ -51,6 +51,11 @@ func (r *revision) wait(ctx context.Context) (SyncResult, error) {
 	if err := r.call(ctx, "textDocument/waitForDiagnostics", documentID{URI: r.uri, Version: r.version}, nil); err != nil {
 		return SyncResult{}, err
 	}
+	return r.conclude()
+}
+
+// conclude returns the verdict on a revision that Lean has finished, and remembers it.
+func (r *revision) conclude() (SyncResult, error) {
 	verdict, fresh, err := r.finish()
 	if fresh {
 		r.remember()

@@ -28,7 +28,7 @@ def holdIndex (dir : String) : IO Unit :=
 
 -- Lean routes only the requests that it knew at its start. The libraries chain their handlers to these.
 initialize
-  ["load", "probe", "release", "running", "save", "auto"].forM register
+  ["load", "probe", "release", "running", "count", "save", "auto"].forM register
   IO.getEnv "LODE_INDEX_HOLD" >>= (·.forM holdIndex)
 
 end Lode

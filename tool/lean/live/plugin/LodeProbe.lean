@@ -1,8 +1,12 @@
 /-
-The requests for probes, which run in a file's worker.
+The requests for probes and for the count of messages, which run in a file's worker.
 LodeLoader.lean loads them there, so the file need not import them.
 -/
-import Lean
+import Lean.Server.FileWorker.RequestHandling
+
+-- The first probe with a toolchain waits for this file to compile, and these make that quicker.
+set_option Elab.async false
+set_option compiler.extract_closed false
 
 open Lean Elab Server RequestM
 
@@ -242,7 +246,21 @@ def release (p : IdParams) : RequestM (RequestTask Bool) := pureTask do
 def isRunning (p : IdParams) (elsewhere : RequestTask Bool) : RequestM (RequestTask Bool) := do
   if (← running.get).contains p.id then pureTask (pure true) else return elsewhere
 
+structure CountParams where
+  textDocument : Lsp.VersionedTextDocumentIdentifier
+  deriving FromJson
+
+/-- Waits for all work on the file, and counts the messages that a client gets for it. -/
+def countMessages (p : CountParams) : RequestM (RequestTask Json) := do
+  let doc ← readDoc
+  if p.textDocument.version? != some doc.meta.version then throw .fileChanged
+  asTask do
+    let messages := (Language.toSnapshotTree doc.initSnap).getAll.flatMap (·.diagnostics.msgLog.toArray.filter (!·.isSilent))
+    let count (severity : MessageSeverity) := toJson (messages.countP (·.severity == severity))
+    return .mkObj [("errors", count .error), ("warnings", count .warning), ("information", count .information)]
+
 initialize
+  chainLspRequestHandler "$/lode/count" CountParams Json fun p _ => countMessages p
   chainLspRequestHandler "$/lode/probe" ProbeParams Json fun p _ => probe p
   chainLspRequestHandler "$/lode/release" IdParams Bool fun p _ => release p
   chainLspRequestHandler "$/lode/running" IdParams Bool isRunning
