@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,9 +20,15 @@ var (
 )
 
 // probeLastLine calls lean_probe by position, which is all that the release takes.
-func (b *bench) probeLastLine(argument string, value any) leanCall {
-	line := strings.Count(longLeanFile(b.theorems, 0), "\n") - 1
+func (r *leanRival) probeLastLine(argument string, value any) leanCall {
+	line := strings.Count(r.source, "\n") - 1
 	return leanCall{"lean_probe", map[string]any{"path": leanFile, "line": line, "character": 2, argument: value}, `"success":true`}
+}
+
+// marked returns the file with a number in its last proof.
+func (r *leanRival) marked(n int) string {
+	at := strings.LastIndex(r.source, "0 = 0")
+	return fmt.Sprintf("%s%d = %[2]d%s", r.source[:at], n, r.source[at+len("0 = 0"):])
 }
 
 // firstLeanProbe gives each launch an empty state directory, so no plugin has been built.
@@ -33,7 +40,7 @@ func (b *bench) firstLeanProbe(ctx context.Context) ([]line, error) {
 	launch := func(r leanRival) trial {
 		return func() (cost, error) {
 			r.state = b.scratch()
-			return r.fromLaunch(ctx, b.probeLastLine("text", "omega"))
+			return r.fromLaunch(ctx, r.probeLastLine("text", "omega"))
 		}
 	}
 	l, err := besideRelease(0.67, "Lean: launch to the first probe, with no plugin built", b.rounds, launch(*ours), launch(*release))
@@ -55,21 +62,21 @@ func (b *bench) warmLean(ctx context.Context) (lines []line, _ error) {
 		defer c.Close()
 		// The search returns once Lean has read its index, which would slow all that follows.
 		index := leanCall{"lean_workspace_symbols", map[string]any{"query": "step10_eq"}, "step10_eq"}
-		if _, err := c.timed(ctx, b.probeLastLine("text", "omega"), syncLeanFile, index); err != nil {
+		if _, err := c.timed(ctx, r.probeLastLine("text", "omega"), syncLeanFile, index); err != nil {
 			return nil, err
 		}
 		clients[r] = c
 	}
 
 	probe := func(r *leanRival) trial {
-		return func() (cost, error) { return clients[r].timed(ctx, b.probeLastLine("candidates", candidates)) }
+		return func() (cost, error) { return clients[r].timed(ctx, r.probeLastLine("candidates", candidates)) }
 	}
 	rounds := 7 * b.rounds
 	edit := func(r *leanRival) trial {
 		mark := rounds
 		return func() (cost, error) {
 			mark-- // down to the file as it was
-			if err := os.WriteFile(filepath.Join(r.project, leanFile), []byte(longLeanFile(b.theorems, mark)), 0o600); err != nil {
+			if err := os.WriteFile(filepath.Join(r.project, leanFile), []byte(r.marked(mark)), 0o600); err != nil {
 				return cost{}, err
 			}
 			return clients[r].timed(ctx, syncLeanFile)
@@ -82,7 +89,7 @@ func (b *bench) warmLean(ctx context.Context) (lines []line, _ error) {
 			}
 			spent, err := clients[r].timed(ctx, syncLeanFile)
 			if err == nil { // Lean may still be at work, which must not slow the other's turn
-				_, err = clients[r].timed(ctx, b.probeLastLine("text", "omega"))
+				_, err = clients[r].timed(ctx, r.probeLastLine("text", "omega"))
 			}
 			return spent, err
 		}

@@ -11,15 +11,21 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/lode-agent/lode/tool/lean/leantest"
 )
 
 // releaseCommit is the lode that the rows on Lean are compared with.
 const releaseCommit = "6c8e863"
 
+// leanFile is the long file of [leantest.LongProject].
+const leanFile = "Bench/Long.lean"
+
 // A leanRival is one lode-cli, with a built project and a state directory of its own.
 type leanRival struct {
 	*bench
 	cli, project, state string
+	source              string // of leanFile, before any edit
 }
 
 // leanRivals returns today's lode and the release. The rows share them, and so
@@ -32,14 +38,18 @@ func (b *bench) leanRivals(ctx context.Context) (ours, release *leanRival, err e
 			}
 		}
 		built := b.scratch()
-		if err := writeLeanProject(built, b.theorems); err != nil {
+		if err := leantest.LongProject(built); err != nil {
 			return nil, nil, err
 		}
 		if err := runIn(ctx, built, "lake", "build"); err != nil {
 			return nil, nil, err
 		}
+		source, err := os.ReadFile(filepath.Join(built, leanFile))
+		if err != nil {
+			return nil, nil, err
+		}
 		for _, cli := range []string{b.program("lode-cli"), b.release} {
-			r := &leanRival{bench: b, cli: cli, project: b.scratch(), state: b.scratch()}
+			r := &leanRival{bench: b, cli: cli, project: b.scratch(), state: b.scratch(), source: string(source)}
 			if err := os.CopyFS(r.project, os.DirFS(built)); err != nil {
 				return nil, nil, err
 			}

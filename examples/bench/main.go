@@ -60,12 +60,11 @@ type scale struct {
 	stored           int
 	files            int
 	megabytes        int // of the file that is read; a command prints twice that
-	theorems         int // in the long Lean file
 }
 
 var (
-	full  = scale{rounds: 3, steps: 200, longSteps: 2000, sessions: 1000, delay: 200 * time.Millisecond, stored: 10_000, files: 20_000, megabytes: 1000, theorems: 150}
-	quick = scale{rounds: 1, steps: 50, longSteps: 200, sessions: 50, delay: 50 * time.Millisecond, stored: 500, files: 1000, megabytes: 50, theorems: 15}
+	full  = scale{rounds: 3, steps: 200, longSteps: 2000, sessions: 1000, delay: 200 * time.Millisecond, stored: 10_000, files: 20_000, megabytes: 1000}
+	quick = scale{rounds: 1, steps: 50, longSteps: 200, sessions: 50, delay: 50 * time.Millisecond, stored: 500, files: 1000, megabytes: 50}
 )
 
 // A bench is what the rows share.

@@ -178,19 +178,6 @@ func (x *Index) answer(ctx context.Context, q Query) (Result, error) {
 	return result, err
 }
 
-// Lemmas returns the names of up to limit lemmas that fit a goal, the best
-// first, of those that are known at a place. Lean has not tried them.
-func (x *Index) Lemmas(ctx context.Context, goal string, from Place, limit int) ([]string, error) {
-	result, err := x.Search(ctx, Query{Goal: goal, From: from, Imported: true, Limit: limit})
-	var names []string
-	for _, hit := range result.Hits {
-		if !hit.Deprecated {
-			names = append(names, hit.Name)
-		}
-	}
-	return names, err
-}
-
 // refresh brings the catalog up to date with the files.
 func (x *Index) refresh(ctx context.Context) error {
 	x.catalog = nil

@@ -102,7 +102,7 @@ func TestAPlaceSeesOnlyWhatLeanWouldThere(t *testing.T) {
 	})
 	const goal = "a b : Shop.Cart\n⊢ (a ⊎ b).total = a.total + b.total"
 	lemmas := func(from Place) []string {
-		return slices.Sorted(slices.Values(slices.DeleteFunc(get(p.Lemmas(t.Context(), goal, from, 20))(t), func(name string) bool {
+		return slices.Sorted(slices.Values(slices.DeleteFunc(namesOf(p.ask(Query{Goal: goal, From: from, Imported: true, Limit: 20})), func(name string) bool {
 			return name != "again" && !strings.HasPrefix(name, "Shop.")
 		})))
 	}
