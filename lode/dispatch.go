@@ -109,6 +109,7 @@ func (d *dispatcher) call(ctx context.Context, call provider.Call, start func() 
 		return outcome{ask: &state.Pause{Question: question}}
 	}
 
+	defer d.takeChanges(ctx, prepared.Tool())()
 	p := permittedCall{dispatcher: d, call: call, prepared: prepared, start: start}
 	p.result = p.through(repo.Expecting(context.WithValue(ctx, approvedKey{}, verdict.Yes), verdict.Tree()), d.hooks)
 	d.notePublish(call, p.result.IsError, prepared.Err())

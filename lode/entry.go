@@ -92,6 +92,8 @@ const (
 	EventBranchMoved      EventKind = state.EventBranchMoved      // others' new commits are now in the working tree
 	EventBranchUnmerged   EventKind = state.EventBranchUnmerged   // they are not, and the run goes on with the files that it has
 	EventCheckoutRenewed  EventKind = state.EventCheckoutRenewed  // a pruned session has a checkout again
+	EventUndone           EventKind = state.EventUndone           // by [Session.Undo]; the detail is its report, which the model is told
+	EventRedone           EventKind = state.EventRedone
 
 	EventOutOfBudget  EventKind = state.EventOutOfBudget  // a part of the [Budget] is used up; the run's error is a [*Halt]
 	EventApproval     EventKind = state.EventApproval     // the detail is the user's answer about a call or a host

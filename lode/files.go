@@ -44,7 +44,11 @@ func (r *loadedSession) openFiles(ctx context.Context, m *state.Meta) (worktree.
 	}
 	if m.Dir != "" {
 		box, err := r.box(r.id, m.Dir)
-		return worktree.InPlace(m.Dir, box), err
+		if err != nil {
+			return nil, err
+		}
+		_, isCopy := r.lease.(othersLease)
+		return worktree.InPlace(repo.DirConfig{Root: m.Dir, Box: box, Dir: r.engine.sessionDir(r.id), ReadOnly: isCopy})
 	} else if m.Source == (Source{}) {
 		return worktree.None(), nil
 	}

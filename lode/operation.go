@@ -44,7 +44,7 @@ func (r *loadedSession) commitAndStart(ctx context.Context, t *transaction) erro
 	if r.ctx.Err() != nil { // nobody would stop the operation
 		return context.Cause(r.ctx)
 	}
-	e := r.engine
+	e, continues := r.engine, r.Meta.Question != nil || t.takesOver
 	if err := e.checkRoom(); err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (r *loadedSession) commitAndStart(ctx context.Context, t *transaction) erro
 	if !opening {
 		close(op.opened)
 	}
-	next := &run{loadedSession: r, resumed: t.answered, keepsBase: opening || t.answered != nil || t.takesOver}
+	next := &run{loadedSession: r, resumed: t.answered, keepsBase: opening || t.answered != nil || t.takesOver, continues: continues}
 	if t.answered != nil {
 		next.loop.Open = t.answered.Batch
 	}

@@ -25,6 +25,8 @@ type Result struct {
 	Question *Question       // to answer, if Reason is EventQuestion
 	// Unpublished has the first 100 files whose changes are not on the branch. Detail mentions them too.
 	Unpublished []string
+	// Changed has the first 100 files that the run changed, which [Session.Undo] would put back.
+	Changed []string
 
 	Entries []Entry // the run's part of the log, with every call and result
 	Steps   int
@@ -46,7 +48,7 @@ func endedAs(reason EventKind, detail string) runEnd {
 // latestEnd describes the latest run, which is over. The caller holds r.mu.
 func (r *loadedSession) latestEnd() runEnd {
 	m := &r.Meta
-	end := runEnd{Result{Reason: m.Ending.Reason, Detail: m.Ending.Detail, Question: (*Question)(m.Question), Unpublished: m.Unpublished}, m.Ending.From, m.Ending.To}
+	end := runEnd{Result{Reason: m.Ending.Reason, Detail: m.Ending.Detail, Question: (*Question)(m.Question), Unpublished: m.Unpublished, Changed: m.Changed}, m.Ending.From, m.Ending.To}
 	if end.Reason == EventFinished { // its last reply may have come before an approval
 		end.Text, end.Answer = r.LastReply, m.Answer
 	}
@@ -58,6 +60,7 @@ func (r *loadedSession) result(ctx context.Context, end runEnd, runErr error) (R
 	result := end.Result
 	result.Question = (*Question)((*state.Question)(result.Question).Clone())
 	result.Unpublished, result.Answer = slices.Clone(result.Unpublished), slices.Clone(result.Answer)
+	result.Changed = slices.Clone(result.Changed)
 	entries, err := r.entries(context.WithoutCancel(ctx), end.from, end.to)
 	for _, e := range entries {
 		result.Entries = append(result.Entries, Entry(e))

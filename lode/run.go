@@ -26,6 +26,8 @@ type run struct {
 	// keepsBase means that the branch is not fetched first: it has just been
 	// cloned, or the run goes on with work that an approval or a crash stopped.
 	keepsBase bool
+	// continues means that the run is undone with the last, which asked a question or was cut off.
+	continues bool
 
 	expected  Form
 	reminders int // that an answer is owed
@@ -39,7 +41,9 @@ func (r *run) do(ctx context.Context) {
 		err = r.catchPanic(work)
 	}
 	for !r.end(ctx, err) { // a message came just as the model finished
-		err = r.catchPanic(work)
+		if err = r.startSnapshots(ctx, true); err == nil {
+			err = r.catchPanic(work)
+		}
 	}
 }
 
@@ -59,6 +63,9 @@ func (r *run) prepare(ctx context.Context) (err error) {
 		Log: sessionLog{r.loadedSession}, Tools: modelCalls{r.dispatcher}, History: r.history, Definitions: &r.engine.definitions, Open: r.loop.Open,
 		Model:        func(ctx context.Context) (provider.Model, error) { return r.model(ctx, true) },
 		Instructions: r.instructions, BeforeStep: r.beforeStep, Finish: r.finish,
+	}
+	if err := r.startSnapshots(ctx, r.continues); err != nil {
+		return err
 	}
 	if err := r.recoverPublication(ctx); err != nil {
 		return err
@@ -155,7 +162,7 @@ func (r *run) finish(ctx context.Context, reply string) (done bool, feedback str
 	judges := []func(context.Context) (string, error){func(ctx context.Context) (string, error) { return r.demandAnswer(ctx, reply) }}
 	for _, hooks := range r.dispatcher.hooks {
 		if hooks.Finish != nil {
-			judges = append(judges, r.dispatcher.answeringInline(hooks.Finish))
+			judges = append(judges, r.dispatcher.answeringInline(r.dispatcher.asPartOfRun(hooks.Finish)))
 		}
 	}
 	for _, judge := range judges {

@@ -14,6 +14,7 @@ import (
 // miss either: an abort overrides any other reason, and a run that would
 // finish goes on if a message waits.
 func (r *run) end(ctx context.Context, err error) (ended bool) {
+	changed, onChanges := r.endSnapshots(ctx)
 	left, remark := r.unpublished(ctx)
 	r.measure()
 	r.mu.Lock()
@@ -35,8 +36,8 @@ func (r *run) end(ctx context.Context, err error) (ended bool) {
 		r.Paused = t.Pause(r.asked, r.loop.Open, wire.OrZero(r.dispatcher.verdict).Call)
 	} else {
 		reason, detail := explain(err, t.Meta.Steps)
-		t.Meta.Unpublished = left
-		t.EndRun(reason, briefing.WithRemark(detail, remark), r.loop.Open)
+		t.Meta.Unpublished, t.Meta.Changed = left, changed
+		t.EndRun(reason, briefing.WithRemark(briefing.WithRemark(detail, onChanges), remark), r.loop.Open)
 	}
 	if storeErr := r.commit(t); storeErr != nil {
 		// The stored session still says that it is running, so the next load recovers it.

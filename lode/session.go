@@ -255,18 +255,23 @@ func (o Once) Abort(ctx context.Context) error {
 	})
 }
 
-// Diff writes what the session has not yet published, as a unified diff.
+// Diff writes what the session has not yet published, as a unified diff. In place,
+// that is all that the session has changed, without the user's own edits.
 // It is safe during a run, also one in another process.
 func (s *Session) Diff(ctx context.Context, w io.Writer) error {
 	if s.engine.hasNoWork(ctx, s.id) {
 		return nil
 	}
 	return s.inspect(ctx, func(ctx context.Context, r *loadedSession) error {
-		checkout, err := r.checkout(ctx)
+		files, err := r.files(ctx)
 		if err != nil {
 			return err
+		} else if checkout := files.Checkout(); checkout != nil {
+			return unreadable(checkout.Diff(ctx, w))
+		} else if snapshots := files.Workspace().Snapshots(); snapshots != nil {
+			return unreadable(snapshots.Diff(ctx, w))
 		}
-		return unreadable(checkout.Diff(ctx, w))
+		return conflictf("the session has no repository")
 	})
 }
 

@@ -46,7 +46,9 @@ type Status struct {
 	// Unpublished has the first 100 files that the latest run left unpublished,
 	// or "." if they could not be listed.
 	Unpublished []string
-	Dir         string // where the session's files are, if it has any
+	// Changed has the first 100 files that the latest run changed, until an undo or redo.
+	Changed []string
+	Dir     string // where the session's files are, if it has any
 	// Size is about how many bytes deleting the session would free on this machine. Its
 	// files are measured when a run has ended, and when the session leaves memory.
 	Size   int64
@@ -183,8 +185,8 @@ func (e *Engine) describe(m *state.Meta, live map[string]any, queue []state.Queu
 		State: m.Phase(), Queued: m.Queued, Entries: m.Entries, Error: m.Error,
 		Question: (*Question)(m.Question.Clone()), Usage: m.Usage,
 		Source: m.Source, Checkout: m.Checkout, RemoteHead: m.Workspace.RemoteHead, Dir: m.Dir,
-		Unpublished: slices.Clone(m.Unpublished),
-		Agent:       m.Agent, Tools: m.Tools.Intersect(e.Tools()).Names(),
+		Unpublished: slices.Clone(m.Unpublished), Changed: slices.Clone(m.Changed),
+		Agent: m.Agent, Tools: m.Tools.Intersect(e.Tools()).Names(),
 		Approve: slices.Concat(m.Approve, e.cfg.Approve), Hosts: m.Hosts.Strings(), Attended: m.Attended, Budget: Budget(m.Budget), Spent: Budget(m.SpentBy(time.Now())),
 		Fields: Fields{},
 	}

@@ -14,7 +14,7 @@ func (s Status) MarshalJSON() ([]byte, error) {
 		Title: s.Title, Updated: s.Updated.UnixMilli(), Needs: wire.OrNull(string(s.Needs)), Queue: []wire.Queued{},
 		State: string(s.State), Queued: s.Queued, Entries: s.Entries, Error: wire.OrNull(s.Error), Todos: []wire.Todo{}, Usage: s.Usage,
 		Source: s.Source, Checkout: string(s.Checkout), BackgroundCheckout: true,
-		Unpublished: s.Unpublished, Size: s.Size, Pruned: s.Pruned, Agent: s.Agent, Tools: wire.OrEmpty(s.Tools), Sandbox: s.Sandbox,
+		Unpublished: s.Unpublished, Changed: s.Changed, Size: s.Size, Pruned: s.Pruned, Agent: s.Agent, Tools: wire.OrEmpty(s.Tools), Sandbox: s.Sandbox,
 		Approve: wire.OrEmpty(s.Approve), Hosts: s.Hosts, Answer: s.Answer, Attended: s.Attended, Budget: wire.Budget(s.Budget), Spent: wire.Budget(s.Spent),
 	}
 	j.Workspace.RemoteHead = s.RemoteHead
@@ -44,7 +44,7 @@ func (s *Status) UnmarshalJSON(data []byte) error {
 		Title: j.Title, Updated: time.UnixMilli(j.Updated), Needs: Need(wire.OrZero(j.Needs)),
 		State: SessionState(j.State), Steps: wire.OrZero(j.Steps), Queued: j.Queued, Entries: j.Entries, Error: wire.OrZero(j.Error), Todos: []Todo{}, Usage: j.Usage,
 		Source: j.Source, Checkout: CheckoutState(j.Checkout), RemoteHead: j.Workspace.RemoteHead,
-		Unpublished: j.Unpublished, Size: j.Size, Pruned: j.Pruned, Agent: j.Agent, Tools: j.Tools, Sandbox: j.Sandbox,
+		Unpublished: j.Unpublished, Changed: j.Changed, Size: j.Size, Pruned: j.Pruned, Agent: j.Agent, Tools: j.Tools, Sandbox: j.Sandbox,
 		Approve: j.Approve, Hosts: j.Hosts, Answer: j.Answer, Attended: j.Attended, Budget: Budget(j.Budget), Spent: Budget(j.Spent), Fields: fields,
 	}
 	if q := j.Question; q != nil {

@@ -131,6 +131,9 @@ func Rebuild(ctx context.Context, cfg Config, last *Bundle, packs ...func(io.Wri
 		}
 	}
 	if err == nil {
+		err = c.forgetRuns(ctx, last.Tree) // later ones may have been on another machine
+	}
+	if err == nil {
 		c.resetGitDir(ctx)
 		err = c.Restore(ctx, last.Tree)
 	}

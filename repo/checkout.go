@@ -69,6 +69,8 @@ type Workspace struct {
 	// These are nil unless it is a checkout's.
 	mirror   *Mirror
 	activity *checkpoint.Activity
+
+	snapshots *Snapshots // or nil
 }
 
 // ProjectDir returns the absolute path of the project directory.
@@ -153,6 +155,7 @@ func newCheckout(cfg Config) (*Checkout, error) {
 	c.checkpoints = c.newTracker(cfg.CheckpointBytes)
 	c.workspace.mirror, c.workspace.activity = c.mirror, &c.checkpoints.Activity
 	c.workspace.Box = box.Reading(c.mirror.objects()).Notifying(c.workspace.Changing)
+	c.keepSnapshots()
 	return c, nil
 }
 

@@ -42,13 +42,20 @@ func (c *Checkout) CheckpointReported(ctx context.Context) (tree string, err err
 // Wrote tells [Checkout.CheckpointReported] that the file at name was created or
 // replaced. The name is from the root, and goes through no link. W may be nil.
 func (w *Workspace) Wrote(name string) {
+	name = filepath.ToSlash(filepath.Clean(name))
+	if s := w.Snapshots(); s != nil {
+		s.history.Wrote(name)
+	}
 	if w != nil && w.activity != nil {
-		w.activity.Wrote(filepath.ToSlash(filepath.Clean(name)))
+		w.activity.Wrote(name)
 	}
 }
 
 // Changing tells [Checkout.CheckpointReported] that any file may change until done is called. W may be nil.
 func (w *Workspace) Changing() (done func()) {
+	if s := w.Snapshots(); s != nil {
+		s.history.Changing()
+	}
 	if w == nil || w.activity == nil {
 		return func() {}
 	}

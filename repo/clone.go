@@ -81,7 +81,7 @@ func Renew(ctx context.Context, cfg Config, s State) (*Checkout, error) {
 	}
 	c, err := Open(cfg, State{RemoteHead: s.RemoteHead, LocalBase: s.LocalBase, Branch: s.Branch})
 	if err == nil {
-		err = c.mirror.setCheckedOut(nil)
+		err = errors.Join(c.mirror.setCheckedOut(nil), c.forgetRuns(ctx, ""))
 	}
 	if err != nil {
 		return nil, err
@@ -96,7 +96,7 @@ func (c *Checkout) checkOut(ctx context.Context) error {
 		return err
 	}
 	defer root.Close()
-	if err := c.writeGitDir(root, c.state); err != nil {
+	if err := c.mirror.writeGitDir(root, c.state); err != nil {
 		return err
 	}
 	// The one time git runs here unconfined: no command has seen the directory yet.
@@ -162,8 +162,8 @@ const (
 // writeGitDir gives the working tree a repository at s, for the model's own use
 // of git. It borrows the mirror's objects and has no remote. Its attributes make
 // every file hold exactly the bytes of its blob.
-func (c *Checkout) writeGitDir(root *os.Root, s State) error {
-	excludes, err := c.mirror.readUserFile(userExcludes)
+func (m *Mirror) writeGitDir(root *os.Root, s State) error {
+	excludes, err := m.readUserFile(userExcludes)
 	if err != nil {
 		return err
 	}
@@ -175,10 +175,10 @@ func (c *Checkout) writeGitDir(root *os.Root, s State) error {
 		".git/info/attributes":         checkoutAttributes,
 		".git/objects/info/alternates": checkoutAlternates,
 	}
-	if shallow, err := os.ReadFile(filepath.Join(c.mirror.dir, "shallow")); err == nil {
+	if shallow, err := os.ReadFile(filepath.Join(m.dir, "shallow")); err == nil {
 		files[".git/shallow"] = string(shallow)
 	}
-	if tags := c.mirror.tags(); len(tags) > 0 {
+	if tags := m.tags(); len(tags) > 0 {
 		files[".git/"+packedRefs] = withOwnRefs(root, tags)
 	}
 	return writeFiles(root, files)

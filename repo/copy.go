@@ -11,6 +11,16 @@ import (
 // tree, and its commands cannot see that. Their home directory is scratch, or
 // if that is empty the checkout's own, with its caches.
 func (c *Checkout) Copy(ctx context.Context, dir, scratch, base, tree string) (*Workspace, error) {
+	ws, err := c.mirror.copy(ctx, dir, c.workspace.Project, State{Branch: c.State().Branch, LocalBase: base}, tree)
+	if err != nil {
+		return nil, err
+	}
+	ws.Box = c.workspace.Box.In(ws.Root, scratch)
+	return ws, nil
+}
+
+// copy returns a workspace, with no box, that has tree and a repository at s.
+func (m *Mirror) copy(ctx context.Context, dir, project string, s State, tree string) (*Workspace, error) {
 	dir, err := realPath(dir)
 	if err != nil {
 		return nil, err
@@ -20,20 +30,20 @@ func (c *Checkout) Copy(ctx context.Context, dir, scratch, base, tree string) (*
 		return nil, err
 	}
 	defer root.Close()
-	if err := c.mirror.Export(ctx, tree, root, nil); err != nil {
+	if err := m.Export(ctx, tree, root, nil); err != nil {
 		return nil, err
 	}
-	if err := c.writeGitDir(root, State{Branch: c.State().Branch, LocalBase: base}); err != nil {
+	if err := m.writeGitDir(root, s); err != nil {
 		return nil, err
 	}
-	if err := writeFiles(root, map[string]string{".git/objects/info/alternates": c.mirror.objects() + "\n"}); err != nil {
+	if err := writeFiles(root, map[string]string{".git/objects/info/alternates": m.objects() + "\n"}); err != nil {
 		return nil, err
 	}
-	index := c.mirror.command("read-tree", base)
+	index := m.command("read-tree", s.LocalBase)
 	index.Env = append(index.Env, "GIT_INDEX_FILE="+filepath.Join(dir, ".git", "index"))
 	if err := index.Run(ctx, nil); err != nil {
 		return nil, err
 	}
-	ws := &Workspace{Root: dir, Project: c.workspace.Project, Box: c.workspace.Box.In(dir, scratch)}
+	ws := &Workspace{Root: dir, Project: project}
 	return ws, root.MkdirAll(filepath.Join(".", ws.Project), 0o755)
 }

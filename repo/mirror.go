@@ -175,7 +175,7 @@ func (m *Mirror) scratch() (_ *Mirror, remove func(), err error) {
 func (m *Mirror) removeLocks() error {
 	return filepath.WalkDir(m.dir, func(path string, _ fs.DirEntry, err error) error {
 		switch {
-		case path == m.objects() || path == filepath.Join(m.dir, checkpointsName):
+		case path == m.objects() || path == filepath.Join(m.dir, checkpointsName) || path == filepath.Join(m.dir, undoName):
 			return fs.SkipDir
 		case strings.HasSuffix(path, ".lock"):
 			return os.Remove(path)

@@ -173,6 +173,7 @@ func (c *Checkout) report(ctx context.Context, w work) (Publication, error) {
 	if err != nil {
 		return Publication{}, err
 	}
+	c.workspace.snapshots.Published(publication.Commit)
 	s.Progress.Unreported = nil
 	_ = c.save(ctx, s) // at worst the publication is reported twice
 	return publication, nil

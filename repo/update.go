@@ -77,7 +77,7 @@ func (c *Checkout) resetGitDir(ctx context.Context) {
 	for _, locked := range []string{"index", "HEAD", "ORIG_HEAD", "refs/heads/" + s.Branch} {
 		_ = root.Remove(".git/" + locked + ".lock")
 	}
-	if c.writeGitDir(root, s) == nil {
+	if c.mirror.writeGitDir(root, s) == nil {
 		_ = c.runConfined(ctx, io.Discard, "", "--git-dir=.git", "-c", "core.hooksPath=/dev/null", "reset", "--quiet", "--no-refresh")
 	}
 }
@@ -86,6 +86,7 @@ func (c *Checkout) resetGitDir(ctx context.Context) {
 // each file and then fill it, and after a crash half a file would pass for the
 // model's edit; here a file is always wholly old or wholly new.
 func (c *Checkout) rewrite(ctx context.Context, from, to string) error {
+	defer c.workspace.snapshots.history.Aside(ctx)() // an undo must not take back the commits of others
 	defer c.workspace.Changing()()
 	source := c.mirror.withCheckpoints()
 	edits, err := source.edits(ctx, from, to)

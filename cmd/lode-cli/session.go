@@ -15,8 +15,8 @@ import (
 )
 
 func sessionCommand() *cobra.Command {
-	return group("session", "List, read, fork, prune and delete saved sessions",
-		sessionList(), sessionShow(), sessionLog(), sessionDiff(), sessionFork(), sessionPrune(), sessionDelete())
+	return group("session", "List, read, undo, fork, prune and delete saved sessions",
+		sessionList(), sessionShow(), sessionLog(), sessionDiff(), sessionUndo(), sessionRedo(), sessionFork(), sessionPrune(), sessionDelete())
 }
 
 func sessionList() *cobra.Command {
@@ -173,7 +173,7 @@ func withSession(ctx context.Context, id string, use func(*lode.Session) error) 
 	}), id)
 }
 
-func printJSON[T lode.Status | lode.Pruned | grantJSON](values ...T) error {
+func printJSON[T lode.Status | lode.Pruned | lode.UndoReport | grantJSON](values ...T) error {
 	encoder := json.NewEncoder(terminal.Guard(os.Stdout))
 	encoder.SetEscapeHTML(false)
 	for _, value := range values {

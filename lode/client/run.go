@@ -60,7 +60,7 @@ func (s *Session) wait(ctx context.Context, from int) (lode.Result, error) {
 		return r, nil
 	case lode.EventFinished, lode.EventQuestion:
 		status, err := s.Status(ctx)
-		r.Question, r.Answer, r.Unpublished = status.Question, status.Answer, status.Unpublished
+		r.Question, r.Answer, r.Unpublished, r.Changed = status.Question, status.Answer, status.Unpublished, status.Changed
 		return r, err
 	case lode.EventAborted:
 		return r, lode.ErrAborted

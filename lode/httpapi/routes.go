@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/internal/openapi"
 	"github.com/lode-agent/lode/lode/internal/wire"
 	"github.com/lode-agent/lode/repo"
@@ -106,6 +107,14 @@ func routes() []route {
 		method: "POST", path: session + "/fork", serve: (*exchange).fork, startsWork: true,
 		name: "forkSession", summary: "Copy a session, with its conversation and files as they were just after an entry",
 		request: wire.Fork{}, status: 201, response: wire.Status{}, refusals: []int{409},
+	}, {
+		method: "POST", path: session + "/undo", serve: (*exchange).undo, startsWork: true,
+		name: "undoRun", summary: "Put back the files that the last run changed, and tell the model",
+		status: 200, response: lode.UndoReport{}, refusals: []int{409},
+	}, {
+		method: "POST", path: session + "/redo", serve: (*exchange).redo, startsWork: true,
+		name: "redoRun", summary: "Reverse the latest undo",
+		status: 200, response: lode.UndoReport{}, refusals: []int{409},
 	}, {
 		method: "PUT", path: session + "/credentials", serve: (*exchange).refresh,
 		name: "refreshCredentials", summary: "Replace the session's credentials",

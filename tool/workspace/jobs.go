@@ -108,6 +108,7 @@ func (j *Jobs) start(command string, lifetime time.Duration) (*process, error) {
 		return nil, err
 	}
 	j.report()
+	ended := j.ws.Snapshots().StartJob(ctx)
 	go func() {
 		defer j.running.Done()
 		defer close(p.ended)
@@ -117,6 +118,7 @@ func (j *Jobs) start(command string, lifetime time.Duration) (*process, error) {
 			fmt.Fprintln(output, err)
 			exit.Code = -1
 		}
+		ended()
 		j.settle(p, exit, context.Cause(ctx))
 		j.report()
 	}()

@@ -42,6 +42,18 @@ func Unpublished(ctx context.Context, c *repo.Checkout) (paths []string, remark 
 	return paths[:min(len(paths), maxUnpublished)], fmt.Sprintf("%d file(s) unpublished: %s", len(paths), somePaths(paths, 5))
 }
 
+// Changed ends a run's snapshots and lists the first files that it changed. Its last
+// event has them too if the session works in place, and says if they cannot all be undone.
+func Changed(ctx context.Context, s *repo.Snapshots, inPlace bool) (paths []string, remark string) {
+	paths, err := s.EndRun(ctx)
+	if err != nil {
+		remark = fmt.Sprintf("its changes could not all be kept for an undo: %.300s", err)
+	} else if inPlace && len(paths) > 0 {
+		remark = fmt.Sprintf("%d file(s) changed: %s", len(paths), somePaths(paths, 5))
+	}
+	return paths[:min(len(paths), maxUnpublished)], remark
+}
+
 func pathsOf(changes []repo.Change) (paths []string) {
 	for _, change := range changes {
 		paths = append(paths, change.Path)

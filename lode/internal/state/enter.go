@@ -63,7 +63,7 @@ func (m *Meta) Enter(t Transition) error {
 	case EventRunStarted:
 		from, next.Running, next.Since, next.Ending = []Phase{Idle, Waiting}, true, t.time.UnixMilli(), Ending{From: m.Ending.From}
 		if !m.Running { // or else the same run goes on
-			next.Ending.From, next.Steps, next.Unpublished = m.Entries, 0, nil
+			next.Ending.From, next.Steps, next.Unpublished, next.Changed = m.Entries, 0, nil, nil
 		}
 	case EventQuestion:
 		from, next.Running, next.Question = []Phase{Running}, t.MidCall, t.Question

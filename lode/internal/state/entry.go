@@ -77,6 +77,8 @@ const (
 	EventBranchMoved      EventKind = "branch_moved"
 	EventBranchUnmerged   EventKind = "branch_unmerged"
 	EventCheckoutRenewed  EventKind = "checkout_renewed"
+	EventUndone           EventKind = "undone"
+	EventRedone           EventKind = "redone"
 
 	EventApproval      EventKind = "approval"
 	EventApprovalVoid  EventKind = "approval_void"
@@ -92,6 +94,7 @@ func Reserved(k EventKind) bool {
 	switch k {
 	case "", EventRunStarted, EventFinished, EventQuestion, EventAborted, EventOutOfFuel, EventError, EventInterrupted,
 		EventCheckoutStarted, EventCheckoutReady, EventCheckoutFailed, EventPublishRecovered, EventApproval, EventApprovalVoid, EventForked, EventModelChanged,
+		EventUndone, EventRedone,
 		EventBranchMoved, EventBranchUnmerged, EventCheckoutRenewed, EventHostRefused, EventImagesDropped, EventImagesRefused:
 		return true
 	default:

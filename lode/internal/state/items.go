@@ -27,6 +27,8 @@ func ItemsOf(entries []Entry) []loop.Item {
 			item.NewTask = true
 		case e.Kind == EventPublishRecovered, e.Kind == EventBranchMoved, e.Kind == EventBranchUnmerged, e.Kind == EventCheckoutRenewed:
 			item.News = e.Detail
+		case e.Kind == EventUndone, e.Kind == EventRedone:
+			item.News = "The user has changed the files with undo or redo. Read one again before you edit it.\n" + e.Detail
 		}
 	}
 	return items

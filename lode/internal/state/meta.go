@@ -79,6 +79,8 @@ type Meta struct {
 	Unpublished []string `json:"unpublished,omitempty"`
 	// Refused says that the last publish since the user's latest task did not land.
 	Refused bool `json:"refused,omitzero"`
+	// Changed are those that it changed, unless it has been undone.
+	Changed []string `json:"changed,omitempty"`
 
 	// A step does not rewrite the head, so a reader brings these up to date by
 	// counting the entries that follow.

@@ -41,6 +41,7 @@ type Status struct {
 	Checkout           string      `json:"checkout" jsonschema:"enum=opening,enum=ready,enum=failed"`
 	Workspace          Workspace   `json:"workspace"`
 	Unpublished        []string    `json:"unpublished,omitempty" jsonschema_description:"The first 100 files that the latest run left unpublished."`
+	Changed            []string    `json:"changed,omitempty" jsonschema_description:"The first 100 files that the latest run changed, until an undo or redo."`
 	Size               int64       `json:"size" jsonschema_description:"About how many bytes deleting the session would free on the machine that answers, as of the end of its latest run."`
 	Pruned             bool        `json:"pruned,omitzero" jsonschema_description:"The checkout has been freed, and the next message makes another."`
 	BackgroundCheckout bool        `json:"backgroundCheckout" jsonschema_description:"Always true: it advertises the feature."`

@@ -7,7 +7,6 @@ import (
 	"errors"
 
 	"github.com/lode-agent/lode/lode/internal/bundles"
-	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/repo"
 )
 
@@ -59,9 +58,10 @@ func (none) Keep(_ context.Context, commit func(*bundles.Bundle) error, _ ...str
 
 func (none) Fork(context.Context, repo.Config, []Checkpoint) (Stored, error) { return Stored{}, nil }
 
-// InPlace returns the tree of a session that changes dir directly.
-func InPlace(dir string, box *sandbox.Box) Tree {
-	return inPlace{workspace: &repo.Workspace{Root: dir, Box: box}}
+// InPlace returns the tree of a session that changes a directory directly.
+func InPlace(cfg repo.DirConfig) (Tree, error) {
+	workspace, err := repo.OpenDir(cfg)
+	return inPlace{workspace: workspace}, err
 }
 
 type inPlace struct {

@@ -1,0 +1,42 @@
+package undo
+
+import "github.com/lode-agent/lode/repo/internal/checkpoint"
+
+// tidy keeps the history within its bounds, at a cost that follows what was added.
+// The latest run that changed anything is always kept.
+func (h *History) tidy() {
+	const slack = 1 << 20
+	if !h.Scanned || h.journal.size <= 2*h.journal.base+slack && h.Added <= h.cfg.Budget()/16 {
+		return
+	}
+	keep := map[checkpoint.ID]bool{}
+	for _, f := range h.Index {
+		keep[f.Version.ID] = true
+	}
+	h.Own.addBlobs(keep)
+	h.Current.Changes.addBlobs(keep)
+	for _, r := range h.Undone {
+		r.Changes.addBlobs(keep)
+		chains{}.add(r.Undone...).addBlobs(keep)
+	}
+	room := h.cfg.Budget() / 4
+	for i := len(h.Done) - 1; i >= 0; i-- {
+		blobs := map[checkpoint.ID]bool{}
+		h.Done[i].Changes.addBlobs(blobs)
+		for id := range blobs {
+			if !keep[id] {
+				room -= h.objects.Size(id)
+			}
+		}
+		if isLatest := i == len(h.Done)-1 && h.Current.isEmpty(); room < 0 && !isLatest {
+			for range i + 1 {
+				h.forgetOldest()
+			}
+			break
+		}
+		h.Done[i].Changes.addBlobs(keep)
+	}
+	if h.Added = 0; h.Moving == nil && h.journal.rewrite(&h.state) == nil {
+		_ = h.objects.Sweep(keep) // or the next time
+	}
+}
