@@ -152,7 +152,7 @@ func TestSessionInPlace(t *testing.T) {
 	s := create(t, e, lode.Spec{Dir: dir})
 	run(t, s, "go")
 	has(t, model.last().System, "Use tabs.", status(t, s).Dir)
-	is(t, s.Diff(t.Context(), io.Discard), lode.ErrConflict)
+	ok(t, s.Diff(t.Context(), io.Discard))
 
 	for _, spec := range []lode.Spec{
 		{Dir: filepath.Join(dir, "missing")}, {Dir: filepath.Join(dir, "AGENTS.md")}, {Dir: dir, Source: lode.Source{URL: dir}},

@@ -259,13 +259,13 @@ func TestUndoNamesWhatItHasNoCopyOf(t *testing.T) {
 		truncate -s 9M gone.bin moved.bin; truncate -s 65M huge; mkdir target data cache node_modules; echo o > target/o; echo c > cache/c; (cd data; touch {1..2001})`)
 	d.run(bash("rm -r gone.bin node_modules .gitignore; echo x >> huge; mv moved.bin elsewhere; echo p > target/p; echo d > cache/c; mkdir .lake; touch .lake/x"))
 	report := d.undo()
-	same(t, pathsLeft(report.NotKept), []string{"elsewhere", "gone.bin", "huge", "moved.bin", "node_modules"})
+	same(t, pathsLeft(report.NotKept), []string{"data", "elsewhere", "gone.bin", "huge", "moved.bin", "node_modules"})
 	same(t, d.user("cat cache/c target/o; ls data | wc -l; ls elsewhere .gitignore .lake/x | wc -l"), "c\no\n2001\n3\n")
 	secret := strings.TrimSpace(d.user("git hash-object .env"))
 	same(t, shell(t, d.cfg.Dir, "find . -name "+secret[2:]), "")
 
-	d.run(bash("echo e > cache/c"))
-	has(t, d.undo().String(), "data: an ignored directory of over 2000 entries")
+	d.run(uses(`write {"path": "target/o", "content": "edited"}`))
+	has(t, d.undo().String(), "data: an ignored directory of over 2000 entries", "target: build output")
 }
 
 func TestUndoCoversBackgroundJobs(t *testing.T) {
@@ -330,4 +330,26 @@ func TestSnapshotsCountInTheSizeAndArePruned(t *testing.T) {
 	same(t, d.user("cat noise"), "\n")
 	ok(t, d.Delete(t.Context()))
 	noSessionsIn(t, d.cfg.Dir)
+}
+
+func TestTheCandidateInPlaceHasOnlyTheSessionsChanges(t *testing.T) {
+	top, ctx := t.TempDir(), t.Context()
+	shell(t, top, "git init -q; mkdir sub; echo '*.log' > .gitignore; cd sub; seq 20 > both; echo 1 > tracked.log; git add -f .; echo 1 > x.log; echo 1 > .env")
+	dir := filepath.Join(top, "sub")
+	ws, err := repo.OpenDir(repo.DirConfig{Root: dir, Dir: t.TempDir()})
+	ok(t, err)
+	done := ws.Snapshots().StartCall(ctx, repo.CallStart{Direct: true})
+	shell(t, dir, "sed -i 1s/1/session/ both; echo 2 | tee new x.log > tracked.log")
+	done()
+	shell(t, dir, "sed -i 20s/20/user/ both; echo user > mine")
+
+	c, err := ws.Snapshots().Candidate(ctx)
+	ok(t, err)
+	same(t, c.Changes, []repo.Change{{Path: "both", Kind: repo.Modified}, {Path: "new", Kind: repo.Added}, {Path: "tracked.log", Kind: repo.Modified}})
+	again, err := ws.Snapshots().Candidate(ctx)
+	ok(t, err)
+	same(t, again, c)
+	copied, err := ws.Snapshots().Copy(ctx, t.TempDir(), "", c.Base, c.Tree)
+	ok(t, err)
+	same(t, shell(t, copied.Root, "ls -A | xargs; git show HEAD:both | sed -n '1p;$p'"), ".git both mine new tracked.log\n1\nuser\n")
 }

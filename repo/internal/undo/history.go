@@ -251,6 +251,9 @@ func (h *History) cutUntil(ctx context.Context, only map[string]bool) {
 		}
 		return h.Author
 	})
+	if h.Author == byRun {
+		st.Changes = append(st.Changes, h.writtenOutOfSight(only)...)
+	}
 	if st.Author = next; err != nil {
 		if st.Author = byEither; h.Author == byUser && ctx.Err() != nil { // the call will not start
 			return
@@ -269,6 +272,16 @@ func (h *History) cutUntil(ctx context.Context, only map[string]bool) {
 		h.stopAlive = nil
 		_ = os.Remove(h.path(aliveName))
 	}
+}
+
+// writtenOutOfSight returns a change for each directory that is not looked into, and that a call says it wrote to.
+func (h *History) writtenOutOfSight(written map[string]bool) (changes []change) {
+	for path := range written {
+		if v := h.Index[path].Version; v.isClosed() {
+			changes = append(changes, change{Path: path, Before: v, After: version{Mode: v.Mode}})
+		}
+	}
+	return changes
 }
 
 // compare returns the step that brings the index up to date.

@@ -311,7 +311,7 @@ func (s *scanner) note(in scope, name string, old, f file) {
 	}
 	switch {
 	case before == after, in.opened, name == settingsName && after.isDir():
-	case before.isClosed() && after.isDir():
+	case before.Omit == buildOutput && after.isDir():
 	case after.Omit == buildOutput && (before.isDir() || !before.exists()):
 	default:
 		s.changes = append(s.changes, change{at, before, after, f.Ignored})
