@@ -82,7 +82,7 @@ func (r *loadedSession) decide(ctx context.Context, t *transaction, q *state.Que
 		return nil, conflictf("%w", err)
 	}
 	for _, g := range grants {
-		err = cmp.Or(err, approval.Give(ctx, r.engine.store, &t.Meta, g, true))
+		err = cmp.Or(err, approval.Give(ctx, r.engine.store, &t.Meta, g, !g.Edits)) // or no later session could ask about edits
 	}
 	return &v, err
 }

@@ -81,10 +81,12 @@ func (d *dispatcher) approval(ctx context.Context, call provider.Call, prepared 
 // ask returns a hook's answer, or the question for the user, or neither if the call needs
 // no approval. Again means that an earlier question is void, so that there must be another.
 func (d *dispatcher) ask(ctx context.Context, call provider.Call, prepared *tool.Call, again bool) (v *approval.Verdict, q *state.Question, err error) {
-	listed, line := again || d.approvals.Covers(call.Name) && !prepared.FollowsUp(), ""
+	listed := again || d.approvals.Covers(call.Name) && !prepared.FollowsUp()
+	var offer approval.Offer
 	if listed && !d.hostApprovals.Covers(call.Name) {
-		if line = prepared.CommandLine(); line != "" && approval.Granted(d.session.grants(ctx), call.Name, line) {
-			listed, line = false, ""
+		offer = approval.Offer{Line: prepared.CommandLine(), Edits: prepared.Tool().OnlyEdits()}
+		if offer != (approval.Offer{}) && approval.Granted(d.session.grants(ctx), call.Name, offer) {
+			listed, offer = false, approval.Offer{}
 		}
 	}
 	review := Review{Ask: listed}
@@ -94,7 +96,8 @@ func (d *dispatcher) ask(ctx context.Context, call provider.Call, prepared *tool
 	if err != nil || !review.Ask {
 		return nil, nil, err
 	}
-	q = approval.AboutCall(call, review.Text, line)
+	q = approval.AboutCall(call, review.Text, offer)
+	q.Change = prepared.Preview(ctx)
 	if err := d.bind(ctx, q, review); err != nil {
 		return nil, nil, err
 	}
@@ -151,7 +154,7 @@ func (d *dispatcher) answeringInline(finish func(context.Context) (string, error
 // does what name stands for. After a yes the hook is called again, and
 // [Approved] is true. After a no the run fails.
 func AskApproval(name, review string) error {
-	return &state.Pause{Question: approval.AboutCall(provider.Call{ID: "finish_" + state.NewID(), Name: name, Arguments: "{}"}, review, "")}
+	return &state.Pause{Question: approval.AboutCall(provider.Call{ID: "finish_" + state.NewID(), Name: name, Arguments: "{}"}, review, approval.Offer{})}
 }
 
 // review gathers what the hooks say of a call.

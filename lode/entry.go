@@ -100,7 +100,8 @@ const (
 	EventApprovalVoid EventKind = state.EventApprovalVoid // the files of a publish have changed since the user was asked
 	EventHostRefused  EventKind = state.EventHostRefused  // a command could not reach a host
 	EventModelChanged EventKind = state.EventModelChanged
-	EventForked       EventKind = state.EventForked // follows the entries that a fork has from its parent
+	EventCleared      EventKind = state.EventCleared // the model no longer sees the entries before it
+	EventForked       EventKind = state.EventForked  // follows the entries that a fork has from its parent
 
 	// These take images out of what the model sees. The log keeps them.
 	EventImagesDropped EventKind = state.EventImagesDropped // those that it has seen, to make room

@@ -11,7 +11,7 @@ import (
 )
 
 // A Grant is leave that a user gave in an answer, and that holds until it is
-// revoked: to run commands that start a certain way, or to reach a host.
+// revoked: to run commands that start a certain way, to edit files, or to reach a host.
 type Grant struct {
 	ID      string    `json:"id"`
 	Created time.Time `json:"created"`
@@ -23,6 +23,8 @@ type Grant struct {
 	// Tool runs, unasked, commands that start with Command.
 	Tool    string `json:"tool,omitzero"`
 	Command string `json:"command,omitzero"`
+	// Edits lets the tools that only edit a file, such as write and edit, run unasked.
+	Edits bool `json:"edits,omitzero"`
 	// Host may be reached by commands.
 	Host string `json:"host,omitzero"`
 }

@@ -56,20 +56,21 @@ func TestStatusJSON(t *testing.T) {
 		model := plays(g.before(uses(askColour)))
 		e := open(t, lode.Config{Toolkits: []lode.Toolkit{keyring(func(string) provider.Model { return model })}})
 		s := create(t, e, lode.Spec{Allow: lode.Allow("ask_user", "todo"), Fields: fields("key", "k")})
-		check := func(varying string) {
+		check := func(tokens int, varying string) {
 			t.Helper()
 			encodesAs(t, status(t, s), fmt.Sprintf(`{"id":%q,"created":%d,"updated":%[2]d,"queued":0,"queue":[],"error":null,"checkout":"ready",
 				"backgroundCheckout":true,"requestKey":null,"source":{"url":"","branch":"","path":""},"agent":"build",
 				"tools":["ask_user","todo"],"workspace":{"remoteHead":""},"todos":[],
-				"owner":null,"labels":null,"sandbox":null,"size":0,"approve":[],"budget":{},"spent":{},"hasKey":"true",%s,%s}`, s.ID(), time.Now().UnixMilli(), noUsage, varying))
+				"owner":null,"labels":null,"sandbox":null,"size":0,"approve":[],"budget":{},"spent":{},"hasKey":"true",
+				"context":{"tokens":%d,"window":0},%s,%s}`, s.ID(), time.Now().UnixMilli(), tokens, noUsage, varying))
 		}
-		check(`"state":"idle","title":"","needs":null,"steps":null,"entries":0,"question":null`)
+		check(0, `"state":"idle","title":"","needs":null,"steps":null,"entries":0,"question":null`)
 		send(t, s, "go")
-		check(`"state":"running","title":"go","needs":null,"steps":0,"entries":2,"question":null`)
+		check(0, `"state":"running","title":"go","needs":null,"steps":0,"entries":2,"question":null`)
 		g.open()
 		id := await(t, s, lode.EventQuestion).Question.ID
-		check(`"state":"waiting","title":"go","needs":"question","steps":null,"entries":5,
-			"question":{"id":"` + id + `","question":{"text":"Colour?","options":["red","blue"],"freeText":false}}`)
+		check(status(t, s).Context.Tokens, `"state":"waiting","title":"go","needs":"question","steps":null,"entries":5,
+			"question":{"id":"`+id+`","question":{"text":"Colour?","options":["red","blue"],"freeText":false}}`)
 	})
 }
 

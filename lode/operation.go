@@ -67,7 +67,7 @@ func (r *loadedSession) commitAndStart(ctx context.Context, t *transaction) erro
 	if !opening {
 		close(op.opened)
 	}
-	next := &run{loadedSession: r, resumed: t.answered, keepsBase: opening || t.answered != nil || t.takesOver, continues: continues}
+	next := &run{loadedSession: r, resumed: t.answered, keepsBase: opening || t.answered != nil || t.takesOver, continues: continues, compacts: t.compacts}
 	if t.answered != nil {
 		next.loop.Open = t.answered.Batch
 	}

@@ -28,6 +28,11 @@ type Question struct {
 	// Always, unless empty, holds command prefixes. The answer "always" is then a
 	// yes that makes a [Grant] of each, and "always: PREFIX" one of your own.
 	Always []string `json:"always,omitzero"`
+	// Change is what Call would do to a file, if its tool can tell: see [tool.Call.Preview].
+	Change *tool.FileChange `json:"change,omitzero"`
+	// AlwaysEdits says that the answer "always" is a yes that makes a [Grant] of all
+	// edits of files, for this session.
+	AlwaysEdits bool `json:"alwaysEdits,omitzero"`
 
 	// Host is the host to allow, if that is the question. A command waits for the
 	// answer, so the question does not outlast the engine.

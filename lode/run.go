@@ -28,6 +28,7 @@ type run struct {
 	keepsBase bool
 	// continues means that the run is undone with the last, which asked a question or was cut off.
 	continues bool
+	compacts  bool // and does nothing else, unless a message comes meanwhile
 
 	expected  Form
 	reminders int // that an answer is owed
@@ -35,6 +36,10 @@ type run struct {
 
 func (r *run) do(ctx context.Context) {
 	ctx = tool.WithOrigin(ctx, tool.Origin{Session: r.id})
+	if r.compacts && r.end(ctx, r.catchPanic(func() error { return r.compact(ctx) })) {
+		return
+	}
+	r.compacts = false
 	work := func() error { return r.within(ctx, r.dispatcher.hooks) }
 	var err error
 	if loop.Apart(func() { err = r.catchPanic(func() error { return r.prepare(ctx) }) }); err == nil {
@@ -48,7 +53,21 @@ func (r *run) do(ctx context.Context) {
 }
 
 // prepare fixes the run's agent and tools, and brings its files up to date.
-func (r *run) prepare(ctx context.Context) (err error) {
+func (r *run) prepare(ctx context.Context) error {
+	if err := r.equip(ctx); err != nil {
+		return err
+	}
+	if err := r.startSnapshots(ctx, r.continues); err != nil {
+		return err
+	}
+	if err := r.recoverPublication(ctx); err != nil {
+		return err
+	}
+	return r.syncBranch(ctx)
+}
+
+// equip makes the run's dispatcher and loop.
+func (r *run) equip(ctx context.Context) (err error) {
 	if r.dispatcher, err = r.newDispatcher(ctx, taskTool(r)); err != nil {
 		return err
 	}
@@ -62,15 +81,9 @@ func (r *run) prepare(ctx context.Context) (err error) {
 	r.loop = loop.Loop{
 		Log: sessionLog{r.loadedSession}, Tools: modelCalls{r.dispatcher}, History: r.history, Definitions: &r.engine.definitions, Open: r.loop.Open,
 		Model:        func(ctx context.Context) (provider.Model, error) { return r.model(ctx, true) },
-		Instructions: r.instructions, BeforeStep: r.beforeStep, Finish: r.finish,
+		Instructions: r.instructions, BeforeStep: r.beforeStep, Finish: r.finish, Measured: r.noteContext,
 	}
-	if err := r.startSnapshots(ctx, r.continues); err != nil {
-		return err
-	}
-	if err := r.recoverPublication(ctx); err != nil {
-		return err
-	}
-	return r.syncBranch(ctx)
+	return nil
 }
 
 // within runs the loop inside the hooks. It returns nil if the model has

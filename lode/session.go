@@ -191,6 +191,7 @@ func (e *Engine) change(t *transaction, c Change) error {
 	after, _ := e.modelInfo(t)
 	switched := after.Name != before.Name || after.API != before.API
 	if switched {
+		t.Meta.Context.Window = 0
 		t.AddEvent(EventModelChanged, fmt.Sprintf("The model is now %s.", after.Name))
 	}
 	if switched || c.Budget.USD > 0 { // any other change, such as a narrowing, must not fail for it

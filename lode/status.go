@@ -37,6 +37,7 @@ type Status struct {
 	Answer   json.RawMessage // as in [Result]
 	Todos    []Todo
 	Usage    provider.Usage
+	Context  Context
 	Budget   Budget
 	Spent    Budget
 
@@ -183,7 +184,7 @@ func (e *Engine) describe(m *state.Meta, live map[string]any, queue []state.Queu
 		ID: m.ID, Created: time.UnixMilli(m.Created), Owner: m.Owner, Labels: maps.Clone(m.Labels), Key: m.RequestKey[strings.LastIndex(m.RequestKey, ":")+1:],
 		Title: m.Title, Updated: time.UnixMilli(time.UnixMicro(m.Updated).UnixMilli()), Needs: m.Need(), Queue: describeQueue(queue),
 		State: m.Phase(), Queued: m.Queued, Entries: m.Entries, Error: m.Error,
-		Question: (*Question)(m.Question.Clone()), Usage: m.Usage,
+		Question: (*Question)(m.Question.Clone()), Usage: m.Usage, Context: e.contextOf(m, live),
 		Source: m.Source, Checkout: m.Checkout, RemoteHead: m.Workspace.RemoteHead, Dir: m.Dir,
 		Unpublished: slices.Clone(m.Unpublished), Changed: slices.Clone(m.Changed),
 		Agent: m.Agent, Tools: m.Tools.Intersect(e.Tools()).Names(),

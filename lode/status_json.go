@@ -17,12 +17,15 @@ func (s Status) MarshalJSON() ([]byte, error) {
 		Unpublished: s.Unpublished, Changed: s.Changed, Size: s.Size, Pruned: s.Pruned, Agent: s.Agent, Tools: wire.OrEmpty(s.Tools), Sandbox: s.Sandbox,
 		Approve: wire.OrEmpty(s.Approve), Hosts: s.Hosts, Answer: s.Answer, Attended: s.Attended, Budget: wire.Budget(s.Budget), Spent: wire.Budget(s.Spent),
 	}
-	j.Workspace.RemoteHead = s.RemoteHead
+	j.Workspace.RemoteHead, j.Context = s.RemoteHead, wire.Context(s.Context)
 	if s.State == StateRunning {
 		j.Steps = &s.Steps
 	}
 	if q := s.Question; q != nil {
-		j.Question = &wire.Pending{ID: q.ID, Question: wire.Question{Text: q.Text, Options: wire.OrEmpty(q.Options), FreeText: q.FreeText, Call: q.Call, Review: q.Review, Always: q.Always, Host: q.Host, Tree: q.Tree}}
+		j.Question = &wire.Pending{ID: q.ID, Question: wire.Question{
+			Text: q.Text, Options: wire.OrEmpty(q.Options), FreeText: q.FreeText, Host: q.Host, Tree: q.Tree,
+			Call: q.Call, Review: q.Review, Always: q.Always, Change: q.Change, AlwaysEdits: q.AlwaysEdits,
+		}}
 	}
 	for _, q := range s.Queue {
 		j.Queue = append(j.Queue, wire.Queued(q))
@@ -47,8 +50,13 @@ func (s *Status) UnmarshalJSON(data []byte) error {
 		Unpublished: j.Unpublished, Changed: j.Changed, Size: j.Size, Pruned: j.Pruned, Agent: j.Agent, Tools: j.Tools, Sandbox: j.Sandbox,
 		Approve: j.Approve, Hosts: j.Hosts, Answer: j.Answer, Attended: j.Attended, Budget: Budget(j.Budget), Spent: Budget(j.Spent), Fields: fields,
 	}
-	if q := j.Question; q != nil {
-		s.Question = &Question{q.ID, q.Question.Text, q.Question.Options, q.Question.FreeText, q.Question.Call, q.Question.Review, q.Question.Always, q.Question.Host, q.Question.Tree, nil}
+	s.Context = Context(j.Context)
+	if j.Question != nil {
+		q := j.Question.Question
+		s.Question = &Question{
+			ID: j.Question.ID, Text: q.Text, Options: q.Options, FreeText: q.FreeText, Host: q.Host, Tree: q.Tree,
+			Call: q.Call, Review: q.Review, Always: q.Always, Change: q.Change, AlwaysEdits: q.AlwaysEdits,
+		}
 	}
 	for _, q := range j.Queue {
 		s.Queue = append(s.Queue, QueuedMessage(q))

@@ -16,6 +16,7 @@ type transaction struct {
 	// For the run that it starts.
 	answered  *answered
 	takesOver bool // the run carries on after another engine
+	compacts  bool // the run is that of [Session.Compact]
 	form      Form
 }
 

@@ -98,7 +98,7 @@ func (r *run) startSnapshots(ctx context.Context, continues bool) error {
 
 // endSnapshots lists the first files that the run has changed, and words that for its last event.
 func (r *run) endSnapshots(ctx context.Context) (changed []string, remark string) {
-	if r.dispatcher == nil {
+	if r.dispatcher == nil || r.compacts {
 		return nil, ""
 	}
 	return briefing.Changed(ctx, r.dispatcher.snapshots(), r.dispatcher.files.Checkout() == nil)

@@ -26,6 +26,9 @@ type Tool struct {
 
 	schema func(strict bool) json.RawMessage
 	bind   func(arguments []byte, strict bool) (invocation, error)
+
+	arguments reflect.Type // nil for a raw tool
+	preview   func(ctx context.Context, arguments any) (FileChange, error)
 }
 
 // An invocation is a tool's function, bound to arguments that passed its checks.
@@ -33,6 +36,7 @@ type invocation struct {
 	run   func(context.Context) (Result, error)
 	shell ShellArguments // nil for any other arguments
 
+	arguments any // a pointer to them, for the preview
 	followsUp bool
 }
 
@@ -45,8 +49,8 @@ type invocation struct {
 //
 // Each type is examined only once, so building tools for each session is cheap.
 func New[In, Out any](name, description string, fn func(context.Context, In) (Out, error)) Tool {
-	t := Tool{name: name, description: description}
-	spec, err := args.For(reflect.TypeFor[In]())
+	t := Tool{name: name, description: description, arguments: reflect.TypeFor[In]()}
+	spec, err := args.For(t.arguments)
 	if t.err = definitionError(name, fn != nil, err); t.err != nil {
 		return t
 	}
@@ -58,7 +62,7 @@ func New[In, Out any](name, description string, fn func(context.Context, In) (Ou
 		}
 		shell, _ := any(&in).(ShellArguments)
 		followUp, ok := any(&in).(FollowUpArguments)
-		return invocation{shell: shell, followsUp: ok && followUp.FollowsUp(), run: func(ctx context.Context) (Result, error) {
+		return invocation{arguments: &in, shell: shell, followsUp: ok && followUp.FollowsUp(), run: func(ctx context.Context) (Result, error) {
 			out, err := fn(ctx, in)
 			if err != nil {
 				return Result{}, err

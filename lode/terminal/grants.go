@@ -20,6 +20,9 @@ func WriteGrants(w io.Writer, grants []lode.Grant) error {
 			scope = fmt.Sprintf("session %.12s", g.Session)
 		}
 		what := cmp.Or(g.Tool, "host") + ": " + cmp.Or(g.Command, g.Host)
+		if g.Edits {
+			what = "edits of files"
+		}
 		rows = append(rows, []string{fmt.Sprintf("%.12s", g.ID), what, g.Created.Local().Format(time.DateTime), scope})
 	}
 	return writeTable(w, rows)

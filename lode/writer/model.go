@@ -51,11 +51,12 @@ func (s *Settings) modelOf(env *lode.Env) func(context.Context) (provider.Model,
 	}
 }
 
-// modelInfo describes a session's model as far as a budget and a switch need.
+// modelInfo describes a session's model as far as a budget, a switch and a status need.
 func (s *Settings) modelInfo(state lode.State) (provider.Info, bool) {
 	a, _ := accessOf(state) // if it is damaged, the next run says so
 	e := a.Model.Endpoint
-	return provider.Info{API: e.API, Name: e.Name, Price: s.Catalog.Model(s.providerOf(e), e.Name).Price}, e.isSet()
+	known := s.Catalog.Model(s.providerOf(e), e.Name)
+	return provider.Info{API: e.API, Name: e.Name, Price: known.Price, ContextWindow: cmp.Or(e.ContextWindow, known.ContextWindow)}, e.isSet()
 }
 
 // CheckModel reports whether a session created with these request fields,

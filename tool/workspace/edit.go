@@ -71,9 +71,10 @@ func (a editArgs) replacements() []replacement {
 func Edit(ws *repo.Workspace) tool.Tool {
 	const description = "Replace exact text in a file: give old and new, or a list of edits. " +
 		"Whitespace and Unicode must match; line endings need not. old must occur exactly once unless all is true."
-	return tool.New("edit", description, func(ctx context.Context, in editArgs) (tool.Result, error) {
+	edit := tool.New("edit", description, func(ctx context.Context, in editArgs) (tool.Result, error) {
 		return at(ws, in.Path, func(p place) (tool.Result, error) { return p.edit(ctx, in.replacements()) })
-	}).With(tool.WritesFiles | tool.ReportsWrites).Broken(usable.ForFiles(ws))
+	})
+	return tool.WithPreview(edit, previewEdit(ws)).With(tool.WritesFiles | tool.ReportsWrites).Broken(usable.ForFiles(ws))
 }
 
 func (p place) edit(ctx context.Context, edits []replacement) (tool.Result, error) {

@@ -20,9 +20,10 @@ type writeArgs struct {
 func Write(ws *repo.Workspace) tool.Tool {
 	const description = "Create or overwrite a file with exactly this content, creating its directories. " +
 		"To change part of a file, use edit."
-	return tool.New("write", description, func(_ context.Context, in writeArgs) (tool.Result, error) {
+	write := tool.New("write", description, func(_ context.Context, in writeArgs) (tool.Result, error) {
 		return at(ws, in.Path, func(p place) (tool.Result, error) { return p.write(in.Content) })
-	}).With(tool.WritesFiles | tool.ReportsWrites).Broken(usable.ForFiles(ws))
+	})
+	return tool.WithPreview(write, previewWrite(ws)).With(tool.WritesFiles | tool.ReportsWrites).Broken(usable.ForFiles(ws))
 }
 
 func (p place) write(content string) (tool.Result, error) {

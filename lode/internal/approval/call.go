@@ -20,12 +20,17 @@ const (
 	always  = "always"
 )
 
-// AboutCall returns the question whether to make a call. Line is its command
-// line, if a grant for that would spare the question next time.
-func AboutCall(call provider.Call, review, line string) *state.Question {
+// An Offer is what a grant could cover of a call, to spare the question next time.
+type Offer struct {
+	Line  string // its command line
+	Edits bool   // it only edits a file
+}
+
+// AboutCall returns the question whether to make a call.
+func AboutCall(call provider.Call, review string, offer Offer) *state.Question {
 	return &state.Question{
 		ID: state.NewID(), Text: strings.TrimSpace(fmt.Sprintf("Run %s with these arguments?\n%s\n\n%s", call.Name, call.Arguments, review)),
-		Options: []string{yes, no}, Call: &call, Review: review, Always: shell.Suggest(line),
+		Options: []string{yes, no}, Call: &call, Review: review, Always: shell.Suggest(offer.Line), AlwaysEdits: offer.Edits,
 	}
 }
 
@@ -64,6 +69,10 @@ func Decide(q *state.Question, answer string) (v Verdict, grants []state.Grant, 
 	var prefixes []string
 	switch {
 	case answer == yes, word == no:
+	case q.AlwaysEdits && answer == always:
+		return v, []state.Grant{{Edits: true}}, nil
+	case q.AlwaysEdits:
+		return v, nil, errors.New(`the answer must be "yes", "no", "no: REASON" or "always"`)
 	case len(q.Always) == 0:
 		return v, nil, errors.New(`the answer must be "yes", "no" or "no: REASON"`)
 	case word != always:

@@ -60,13 +60,15 @@ func Give(ctx context.Context, s store.Store, m *state.Meta, g state.Grant, whol
 	return shared.PutGrant(ctx, m.Owner, g.ID, data)
 }
 
-// Granted reports whether the grants allow a tool every command of a line.
-func Granted(grants []state.Grant, tool, line string) bool {
+// Granted reports whether the grants allow a tool its edit, or every command of its line.
+func Granted(grants []state.Grant, tool string, call Offer) bool {
 	var prefixes []string
 	for _, g := range grants {
-		if g.Tool == tool {
+		if g.Edits && call.Edits {
+			return true
+		} else if g.Tool == tool {
 			prefixes = append(prefixes, g.Command)
 		}
 	}
-	return shell.Covered(line, prefixes)
+	return shell.Covered(call.Line, prefixes)
 }

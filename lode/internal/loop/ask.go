@@ -89,16 +89,23 @@ func (l *Loop) completeWithoutImages(ctx context.Context, model provider.Model, 
 
 // nextCall returns the model, with the prompt and the history ready for it.
 func (l *Loop) nextCall(ctx context.Context) (model provider.Model, w window, err error) {
+	if model, w, err = l.nextModel(ctx); err != nil {
+		return nil, w, err
+	}
+	return model, w, l.updateHistory(ctx, w)
+}
+
+// nextModel returns the model, with the prompt ready for it.
+func (l *Loop) nextModel(ctx context.Context) (model provider.Model, w window, err error) {
 	if model, err = l.Model(ctx); err != nil {
 		return nil, w, err
 	}
 	if err = l.fixPrompt(ctx); err != nil {
 		return nil, w, err
 	}
-	if w, err = newWindow(model.Info(), &l.prompt); err != nil {
-		return nil, w, err
-	}
-	return model, w, l.updateHistory(ctx, w)
+	w, err = newWindow(model.Info(), &l.prompt)
+	l.measured(Size{Window: w.model.ContextWindow})
+	return model, w, err
 }
 
 // logReply needs no sync of its own: the start of a call with an effect, or

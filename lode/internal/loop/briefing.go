@@ -74,10 +74,7 @@ func (l *Loop) share(text string) string {
 // model what is no longer as it was told. A compaction can make that due again.
 func (l *Loop) updateHistory(ctx context.Context, w window) error {
 	h := l.History
-	if h.room != w.room || h.showsImages != w.model.Images { // so messages are made otherwise
-		*h = History{room: w.room, showsImages: w.model.Images, file: h.file}
-	}
-	err := h.catchUp(ctx, l.Log)
+	err := l.readHistory(ctx, w)
 	if n := len(h.messages); err == nil && n > 0 && h.messages[n-1].Role == provider.RoleAssistant { // which current models refuse to continue
 		err = cmp.Or(l.Log.Add(Item{User: "lode was interrupted just after your last reply. Go on."}, false), h.catchUp(ctx, l.Log))
 	}
@@ -85,6 +82,15 @@ func (l *Loop) updateHistory(ctx context.Context, w window) error {
 		err = cmp.Or(l.Log.Brief(Briefing{Parts: changes}), h.catchUp(ctx, l.Log))
 	}
 	return err
+}
+
+// readHistory brings the conversation up to the end of the log, and adds nothing to that.
+func (l *Loop) readHistory(ctx context.Context, w window) error {
+	h := l.History
+	if h.room != w.room || h.showsImages != w.model.Images { // so messages are made otherwise
+		*h = History{room: w.room, showsImages: w.model.Images, file: h.file}
+	}
+	return h.catchUp(ctx, l.Log)
 }
 
 // changedParts returns what to say to one who was told these parts, in this

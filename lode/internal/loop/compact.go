@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/lode-agent/lode/provider"
 )
@@ -69,6 +70,20 @@ func (h *History) cutAll() int {
 	return at
 }
 
+// Compact summarizes the conversation, whether or not that is due. It does nothing if that has no reply.
+func (l *Loop) Compact(ctx context.Context) error {
+	_, w, err := l.nextModel(ctx)
+	if err == nil {
+		err = l.readHistory(ctx, w)
+	}
+	if err != nil || !slices.ContainsFunc(l.History.messages, isReply) {
+		return err
+	}
+	return l.compact(ctx, w, l.History.cutAll())
+}
+
+func isReply(m *provider.Message) bool { return m.Role == provider.RoleAssistant }
+
 // compact replaces the messages before the cut with a summary, in what the
 // model sees. The log keeps everything.
 func (l *Loop) compact(ctx context.Context, w window, cut int) error {
@@ -84,5 +99,10 @@ func (l *Loop) compact(ctx context.Context, w window, cut int) error {
 	if cut < len(h.spans) {
 		s.FirstKept = h.spans[cut].index
 	}
-	return l.Log.Add(Item{Summary: s}, false)
+	if err := l.Log.Add(Item{Summary: s}, false); err != nil {
+		return err
+	}
+	err = h.catchUp(ctx, l.Log)
+	l.measured(Size{h.estimate(w), w.model.ContextWindow})
+	return err
 }

@@ -69,7 +69,7 @@ func (h *History) catchUp(ctx context.Context, log Log) error {
 	if err != nil {
 		return err
 	}
-	if h.forgotten > 0 && slices.ContainsFunc(items, func(item Item) bool { return item.Summary != nil }) {
+	if h.forgotten > 0 && slices.ContainsFunc(items, func(item Item) bool { return item.Summary != nil || item.Clear }) {
 		return h.recall(ctx, log)
 	}
 	briefings := log.Briefings()
@@ -102,6 +102,10 @@ func (h *History) take(item Item) {
 		h.closeCalls(item.Results)
 	case item.Summary != nil:
 		h.fold(item.Summary)
+	case item.Clear:
+		fresh := h.empty()
+		fresh.next, fresh.briefings, fresh.turns, fresh.ids = h.next, h.briefings, h.turns, h.ids
+		*h = fresh
 	case item.Drop != 0:
 		h.drop(item.Drop)
 	case item.News != "":

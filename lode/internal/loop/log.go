@@ -33,6 +33,8 @@ type Item struct {
 	Results []provider.Result // for the calls of the last reply
 	Summary *Summary
 	Drop    Drop
+	// Clear takes all earlier items out of what the model sees.
+	Clear bool
 	// News is for the model to hear as soon as no call awaits its result.
 	News string
 	// NewTask says that the user's next message sets a task.

@@ -37,6 +37,8 @@ type Loop struct {
 	// Finish, if set, judges a reply that has no calls. Unless it is done, the
 	// model gets the feedback, if any, and another step.
 	Finish func(ctx context.Context, reply string) (done bool, feedback string, err error)
+	// Measured, if set, is told what the log does not say: the window, and what a compaction leaves.
+	Measured func(Size)
 
 	system  Briefing // the stored system prompt
 	current []Part   // what it would say if it were written now

@@ -47,6 +47,18 @@ func newWindow(model provider.Info, p *prompt) (window, error) {
 	return w, nil
 }
 
+// A Size is how many tokens a context holds, and how many it can. A part that is zero is not known.
+type Size struct{ Tokens, Window int }
+
+func (l *Loop) measured(size Size) {
+	if l.Measured != nil {
+		l.Measured(size)
+	}
+}
+
+// CodeTokens estimates the tokens of what a session adds to a conversation.
+func CodeTokens(bytes int) int { return bytes / bytesPerCodeToken }
+
 // crowdedBy reports whether a request of so many tokens leaves too little for the reply.
 func (w window) crowdedBy(tokens int) bool { return w.room > 0 && tokens > w.prompt+w.room }
 

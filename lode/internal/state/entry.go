@@ -82,6 +82,7 @@ const (
 
 	EventApproval      EventKind = "approval"
 	EventApprovalVoid  EventKind = "approval_void"
+	EventCleared       EventKind = "cleared"
 	EventForked        EventKind = "forked"
 	EventModelChanged  EventKind = "model_changed"
 	EventHostRefused   EventKind = "host_refused"
@@ -94,7 +95,7 @@ func Reserved(k EventKind) bool {
 	switch k {
 	case "", EventRunStarted, EventFinished, EventQuestion, EventAborted, EventOutOfFuel, EventError, EventInterrupted,
 		EventCheckoutStarted, EventCheckoutReady, EventCheckoutFailed, EventPublishRecovered, EventApproval, EventApprovalVoid, EventForked, EventModelChanged,
-		EventUndone, EventRedone,
+		EventUndone, EventRedone, EventCleared,
 		EventBranchMoved, EventBranchUnmerged, EventCheckoutRenewed, EventHostRefused, EventImagesDropped, EventImagesRefused:
 		return true
 	default:

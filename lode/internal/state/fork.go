@@ -34,6 +34,9 @@ func (t *Transaction) Fork(id string, parent *Session, entries []Entry) {
 		case EntryResults:
 			t.Meta.Todos, open = todosAfter(t.Meta.Todos, open, e), nil
 		}
+		if e.Kind == EventCleared {
+			t.Meta.Todos = nil
+		}
 	}
 	t.closeBatch(open, "(not run: the session was forked before this call)")
 	t.AddEvent(EventForked, fmt.Sprintf("Forked from session %s at entry %d.", p.ID, at))

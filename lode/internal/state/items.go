@@ -23,6 +23,8 @@ func ItemsOf(entries []Entry) []loop.Item {
 			item.Drop = loop.DropSeen
 		case e.Kind == EventImagesRefused:
 			item.Drop = loop.DropAll
+		case e.Kind == EventCleared:
+			item.Clear = true
 		case e.Kind == EventRunStarted:
 			item.NewTask = true
 		case e.Kind == EventPublishRecovered, e.Kind == EventBranchMoved, e.Kind == EventBranchUnmerged, e.Kind == EventCheckoutRenewed:

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/lode-agent/lode/lode/internal/budget"
+	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/lode/internal/store"
 	"github.com/lode-agent/lode/lode/internal/wire"
 	"github.com/lode-agent/lode/policy"
@@ -88,6 +89,8 @@ type Meta struct {
 	Steps   int            `json:"steps"`
 	Usage   provider.Usage `json:"usage"`
 	Spent   budget.Budget  `json:"spent,omitzero"`
+	// The loop sets what no entry says: the window, and what a compaction leaves.
+	Context wire.Context `json:"context,omitzero"`
 }
 
 // DecodeMeta reads a head. For a session of lode 0.5.0 it returns the zero Meta.
@@ -126,6 +129,18 @@ func (m *Meta) Count(e *Entry) {
 	m.Use(e.Usage, e.USD)
 	if e.IsStep() {
 		m.Steps++
+	}
+	switch {
+	case e.Type == EntryAssistant && e.Usage.Total() > e.Usage.Output: // the input was counted
+		m.Context.Tokens = e.Usage.Total()
+	case e.Type == EntryAssistant, e.Type == EntryUser, e.Type == EntryResults:
+		read := e.size()
+		for _, result := range e.Results {
+			read -= len(result.Diff)
+		}
+		m.Context.Tokens += loop.CodeTokens(read)
+	case e.Kind == EventCleared:
+		m.Context.Tokens = 0
 	}
 }
 

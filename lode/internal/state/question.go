@@ -9,6 +9,7 @@ import (
 	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/lode/internal/wire"
 	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/tool"
 )
 
 // A Question is what a session waits to hear from its user.
@@ -21,6 +22,9 @@ type Question struct {
 	Call   *provider.Call `json:"call,omitzero"`
 	Review string         `json:"review,omitzero"`
 	Always []string       `json:"always,omitzero"`
+
+	Change      *tool.FileChange `json:"change,omitzero"`
+	AlwaysEdits bool             `json:"alwaysEdits,omitzero"`
 
 	Host string `json:"host,omitzero"`
 
@@ -54,6 +58,9 @@ func (q *Question) Clone() *Question {
 	c.Options, c.Always, c.Fields = slices.Clone(q.Options), slices.Clone(q.Always), maps.Clone(q.Fields)
 	if q.Call != nil {
 		c.Call = new(*q.Call)
+	}
+	if q.Change != nil {
+		c.Change = new(*q.Change)
 	}
 	return &c
 }
@@ -112,6 +119,7 @@ type Grant struct {
 
 	Tool    string `json:"tool,omitzero"`
 	Command string `json:"command,omitzero"`
+	Edits   bool   `json:"edits,omitzero"`
 	Host    string `json:"host,omitzero"`
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/repo"
+	"github.com/lode-agent/lode/tool"
 )
 
 // Status is a session's status: what is absent is null, never left out.
@@ -34,6 +35,7 @@ type Status struct {
 	Answer   json.RawMessage `json:"answer,omitzero" jsonschema_description:"The latest run's answer, if its message had an answerSchema."`
 	Todos    []Todo          `json:"todos"`
 	Usage    provider.Usage  `json:"usage"`
+	Context  Context         `json:"context"`
 	Budget   Budget          `json:"budget"`
 	Spent    Budget          `json:"spent"`
 
@@ -62,6 +64,12 @@ type Queued struct {
 	Images []provider.Image `json:"images,omitempty"`
 }
 
+// Context says how full the model's context is.
+type Context struct {
+	Tokens int `json:"tokens" jsonschema_description:"The size of the prompt and the conversation: the provider's latest count, and an estimate for what has come since."`
+	Window int `json:"window" jsonschema_description:"How many the model takes, or 0 if that is not known."`
+}
+
 // Budget is what a session may spend, or has spent.
 type Budget struct {
 	Tokens  int64   `json:"tokens,omitzero"`
@@ -86,6 +94,9 @@ type Question struct {
 	Always   []string       `json:"always,omitzero" jsonschema_description:"The command prefixes that the answer always would allow from now on."`
 	Tree     string         `json:"tree,omitzero" jsonschema_description:"For a publish: git's id of the files that a yes would publish. The route review shows them."`
 	Host     string         `json:"host,omitzero" jsonschema_description:"The host that a command waits to reach, if that is the question."`
+
+	Change      *tool.FileChange `json:"change,omitzero" jsonschema_description:"What the call would do to a file: its path, its old and new text unless it is large, and a unified diff."`
+	AlwaysEdits bool             `json:"alwaysEdits,omitzero" jsonschema_description:"The answer always would allow all edits of files in this session."`
 }
 
 // Todo is an item of the model's task list.

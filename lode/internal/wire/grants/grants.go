@@ -13,7 +13,7 @@ func Encode(grants []lode.Grant) wire.Grants {
 	list := make([]wire.Grant, len(grants))
 	for i, g := range grants {
 		list[i] = wire.Grant{
-			ID: g.ID, Created: g.Created.UnixMilli(), Project: g.Project, Session: g.Session, Tool: g.Tool, Command: g.Command, Host: g.Host,
+			ID: g.ID, Created: g.Created.UnixMilli(), Project: g.Project, Session: g.Session, Tool: g.Tool, Command: g.Command, Edits: g.Edits, Host: g.Host,
 		}
 	}
 	return wire.Grants{Grants: list}
@@ -23,7 +23,7 @@ func Encode(grants []lode.Grant) wire.Grants {
 func Decode(list wire.Grants) (grants []lode.Grant) {
 	for _, g := range list.Grants {
 		grants = append(grants, lode.Grant{
-			ID: g.ID, Created: time.UnixMilli(g.Created).UTC(), Project: g.Project, Session: g.Session, Tool: g.Tool, Command: g.Command, Host: g.Host,
+			ID: g.ID, Created: time.UnixMilli(g.Created).UTC(), Project: g.Project, Session: g.Session, Tool: g.Tool, Command: g.Command, Edits: g.Edits, Host: g.Host,
 		})
 	}
 	return grants
