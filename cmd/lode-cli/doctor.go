@@ -1,12 +1,17 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lode-agent/lode/cmd/lode-cli/internal/doctor"
+	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/mcpserver/leanhost"
 	"github.com/lode-agent/lode/lode/terminal"
 )
 
@@ -32,6 +37,9 @@ func doctorCommand() *cobra.Command {
 					err = errReported
 				}
 			}
+			if root, outside := leanhost.FindRoot("."); outside == nil && doctor.UntestedLean(findings) {
+				return cmp.Or(tryLean(interruptible(cmd.Context()), out, root), err)
+			}
 			return err
 		},
 	}
@@ -40,4 +48,15 @@ func doctorCommand() *cobra.Command {
 	cmd.Flags().Var(once{&model.Name, "PROVIDER/NAME"}, "model", "look at this model in place of the default")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("model", completeModel))
 	return cmd
+}
+
+func tryLean(ctx context.Context, out io.Writer, root string) error {
+	host, _, err := openHost(ctx, lode.Allow("lean_doctor"))
+	if err != nil {
+		return err
+	}
+	for _, finding := range doctor.TryLean(ctx, host, root) {
+		fmt.Fprintln(out, finding)
+	}
+	return host.Close()
 }

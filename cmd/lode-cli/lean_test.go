@@ -1,8 +1,14 @@
 package main
 
 import (
+	"bytes"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
+
+	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
+	"github.com/lode-agent/lode/tool/lean/leantest"
 )
 
 // inShell returns a function that runs "lode-cli lean" in a directory. The
@@ -79,4 +85,23 @@ func TestLeanCommandLinesThatStartNoLean(t *testing.T) {
 	u.setenv("LODE_SANDBOX=jail")
 	lean("stats", "--root", "p").exits(1).says(`no sandbox "jail"`)
 	lean("daemon").exits(1).says("started by its clients")
+}
+
+func TestDoctorTriesEachFeatureOnAnotherLean(t *testing.T) {
+	u := newUser(t)
+	sandboxtest.Need(t, "lake")
+	toolchain := u.TempDir()
+	path, err := leantest.SmallToolchain(toolchain)
+	u.must(err)
+	lake := filepath.Join(toolchain, "bin/lake")
+	script, err := os.ReadFile(lake)
+	u.must(err)
+	const otherVersion = `[ "$1" != --version ] || exec echo 'Lake (Lean version 4.21.0)'` + "\nexec"
+	u.must(os.WriteFile(lake, bytes.Replace(script, []byte("exec"), []byte(otherVersion), 1), 0o700))
+	u.setenv("PATH=" + path)
+	u.lay(map[string]string{"p/lakefile.toml": `name = "p"`, ".local/state/lode/lean/plugins": "With a file here, no plugin can be built."})
+
+	p := u.lode("doctor")
+	p.Dir = u.home + "/p"
+	p.exits(1).prints("not 4.21", "ok       lean      probes", "warning  lean      fast probes: probes run in a second worker")
 }

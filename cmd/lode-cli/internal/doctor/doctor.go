@@ -62,7 +62,7 @@ func Examine(ctx context.Context, environ []string, model Model) []Finding {
 	if machine.CheckCommand != "" && builder.Verdict == Missing {
 		builder = Finding{Verdict: Note, Subject: "lake", Detail: "it does not run here, and is not needed while a check command is set"}
 	}
-	findings = slices.Concat(findings, []Finding{builder}, leanFeatures(builder), toolchains(ctx, machine.Sandbox, environ))
+	findings = slices.Concat(findings, []Finding{builder}, knownOfLean(builder), toolchains(ctx, machine.Sandbox, environ))
 	return append(findings,
 		judge("model")(model.examine(ctx, append(slices.Clip(environ), "LODE_SANDBOX=none"))),
 		judge("state")(stateDir(machine.Dir)))

@@ -2,12 +2,10 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/lode-agent/lode/policy/sandbox"
@@ -93,31 +91,3 @@ func tryConfined(ctx context.Context, runner *sandbox.Runner, args ...string) (s
 type failure string
 
 func (f failure) Error() string { return string(f) }
-
-var leanVersion = regexp.MustCompile(`Lean version (\d+\.\d+)`)
-
-// leanFeatures says what is known of the version that Lake names. Trying each feature takes a project, and a minute.
-func leanFeatures(lake Finding) []Finding {
-	const tested, try = "4.33", "in a project, `lode-cli lean doctor` tries each"
-	switch version := leanVersion.FindStringSubmatch(lake.Detail); {
-	case lake.Verdict != OK || version == nil:
-		return nil
-	case version[1] == tested:
-		return []Finding{{Verdict: OK, Subject: "lean", Detail: "every feature is tested on " + tested + "; " + try}}
-	default:
-		return []Finding{{Verdict: Note, Subject: "lean", Detail: "lode is tested on " + tested + ", not " + version[1] + ". Diagnostics, goals, probes and axioms use stable interfaces; " +
-			"fast probes, saves without a build, profiles and the proof search may not work, and each fails alone: " + try}}
-	}
-}
-
-func lake(ctx context.Context, runner *sandbox.Runner) (string, error) {
-	said, err := tryConfined(ctx, runner, "lake", "--version")
-	if errors.Is(err, exec.ErrNotFound) {
-		return "", errors.New("not on the PATH: install Lean with elan (https://lean-lang.org/install), and add its bin directory to the PATH")
-	}
-	if _, ok := errors.AsType[failure](err); ok {
-		return "", fmt.Errorf("it does not run in the sandbox (%w): with elan, run `elan default stable`; "+
-			"otherwise add Lean's directory to LODE_SANDBOX_READ", err)
-	}
-	return said, err
-}
