@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 
 	"github.com/lode-agent/lode/lode/internal/approval"
@@ -37,13 +38,26 @@ type Proposal struct {
 // large to be read are an [ErrChangesTooLarge].
 func (s *Session) Changes(ctx context.Context, q repo.CompareQuery) (c repo.Comparison, err error) {
 	err = s.inspect(ctx, func(ctx context.Context, r *loadedSession) error {
-		checkout, err := r.checkout(ctx)
+		work, err := r.work(ctx)
 		if err == nil {
-			c, err = checkout.Compare(ctx, q)
+			c, err = work.Compare(ctx, q)
 		}
 		return err
 	})
 	return c, unreadable(err)
+}
+
+// work is what a session has changed: in its checkout, or in place.
+type work interface {
+	Diff(context.Context, io.Writer) error
+	Compare(context.Context, repo.CompareQuery) (repo.Comparison, error)
+}
+
+func (r *loadedSession) work(ctx context.Context) (work, error) {
+	if files, err := r.files(ctx); err == nil && files.Checkout() == nil && files.Workspace().Snapshots() != nil {
+		return files.Workspace().Snapshots(), nil
+	}
+	return r.checkout(ctx)
 }
 
 // Proposal returns the publish that waits for approval, having read the files anew.

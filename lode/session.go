@@ -264,15 +264,11 @@ func (s *Session) Diff(ctx context.Context, w io.Writer) error {
 		return nil
 	}
 	return s.inspect(ctx, func(ctx context.Context, r *loadedSession) error {
-		files, err := r.files(ctx)
+		work, err := r.work(ctx)
 		if err != nil {
 			return err
-		} else if checkout := files.Checkout(); checkout != nil {
-			return unreadable(checkout.Diff(ctx, w))
-		} else if snapshots := files.Workspace().Snapshots(); snapshots != nil {
-			return unreadable(snapshots.Diff(ctx, w))
 		}
-		return conflictf("the session has no repository")
+		return unreadable(work.Diff(ctx, w))
 	})
 }
 

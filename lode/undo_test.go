@@ -210,6 +210,10 @@ func TestUndoLeavesWhatTheUserDid(t *testing.T) {
 		lacks(t, diff, name)
 	}
 
+	changes, err := d.Changes(t.Context(), repo.CompareQuery{})
+	ok(t, err)
+	same(t, changes.Total, strings.Count(diff, "diff --git"))
+
 	report := d.undo()
 	same(t, report.Merged, []string{"apart", "between"})
 	same(t, pathsLeft(report.Clashes), []string{"gone", "same"})

@@ -152,7 +152,9 @@ func (c *Checkout) shrinkCheckpoints(ctx context.Context) {
 // object, for git would leave out of the mirror what a checkpoint has for now.
 func (m *Mirror) withCheckpoints() *Mirror {
 	reader := *m
-	reader.readsCheckpoints = exists(filepath.Join(m.dir, checkpointObjects))
+	if exists(filepath.Join(m.dir, checkpointObjects)) {
+		reader.alternate = checkpointObjects
+	}
 	return &reader
 }
 

@@ -115,16 +115,34 @@ func (s *Snapshots) Candidate(ctx context.Context) (c Candidate, err error) {
 
 // Diff writes the changes of [Snapshots.Candidate] as a unified diff.
 func (s *Snapshots) Diff(ctx context.Context, w io.Writer) error {
-	if !exists(s.history.ObjectsDir()) { // no call could change a file yet
+	return s.readTrees(ctx, func(m *Mirror, base, now string) error {
+		return m.Git(ctx, nil, w, "diff-tree", "--patch", "--find-renames", base, now)
+	})
+}
+
+// Compare is [Snapshots.Diff] as data.
+func (s *Snapshots) Compare(ctx context.Context, q CompareQuery) (Comparison, error) {
+	c := Comparison{Files: []FileDiff{}}
+	err := s.readTrees(ctx, func(m *Mirror, base, now string) (err error) {
+		c, err = m.Compare(ctx, base, now, q)
+		return err
+	})
+	return c, err
+}
+
+// readTrees gives read the trees of a candidate, without adding them to the mirror for good.
+// It does nothing if no call could change a file yet.
+func (s *Snapshots) readTrees(ctx context.Context, read func(m *Mirror, base, now string) error) error {
+	if !exists(s.history.ObjectsDir()) {
 		return nil
 	}
 	base, now, err := s.history.Trees(ctx, nil)
 	if err != nil {
 		return err
 	}
-	diff := s.mirror.command("diff-tree", "--patch", "--find-renames", base.String(), now.String())
-	diff.Env = append(diff.Env, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+strconv.Quote(s.history.ObjectsDir()))
-	return diff.Run(ctx, w)
+	reader := *s.mirror
+	reader.alternate = strconv.Quote(s.history.ObjectsDir())
+	return read(&reader, base.String(), now.String())
 }
 
 // Copy is [Checkout.Copy] for the trees of [Snapshots.Candidate].

@@ -52,7 +52,7 @@ type Mirror struct {
 	shared      string // [Config.Shared]
 	copiesPacks bool   // since commands could make a link unreadable for all who share it
 
-	readsCheckpoints bool // see withCheckpoints
+	alternate string // a further directory of objects; see withCheckpoints
 
 	*recalled // guarded by the checkout's publishing lock
 }
@@ -129,8 +129,8 @@ func (m *Mirror) command(args ...string) git.Command {
 
 func (m *Mirror) env() []string {
 	env := append(git.Env(nil), "GIT_DIR=.")
-	if m.readsCheckpoints {
-		env = append(env, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+checkpointObjects)
+	if m.alternate != "" {
+		env = append(env, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+m.alternate)
 	}
 	return env
 }
