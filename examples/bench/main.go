@@ -41,6 +41,7 @@ var rows = []row{
 	{"publish", (*bench).publishes},
 	{"hub", (*bench).hubPushes},
 	{"list", (*bench).storedSessions},
+	{"inbox", (*bench).inboxPages},
 	{"checkout", (*bench).secondCheckout},
 	{"disk", (*bench).sharedHistory},
 	{"output", (*bench).hugeOutput},
