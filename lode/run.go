@@ -22,6 +22,7 @@ type run struct {
 
 	resumed *answered    // the call that the run goes on from
 	asked   *state.Pause // ends the run
+	heard   bool         // a message of the user's has reached the log since the last step
 
 	// keepsBase means that the branch is not fetched first: it has just been
 	// cloned, or the run goes on with work that an approval or a crash stopped.
@@ -111,8 +112,8 @@ func (r *run) resumeFinish(ctx context.Context) (done bool, err error) {
 		return false, nil
 	}
 	r.resumed = nil
-	if !from.verdict.Yes && !r.steered() {
-		return false, from.verdict.Refusal("what was needed to finish")
+	if steered, err := r.listen(); err != nil || !steered && !from.verdict.Yes {
+		return false, cmp.Or(err, from.verdict.Refusal("what was needed to finish"))
 	}
 	r.mu.Lock()
 	reply := r.LastReply
@@ -162,12 +163,24 @@ func (r *run) takeStep() error {
 func (r *run) beforeStep(ctx context.Context) (steered bool, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if err := cmp.Or(r.takeStep(), context.Cause(ctx)); err != nil || len(r.Queue) == 0 {
+	if err := cmp.Or(r.takeStep(), context.Cause(ctx)); err != nil {
 		return false, err
+	}
+	err = r.deliver()
+	steered, r.heard = r.heard, false
+	return steered, err
+}
+
+// deliver moves the queued messages into the log. A run that goes on for their sake
+// does so at once, or they could be withdrawn meanwhile. The caller holds r.mu.
+func (r *run) deliver() error {
+	if len(r.Queue) == 0 {
+		return nil
 	}
 	t := r.begin()
 	t.Deliver()
-	return true, r.commit(t)
+	r.heard = true
+	return r.commit(t)
 }
 
 // finish is done if neither the user nor a hook has more to say.
@@ -179,7 +192,9 @@ func (r *run) finish(ctx context.Context, reply string) (done bool, feedback str
 		}
 	}
 	for _, judge := range judges {
-		if r.steered() {
+		if steered, err := r.listen(); err != nil {
+			return false, "", err
+		} else if steered {
 			break
 		}
 		if feedback, err = judge(ctx); err != nil {
@@ -188,14 +203,18 @@ func (r *run) finish(ctx context.Context, reply string) (done bool, feedback str
 			break
 		}
 	}
-	if feedback == "" && !r.steered() {
-		return true, "", nil
+	if feedback == "" {
+		if steered, err := r.listen(); err != nil || !steered {
+			return err == nil, "", err
+		}
 	}
 	return false, feedback, r.setAnswer(nil) // the work goes on, so any answer is out of date
 }
 
-func (r *run) steered() bool {
+// listen delivers any messages, and reports whether the model has yet to answer one.
+func (r *run) listen() (steered bool, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return len(r.Queue) > 0
+	err = r.deliver()
+	return r.heard, err
 }

@@ -23,7 +23,9 @@ func (r *run) end(ctx context.Context, err error) (ended bool) {
 		err = context.Cause(ctx)
 	}
 	if err == nil && r.asked == nil && len(r.Queue) > 0 {
-		return false
+		if err = r.deliver(); err == nil {
+			return false
+		}
 	}
 
 	if errors.Is(err, ErrClosed) && r.engine.cfg.Roaming { // left running, for another engine

@@ -92,7 +92,7 @@ func (s *Session) send(ctx context.Context, msg Message) (sent receipt, err erro
 		repeat := r.Keys[msg.Key]
 		sent = receipt{queued: repeat || t.Meta.Busy(), from: t.Meta.Entries}
 		if repeat {
-			msg.Change = msg.Change.repeated(&t.Meta)
+			msg.Change, t.repeated = msg.Change.repeated(&t.Meta), true
 		}
 		if err := s.engine.change(t, msg.Change); err != nil {
 			return err
@@ -142,7 +142,7 @@ func (s *Session) Update(ctx context.Context, change Change) error {
 func (o Once) Update(ctx context.Context, change Change) error {
 	return o.control(ctx, "update", "", func(r *loadedSession, t *transaction, repeat bool) error {
 		if repeat {
-			change = change.repeated(&t.Meta)
+			change, t.repeated = change.repeated(&t.Meta), true
 		}
 		if err := r.engine.change(t, change); err != nil {
 			return err

@@ -36,6 +36,9 @@ type Toolkit struct {
 	// Apply takes on trust. A server accepts them only from callers whom it trusts.
 	Authority []string
 
+	// Controls names its other fields that change a session, so that a request may have one and no message.
+	Controls []string
+
 	// Model describes the model that Open's kit gives a session in this state,
 	// if it gives one. A toolkit that has it reads the field "model" in Apply,
 	// where the name in a [Spec] or a [Change] is a JSON string. The engine asks
@@ -92,6 +95,8 @@ type Request struct {
 	// Running says that a run is in progress. To refuse what must wait for its
 	// end, return an error that wraps [ErrConflict].
 	Running bool
+	// Repeated says that the request's key is known. It must not undo what has changed since.
+	Repeated bool
 }
 
 // An Occasion says which call made a [Request].
@@ -180,6 +185,16 @@ func (e *Engine) Authority() (fields []string) {
 	return fields
 }
 
+// Controls returns the fields by which a [Change] reaches the engine's toolkits: their
+// [Toolkit.Authority] and [Toolkit.Controls].
+func (e *Engine) Controls() []string {
+	fields := e.Authority()
+	for _, toolkit := range e.cfg.Toolkits {
+		fields = append(fields, toolkit.Controls...)
+	}
+	return fields
+}
+
 // withheld names the tools that the toolkits keep from a session.
 func withheld(toolkits []Toolkit, m *state.Meta) (names []string) {
 	for _, toolkit := range toolkits {
@@ -192,7 +207,7 @@ func withheld(toolkits []Toolkit, m *state.Meta) (names []string) {
 
 // apply lets every toolkit decide on a request.
 func (t *transaction) apply(toolkits []Toolkit, occasion Occasion, fields Fields) error {
-	req := Request{Occasion: occasion, Owner: t.Meta.Owner, Source: t.Meta.Source, Fields: fields, Running: t.Meta.Running}
+	req := Request{Occasion: occasion, Owner: t.Meta.Owner, Source: t.Meta.Source, Fields: fields, Repeated: t.repeated, Running: t.Meta.Running}
 	for _, toolkit := range toolkits {
 		if toolkit.Apply == nil {
 			continue

@@ -11,7 +11,8 @@ import (
 // A transaction is one atomic change to a loaded session, with what goes with it in memory.
 type transaction struct {
 	state.Transaction
-	draft Lease // of the session that it creates, if that has been begun as a draft
+	draft    Lease // of the session that it creates, if that has been begun as a draft
+	repeated bool  // the key of its request is known
 
 	// For the run that it starts.
 	answered  *answered

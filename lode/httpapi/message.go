@@ -45,13 +45,13 @@ func (x *exchange) send() error {
 
 // checkControl refuses a message whose sender would be misled by its being discarded.
 func (x *exchange) checkControl(msg lode.Message) error {
-	c := msg.Change
+	c, fields := msg.Change, append(x.h.engine.Controls(), "budget", "model")
+	changes := slices.ContainsFunc(fields, func(name string) bool { return given(c.Fields, name) })
 	switch {
 	case len(msg.Images) > 0 || msg.Form.Schema() != nil:
 		return invalidf("images and answerSchema cannot go with controlOnly, which discards the message")
-	case c.Agent == "" && c.Allow.IsZero() && c.Hosts.IsZero() && c.Attended == nil && !given(c.Fields, "budget") && !given(c.Fields, "model") && x.authority(c.Fields) == "":
-		controls := slices.Concat([]string{"tools", "hosts"}, x.h.engine.Authority(), []string{"agent", "budget", "model"})
-		return invalidf("controlOnly needs %s or attended", strings.Join(controls, ", "))
+	case c.Agent == "" && c.Allow.IsZero() && c.Hosts.IsZero() && c.Attended == nil && !changes:
+		return invalidf("controlOnly needs tools, hosts, %s, agent or attended", strings.Join(fields, ", "))
 	}
 	return nil
 }

@@ -61,6 +61,7 @@ func accessToolkit(s *Settings) lode.Toolkit {
 		Apply: func(state lode.State, req lode.Request) (lode.State, error) {
 			return changeAccess(state, func(a *access) error { return s.apply(a, req) })
 		},
+		Controls:  []string{goalsField},
 		Authority: []string{"execution"},
 		Model:     s.modelInfo,
 		Models:    s.models,
@@ -279,6 +280,9 @@ func (s *Settings) accessStatus(state lode.State) lode.Fields {
 	fields["buildContracts"], _ = json.Marshal(a.Contracts)
 	fields["lastBuild"], _ = json.Marshal(wire.OrNull(a.Builds.Last.ID))
 	fields["verification"], _ = json.Marshal(a.Verification)
+	if len(a.Verify.Prove) > 0 {
+		fields[goalsField], _ = json.Marshal(a.Verify.Prove)
+	}
 	a.Gate.show(fields)
 	return fields
 }

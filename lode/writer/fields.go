@@ -20,12 +20,13 @@ type createFields struct {
 	Lun            credentialed `json:"lun,omitzero" jsonschema_description:"What lun reads the repository with, in place of the source's credentials."`
 	Execution      execution    `json:"execution,omitzero"`
 	BuildContracts contracts    `json:"buildContracts,omitzero" jsonschema_description:"Types and wiring that lun.json cannot loosen. They never change."`
-	Verify         Verify       `json:"verify,omitzero" jsonschema_description:"What must hold for a publish to land and a run to finish. It never changes."`
+	Verify         Verify       `json:"verify,omitzero" jsonschema_description:"What must hold for a publish to land and a run to finish. Only its goals can change."`
 	Terms
 }
 
 type messageFields struct {
 	Model       modelChoice     `json:"model,omitzero" jsonschema_description:"Switches the model, which is not possible during a run. A string may stand for it: provider/name, or a name."`
+	Prove       []string        `json:"prove,omitzero" jsonschema_description:"Replaces the goals of a session that is judged strictly, which is not possible during a run."`
 	Credentials credentialSlots `json:"credentials,omitzero"`
 	Execution   execution       `json:"execution,omitzero" jsonschema_description:"Must fit the current bounds, which it replaces for good."`
 }
@@ -114,6 +115,7 @@ type statusFields struct {
 	BuildContracts    contracts       `json:"buildContracts"`
 	LastBuild         *string         `json:"lastBuild" jsonschema_description:"The last lun build that ended, ready or failed."`
 	Verification      *Verification   `json:"verification"`
+	Prove             []string        `json:"prove,omitzero" jsonschema_description:"The goals."`
 	Ledger            *shownLedger    `json:"ledger,omitzero" jsonschema_description:"What the session's work proved, changed and assumed, as last judged."`
 	Publication       *Publication    `json:"publication,omitzero" jsonschema_description:"Where the session's latest commit went."`
 	Jobs              []workspace.Job `json:"jobs,omitzero" jsonschema_description:"The commands that run in the background, and the latest that have ended."`

@@ -37,7 +37,8 @@ type gate struct {
 
 // A judgement spares a candidate a second check, as between an approval and its publish.
 type judgement struct {
-	of step
+	of    step
+	goals []string
 	// own is the ledger of the candidate alone. Whole, if set, adds the session's earlier publishes.
 	own, whole *ledger.Ledger
 }
@@ -112,7 +113,7 @@ func (g *gate) admit(ctx context.Context, c repo.Candidate) error {
 // returns its ledger with the grants applied. The caller holds g.mu.
 func (g *gate) attempt(ctx context.Context, c repo.Candidate) (*ledger.Ledger, error) {
 	j := g.last
-	if j.of != (step{c.Base, c.Tree}) {
+	if j.of != (step{c.Base, c.Tree}) || !slices.Equal(j.goals, g.goals()) {
 		var err error
 		if j, err = g.judge(ctx, c); err != nil {
 			return nil, fmt.Errorf("the work could not be checked, so nothing was pushed: %w", err)
@@ -143,6 +144,7 @@ func (g *gate) judge(ctx context.Context, c repo.Candidate) (j judgement, err er
 	if left := g.granted(unchecked); !left.Passed() && !g.mayOffer(left.Violations) {
 		return judgement{own: unchecked}, nil
 	}
+	j.goals = g.goals()
 	if j.own, j.whole, err = g.check(ctx, c); err != nil {
 		return j, err
 	}

@@ -67,7 +67,7 @@ func (g *gate) work(ctx context.Context, c repo.Candidate) (w lean.Work, err err
 
 func (g *gate) judgeOptions() lean.JudgeOptions {
 	return lean.JudgeOptions{
-		Options: g.settings.leanOptions(g.env), Prove: g.want.Prove, Provided: []string{linenURL},
+		Options: g.settings.leanOptions(g.env), Prove: g.goals(), Provided: []string{linenURL},
 		Dir: filepath.Join(g.dir(), "judge"), Known: filepath.Join(g.env.CacheDir, "judged"),
 	}
 }

@@ -17,7 +17,7 @@ const (
 	GatePassed GateResult = "passed"
 	// GateNeedsGrant means that a yes allows the ledger's violations.
 	GateNeedsGrant GateResult = "needs_grant"
-	// GateUnchecked means that these files have not been judged. That follows a yes.
+	// GateUnchecked means that these files have not been checked. If the session has a check, it follows a yes.
 	GateUnchecked GateResult = "unchecked"
 )
 
@@ -39,7 +39,7 @@ func FindingsOf(p lode.Proposal) (f Findings, err error) {
 func ReviewShape() any { return reviewFields{} }
 
 type reviewFields struct {
-	Gate   GateResult   `json:"gate,omitzero" jsonschema:"enum=passed,enum=needs_grant,enum=unchecked" jsonschema_description:"With needs_grant, a yes allows the ledger's violations. With unchecked, these files are judged only after a yes."`
+	Gate   GateResult   `json:"gate,omitzero" jsonschema:"enum=passed,enum=needs_grant,enum=unchecked" jsonschema_description:"With needs_grant, a yes allows the ledger's violations. With unchecked, these files are checked only after a yes, if the session has a check."`
 	Ledger *shownLedger `json:"ledger,omitzero" jsonschema_description:"What this publish proves, changes and assumes."`
 }
 

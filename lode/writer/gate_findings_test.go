@@ -9,6 +9,7 @@ import (
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/writer"
+	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 	"github.com/lode-agent/lode/provider"
 	"github.com/lode-agent/lode/repo"
 )
@@ -91,4 +92,30 @@ func TestOnlyAPublishThatOthersRefusedNeedsAPerson(t *testing.T) {
 	d.tamper("a no needs no fresh look")
 	contains(t, saidBy("publish", d.answer("no: not today")), "declined this call: not today")
 	equal(t, d.status().Needs, "")
+}
+
+func TestGoalsCanBeReplacedInAStrictSession(t *testing.T) {
+	ctx, d := t.Context(), newDesk(t, nil, `"prove": ["a"]`)
+	goals := func(list string) lode.Change { return lode.Change{Fields: lode.Fields{"prove": []byte(list)}} }
+	must(t, d.session.Once("k").Update(ctx, goals(`["b"]`)))
+	must(t, d.session.Update(ctx, goals(`["c"]`)))
+	must(t, d.session.Once("k").Update(ctx, goals(`["b"]`)))
+	equal(t, string(d.status().Fields["prove"]), `["c"]`)
+	contains(t, d.session.Update(ctx, goals(`[""]`)), "1 to 1024 bytes")
+	lax, err := d.create(d.request(anyFields))
+	must(t, err)
+	contains(t, lax.Update(ctx, goals(`["a"]`)), "created with goals")
+}
+
+func TestOnlyModelsThatWouldWorkAreOffered(t *testing.T) {
+	cfg, err := writer.Config(writer.Settings{
+		Sandbox: sandboxtest.Runner(t), Key: lode.NewSecret("k"), AllowModels: []string{"small", "large", "no such name"},
+		Endpoint: writer.Endpoint{API: "openai", Name: "large", BaseURL: "http://127.0.0.1:1/v1"},
+	})
+	must(t, err)
+	engine, err := lode.Open(t.Context(), cfg)
+	must(t, err)
+	defer engine.Close()
+	got := engine.Choices()
+	equal(t, got, lode.Choices{Agents: []string{"build", "plan"}, Models: []string{"large", "small"}, DefaultModel: "large", Hosts: got.Hosts})
 }

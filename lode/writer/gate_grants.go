@@ -84,6 +84,8 @@ func (g *gate) review(ctx context.Context, call provider.Call, listed bool) (lod
 		return g.show(now, text, Findings{GateUnchecked, l})
 	case !l.Passed():
 		return g.show(c, describeCandidate(l, c), Findings{GateNeedsGrant, l})
+	case l.Level == ledger.Off:
+		return g.show(c, describeCandidate(l, c), Findings{GateUnchecked, l})
 	}
 	return g.show(c, describeCandidate(l, c), Findings{GatePassed, l})
 }

@@ -1,9 +1,11 @@
 package writer_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/writer"
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 	"github.com/lode-agent/lode/provider/scripted"
 	"github.com/lode-agent/lode/tool/ledger"
@@ -62,7 +64,7 @@ func TestStrictLean(t *testing.T) {
 		name, fields string
 		play         func(*testing.T, *desk)
 	}{
-		{"goals are proved as stated", `"prove": ["even", "zero"]`, goalsAreProvedAsStated},
+		{"goals are proved as stated", `"prove": ["replaced"]`, goalsAreProvedAsStated},
 		{"two publishes cannot do what one may not", `"verify": {"check": true}`, twoPublishes},
 		{"a project that still does not build is not verified", `"verify": {"check": true}`, stillBroken},
 		{"a person allows just the change that they saw", `"verify": {"check": true}, "attended": true`, aPersonAllows},
@@ -81,12 +83,17 @@ func TestStrictLean(t *testing.T) {
 }
 
 func goalsAreProvedAsStated(t *testing.T, d *desk) {
+	_, err := d.session.Tools(t.Context()) // so that the gate is made before its goals change
+	must(t, err)
+	must(t, d.session.Update(t.Context(), lode.Change{Fields: lode.Fields{"prove": []byte(`["even", "zero"]`)}}))
 	run, said := d.try(source(double + "theorem even (n : Nat) (h : False) : double n = 2 * n := h.elim\n" + openZero))
 	contains(t, said, "nothing was pushed", "P.lean:2: [statement]", "h : False")
 	equal(t, run.Reason, lode.EventError)
+	feedback := run.Entries[slices.IndexFunc(run.Entries, func(e lode.Entry) bool { return e.Origin == lode.OriginEngine })]
+	equal(t, feedback.Problems[1], lode.Problem{File: "P.lean", Line: 3, Text: "[goal] the goal zero is not proved."})
 
 	d.replies = []scripted.Reply{source(double + even + openZero), publishes(), stops(), source(double + even + zero), publishes()}
-	run, err := d.session.Run(t.Context(), "Go.")
+	run, err = d.session.Run(t.Context(), "Go.")
 	must(t, err)
 	contains(t, run.Entries, "[goal]", "commit "+d.head()+". Proved 2: even, zero; no statement changed")
 	equal(t, d.ledger().Level, ledger.Goals)
@@ -108,6 +115,11 @@ func stillBroken(t *testing.T, d *desk) {
 func aPersonAllows(t *testing.T, d *desk) {
 	run, _ := d.try(source(double + openEven + "theorem zero : double 0 ≤ 0 := by decide\n"))
 	contains(t, run.Question.Review, "[statement]", "double 0 = 0", "double 0 ≤ 0", "modified P.lean")
+	findings, err := writer.FindingsOf(d.proposal())
+	must(t, err)
+	equal(t, findings.Gate, writer.GateNeedsGrant)
+	contains(t, findings.Ledger.Changed[0].Before, "double 0 = 0")
+	contains(t, findings.Ledger.Changed[0].After, "double 0 ≤ 0")
 	run = d.answer("yes")
 	contains(t, saidBy("publish", run), "Published", "granted 1: zero")
 	equal(t, run.Reason, lode.EventFinished)

@@ -23,12 +23,12 @@ func (s *Settings) applyTerms(a *access, req lode.Request) error {
 		}
 		return cmp.Or(named(req.Fields.Decode("buildContracts", &a.Contracts)), s.admitVerify(a, req))
 	case lode.OnChange, lode.OnRefresh:
-		for _, name := range []string{"buildContracts", "verify", "prove", "change", "assume", "allow", "protect"} {
+		for _, name := range []string{"buildContracts", "verify", "change", "assume", "allow", "protect"} {
 			if _, ok := req.Fields[name]; ok {
 				return fmt.Errorf("%s is fixed when a session is created", name)
 			}
 		}
-		return a.lend(execution, req.Occasion)
+		return cmp.Or(a.changeGoals(req), a.lend(execution, req.Occasion))
 	}
 	return a.checkRetry(req.Fields, execution)
 }

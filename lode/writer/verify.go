@@ -15,8 +15,8 @@ import (
 )
 
 // Verify is the "verify" field of a session request: what must hold for a
-// publish to land, and for a run to finish. It is fixed when the session is
-// created. The zero value asks only that a publish does not break the check.
+// publish to land, and for a run to finish. Only its goals can change
+// later. The zero value asks only that a publish does not break the check.
 type Verify struct {
 	// Check requires that every Lean file compiles in a fresh copy, and that
 	// the session weakens and assumes nothing. See [lean.Judge]. With
