@@ -62,6 +62,9 @@ type Config struct {
 	// Sandbox runs commands, git on a checkout among them. Without one they are refused.
 	Sandbox *sandbox.Runner
 	Limits  Limits
+	// Unprotected says that each [Spec.Dir] is made for its session, and has nothing of
+	// anyone's to protect. The session may then use all that is there, .git included.
+	Unprotected bool
 
 	// HTTPClient is handed to toolkits. Nil means [http.DefaultClient].
 	HTTPClient *http.Client

@@ -21,7 +21,7 @@ import (
 // checkout. If that fails, the error wraps [ErrCheckout] and nothing is left.
 func (e *Engine) Create(ctx context.Context, spec Spec) (*Session, error) {
 	for ctx.Err() == nil {
-		t, digests, err := e.launch(spec)
+		t, digests, err := e.launch(ctx, spec)
 		if err != nil {
 			return nil, err
 		}
@@ -48,7 +48,7 @@ func (e *Engine) Create(ctx context.Context, spec Spec) (*Session, error) {
 
 // launch checks spec and returns the transaction that starts its session, and
 // the digests that a session made by an equal Spec may have.
-func (e *Engine) launch(spec Spec) (*transaction, []string, error) {
+func (e *Engine) launch(ctx context.Context, spec Spec) (*transaction, []string, error) {
 	agent, err := e.cfg.agent(spec.Agent)
 	if err = cmp.Or(err, e.checkTools(spec.Allow), e.checkHosts(spec.Hosts),
 		invalid(request.CheckKey(spec.Key), approval.Check(spec.Approve, e.tools), budget.Budget(spec.Budget).Check())); err != nil {
@@ -66,6 +66,9 @@ func (e *Engine) launch(spec Spec) (*transaction, []string, error) {
 		Hosts: spec.Hosts, Attended: spec.Attended, Checkout: CheckoutReady,
 	}
 	if t.Meta.Source, t.Meta.Dir, err = worktree.Place(spec.Source, spec.Dir, e.cfg.Dir); err != nil {
+		return nil, nil, invalidf("%w", err)
+	}
+	if err := e.settleInPlace(ctx, &t.Meta, spec); err != nil {
 		return nil, nil, invalidf("%w", err)
 	}
 	if t.Meta.Source != (Source{}) {

@@ -188,6 +188,11 @@ func (p *permittedCall) run(ctx context.Context) ToolResult {
 	if ctx.Err() != nil {
 		return tool.Errorf("(%v)", context.Cause(ctx))
 	}
+	release, err := p.guard(ctx, p.prepared.Tool())
+	if err != nil {
+		return tool.Errorf("(not run: %v)", err)
+	}
+	defer release()
 	hasEffect := !p.ran && !p.prepared.Tool().IsReadOnly()
 	if hasEffect {
 		p.halt = p.start()

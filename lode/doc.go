@@ -133,7 +133,8 @@
 //
 // With [Spec.Source] a session gets a private checkout of a branch. It can be
 // compared with [Session.Diff] and copied, as of any entry, with [Session.Fork].
-// With [Spec.Dir] the session changes a directory itself. With neither it has no files.
+// With [Spec.Dir] the session changes a directory itself, but not its .git, settings or secrets:
+// see [InPlace]. With neither it has no files.
 //
 // # Errors
 //

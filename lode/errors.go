@@ -7,6 +7,7 @@ import (
 
 	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/lode/internal/store"
+	"github.com/lode-agent/lode/lode/internal/worktree"
 )
 
 // The errors of an [Engine] and its sessions wrap one of these when the caller
@@ -39,6 +40,9 @@ var (
 	ErrDiskFull = store.ErrDiskFull
 	// ErrCheckout means that the session's repository could not be opened.
 	ErrCheckout = errors.New("opening the repository failed")
+	// ErrUnprotected means that a session could not be kept from what is the user's in its
+	// [Spec.Dir]. It comes with [ErrInvalid]. A private checkout would be safe.
+	ErrUnprotected = worktree.ErrUnprotected
 	// ErrClosed means that the engine has been closed.
 	ErrClosed = errors.New("the engine is closed")
 )

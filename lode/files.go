@@ -47,8 +47,11 @@ func (r *loadedSession) openFiles(ctx context.Context, m *state.Meta) (worktree.
 		if err != nil {
 			return nil, err
 		}
-		_, isCopy := r.lease.(othersLease)
-		return worktree.InPlace(repo.DirConfig{Root: m.Dir, Box: box, Dir: r.engine.sessionDir(r.id), ReadOnly: isCopy})
+		cfg := repo.DirConfig{Root: m.Dir, Project: m.InPlace.Path, Box: box, Guard: r.resources.guard}
+		if _, cfg.ReadOnly = r.lease.(othersLease); !r.engine.cfg.Unprotected {
+			cfg.Dir = r.engine.sessionDir(r.id)
+		}
+		return worktree.InPlace(cfg)
 	} else if m.Source == (Source{}) {
 		return worktree.None(), nil
 	}

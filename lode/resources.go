@@ -14,6 +14,7 @@ import (
 	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/lode/internal/worktree"
 	"github.com/lode-agent/lode/policy/sandbox"
+	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool"
 )
 
@@ -28,6 +29,7 @@ type resources struct {
 
 	openingRunner sync.Mutex
 	runner        *sandbox.Runner
+	guard         *repo.Guard // of a directory that is worked on in place
 	closeNetwork  func()
 
 	releaseCache func()       // guarded by opening
@@ -103,6 +105,10 @@ func (r *loadedSession) runner() (runner *sandbox.Runner, err error) {
 	}
 	if runner, err = r.engine.runnerFor(&m); err != nil {
 		return nil, err
+	}
+	if m.Dir != "" && !r.engine.cfg.Unprotected {
+		res.guard = repo.NewGuard(r.engine.guardConfig(&m, runner))
+		runner = runner.Protecting(m.Dir, res.guard.Protect)
 	}
 	res.runner, res.closeNetwork = runner.Hiding(r.engine.cfg.Dir).Sharing(sandbox.Guard{Allow: r.allowHost, Refused: r.noteRefusal})
 	return res.runner, nil

@@ -13,8 +13,14 @@ import (
 type Spec struct {
 	// Source is the branch of which the session gets a private checkout.
 	Source Source
-	// Dir, in place of a Source, is a directory that the session changes directly.
+	// Dir, in place of a Source, is a directory that the session changes directly. It can write neither
+	// .git nor .lode there, and can neither read nor remove secrets such as .env: see [InPlace] and [repo.Guard].
 	Dir string
+	// Path is the project directory, where relative paths start, as a slash path below Dir.
+	Path string
+	// AllowSecrets names files in Dir that the session may use although they seem to hold
+	// secrets, as a .gitignore there would name them. "*" allows all.
+	AllowSecrets []string
 	// Background makes [Engine.Create] return before the checkout is ready.
 	// Messages wait for it.
 	Background bool

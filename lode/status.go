@@ -50,6 +50,7 @@ type Status struct {
 	// Changed has the first 100 files that the latest run changed, until an undo or redo.
 	Changed []string
 	Dir     string // where the session's files are, if it has any
+	Path    string // the project directory below Dir, of a session that works in place
 	// Size is about how many bytes deleting the session would free on this machine. Its
 	// files are measured when a run has ended, and when the session leaves memory.
 	Size   int64
@@ -185,7 +186,7 @@ func (e *Engine) describe(m *state.Meta, live map[string]any, queue []state.Queu
 		Title: m.Title, Updated: time.UnixMilli(time.UnixMicro(m.Updated).UnixMilli()), Needs: m.Need(), Queue: describeQueue(queue),
 		State: m.Phase(), Queued: m.Queued, Entries: m.Entries, Error: m.Error,
 		Question: (*Question)(m.Question.Clone()), Usage: m.Usage, Context: e.contextOf(m, live),
-		Source: m.Source, Checkout: m.Checkout, RemoteHead: m.Workspace.RemoteHead, Dir: m.Dir,
+		Source: m.Source, Checkout: m.Checkout, RemoteHead: m.Workspace.RemoteHead, Dir: m.Dir, Path: m.InPlace.Path,
 		Unpublished: slices.Clone(m.Unpublished), Changed: slices.Clone(m.Changed),
 		Agent: m.Agent, Tools: m.Tools.Intersect(e.Tools()).Names(),
 		Approve: slices.Concat(m.Approve, e.cfg.Approve), Hosts: m.Hosts.Strings(), Attended: m.Attended, Budget: Budget(m.Budget), Spent: Budget(m.SpentBy(time.Now())),

@@ -91,7 +91,9 @@ type Request struct {
 	Occasion Occasion
 	Owner    string
 	Source   Source
-	Fields   Fields
+	// Dir and Path are those of a session that works in place. See [Spec].
+	Dir, Path string
+	Fields    Fields
 	// Running says that a run is in progress. To refuse what must wait for its
 	// end, return an error that wraps [ErrConflict].
 	Running bool
@@ -207,7 +209,10 @@ func withheld(toolkits []Toolkit, m *state.Meta) (names []string) {
 
 // apply lets every toolkit decide on a request.
 func (t *transaction) apply(toolkits []Toolkit, occasion Occasion, fields Fields) error {
-	req := Request{Occasion: occasion, Owner: t.Meta.Owner, Source: t.Meta.Source, Fields: fields, Repeated: t.repeated, Running: t.Meta.Running}
+	req := Request{
+		Occasion: occasion, Owner: t.Meta.Owner, Source: t.Meta.Source, Dir: t.Meta.Dir, Path: t.Meta.InPlace.Path,
+		Fields: fields, Repeated: t.repeated, Running: t.Meta.Running,
+	}
 	for _, toolkit := range toolkits {
 		if toolkit.Apply == nil {
 			continue

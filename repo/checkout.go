@@ -65,6 +65,8 @@ type Workspace struct {
 	Project string
 	// Box runs commands there.
 	Box *sandbox.Box
+	// Guard is nil unless the directory is the user's own. A tool that opens files itself must ask it.
+	Guard *Guard
 
 	// These are nil unless it is a checkout's.
 	mirror   *Mirror

@@ -11,6 +11,7 @@ import (
 var (
 	ErrNotRepository    = errors.New("not a git repository")
 	ErrEmptyRepository  = errors.New("the repository has no commits")
+	ErrNoWorkingTree    = errors.New("a git directory has no files to work on")
 	ErrNoBranch         = errors.New("no such branch")
 	ErrAccessDenied     = errors.New("access denied")
 	ErrNothingToPublish = errors.New("nothing to publish")

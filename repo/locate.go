@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/lode-agent/lode/repo/internal/git"
+	"github.com/lode-agent/lode/repo/internal/sensitive"
 )
 
 // Locate turns what a user typed into a [Source]. A URL or a bare repository
@@ -63,3 +65,22 @@ func (u userTree) locate(ctx context.Context) (src Source, warning string, err e
 	}
 	return src, warning, err
 }
+
+// TopOf returns the top of the working tree that dir is in. If it is in none, the
+// error wraps [ErrNotRepository]. Like [Locate], it runs git with the process's environment.
+func TopOf(ctx context.Context, dir string) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	top, err := userTree{dir: dir, environ: os.Environ(), timeout: defaultTimeout}.git(ctx, "rev-parse", "--show-toplevel")
+	if failure, ok := errors.AsType[*git.Error](err); ok && strings.Contains(failure.Stderr, "not a git repository") {
+		return "", fmt.Errorf("%s: %w: run git init there and commit, or name another directory", dir, ErrNotRepository)
+	} else if ok && strings.Contains(failure.Stderr, "must be run in a work tree") {
+		return "", fmt.Errorf("%s: %w", dir, ErrNoWorkingTree)
+	}
+	return top, err
+}
+
+// IsWorkingTree reports whether dir is the top of a working tree.
+func IsWorkingTree(dir string) bool { return sensitive.GitDirs(dir) != nil }

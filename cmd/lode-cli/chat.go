@@ -17,9 +17,12 @@ func chatCommand() *cobra.Command {
 	f := startFlags{attended: true}
 	var images []string
 	cmd := &cobra.Command{
-		Use:   "chat [--repo REPO | --config FILE | --resume ID] [flags] [MESSAGE]",
+		Use:   "chat [--isolated | --repo REPO | --config FILE | --resume ID] [flags] [MESSAGE]",
 		Short: "Talk with the agent, by default about the repository here",
 		Long: `Talk with the agent, by default about the repository here.
+
+It works on your files as they are, in the sandbox, and commits nothing unless you
+ask. With --isolated, --repo or --branch it works in a private checkout instead.
 
 What you enter during a run steers it. Ctrl-C aborts the run, Ctrl-D leaves,
 and /help lists the rest.`,
@@ -32,9 +35,6 @@ and /help lists the rest.`,
 }
 
 func chat(ctx context.Context, f *startFlags, images, args []string) (err error) {
-	if f.repo+f.config+f.resume == "" {
-		f.repo = "."
-	}
 	if err := f.check(); err != nil {
 		return err
 	}

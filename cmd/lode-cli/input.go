@@ -71,8 +71,6 @@ func readConfig(path string, printer *terminal.Printer) (lode.Spec, error) {
 		return spec, errors.New(`remove "message": give the task as an argument or on stdin`)
 	case spec.Fields["execution"] != nil:
 		return spec, errors.New(`remove "execution": it is for the HTTP service`)
-	case spec.Source.URL == "":
-		return spec, errors.New(`it names no repository: add "source": {"url": "..."}`)
 	}
 	known := strings.Fields("source model lun agent tools approve budget buildContracts verify background requestKey hosts attended images answerSchema")
 	for _, name := range slices.Sorted(maps.Keys(spec.Fields)) {

@@ -20,7 +20,7 @@ type runFlags struct {
 func runCommand() *cobra.Command {
 	f := runFlags{startFlags: startFlags{oneTask: true}}
 	cmd := &cobra.Command{
-		Use:   "run (--repo REPO | --config FILE | --resume ID) [flags] [TASK]",
+		Use:   "run (--repo REPO | --in-place | --config FILE | --resume ID) [flags] [TASK]",
 		Short: "Give the agent a task, and wait for it",
 		Long: `Give the agent a task, as the argument or on stdin, and wait for it.
 

@@ -30,6 +30,10 @@ func (f *startFlags) setup(ctx context.Context, printer *terminal.Printer) (*wri
 		if f.request, err = readConfig(f.config, printer); err != nil {
 			return nil, f.notMade(ctx, err)
 		}
+		if f.place.inPlace && f.request.Source.URL == "" {
+			f.request.Source.URL = "."
+			f.request.Source, _ = f.request.Source.Clean() // as below
+		}
 		opts.Dir = writer.ProjectDir(f.request.Source, "")
 	default:
 		source, _, _ := repo.Locate(ctx, f.repo) // its faults are reported when the session is made

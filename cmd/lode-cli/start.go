@@ -30,6 +30,7 @@ type startFlags struct {
 	approve                   []string
 	hosts                     egress.Hosts
 	verify, unchecked         bool
+	place                     placeFlags
 	terms                     writer.Terms
 	budget                    lode.Budget
 }
@@ -38,6 +39,7 @@ func (f *startFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.Var(once{&f.repo, "REPO"}, "repo", "start a session on a repository: a path, or an https, ssh or file URL")
+	f.place.register(cmd, f.oneTask)
 	flags.Var(once{&f.branch, "NAME"}, "branch", "the branch (default: a clone's current one, or the remote's default)")
 	flags.Var(once{&f.path, "DIR"}, "path", "the project's directory, from the repository's root")
 	flags.Var(once{&f.agent, "NAME"}, "agent", "build (default), or plan, which changes nothing")
@@ -59,6 +61,9 @@ func (f *startFlags) register(cmd *cobra.Command) {
 }
 
 func (f *startFlags) check() error {
+	if err := f.checkPlace(); err != nil {
+		return err
+	}
 	f.verify = f.verify || f.terms.Prove != nil
 	switch start := cmp.Or(f.repo, f.config, f.resume); {
 	case start == "" || start != f.repo+f.config+f.resume:
@@ -131,7 +136,7 @@ func (f *startFlags) start(ctx context.Context, printer *terminal.Printer, use f
 		s.session, err = findSession(ctx, engine, f.resume)
 	} else if spec, err = setup.Spec(engine, spec); err != nil {
 		return err
-	} else if s.session, err = engine.Create(ctx, spec); err != nil {
+	} else if s.session, err = f.create(ctx, engine, spec, settings, printer); err != nil {
 		return f.notMade(ctx, err)
 	}
 	if stop(); err == nil {
@@ -147,12 +152,13 @@ func (f *startFlags) start(ctx context.Context, printer *terminal.Printer, use f
 func (f *startFlags) spec(ctx context.Context, settings writer.Settings, printer *terminal.Printer) (spec lode.Spec, err error) {
 	if f.config != "" {
 		spec = f.request
+		err = f.locateConfig(ctx, &spec)
 	} else {
 		spec.Agent, spec.Fields = f.agent, lode.Fields{}
-		spec.Source, err = f.source(ctx, printer)
+		err = f.locate(ctx, &spec, printer)
 	}
 	if err == nil && f.asksOfTheGate() {
-		err = f.addVerify(spec.Fields, settings)
+		err = f.addVerify(spec, settings)
 	}
 	var named lode.Fields
 	_ = spec.Fields.Decode("model", &named) // it may also be a name, which is not empty either
@@ -191,19 +197,21 @@ func (f *startFlags) asksOfTheGate() bool {
 	return f.verify || f.unchecked || len(t.Change)+len(t.Assume)+len(t.Allow)+len(t.Protect) > 0
 }
 
-func (f *startFlags) addVerify(fields lode.Fields, settings writer.Settings) (err error) {
+func (f *startFlags) addVerify(spec lode.Spec, settings writer.Settings) (err error) {
 	var v writer.Verify
-	if err := fields.Decode("verify", &v); err != nil {
+	if err := spec.Fields.Decode("verify", &v); err != nil {
 		return err
 	}
-	if f.verify {
+	if f.verify && spec.Dir != "" { // nothing is committed unless the user asks
+		v.Check = true
+	} else if f.verify {
 		v.Check, v.Published, v.Lun = true, true, v.Lun || settings.LunURL != "" && settings.CheckCommand == ""
 	} else if f.unchecked {
 		v.Check, v.Unchecked = false, true
 	}
 	v.Prove, v.Change, v.Assume = append(v.Prove, f.terms.Prove...), append(v.Change, f.terms.Change...), append(v.Assume, f.terms.Assume...)
 	v.Allow, v.Protect = append(v.Allow, f.terms.Allow...), append(v.Protect, f.terms.Protect...)
-	fields["verify"], err = json.Marshal(v)
+	spec.Fields["verify"], err = json.Marshal(v)
 	return err
 }
 
@@ -264,7 +272,11 @@ func (f *startFlags) resumedModel(s *started, settings writer.Settings) (lode.Fi
 
 func (s *started) announce() {
 	s.printer.Notef("session %s", s.before.ID)
-	s.printer.Notef("checkout %s", s.before.Dir)
+	if s.before.Source == (lode.Source{}) && s.before.Dir != "" {
+		s.printer.Notef("working in place in %s", s.before.Dir)
+	} else {
+		s.printer.Notef("checkout %s", s.before.Dir)
+	}
 }
 
 // discard removes a new session in which nothing has happened, and returns why.

@@ -29,7 +29,7 @@ type Session struct {
 // Create makes a session. The spec needs a Source with a URL and a Branch, and
 // cannot have a Dir, an Owner or Labels.
 func (c *Client) Create(ctx context.Context, spec lode.Spec) (*Session, error) {
-	if spec.Dir != "" || spec.Owner != "" || len(spec.Labels) > 0 {
+	if spec.Dir+spec.Path != "" || spec.AllowSecrets != nil || spec.Owner != "" || len(spec.Labels) > 0 {
 		return nil, fmt.Errorf("%w: a request cannot set a directory, an owner or labels", lode.ErrInvalid)
 	}
 	if err := spec.Form.Err(); err != nil {

@@ -234,6 +234,8 @@ func (h *Hub) openEngine(ctx context.Context) (err error) {
 		Allow:    h.opts.Allow,
 		Sandbox:  h.runner,
 		Logger:   h.opts.Logger,
+
+		Unprotected: true, // each clone is its user's to commit in
 	})
 	if err == nil {
 		h.closers = append(h.closers, h.engine.Close)

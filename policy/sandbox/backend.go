@@ -94,6 +94,8 @@ type Spec struct {
 type Rule struct {
 	Path   string
 	Access Access
+	// From, if set, is the file to show read-only at Path in place of the one that is there.
+	From string
 }
 
 // Access is what a [Rule] allows.
@@ -121,6 +123,8 @@ type Info struct {
 	Limits bool `json:"limits,omitempty"`
 	// ExposesModes reports that commands can change the mode of a file that they may only read.
 	ExposesModes bool `json:"-"`
+	// WholeTrees reports that nothing below a directory that commands write can be hidden or made read-only.
+	WholeTrees bool `json:"-"`
 	// Gaps lists, one sentence each, what is not promised.
 	Gaps []string `json:"gaps"`
 }

@@ -23,6 +23,8 @@ type Box struct {
 	runner *Runner
 	mounts Mounts
 	notify func() (ended func())
+
+	protection Protection // of the one command that this copy is for
 }
 
 // A Command is a program to run in a [Box].
@@ -122,11 +124,7 @@ func (b *Box) Run(ctx context.Context, c Command) (exit Exit, err error) {
 	if b.runner.cache != nil && !c.Offline && filepath.IsAbs(b.mounts.Scratch) {
 		b.runner.cache.Seed(ctx, b.mounts.Scratch, c.Args)
 	}
-	if b.runner.proxied() && !c.Offline {
-		exit, err = b.runProxied(ctx, c)
-	} else {
-		exit, err = b.runOn(ctx, c, nil)
-	}
+	exit, err = b.runProtected(ctx, c)
 	if reason := exit.Cap.Err(); reason != nil && c.Stderr != nil {
 		fmt.Fprintf(c.Stderr, "\nlode: %v\n", reason)
 	}
@@ -143,7 +141,7 @@ func (b *Box) runOn(ctx context.Context, c Command, own Network) (Exit, error) {
 		defer os.RemoveAll(scratch)
 		m.Scratch = scratch
 	}
-	spec, err := b.runner.spec(m, c)
+	spec, err := b.runner.spec(m, b.protection, c)
 	if err != nil {
 		return Exit{}, fmt.Errorf("sandbox: %w", err)
 	}
@@ -164,7 +162,7 @@ func (b *Box) runOn(ctx context.Context, c Command, own Network) (Exit, error) {
 }
 
 // spec settles everything about c but its streams.
-func (r *Runner) spec(m Mounts, c Command) (*Spec, error) {
+func (r *Runner) spec(m Mounts, p Protection, c Command) (*Spec, error) {
 	if err := c.validate(); err != nil {
 		return nil, err
 	}
@@ -187,7 +185,7 @@ func (r *Runner) spec(m Mounts, c Command) (*Spec, error) {
 	if err != nil {
 		return nil, err
 	}
-	v, err := r.view(m)
+	v, err := r.view(m, p)
 	if err != nil {
 		return nil, err
 	}

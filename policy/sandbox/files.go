@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -34,7 +35,12 @@ func (b *Box) Files() (*Files, error) {
 	if !filepath.IsAbs(m.Dir) || !filepath.IsAbs(m.Scratch) {
 		return nil, fmt.Errorf("sandbox: the box's directories must be absolute, not %q and %q", m.Dir, m.Scratch)
 	}
-	v, err := b.runner.view(m)
+	p, err := b.runner.protection(context.Background(), m)
+	if err != nil {
+		return nil, fmt.Errorf("sandbox: %w", err)
+	}
+	defer p.release()
+	v, err := b.runner.view(m, p)
 	if err != nil {
 		return nil, fmt.Errorf("sandbox: %w", err)
 	}
@@ -55,7 +61,7 @@ func (f *Files) Resolve(path string) (string, error) {
 }
 
 func (f *Files) shows(path string) bool {
-	return f.view.at(path) != Hidden && !within(path, "/proc") && !within(path, "/dev")
+	return f.view.at(path) != Hidden && f.view.replaced[path] == "" && !within(path, "/proc") && !within(path, "/dev")
 }
 
 // Open opens a path from [Files.Resolve] for reading. It follows no link, since

@@ -63,6 +63,9 @@ type Runner struct {
 	found   inventory
 	cache   Cache // may be nil
 
+	protected string    // a real path
+	protect   Protector // for that directory; may be nil
+
 	installing chan struct{} // held while elan installs, so that sessions share a download
 }
 

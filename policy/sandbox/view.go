@@ -39,9 +39,11 @@ type view struct {
 	access  map[string]Access
 	links   map[string]string
 	sockets []string
+	// replaced maps files to those that are shown in their place.
+	replaced map[string]string
 }
 
-func (r *Runner) view(m Mounts) (*view, error) {
+func (r *Runner) view(m Mounts, p Protection) (*view, error) {
 	v := &view{access: map[string]Access{}, links: map[string]string{}}
 	for _, path := range r.hidden {
 		v.access[path] = Hidden
@@ -69,7 +71,7 @@ func (r *Runner) view(m Mounts) (*view, error) {
 		}
 	}
 	r.hideCredentials(v)
-	for _, tree := range follow(slices.Concat(m.Read, r.cachePaths())...) {
+	for _, tree := range follow(slices.Concat(m.Read, p.Shown, r.cachePaths())...) {
 		if tree.resolved != "/" && !slices.Contains(r.hidden, tree.resolved) {
 			v.show(tree)
 		}
@@ -79,6 +81,7 @@ func (r *Runner) view(m Mounts) (*view, error) {
 			return nil, err
 		}
 	}
+	v.protect(p)
 	return v, nil
 }
 
@@ -162,9 +165,14 @@ func (v *view) rules() []Rule {
 			needed[dir] = Writable
 		}
 	}
+	for path := range v.replaced {
+		if v.at(path) == ReadOnly {
+			needed[path] = ReadOnly
+		}
+	}
 	var rules []Rule
 	for _, path := range slices.Sorted(maps.Keys(needed)) {
-		rules = append(rules, Rule{Path: path, Access: needed[path]})
+		rules = append(rules, Rule{Path: path, Access: needed[path], From: v.replaced[path]})
 	}
 	return rules
 }

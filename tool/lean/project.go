@@ -53,7 +53,8 @@ func (p *project) has(name string) bool {
 // pinnedToolchain returns what the nearest lean-toolchain file names, or "".
 func (p *project) pinnedToolchain() string {
 	for dir := p.path(); ; dir = path.Dir(dir) {
-		if text, err := readText(p.root, path.Join(dir, "lean-toolchain")); err == nil {
+		name := path.Join(dir, "lean-toolchain")
+		if text, err := readText(p.root, name); err == nil && p.ws.Guard.CheckRead(name) == nil {
 			return strings.TrimSpace(string(text))
 		}
 		if dir == "." {

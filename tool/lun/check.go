@@ -158,6 +158,9 @@ func (c *checker) has(name string) bool {
 
 // open does not wait on a named pipe.
 func (c *checker) open(name string) (*os.File, error) {
+	if err := c.ws.Guard.CheckRead(c.path(name)); err != nil {
+		return nil, fmt.Errorf("%s %w", name, err)
+	}
 	f, err := c.root.OpenFile(c.path(name), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err

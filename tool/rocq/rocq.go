@@ -64,6 +64,9 @@ func goals(ctx context.Context, ws *repo.Workspace, in arguments) (*state, error
 	if !filepath.IsLocal(name) || filepath.Ext(name) != ".v" {
 		return nil, fmt.Errorf("'%s' is not a .v file in the workspace", in.Path)
 	}
+	if err := ws.Guard.CheckRead(name); err != nil {
+		return nil, fmt.Errorf("'%s' %w", in.Path, err)
+	}
 	source, err := readText(root, name)
 	if err != nil {
 		return nil, fmt.Errorf("'%s': %w", in.Path, err)

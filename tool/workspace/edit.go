@@ -81,6 +81,10 @@ func (p place) edit(ctx context.Context, edits []replacement) (tool.Result, erro
 	if err := p.checkWritable(); err != nil {
 		return tool.Result{}, err
 	}
+	written, err := p.ws.Guard.Editing(p.real)
+	if err != nil {
+		return tool.Result{}, err
+	}
 	before, err := p.load()
 	if err != nil {
 		return tool.Result{}, err
@@ -92,6 +96,7 @@ func (p place) edit(ctx context.Context, edits []replacement) (tool.Result, erro
 	if err := p.replace(after); err != nil {
 		return tool.Result{}, err
 	}
+	written(after)
 	name := show(p.ws, p.name)
 	return tool.Result{
 		Content: fmt.Sprintf("Replaced %s in %s.", count(total, "occurrence"), name),

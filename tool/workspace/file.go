@@ -54,6 +54,9 @@ func (p place) checkWritable() error {
 	case reserved(p.name), reserved(p.real):
 		return errReserved
 	}
+	if err := p.ws.Guard.CheckWrite(p.real); err != nil {
+		return err
+	}
 	for _, s := range p.ws.Submodules() {
 		if strings.HasPrefix(p.real, s.Path+"/") {
 			return problem("may not be written: it is in the submodule " + show(p.ws, s.Path) +

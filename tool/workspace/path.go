@@ -40,7 +40,7 @@ func pathError(given string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = errMissing
 	}
-	if _, ok := errors.AsType[problem](err); ok {
+	if _, ok := errors.AsType[problem](err); ok || errors.Is(err, repo.ErrSecret) || errors.Is(err, repo.ErrProtected) || errors.Is(err, repo.ErrChanged) {
 		return fmt.Errorf("'%s' %w", given, err)
 	}
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
@@ -74,6 +74,8 @@ func (p place) show(name string) string { return show(p.ws, name) }
 func (p place) open(name string) (*os.File, int64, error) {
 	if info, err := p.root.Lstat(name); err == nil && info.Mode().Type() == fs.ModeSymlink {
 		return nil, 0, errSpecial
+	} else if err := p.ws.Guard.CheckRead(name); err != nil {
+		return nil, 0, err
 	}
 	return openRegular(p.root, name)
 }

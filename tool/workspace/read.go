@@ -41,6 +41,9 @@ func (v view) read() tool.Tool {
 				return tool.Result{}, err
 			}
 			defer f.Close()
+			if p, inside := s.(place); inside { // first, so that a change meanwhile counts as unseen
+				p.ws.Guard.Saw(p.real, io.NewSectionReader(f, 0, size))
+			}
 			text, err := readText(ctx, f, size, cmp.Or(in.Offset, 1), min(cmp.Or(in.Limit, maxReadLines), maxReadLines))
 			if err == nil {
 				return tool.Result{Content: text}, nil

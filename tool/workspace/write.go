@@ -30,10 +30,15 @@ func (p place) write(content string) (tool.Result, error) {
 	if err := p.checkWritable(); err != nil {
 		return tool.Result{}, err
 	}
+	written, err := p.ws.Guard.Overwriting(p.real)
+	if err != nil {
+		return tool.Result{}, err
+	}
 	before, unread := p.load()
 	if err := p.replace(content); err != nil {
 		return tool.Result{}, err
 	}
+	written(content)
 	name := show(p.ws, p.name)
 	result := tool.Result{Content: fmt.Sprintf("Wrote %d bytes to %s.", len(content), name)}
 	if unread == nil || errors.Is(unread, errMissing) {

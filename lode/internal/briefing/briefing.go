@@ -20,7 +20,11 @@ import (
 // Workplace returns the repository's own instructions, the date, and where ws is.
 // For a checkout, source is what it is of and head the commit that it is at.
 func Workplace(ws *repo.Workspace, source repo.Source, head string) []loop.Part {
-	where := fmt.Sprintf("You work directly in %s/, where relative paths start.", ws.Root)
+	where := fmt.Sprintf("You work directly in %s/, where relative paths start.", ws.ProjectDir())
+	if ws.Guard != nil {
+		where += " The files are the user's own: keep their uncommitted work. You can read .git and .lode but not write them, " +
+			"so git's status, diff and log work, and its add, commit, checkout and stash do not. Files with secrets, such as .env, are closed to you."
+	}
 	if source != (repo.Source{}) {
 		where = fmt.Sprintf("You work in a private checkout of %s, on the branch %s, at commit %s. "+
 			"The project directory, where relative paths start, is %s/.", source.URL, source.Branch, head, path.Clean(ws.Project))

@@ -51,6 +51,7 @@ type Meta struct {
 	Dir       string        `json:"dir,omitzero"`
 	Checkout  CheckoutState `json:"checkout"`
 	Workspace repo.State    `json:"workspace"`
+	InPlace   InPlace       `json:"inPlace,omitzero"`
 
 	Agent    string                     `json:"agent"`
 	Model    string                     `json:"model,omitzero"` // its name in Config.Models
@@ -91,6 +92,14 @@ type Meta struct {
 	Spent   budget.Budget  `json:"spent,omitzero"`
 	// The loop sets what no entry says: the window, and what a compaction leaves.
 	Context wire.Context `json:"context,omitzero"`
+}
+
+// InPlace has the terms on which a session works in its Dir.
+type InPlace struct {
+	Path         string   `json:"path,omitzero"`
+	AllowSecrets []string `json:"allowSecrets,omitempty"`
+	// Repository says that Dir was the top of a working tree before the session could write there.
+	Repository bool `json:"repository,omitzero"`
 }
 
 // DecodeMeta reads a head. For a session of lode 0.5.0 it returns the zero Meta.
@@ -183,6 +192,7 @@ func With[M ~map[string]V, V any](m M, key string, value V, present bool) M {
 func (m *Meta) Digests(forms map[string][]json.RawMessage) (digests []string, err error) {
 	choices := []Meta{*m}
 	choices[0].Updated = 0
+	choices[0].InPlace.Repository = false // it was found, not asked for
 	for toolkit, forms := range forms {
 		var combined []Meta
 		for _, choice := range choices {

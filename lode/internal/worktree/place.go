@@ -29,7 +29,7 @@ func Place(source repo.Source, dir, stateDir string) (_ repo.Source, _ string, e
 		return source, "", fmt.Errorf("%s is not a directory", dir)
 	}
 	if holds(resolved, stateDir) || holds(filepath.Join(stateDir, "sessions"), resolved) {
-		return source, "", fmt.Errorf("%s overlaps the state directory, which tools must not reach; move one of them", dir)
+		return source, "", unprotected(dir, errors.New("it overlaps the state directory, which tools must not reach; move one of them"))
 	}
 	return source, resolved, nil
 }

@@ -143,6 +143,7 @@ func (h *Host) newBench(ctx context.Context, root string, packages []string) (*b
 	index := search.New(ws, search.Options{Shared: h.state.Search(), Private: h.state.Search()})
 	engine, err := lode.Open(ctx, lode.Config{
 		Dir: dir, Store: lode.NewMemoryStore(), Tools: h.toolsOf(ws, server, index), Allow: h.opts.Allow, Logger: h.opts.Logger,
+		Unprotected: true, // the tools have a workspace of their own, and the sessions only log their calls
 	})
 	if err != nil {
 		return nil, errors.Join(err, server.Close(), os.RemoveAll(dir))

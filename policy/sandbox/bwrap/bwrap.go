@@ -5,6 +5,7 @@
 package bwrap
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -107,7 +108,7 @@ func mounts(spec *sandbox.Spec) (opts []string) {
 		case sandbox.Writable:
 			opts = append(opts, "--bind", rule.Path, at)
 		case sandbox.ReadOnly:
-			opts = append(opts, "--ro-bind-try", rule.Path, at)
+			opts = append(opts, "--ro-bind-try", cmp.Or(rule.From, rule.Path), at)
 		case sandbox.Hidden:
 			if info, err := os.Stat(rule.Path); err == nil && !info.IsDir() {
 				opts = append(opts, "--ro-bind", os.DevNull, at)

@@ -101,5 +101,5 @@ func (b backend) Info() sandbox.Info {
 	if b.abi < abiSockets {
 		gaps = append(gaps, "On this kernel a command that is given one Unix socket can connect to all that the host can; other commands can use none.")
 	}
-	return sandbox.Info{Backend: "landlock", Proxy: b.noNetwork == nil, Limits: true, ExposesModes: b.unjudgedModes, Gaps: gaps}
+	return sandbox.Info{Backend: "landlock", Proxy: b.noNetwork == nil, Limits: true, ExposesModes: b.unjudgedModes, WholeTrees: true, Gaps: gaps}
 }

@@ -41,10 +41,13 @@ func grantsFor(spec *sandbox.Spec) ([]grant, error) {
 	for _, socket := range spec.Sockets {
 		grants = append(grants, grant{socket, ll.AccessFSResolveUnix})
 	}
-	var hidden []string
+	var hidden, unwritable []string
 	for _, rule := range spec.Rules {
-		if rule.Access == sandbox.Hidden {
+		if rule.Access == sandbox.Hidden || rule.From != "" {
 			hidden = append(hidden, rule.Path)
+		}
+		if rule.Access != sandbox.Writable {
+			unwritable = append(unwritable, rule.Path)
 		}
 	}
 	for _, rule := range spec.Rules {
@@ -52,8 +55,8 @@ func grantsFor(spec *sandbox.Spec) ([]grant, error) {
 		case sandbox.ReadOnly:
 			grants = append(grants, readAround(rule.Path, hidden)...)
 		case sandbox.Writable:
-			if i := slices.IndexFunc(hidden, below(rule.Path)); i >= 0 {
-				return nil, fmt.Errorf("%w with Landlock: move %s out of %s, which commands write, or use bubblewrap", sandbox.ErrCannotHide, hidden[i], rule.Path)
+			if i := slices.IndexFunc(unwritable, below(rule.Path)); i >= 0 {
+				return nil, fmt.Errorf("%w with Landlock: move %s out of %s, which commands write, or use bubblewrap", sandbox.ErrCannotHide, unwritable[i], rule.Path)
 			}
 			grants = append(grants, grant{rule.Path, writeRights})
 		case sandbox.Hidden: // by having no grant

@@ -94,6 +94,9 @@ func (p *process) expectedTrace(ctx context.Context, module, file string) (expec
 		}
 		defer root.Close()
 		path, _ := s.inRoot(file)
+		if err := s.ws.Guard.CheckWrite(path); err != nil {
+			return trace{}, err
+		}
 		if err := errors.Join(root.MkdirAll(filepath.Dir(path), 0o750), createEmpty(root, path)); err != nil {
 			return trace{}, err
 		}

@@ -168,7 +168,7 @@ func (r *revision) store(stored storedVerdict) {
 	defer root.Close()
 	lake, _ := s.inRoot(r.proc.absolute(".lake"))
 	path, _ := s.inRoot(r.verdictFile())
-	if _, err := root.Stat(lake); err != nil || root.MkdirAll(filepath.Dir(path), 0o750) != nil {
+	if _, err := root.Stat(lake); err != nil || s.ws.Guard.CheckWrite(path) != nil || root.MkdirAll(filepath.Dir(path), 0o750) != nil {
 		return
 	}
 	_ = root.Remove(path) // and what is there, such as a pipe, is never opened

@@ -87,6 +87,9 @@ func fileError(path string, err error) error {
 
 func (s *Server) readFile(name string) (source, error) {
 	path, _ := s.inRoot(name) // OpenRoot refuses the rest
+	if err := s.ws.Guard.CheckRead(path); err != nil {
+		return source{}, err
+	}
 	root, err := os.OpenRoot(s.ws.Root)
 	if err != nil {
 		return source{}, err
