@@ -16,20 +16,24 @@ import (
 // syncTimeout keeps a remote that does not answer from holding up the start of a run.
 const syncTimeout = 2 * time.Minute
 
-// guardCheckout puts the kits' gates before the checkout's pushes.
+// guardCheckout puts the kits' gates before the checkout's pushes, or the commits made in place.
 func (q *toolbox) guardCheckout() {
 	gated := slices.DeleteFunc(slices.Clone(q.kits), func(kit namedKit) bool { return kit.Gate == nil })
-	if q.files.Checkout() == nil || len(gated) == 0 {
-		return
-	}
-	q.files.Checkout().Guard(func(ctx context.Context, candidate repo.Candidate) error {
+	gate := func(ctx context.Context, candidate repo.Candidate) error {
 		for _, kit := range gated {
 			if err := kit.Gate(ctx, candidate); err != nil {
 				return err
 			}
 		}
 		return nil
-	})
+	}
+	switch {
+	case len(gated) == 0:
+	case q.committer != nil:
+		q.committer.Guard(gate)
+	case q.files.Checkout() != nil:
+		q.files.Checkout().Guard(gate)
+	}
 }
 
 // recoverPublication settles a push that a crash cut off. The model is told of the event.

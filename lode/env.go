@@ -22,7 +22,8 @@ type Env struct {
 	Source Source // zero if the session has no repository
 
 	Workspace *repo.Workspace // nil if the session has no files
-	Checkout  *repo.Checkout  // nil if it has no repository
+	Checkout  *repo.Checkout  // nil if it has no repository, or works in place
+	Committer *repo.Committer // nil unless it works in place, at the top of a working tree
 
 	// Sandbox makes boxes that have the session's limits and network.
 	Sandbox *sandbox.Runner

@@ -34,6 +34,9 @@ func (e *Engine) settleInPlace(ctx context.Context, m *state.Meta, spec Spec) (e
 		return err
 	}
 	m.InPlace.AllowSecrets, m.InPlace.Repository = slices.Clone(spec.AllowSecrets), repo.IsWorkingTree(m.Dir)
+	if m.InPlace.Repository {
+		m.InPlace.Head, _ = repo.HeadOf(ctx, m.Dir) // only a commit needs git, and will say what is wrong
+	}
 	return worktree.CheckGuard(ctx, e.guardConfig(m, e.cfg.Sandbox))
 }
 

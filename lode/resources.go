@@ -39,11 +39,12 @@ type resources struct {
 
 // A toolbox is the sum of the engine's configuration and a session's kits.
 type toolbox struct {
-	files  worktree.Tree
-	runner *sandbox.Runner
-	kits   []namedKit
-	tools  []Tool
-	hooks  []Hooks // outermost first
+	files     worktree.Tree
+	committer *repo.Committer // may be nil
+	runner    *sandbox.Runner
+	kits      []namedKit
+	tools     []Tool
+	hooks     []Hooks // outermost first
 
 	// approvals include hostApprovals, which are those of [Config.Approve].
 	approvals, hostApprovals approval.List
@@ -172,13 +173,16 @@ func (r *loadedSession) openKits(ctx context.Context, q *toolbox) (err error) {
 	if r.resources.releaseCache == nil && len(cfg.Toolkits) > 0 {
 		r.resources.releaseCache = r.engine.disk.UseCache(m.Owner)
 	}
+	if ws := q.files.Workspace(); m.InPlace.Repository && ws.Snapshots() != nil {
+		q.committer = repo.NewCommitter(ws, m.InPlace.Head)
+	}
 	q.tools, q.hooks = append(ownTools(r), cfg.Tools...), []Hooks{{Run: r.meterCredits, ReportsWrites: true}, cfg.Hooks}
 	for _, toolkit := range cfg.Toolkits {
 		if toolkit.Open == nil {
 			continue
 		}
 		env := r.env(toolkit.Name, &m)
-		env.Sandbox, env.Workspace, env.Checkout = q.runner, q.files.Workspace(), q.files.Checkout()
+		env.Sandbox, env.Workspace, env.Checkout, env.Committer = q.runner, q.files.Workspace(), q.files.Checkout(), q.committer
 		kit, err := toolkit.Open(ctx, env)
 		if err != nil {
 			return fmt.Errorf("open the %s toolkit: %w", toolkit.Name, err)

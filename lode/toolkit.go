@@ -132,7 +132,7 @@ type Kit struct {
 	// It is asked once in a session's life, before the first call that has an effect.
 	Hosts func(context.Context) (egress.Hosts, error)
 
-	// Gate is asked before each push of the session's checkout, after the gates
+	// Gate is asked before each push of the session's checkout, or commit in place, after the gates
 	// of earlier toolkits have accepted it. See [repo.Checkout.Guard].
 	Gate repo.Gate
 

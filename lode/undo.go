@@ -53,6 +53,7 @@ func (s *Session) move(ctx context.Context, move func(*repo.Snapshots, context.C
 			return err
 		}
 		defer r.measure()
+		defer files.Workspace().Guard.Acting()()
 		return move(files.Workspace().Snapshots(), ctx, func(done UndoReport) error {
 			report = done
 			return d.recordUndo(ctx, done, before)

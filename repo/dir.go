@@ -15,15 +15,15 @@ import (
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/repo/internal/checkpoint"
 	"github.com/lode-agent/lode/repo/internal/git"
-	"github.com/lode-agent/lode/repo/internal/sensitive"
 	"github.com/lode-agent/lode/repo/internal/undo"
 )
 
 // DirConfig describes a directory of the user's that a session changes directly.
 type DirConfig struct {
-	// Root, Project and Box are the [Workspace]'s. Root need not be in a repository.
+	// Root, Project, Box and Guard are the [Workspace]'s. Root need not be in a repository.
 	Root, Project string
 	Box           *sandbox.Box
+	Guard         *Guard
 	// Dir is the session's directory, where the snapshots own Dir/mirror.git. Empty means that none are kept.
 	Dir string
 	// ReadOnly means that another process may have the session. It is enough for [Snapshots.Diff].
@@ -33,7 +33,7 @@ type DirConfig struct {
 // OpenDir returns the workspace of a directory. Its [Snapshots] write nothing
 // to the directory's repository, and run none of its hooks or filters.
 func OpenDir(cfg DirConfig) (*Workspace, error) {
-	w := &Workspace{Root: cfg.Root, Project: cfg.Project, Box: cfg.Box}
+	w := &Workspace{Root: cfg.Root, Project: cfg.Project, Box: cfg.Box, Guard: cfg.Guard}
 	if cfg.Dir == "" {
 		return w, nil
 	}
@@ -48,8 +48,13 @@ func OpenDir(cfg DirConfig) (*Workspace, error) {
 		}
 	}
 	w.keepSnapshots(m, undo.Config{
-		InPlace: true, ReadOnly: cfg.ReadOnly, IsSecret: sensitive.IsSecret,
-		Survey:    func(ctx context.Context) (*undo.Survey, error) { return surveyDir(ctx, cfg.Root) },
+		InPlace: true, ReadOnly: cfg.ReadOnly, IsSecret: cfg.Guard.mayBeSecret,
+		Survey: func(ctx context.Context) (*undo.Survey, error) {
+			if _, err := cfg.Guard.Secrets(ctx); err != nil { // so that it knows them
+				return nil, err
+			}
+			return surveyDir(ctx, cfg.Root)
+		},
 		CheckRoom: cfg.Box.In(dir, "").CheckRoom,
 	})
 	w.Box = cfg.Box.Notifying(w.Changing)

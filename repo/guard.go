@@ -81,6 +81,11 @@ func (g *Guard) Secrets(ctx context.Context) ([]string, error) {
 	return found.Secrets, err
 }
 
+// mayBeSecret goes by the name, and by what has been found so far, such as the target of a link named .env.
+func (g *Guard) mayBeSecret(name string) bool {
+	return sensitive.IsSecret(name) || g != nil && g.finder.HasFound(name)
+}
+
 // CheckRead returns [ErrSecret] if name is a secret, or a link to one.
 func (g *Guard) CheckRead(name string) error {
 	if g == nil {

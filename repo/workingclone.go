@@ -194,14 +194,15 @@ func (w workingClone) leftWaiting(commit, why string) Head {
 
 // skippedHooks names the user's hooks that a commit or a merge of their own would have run.
 func skippedHooks(dir string) string {
-	var names []string
-	for _, name := range []string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-merge"} {
+	return about("The commit was made outside your clone, so these hooks did not run: %s.", installedHooks(dir, "post-merge"))
+}
+
+// installedHooks returns those in dir that a commit runs, and those of more.
+func installedHooks(dir string, more ...string) (names []string) {
+	for _, name := range append([]string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"}, more...) {
 		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.Mode()&0o111 != 0 {
 			names = append(names, name)
 		}
 	}
-	if len(names) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("The commit was made outside your clone, so these hooks did not run: %s.", list(names))
+	return names
 }

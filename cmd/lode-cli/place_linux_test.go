@@ -19,7 +19,7 @@ func TestRunInPlace(t *testing.T) {
 		p.Dir = dir
 		return p
 	}
-	in(clone.Dir, "--in-place", "--allow-secrets", ".env", "--check", "true").exits(0).says("working in place in "+clone.Dir, "dirty\nallowed")
+	in(clone.Dir, "--in-place", "--allow-secrets", ".env", "--check", "true", "--verify").exits(0).says("working in place in "+clone.Dir, "dirty\nallowed", "The check passes")
 	if got := clone.Git(t, "status", "--short"); got != " M README.md\n?? .env\n?? copy" {
 		t.Errorf("the tree has:\n%s", got)
 	}

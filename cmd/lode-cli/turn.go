@@ -79,7 +79,7 @@ func (t *turn) conclude(ctx context.Context) error {
 			return err
 		}
 		return errReported
-	case result.Unpublished != nil && lastPublishFailed(result.Entries):
+	case (result.Unpublished != nil || t.before.Source == lode.Source{} && result.Changed != nil) && lastPublishFailed(result.Entries):
 		return errors.New("the work is unpublished: its last publish did not go through. To see it: " + commandLine("session", "diff", id))
 	case result.Answer != nil, strings.TrimSpace(result.Text) != "":
 	case result.Steps == 1 && t.answer == "":

@@ -87,7 +87,7 @@ func (s *Settings) openAccess(ctx context.Context, env *lode.Env) (*lode.Kit, er
 	} else if session, err = s.equipForLun(env, &a, kit); err != nil {
 		return nil, err
 	}
-	if env.Checkout == nil {
+	if env.Checkout == nil && env.Workspace.Snapshots() == nil {
 		return kit, nil
 	}
 	return kit, s.equipGate(ctx, session, &a, kit)

@@ -20,6 +20,7 @@ import (
 type gate struct {
 	settings *Settings
 	env      *lode.Env
+	files    candidates
 	lun      *lunSession
 	want     Verify
 	command  checkCommand
@@ -29,10 +30,18 @@ type gate struct {
 	last         judgement
 	goodBase     string             // the latest base that is known to pass the check
 	freshPass    string             // the latest tree that passed the command in a fresh copy
+	checkedTree  string             // in place, the latest tree on which a call of check passed
 	refused      []ledger.Violation // what the model was last told of
 	approvedTree string             // whose code the user has allowed to run
 	previewing   bool               // a candidate that the checkout does not have
 	passing      string             // the summary of the candidate that is being pushed
+}
+
+// candidates are the files that a gate judges: a checkout's, or the user's own.
+type candidates interface {
+	Mirror() *repo.Mirror
+	Pending(context.Context) (repo.Candidate, error)
+	Copy(ctx context.Context, dir, scratch, base, tree string) (*repo.Workspace, error)
 }
 
 // A judgement spares a candidate a second check, as between an approval and its publish.
@@ -43,18 +52,22 @@ type judgement struct {
 	own, whole *ledger.Ledger
 }
 
-// equipGate gives a session with a checkout its publish tool, behind the gate.
+// equipGate gives a session its publish tool, behind the gate.
 func (s *Settings) equipGate(ctx context.Context, session *lunSession, a *access, kit *lode.Kit) error {
 	g := &gate{settings: s, env: session.env, lun: session, want: a.Verify, command: a.Command}
-	kit.Tools = append(kit.Tools, workspace.PublishThen(g.env.Checkout, g.published))
-	if kit.Gate = g.admit; g.command != "" {
+	kit.Gate, kit.Hooks = g.admit, lode.Hooks{Run: g.run, Review: g.review, Tool: g.watch, ReportsWrites: true}
+	j := &judge{env: g.env, verify: g.verify, record: func(v *Verification) error {
+		return updateAccess(g.env, func(a *access) { a.Verification = v })
+	}}
+	if g.inPlace() {
+		g.equipInPlace(kit, j)
+		return nil
+	}
+	g.files, kit.Tools = g.env.Checkout, append(kit.Tools, workspace.PublishThen(g.env.Checkout, g.published))
+	if g.command != "" {
 		g.env.Checkout.Preview(g.preview)
 	}
-	kit.Hooks = lode.Hooks{Run: g.run, Review: g.review, Tool: g.watch, ReportsWrites: true}
 	if a.Verify.wanted() {
-		j := &judge{env: g.env, verify: g.verify, record: func(v *Verification) error {
-			return updateAccess(g.env, func(a *access) { a.Verification = v })
-		}}
 		if a.Verify.Check {
 			j.remark = func() string { return g.state().latest().String() }
 		}
@@ -89,7 +102,11 @@ func (g *gate) watch(ctx context.Context, call provider.Call, next func(context.
 	if call.Name == "check" && g.command != "" && !result.IsError {
 		g.mu.Lock()
 		defer g.mu.Unlock()
-		g.goodBase = g.env.Checkout.State().LocalBase
+		if g.inPlace() {
+			g.notePass(ctx)
+		} else {
+			g.goodBase = g.env.Checkout.State().LocalBase
+		}
 	}
 	return result, nil
 }
@@ -106,7 +123,11 @@ func (g *gate) admit(ctx context.Context, c repo.Candidate) error {
 		return refusal(l, c)
 	}
 	g.passing = l.String()
-	return g.update(func(s *gateState) { s.Passed, s.Pushing = append(s.Passed, step{c.Base, c.Tree}), true })
+	return g.update(func(s *gateState) {
+		if s.Pushing = true; !g.inPlace() { // where each candidate has the earlier ones in it
+			s.Passed = append(s.Passed, step{c.Base, c.Tree})
+		}
+	})
 }
 
 // attempt judges a candidate for a push, shows the result in the status, and
@@ -135,7 +156,7 @@ func (g *gate) attempt(ctx context.Context, c repo.Candidate) (*ledger.Ledger, e
 
 // judge applies every rule to a candidate. Its files come first: they cost no build.
 func (g *gate) judge(ctx context.Context, c repo.Candidate) (j judgement, err error) {
-	files, err := commitcheck.Check(ctx, g.env.Checkout.Mirror(), c)
+	files, err := commitcheck.Check(ctx, g.files.Mirror(), c)
 	if err != nil {
 		return j, err
 	}

@@ -16,10 +16,21 @@ import (
 // awaitsApproval reports whether checking c would run code that the user has yet to allow.
 // The caller holds g.mu.
 func (g *gate) awaitsApproval(ctx context.Context, c repo.Candidate) (bool, error) {
+	if g.isApproved(ctx, c) {
+		return false, nil
+	}
+	return g.runsCode(ctx, c)
+}
+
+// isApproved needs g.mu.
+func (g *gate) isApproved(ctx context.Context, c repo.Candidate) bool {
+	return !g.env.NeedsApproval(tool.RunsCode) || lode.Approved(ctx) || c.Tree == g.approvedTree || g.last.of == step{c.Base, c.Tree}
+}
+
+// runsCode reports whether there is a check to run on c.
+func (g *gate) runsCode(ctx context.Context, c repo.Candidate) (bool, error) {
 	switch level := g.want.level(); {
 	case level == ledger.Off, level == ledger.Builds && !g.env.Permits("check"):
-		return false, nil
-	case !g.env.NeedsApproval(tool.RunsCode), lode.Approved(ctx), c.Tree == g.approvedTree, g.last.of == step{c.Base, c.Tree}:
 		return false, nil
 	case g.command != "" || level != ledger.Builds:
 		return true, nil
@@ -32,7 +43,7 @@ func (g *gate) awaitsApproval(ctx context.Context, c repo.Candidate) (bool, erro
 func (g *gate) noteApproval(ctx context.Context) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if c, err := g.env.Checkout.Pending(ctx); err == nil { // or else the user is asked again
+	if c, err := g.files.Pending(ctx); err == nil { // or else the user is asked again
 		g.approvedTree = c.Tree
 	}
 }
@@ -43,7 +54,7 @@ func (g *gate) finishOnceApproved(verify func(context.Context) (string, error)) 
 		if !g.want.Check || !g.env.NeedsApproval(tool.RunsCode) || lode.Approved(ctx) {
 			return verify(ctx)
 		}
-		c, err := g.env.Checkout.Pending(ctx)
+		c, err := g.files.Pending(ctx)
 		if err != nil {
 			return "", err
 		}
@@ -51,8 +62,12 @@ func (g *gate) finishOnceApproved(verify func(context.Context) (string, error)) 
 		approved := c.Tree == g.approvedTree
 		g.mu.Unlock()
 		if !approved {
-			return "", lode.AskApproval("verify", "The model has finished. Verifying its work runs the project's code.\n\n"+describeChanges(c))
+			return "", askToVerify(c)
 		}
 		return verify(ctx)
 	}
+}
+
+func askToVerify(c repo.Candidate) error {
+	return lode.AskApproval("verify", "The model has finished. Verifying its work runs the project's code.\n\n"+describeChanges(c))
 }

@@ -29,6 +29,8 @@ func (g *gate) check(ctx context.Context, c repo.Candidate) (own, whole *ledger.
 		return notChecked("the session was made without the check"), nil, nil
 	case level == ledger.Builds && !g.env.Permits("check"):
 		return notChecked("the session may not run check"), nil, nil
+	case level == ledger.Builds && c.Tree == g.checkedTree:
+		return g.commandLedger(c, outcome{}, "The check passes."), nil, nil
 	case g.command != "":
 		if own, err = g.checkCommand(ctx, c); err != nil {
 			return nil, nil, err
@@ -58,7 +60,7 @@ func notChecked(why string) *ledger.Ledger {
 
 // work places a candidate after the session's earlier publishes.
 func (g *gate) work(ctx context.Context, c repo.Candidate) (w lean.Work, err error) {
-	w = lean.Work{Mirror: g.env.Checkout.Mirror(), Base: c.Base, Tree: c.Tree}
+	w = lean.Work{Mirror: g.files.Mirror(), Base: c.Base, Tree: c.Tree}
 	if w.Published, err = g.state().landed(ctx, w.Mirror, c.Base); len(w.Published) > 0 {
 		w.Start = w.Published[0].Base
 	}
@@ -89,7 +91,7 @@ func (g *gate) inCopy(ctx context.Context, c repo.Candidate, h home, use func(*r
 		return err
 	}
 	defer func() { err = errors.Join(err, tree.Remove(g.dir())) }()
-	ws, err := g.env.Checkout.Copy(ctx, dir, scratch, c.Base, c.Tree)
+	ws, err := g.files.Copy(ctx, dir, scratch, c.Base, c.Tree)
 	if err != nil {
 		return err
 	}

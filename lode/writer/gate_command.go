@@ -99,7 +99,7 @@ func (g *gate) commandLedger(c repo.Candidate, o outcome, ifPassed string) *ledg
 // withEarlierTests returns a copy of l that also has the tests that earlier publishes changed.
 func (g *gate) withEarlierTests(l *ledger.Ledger) *ledger.Ledger {
 	whole := *l
-	if earlier := g.state().Ledger; earlier != nil {
+	if earlier := g.state().Ledger; earlier != nil && !g.inPlace() {
 		whole.Tests = slices.Compact(slices.Sorted(slices.Values(slices.Concat(earlier.Tests, l.Tests))))
 	}
 	return &whole

@@ -13,14 +13,14 @@ import (
 
 // verify tests the model's claim to have finished.
 func (g *gate) verify(ctx context.Context) (v Verification, err error) {
-	checkout := g.env.Checkout
-	state := checkout.State()
-	changes, err := checkout.Changes(ctx)
-	if err != nil {
-		return v, err
-	}
-	if len(changes) == 0 {
-		v.Commit = &state.RemoteHead
+	var changes []repo.Change // that are unpublished
+	if checkout := g.env.Checkout; !g.inPlace() {
+		state := checkout.State()
+		if changes, err = checkout.Changes(ctx); err != nil {
+			return v, err
+		} else if len(changes) == 0 {
+			v.Commit = &state.RemoteHead
+		}
 	}
 	if g.want.Check {
 		l, err := g.judgeSession(ctx)
@@ -45,7 +45,7 @@ func (g *gate) verify(ctx context.Context) (v Verification, err error) {
 func (g *gate) judgeSession(ctx context.Context) (l *ledger.Ledger, err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	c, err := g.env.Checkout.Pending(ctx)
+	c, err := g.files.Pending(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func (g *gate) judgeSession(ctx context.Context) (l *ledger.Ledger, err error) {
 	l.Violations = append(l.Violations, commitcheck.Protected(g.want.Protect, c.Changes)...)
 	l = g.granted(l)
 	return l, g.update(func(s *gateState) {
-		if s.note(l); l.Passed() && len(c.Changes) == 0 {
+		if s.note(l); l.Passed() && (len(c.Changes) == 0 || g.inPlace()) {
 			s.keepAttempt()
 		}
 	})

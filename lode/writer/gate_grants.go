@@ -48,7 +48,7 @@ func (g *gate) review(ctx context.Context, call provider.Call, listed bool) (lod
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.noteJobs()
-	c, err := g.env.Checkout.Pending(ctx)
+	c, err := g.files.Pending(ctx)
 	if err != nil {
 		return lode.Review{}, err
 	} else if len(c.Changes) == 0 {
@@ -75,7 +75,7 @@ func (g *gate) review(ctx context.Context, call provider.Call, listed bool) (lod
 	if !listed && l.Passed() {
 		return lode.Review{}, nil
 	}
-	now, err := g.env.Checkout.Pending(ctx) // the check, or a job, may have left files
+	now, err := g.files.Pending(ctx) // the check, or a job, may have left files
 	switch {
 	case err != nil:
 		return lode.Review{}, err
@@ -101,7 +101,7 @@ func (g *gate) mayOffer(violations []ledger.Violation) bool {
 // takeApproval turns what a question offered into grants, once the answer is
 // yes. That answer holds only for the files that were shown.
 func (g *gate) takeApproval(ctx context.Context) error {
-	c, err := g.env.Checkout.Pending(ctx)
+	c, err := g.files.Pending(ctx)
 	if err != nil {
 		return err
 	}

@@ -178,7 +178,7 @@ func (t treeFiles) has(name string) bool {
 }
 
 func (g *gate) filesOf(ctx context.Context, tree string) (treeFiles, error) {
-	listed, err := g.env.Checkout.Mirror().Files(ctx, tree)
+	listed, err := g.files.Mirror().Files(ctx, tree)
 	files := treeFiles{}
 	for _, f := range listed {
 		files[f.Name] = f.IsSubmodule()
@@ -190,7 +190,7 @@ func (g *gate) filesOf(ctx context.Context, tree string) (treeFiles, error) {
 // land, and with which it could build where the branch does not.
 func (g *gate) hasOtherSources(ctx context.Context, files treeFiles) (found bool, err error) {
 	ws := g.env.Workspace
-	if ws.Project != "" {
+	if ws.Project != "" && !g.inPlace() {
 		changes, err := g.env.Checkout.Changes(ctx)
 		outside := func(c repo.Change) bool { return isLeanSource(c.Path) && !strings.HasPrefix(c.Path, ws.Project+"/") }
 		if err != nil || slices.ContainsFunc(changes, outside) {

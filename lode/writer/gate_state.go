@@ -35,6 +35,9 @@ type gateState struct {
 	// Shown is the tree that the pending question is about.
 	Shown string `json:"shown,omitzero"`
 
+	// Finished is the digest of the changes with which a session that works in place last stopped.
+	Finished string `json:"finished,omitzero"`
+
 	// Ledger is of the work that has landed or been verified.
 	Ledger *ledger.Ledger `json:"ledger,omitzero"`
 	// Attempt is of a publish in the latest run that has not landed.

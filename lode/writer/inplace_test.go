@@ -114,6 +114,8 @@ func TestInPlaceGitAndSettingsCannotBeWritten(t *testing.T) {
 	u.start(".", "")
 	contains(t, u.sh("echo b >app/a.txt; git status --short; git log --oneline; rm .git || echo x >.git || git commit -am x || cat "+main+"/app/a.txt || echo refused"),
 		" M app/a.txt", "First commit", "refused")
+	contains(t, u.call("publish", "message", "B"), "Published ", "detached")
+	equal(t, u.git("show", "HEAD:app/a.txt"), "b")
 }
 
 func TestInPlaceSecretsAreNeitherReadNorRemoved(t *testing.T) {
@@ -133,7 +135,9 @@ func TestInPlaceSecretsAreNeitherReadNorRemoved(t *testing.T) {
 			u.call("edit", "path", name, "old", "hunter", "new", "x"))
 	}
 	contains(t, u.call("read", "path", ".env"), "'.env' may hold secrets")
-	keepsSecret(t, u.call("grep", "pattern", "h")+u.sh("git clean -fdx; mv api other; rm -rf -- * .[!.]*; cat other/deep/.env"))
+	var diff strings.Builder
+	must(t, u.session.Diff(t.Context(), &diff))
+	keepsSecret(t, u.call("grep", "pattern", "h")+diff.String()+u.sh("git clean -fdx; mv api other; rm -rf -- * .[!.]*; cat other/deep/.env"))
 	for _, name := range secrets {
 		equal(t, u.has(name), "hunter2\n")
 	}

@@ -74,6 +74,11 @@ func (s *Settings) leanOptions(env *lode.Env) lean.Options {
 			changes, err := env.Checkout.Changes(ctx)
 			return remaining(changes), err
 		}
+	} else if snapshots := env.Workspace.Snapshots(); snapshots != nil {
+		opts.Changed = func(ctx context.Context) ([]string, error) {
+			c, err := snapshots.Candidate(ctx)
+			return remaining(c.Changes), err
+		}
 	}
 	return opts
 }

@@ -38,6 +38,9 @@ func (s *Settings) prompt(env *lode.Env, command checkCommand) string {
 	if env.Checkout != nil {
 		publishing = "Your changes reach the branch only through publish, as one commit. Publish once check passes. " +
 			"Do not commit or push with git."
+	} else if env.Committer != nil {
+		publishing = "Your changes take effect in place, and stay uncommitted for the user to review. " +
+			"Call publish only if the user asks you to commit: it makes one local commit of your changes. You cannot push."
 	}
 	for _, module := range env.Workspace.Submodules() {
 		if module.Missing != "" {

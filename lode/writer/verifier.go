@@ -97,6 +97,7 @@ type judge struct {
 	verify func(context.Context) (Verification, error)
 	record func(*Verification) error
 	remark func() string // if set, ends the event of a pass
+	quiet  bool          // a pass is no event, since no check was run
 	failed int           // in this run
 }
 
@@ -134,6 +135,8 @@ func (j *judge) finish(ctx context.Context) (feedback string, err error) {
 		return "", err
 	case untested != nil:
 		return "", fmt.Errorf("the result could not be verified: %w", untested)
+	case v.Passed && j.quiet:
+		return "", nil
 	case v.Passed:
 		detail := v.summary()
 		if j.remark != nil {

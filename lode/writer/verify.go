@@ -131,8 +131,10 @@ func (s *Settings) admitVerify(a *access, req lode.Request) error {
 	}
 	v.Check = v.Check || len(v.Prove) > 0
 	switch v.Lun = v.Lun || len(v.Cases) > 0; {
-	case (v.wanted() || len(v.Protect) > 0) && req.Source.URL == "":
-		return errors.New("verify needs a session with a source")
+	case (v.wanted() || len(v.Protect) > 0) && req.Source.URL+req.Dir == "":
+		return errors.New("verify needs a session with a source, or a directory")
+	case (v.Published || v.Lun) && req.Dir != "":
+		return errors.New("verify asks for published work, and a session that works in place publishes only when it is told to")
 	case v.Check && v.Unchecked:
 		return errors.New("prove needs the check, which verify turns off")
 	case len(v.Prove)+len(v.Change)+len(v.Assume) > 0 && a.Command != "":

@@ -51,6 +51,26 @@ func PublishThen(checkout *repo.Checkout, then func(repo.Publication) string) to
 	}).With(tool.Publishes).Broken(unusable)
 }
 
+// Commit returns the tool "publish" of a session that works in place, which makes one
+// local commit; see [repo.Committer.Publish]. Then is as for [PublishThen], and may be nil.
+func Commit(committer *repo.Committer, then func(repo.Publication) string) tool.Tool {
+	const description = "Commit your changes in the user's repository, as one local commit. Use it only when the user asks for a commit. " +
+		"Their own uncommitted work stays out of it, and nothing is pushed."
+	var unusable error
+	if committer == nil {
+		unusable = errors.New("its committer is nil, as that of a session outside a working tree is")
+	}
+	return tool.New("publish", description, func(ctx context.Context, in publishArgs) (string, error) {
+		published, err := committer.Publish(ctx, in.Message)
+		if err != nil {
+			return "", fmt.Errorf("publish failed: %w", err)
+		} else if then == nil {
+			return describe(published, ""), nil
+		}
+		return strings.TrimSpace(describe(published, "") + "\n" + then(published)), nil
+	}).With(tool.Publishes).Broken(unusable)
+}
+
 // fromProject names the conflict's files as the model must pass them to read and edit.
 func fromProject(ws *repo.Workspace, conflict *repo.ConflictError) error {
 	shown := *conflict

@@ -100,6 +100,8 @@ type InPlace struct {
 	AllowSecrets []string `json:"allowSecrets,omitempty"`
 	// Repository says that Dir was the top of a working tree before the session could write there.
 	Repository bool `json:"repository,omitzero"`
+	// Head is the commit that was then checked out there.
+	Head string `json:"head,omitzero"`
 }
 
 // DecodeMeta reads a head. For a session of lode 0.5.0 it returns the zero Meta.
@@ -192,7 +194,7 @@ func With[M ~map[string]V, V any](m M, key string, value V, present bool) M {
 func (m *Meta) Digests(forms map[string][]json.RawMessage) (digests []string, err error) {
 	choices := []Meta{*m}
 	choices[0].Updated = 0
-	choices[0].InPlace.Repository = false // it was found, not asked for
+	choices[0].InPlace.Repository, choices[0].InPlace.Head = false, "" // they were found, not asked for
 	for toolkit, forms := range forms {
 		var combined []Meta
 		for _, choice := range choices {

@@ -107,6 +107,13 @@ func (f *Finder) IsSecret(ctx context.Context, name string) (bool, error) {
 	return f.secrets[name] && f.isFile(name), nil
 }
 
+// HasFound reports whether a path has been found to be that of a secret.
+func (f *Finder) HasFound(name string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.secrets[name]
+}
+
 // Resolve returns where an absolute path leads, from the root, if that exists and lies inside.
 func (f *Finder) Resolve(abs string) (name string, ok bool) {
 	real, err := filepath.EvalSymlinks(abs)
