@@ -15,7 +15,7 @@ import (
 	"github.com/lode-agent/lode/repo"
 )
 
-// publishName is that of the tool which publishes a session's checkout.
+// publishName is that of the tool which publishes a session's work.
 const publishName = "publish"
 
 // A Proposal is a publish that waits for approval. A yes holds for exactly its tree. If
@@ -51,13 +51,21 @@ func (s *Session) Changes(ctx context.Context, q repo.CompareQuery) (c repo.Comp
 type work interface {
 	Diff(context.Context, io.Writer) error
 	Compare(context.Context, repo.CompareQuery) (repo.Comparison, error)
+	Pending(context.Context) (repo.Candidate, error)
+	Mirror() *repo.Mirror
 }
 
 func (r *loadedSession) work(ctx context.Context) (work, error) {
-	if files, err := r.files(ctx); err == nil && files.Checkout() == nil && files.Workspace().Snapshots() != nil {
+	files, err := r.files(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case files.Checkout() != nil:
+		return files.Checkout(), nil
+	case files.Workspace().Snapshots() != nil:
 		return files.Workspace().Snapshots(), nil
 	}
-	return r.checkout(ctx)
+	return nil, conflictf("the session has no repository")
 }
 
 // Proposal returns the publish that waits for approval, having read the files anew.
@@ -71,12 +79,12 @@ func (s *Session) Proposal(ctx context.Context, q repo.CompareQuery) (p Proposal
 		var args struct{ Message string }
 		_ = json.Unmarshal([]byte(asked.Call.Arguments), &args) // the tool has accepted them
 		p = Proposal{ID: asked.ID, Message: args.Message, Comparison: repo.Comparison{Tree: asked.Tree}}
-		checkout, now, err := r.pending(ctx)
+		work, now, err := r.pending(ctx)
 		if p.Stale = now.Tree != asked.Tree; err != nil || p.Stale {
 			return err
 		}
 		p.Fields = maps.Clone(asked.Fields)
-		p.Comparison, err = checkout.Mirror().Compare(ctx, now.Base, now.Tree, q)
+		p.Comparison, err = work.Mirror().Compare(ctx, now.Base, now.Tree, q)
 		return err
 	})
 	return p, err
@@ -125,26 +133,16 @@ func (r *loadedSession) isStale(ctx context.Context, tree string) (bool, error) 
 }
 
 // pending returns the zero candidate for files that cannot be read as they now are.
-func (r *loadedSession) pending(ctx context.Context) (*repo.Checkout, repo.Candidate, error) {
-	checkout, err := r.checkout(ctx)
+func (r *loadedSession) pending(ctx context.Context) (work, repo.Candidate, error) {
+	work, err := r.work(ctx)
 	if err != nil {
 		return nil, repo.Candidate{}, err
 	}
-	c, err := checkout.Pending(ctx)
+	c, err := work.Pending(ctx)
 	if errors.Is(unreadable(err), ErrConflict) {
 		err = nil
 	}
-	return checkout, c, err
-}
-
-func (r *loadedSession) checkout(ctx context.Context) (*repo.Checkout, error) {
-	files, err := r.files(ctx)
-	if err != nil {
-		return nil, err
-	} else if files.Checkout() == nil {
-		return nil, conflictf("the session has no repository")
-	}
-	return files.Checkout(), nil
+	return work, c, err
 }
 
 // unreadable makes a conflict of a failure to read the working tree that the user can mend.
@@ -159,7 +157,7 @@ func unreadable(err error) error {
 }
 
 func (d *dispatcher) publishes(call provider.Call) bool {
-	return call.Name == publishName && d.files.Checkout() != nil
+	return call.Name == publishName && (d.files.Checkout() != nil || d.committer != nil)
 }
 
 // bind makes a question about a publish one about the files as they are, unless a hook has named those that it judged.
@@ -170,7 +168,11 @@ func (d *dispatcher) bind(ctx context.Context, q *state.Question, review Review)
 	if q.Tree, q.Fields = review.Tree, review.Fields; q.Tree != "" {
 		return nil
 	}
-	c, err := d.files.Checkout().Pending(ctx)
+	work, err := d.session.work(ctx)
+	if err != nil {
+		return err
+	}
+	c, err := work.Pending(ctx)
 	q.Tree = c.Tree
 	return err
 }

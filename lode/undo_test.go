@@ -347,10 +347,10 @@ func TestTheCandidateInPlaceHasOnlyTheSessionsChanges(t *testing.T) {
 	done()
 	shell(t, dir, "sed -i 20s/20/user/ both; echo user > mine")
 
-	c, err := ws.Snapshots().Candidate(ctx)
+	c, err := ws.Snapshots().Pending(ctx)
 	ok(t, err)
 	same(t, c.Changes, []repo.Change{{Path: "both", Kind: repo.Modified}, {Path: "new", Kind: repo.Added}, {Path: "tracked.log", Kind: repo.Modified}})
-	again, err := ws.Snapshots().Candidate(ctx)
+	again, err := ws.Snapshots().Pending(ctx)
 	ok(t, err)
 	same(t, again, c)
 	copied, err := ws.Snapshots().Copy(ctx, t.TempDir(), "", c.Base, c.Tree)

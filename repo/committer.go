@@ -62,9 +62,12 @@ func (c *Committer) Publish(ctx context.Context, message string) (Publication, e
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	snapshots := c.workspace.Snapshots()
-	candidate, err := snapshots.Candidate(ctx)
+	candidate, err := snapshots.Pending(ctx)
 	if err != nil {
 		return Publication{}, err
+	}
+	if expected, _ := ctx.Value(expectedKey{}).(string); expected != "" && expected != candidate.Tree {
+		return Publication{}, fmt.Errorf("%w, so nothing was committed: publish again", ErrUnexpectedTree)
 	}
 	req, err := c.request(ctx, candidate, message)
 	if err != nil {

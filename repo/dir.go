@@ -97,13 +97,13 @@ func surveyDir(ctx context.Context, dir string) (*undo.Survey, error) {
 	return s, nil
 }
 
-// Mirror returns the repository that has the trees of [Snapshots.Candidate].
+// Mirror returns the repository that has the trees of [Snapshots.Pending].
 func (s *Snapshots) Mirror() *Mirror { return s.mirror }
 
-// Candidate returns the session's work in the directory of [OpenDir]. Its Tree has the files as
+// Pending returns the session's work in the directory of [OpenDir]. Its Tree has the files as
 // they are, and its Base is a commit of them without the session's changes: the user's edits
 // are in both. Neither has ignored or secret files, and no filter is applied.
-func (s *Snapshots) Candidate(ctx context.Context) (c Candidate, err error) {
+func (s *Snapshots) Pending(ctx context.Context) (c Candidate, err error) {
 	base, now, err := s.history.Trees(ctx, checkpoint.NewObjects(s.mirror.objects()))
 	if err != nil {
 		return c, err
@@ -118,7 +118,7 @@ func (s *Snapshots) Candidate(ctx context.Context) (c Candidate, err error) {
 	return c, err
 }
 
-// Diff writes the changes of [Snapshots.Candidate] as a unified diff.
+// Diff writes the changes of [Snapshots.Pending] as a unified diff.
 func (s *Snapshots) Diff(ctx context.Context, w io.Writer) error {
 	return s.readTrees(ctx, func(m *Mirror, base, now string) error {
 		return m.Git(ctx, nil, w, "diff-tree", "--patch", "--find-renames", base, now)
@@ -150,7 +150,7 @@ func (s *Snapshots) readTrees(ctx context.Context, read func(m *Mirror, base, no
 	return read(&reader, base.String(), now.String())
 }
 
-// Copy is [Checkout.Copy] for the trees of [Snapshots.Candidate].
+// Copy is [Checkout.Copy] for the trees of [Snapshots.Pending].
 func (s *Snapshots) Copy(ctx context.Context, dir, scratch, base, tree string) (*Workspace, error) {
 	ws, err := s.mirror.copy(ctx, dir, s.workspace.Project, State{Branch: "main", LocalBase: base}, tree)
 	if err != nil {

@@ -31,7 +31,7 @@ func (c *Checkout) Pending(ctx context.Context) (Candidate, error) {
 
 type expectedKey struct{}
 
-// Expecting returns a context in which [Checkout.Publish] fails with [ErrUnexpectedTree]
+// Expecting returns a context in which [Checkout.Publish] and [Committer.Publish] fail with [ErrUnexpectedTree]
 // unless the work is still the tree that [Checkout.Pending] returned. The empty tree expects nothing.
 func Expecting(ctx context.Context, tree string) context.Context {
 	return context.WithValue(ctx, expectedKey{}, tree)

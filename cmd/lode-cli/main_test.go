@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lode-agent/lode/policy/sandbox/landlock"
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 	"github.com/lode-agent/lode/provider/scripted"
 	"github.com/lode-agent/lode/repo/repotest"
@@ -19,6 +20,7 @@ import (
 
 // TestMain makes the test binary the real program when it is called by that name.
 func TestMain(m *testing.M) {
+	landlock.Init()
 	if filepath.Base(os.Args[0]) == "lode-cli" {
 		main()
 	}

@@ -33,14 +33,17 @@ func TestChatWorksInPlaceWhereThatIsSafe(t *testing.T) {
 	u := newUser(t)
 	clone := u.origin.Clone(t)
 	u.streamModel()
-	chat := func(args ...string) *window {
-		return u.openWindow(append([]string{"sh", "-c", `cd "$1"; shift; "$@"; exec cat`, "-", clone.Dir, u.program, "chat"}, args...)...)
+	chat := func(says string, args ...string) {
+		w := u.openWindow(append([]string{"sh", "-c", `cd "$1"; shift; "$@"; echo "exit $?"; exec cat`, "-", clone.Dir, u.program, "chat"}, args...)...)
+		w.shows(`(?s)` + says + `.*Enter sends`)
+		w.keys("C-d")
+		w.shows(`exit 0`)
 	}
-	chat().shows(`working in place in`)
-	chat("--isolated").shows(`\[lode\] checkout`)
+	chat(`working in place in`)
+	chat(`\[lode\] checkout`, "--isolated")
 
 	sandboxtest.Need(t, "landlock")
 	u.setenv("LODE_SANDBOX=landlock")
-	chat().shows(`(?s)cannot keep commands from its \.git.*\[lode\] checkout`)
+	chat(`cannot keep commands from its \.git.*\[lode\] checkout`)
 	u.lode("run", "--in-place", "--repo", clone.Dir, "Go.").exits(1).says("not safe to work in place")
 }

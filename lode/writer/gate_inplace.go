@@ -17,16 +17,11 @@ import (
 // In place, a change has its effect without a publish, so every level is judged when the model
 // stops. A candidate is then all the session's work, on the user's files as they would be without it.
 
-// ownFiles are the candidates of a session that works in place.
-type ownFiles struct{ *repo.Snapshots }
-
-func (f ownFiles) Pending(ctx context.Context) (repo.Candidate, error) { return f.Candidate(ctx) }
-
 func (g *gate) inPlace() bool { return g.env.Checkout == nil }
 
 // equipInPlace is the part of equipGate for a session that works in place.
 func (g *gate) equipInPlace(kit *lode.Kit, j *judge) {
-	g.files = ownFiles{g.env.Workspace.Snapshots()}
+	g.files = g.env.Workspace.Snapshots()
 	if g.env.Committer != nil {
 		kit.Tools = append(kit.Tools, workspace.Commit(g.env.Committer, g.published))
 	}

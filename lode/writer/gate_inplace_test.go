@@ -1,6 +1,7 @@
 package writer_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
+	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/repo/repotest"
 	"github.com/lode-agent/lode/tool/ledger"
 )
@@ -116,4 +118,23 @@ func TestInPlaceGoalsAreJudgedAgainstTheUsersFiles(t *testing.T) {
 	contains(t, peek(), "ermission denied", "ead-only file system")
 	u.save(".env", "hunter2, saved anew\n", "lean/Peek.lean", "#eval IO.FS.readFile \"./../.env\"\n")
 	contains(t, peek(), "ermission denied")
+}
+
+func TestInPlaceAYesHoldsForTheFilesThatWereShown(t *testing.T) {
+	u := newTree(t, "true", map[string]string{"a": "a\n"})
+	var err error
+	u.session, err = u.engine.Create(t.Context(), lode.Spec{Dir: u.Dir, Approve: []string{"publish"}})
+	must(t, err)
+	u.try(writes("b", "b\n"))
+	proposal, err := u.session.Proposal(t.Context(), repo.CompareQuery{})
+	must(t, err)
+	equal(t, len(proposal.Files), 1)
+
+	u.save("a", "user\n")
+	if err := u.session.Answer(t.Context(), proposal.ID, "yes"); !errors.Is(err, lode.ErrStale) {
+		t.Fatalf("got %v", err)
+	}
+	_, _ = u.session.Wait(t.Context()) // it asks again
+	u.answer("yes")
+	equal(t, u.git("status", "--short"), " M a")
 }

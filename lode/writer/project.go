@@ -76,7 +76,7 @@ func (s *Settings) leanOptions(env *lode.Env) lean.Options {
 		}
 	} else if snapshots := env.Workspace.Snapshots(); snapshots != nil {
 		opts.Changed = func(ctx context.Context) ([]string, error) {
-			c, err := snapshots.Candidate(ctx)
+			c, err := snapshots.Pending(ctx)
 			return remaining(c.Changes), err
 		}
 	}
