@@ -41,6 +41,7 @@ type loadedSession struct {
 	changed       chan struct{}
 	deleted       bool // the session is erased when it is unloaded
 
+	moving    sync.Mutex    // held for an undo or redo that has a retry key
 	history   *loop.History // belongs to the operation
 	resources resources
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Once makes a request under a retry key, as [Message.Key] does for a message. After one has
-// succeeded, a repeat with the same method and key succeeds and does nothing, also after a
+// succeeded, a repeat with the same method and key does nothing, also after a
 // restart. Each method is otherwise the [Session]'s.
 type Once struct {
 	session *Session
@@ -39,4 +39,10 @@ func (o Once) control(ctx context.Context, kind, content string, f func(r *loade
 		}
 		return f(r, t, r.Keys[used])
 	})
+}
+
+func (r *loadedSession) hasKey(key string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.Keys[key]
 }

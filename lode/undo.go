@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/lode-agent/lode/lode/internal/briefing"
+	"github.com/lode-agent/lode/lode/internal/request"
 	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/repo"
 )
@@ -26,17 +27,38 @@ var (
 // is merged if their changes are apart, and otherwise left and named in the report.
 // A commit stays. An undo that was cut off is completed by the next Undo, Redo or run.
 func (s *Session) Undo(ctx context.Context) (UndoReport, error) {
-	return s.move(ctx, (*repo.Snapshots).Undo)
+	return s.Once("").Undo(ctx)
+}
+
+// Undo goes no further back when it is repeated. No report is kept, so a repeat is an [ErrConflict].
+func (o Once) Undo(ctx context.Context) (UndoReport, error) {
+	return o.move(ctx, "undo", (*repo.Snapshots).Undo)
 }
 
 // Redo reverses the latest [Session.Undo], under the same rules, unless a run has changed files since.
 func (s *Session) Redo(ctx context.Context) (UndoReport, error) {
-	return s.move(ctx, (*repo.Snapshots).Redo)
+	return s.Once("").Redo(ctx)
 }
 
-func (s *Session) move(ctx context.Context, move func(*repo.Snapshots, context.Context, func(UndoReport) error) error) (report UndoReport, err error) {
-	err = s.use(ctx, func(ctx context.Context, r *loadedSession) error {
-		if m := r.snapshot(); m.Question != nil {
+// Redo is repeated as [Once.Undo] is.
+func (o Once) Redo(ctx context.Context) (UndoReport, error) {
+	return o.move(ctx, "redo", (*repo.Snapshots).Redo)
+}
+
+func (o Once) move(ctx context.Context, kind string, move func(*repo.Snapshots, context.Context, func(UndoReport) error) error) (report UndoReport, err error) {
+	if err := request.CheckKey(o.key); err != nil {
+		return report, invalid(err)
+	}
+	err = o.session.use(ctx, func(ctx context.Context, r *loadedSession) error {
+		var keys []state.Note
+		if o.key != "" {
+			r.moving.Lock() // a repeat may come while the first is at work
+			defer r.moving.Unlock()
+			keys = []state.Note{{Key: kind + ":" + o.key}}
+		}
+		if keys != nil && r.hasKey(keys[0].Key) {
+			return conflictf("the %s with the key %q has been done, and the log has its report", kind, o.key)
+		} else if m := r.snapshot(); m.Question != nil {
 			return conflictf("the session waits for the answer to a question; answer it or abort")
 		} else if m.Busy() {
 			return repo.ErrRunning
@@ -56,7 +78,7 @@ func (s *Session) move(ctx context.Context, move func(*repo.Snapshots, context.C
 		defer files.Workspace().Guard.Acting()()
 		return move(files.Workspace().Snapshots(), ctx, func(done UndoReport) error {
 			report = done
-			return d.recordUndo(ctx, done, before)
+			return d.recordUndo(ctx, done, before, keys...)
 		})
 	})
 	if errors.Is(err, ErrNothingToUndo) || errors.Is(err, ErrNothingToRedo) || errors.Is(err, repo.ErrRunning) {
@@ -66,7 +88,7 @@ func (s *Session) move(ctx context.Context, move func(*repo.Snapshots, context.C
 }
 
 // recordUndo logs an undo or redo, for the model to hear of. Before, unless nil, has the files for a fork from earlier.
-func (d *dispatcher) recordUndo(ctx context.Context, report UndoReport, before *state.Checkpoint) error {
+func (d *dispatcher) recordUndo(ctx context.Context, report UndoReport, before *state.Checkpoint, keys ...state.Note) error {
 	kind, earlier := EventUndone, []string(nil)
 	if report.Redo {
 		kind = EventRedone
@@ -85,6 +107,9 @@ func (d *dispatcher) recordUndo(ctx context.Context, report UndoReport, before *
 			t.Note(state.Note{Files: before})
 		}
 		t.AppendOnly, t.Meta.Unpublished, t.Meta.Changed = false, unpublished, nil
+		for _, key := range keys {
+			t.Note(key)
+		}
 		t.AddEvent(kind, report.String())
 	}, earlier...)
 }

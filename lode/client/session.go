@@ -149,7 +149,7 @@ func (s *Session) Answer(ctx context.Context, id, answer string) error {
 
 // Abort stops the run or checkout in progress, or withdraws the pending question.
 func (s *Session) Abort(ctx context.Context) error {
-	body, err := encode("", nil, wire.Abort{RequestKey: rand.Text()})
+	body, err := encode("", nil, wire.Keyed{RequestKey: rand.Text()})
 	if err != nil {
 		return err
 	}

@@ -34,6 +34,20 @@ func read[T any](x *exchange) (req T, fields lode.Fields, err error) {
 	return req, fields, explain(validate.Struct(req))
 }
 
+// once reads a request that needs no body. One that is no object has no key, and is not refused.
+func (x *exchange) once() (lode.Once, error) {
+	body, err := x.body()
+	if err != nil {
+		return lode.Once{}, err
+	}
+	var key string
+	fields, _ := lode.ParseFields(body)
+	if err := fields.Decode("requestKey", &key); err != nil {
+		return lode.Once{}, invalidf("%w", err)
+	}
+	return x.session.Once(key), nil
+}
+
 func (x *exchange) body() ([]byte, error) {
 	body, err := x.w.ReadBody(x.r, x.bodyLimit())
 	if errors.Is(err, web.ErrTooLarge) {

@@ -102,19 +102,19 @@ func routes() []route {
 	}, {
 		method: "POST", path: session + "/abort", serve: (*exchange).abort, bodyOptional: true,
 		name: "abort", summary: "Stop the run or checkout, or withdraw the pending question",
-		request: wire.Abort{}, status: 202, response: wire.Aborting{}, refusals: []int{409},
+		request: wire.Keyed{}, status: 202, response: wire.Aborting{}, refusals: []int{409},
 	}, {
 		method: "POST", path: session + "/fork", serve: (*exchange).fork, startsWork: true,
 		name: "forkSession", summary: "Copy a session, with its conversation and files as they were just after an entry",
 		request: wire.Fork{}, status: 201, response: wire.Status{}, refusals: []int{409},
 	}, {
-		method: "POST", path: session + "/undo", serve: (*exchange).undo, startsWork: true,
+		method: "POST", path: session + "/undo", serve: (*exchange).undo, startsWork: true, bodyOptional: true,
 		name: "undoRun", summary: "Put back the files that the last run changed, and tell the model",
-		status: 200, response: lode.UndoReport{}, refusals: []int{409},
+		request: wire.Keyed{}, status: 200, response: lode.UndoReport{}, refusals: []int{409},
 	}, {
-		method: "POST", path: session + "/redo", serve: (*exchange).redo, startsWork: true,
+		method: "POST", path: session + "/redo", serve: (*exchange).redo, startsWork: true, bodyOptional: true,
 		name: "redoRun", summary: "Reverse the latest undo",
-		status: 200, response: lode.UndoReport{}, refusals: []int{409},
+		request: wire.Keyed{}, status: 200, response: lode.UndoReport{}, refusals: []int{409},
 	}, {
 		method: "PUT", path: session + "/credentials", serve: (*exchange).refresh,
 		name: "refreshCredentials", summary: "Replace the session's credentials",

@@ -138,16 +138,11 @@ func (x *exchange) poll() error {
 }
 
 func (x *exchange) abort() error {
-	body, err := x.body()
+	once, err := x.once()
 	if err != nil {
 		return err
 	}
-	var key string
-	fields, _ := lode.ParseFields(body) // a body that is no object has no key, and must not keep a run going
-	if err := fields.Decode("requestKey", &key); err != nil {
-		return invalidf("%w", err)
-	}
-	if err := x.session.Once(key).Abort(x.ctx); err != nil {
+	if err := once.Abort(x.ctx); err != nil {
 		return err
 	}
 	return x.reply(wire.Aborting{Aborting: true})

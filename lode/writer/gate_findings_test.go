@@ -119,3 +119,17 @@ func TestOnlyModelsThatWouldWorkAreOffered(t *testing.T) {
 	got := engine.Choices()
 	equal(t, got, lode.Choices{Agents: []string{"build", "plan"}, Models: []string{"large", "small"}, DefaultModel: "large", Hosts: got.Hosts})
 }
+
+func TestARepeatedUndoGoesNoFurtherBack(t *testing.T) {
+	d := newProject(t, "true", anyFields, scripts())
+	d.play(lode.EventFinished, writes("NOTES", "first"))
+	d.play(lode.EventFinished, writes("NOTES", "second"))
+	_, err := d.session.Once("k").Undo(t.Context())
+	must(t, err)
+	d.restart()
+	_, err = d.session.Once("k").Undo(t.Context())
+	contains(t, err, "has been done")
+	changes, err := d.session.Changes(t.Context(), repo.CompareQuery{})
+	must(t, err)
+	contains(t, changes.Files[0].Patch, "+first")
+}

@@ -56,8 +56,8 @@ type Fork struct {
 	RequestKey string `json:"requestKey,omitzero" jsonschema:"pattern=^[A-Za-z0-9_-]+$,maxLength=128" jsonschema_description:"Makes the request safe to retry."`
 }
 
-// Abort stops what a session is doing.
-type Abort struct {
+// Keyed is a request with no more to it than a key.
+type Keyed struct {
 	RequestKey string `json:"requestKey,omitzero" jsonschema:"pattern=^[A-Za-z0-9_-]+$,maxLength=128" jsonschema_description:"Makes the request safe to retry."`
 }
 
