@@ -81,7 +81,7 @@ func (d *dispatcher) approval(ctx context.Context, call provider.Call, prepared 
 // ask returns a hook's answer, or the question for the user, or neither if the call needs
 // no approval. Again means that an earlier question is void, so that there must be another.
 func (d *dispatcher) ask(ctx context.Context, call provider.Call, prepared *tool.Call, again bool) (v *approval.Verdict, q *state.Question, err error) {
-	listed := again || d.approvals.Covers(call.Name) && !prepared.FollowsUp()
+	listed := again || (d.approvals.Covers(call.Name) || d.asksFirst(prepared.Tool())) && !prepared.FollowsUp()
 	var offer approval.Offer
 	if listed && !d.hostApprovals.Covers(call.Name) {
 		offer = approval.Offer{Line: prepared.CommandLine(), Edits: prepared.Tool().OnlyEdits()}
@@ -103,6 +103,11 @@ func (d *dispatcher) ask(ctx context.Context, call provider.Call, prepared *tool
 	}
 	v, err = d.askInline(ctx, q)
 	return v, q, err
+}
+
+// asksFirst reports whether [Change.AskFirst] holds a call of t back.
+func (d *dispatcher) asksFirst(t Tool) bool {
+	return !d.direct && !t.IsReadOnly() && !isOwnTool(t.Name()) && d.session.snapshot().AskFirst
 }
 
 // askInline puts q to the Approve hooks. It returns nil if none answers.

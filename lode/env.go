@@ -82,9 +82,9 @@ func (e *Env) Allows(tool string) bool {
 	return e.Permits(tool) && !e.needsApproval(func(l approval.List) bool { return l.Covers(tool) })
 }
 
-// NeedsApproval reports whether a tool with these effects would wait for the user.
+// NeedsApproval reports whether a tool with these effects would wait for the user now.
 func (e *Env) NeedsApproval(effects tool.Effects) bool {
-	return e.needsApproval(func(l approval.List) bool { return l.CoversEffects(effects) })
+	return e.loadedSession.snapshot().AskFirst || e.needsApproval(func(l approval.List) bool { return l.CoversEffects(effects) })
 }
 
 // needsApproval errs on the safe side while the kits are being opened, when the

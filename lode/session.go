@@ -56,6 +56,9 @@ type Change struct {
 	Hosts egress.Hosts
 	// Attended, unless nil, replaces [Spec.Attended].
 	Attended *bool
+	// AskFirst, unless nil, says whether each of the model's calls that is not
+	// read-only waits for approval. Turning it off leaves [Spec.Approve] as it is.
+	AskFirst *bool
 	// Budget replaces the session's at once, unless it is zero.
 	Budget Budget
 	// Fields are for toolkits.
@@ -175,6 +178,9 @@ func (e *Engine) change(t *transaction, c Change) error {
 	}
 	if c.Attended != nil {
 		t.Meta.Attended = *c.Attended
+	}
+	if c.AskFirst != nil {
+		t.Meta.AskFirst = *c.AskFirst
 	}
 	if err := cmp.Or(invalid(budget.Budget(c.Budget).Check()), checkApprovals(&t.Meta, c.Fields)); err != nil {
 		return err

@@ -61,6 +61,7 @@ type Status struct {
 	Approve  []string
 	Hosts    []string // the session's ceiling, or nil
 	Attended bool
+	AskFirst bool          // see [Change]
 	Sandbox  *sandbox.Info // nil if commands are refused
 
 	Fields Fields // from toolkits
@@ -190,7 +191,7 @@ func (e *Engine) describe(m *state.Meta, live map[string]any, queue []state.Queu
 		Unpublished: slices.Clone(m.Unpublished), Changed: slices.Clone(m.Changed),
 		Agent: m.Agent, Tools: m.Tools.Intersect(e.Tools()).Names(),
 		Approve: slices.Concat(m.Approve, e.cfg.Approve), Hosts: m.Hosts.Strings(), Attended: m.Attended, Budget: Budget(m.Budget), Spent: Budget(m.SpentBy(time.Now())),
-		Fields: Fields{},
+		AskFirst: m.AskFirst, Fields: Fields{},
 	}
 	s.Size, s.Pruned = e.disk.Size(m.ID)
 	if s.Pruned = s.Pruned && m.Source != (Source{}); s.Pruned && !e.cfg.Roaming {

@@ -15,7 +15,7 @@ func (t *Transaction) Fork(id string, parent *Session, entries []Entry) {
 	t.Live, t.Meta = parent.Live, Meta{
 		Format: Format, ID: id, Created: time.Now().UnixMilli(), Owner: p.Owner, Labels: p.Labels,
 		Source: p.Source, Checkout: CheckoutReady, Workspace: t.Meta.Workspace, Agent: p.Agent, Tools: p.Tools, Approve: p.Approve,
-		Model: p.Model, Budget: p.Budget, Toolkits: p.Toolkits, Hosts: p.Hosts, ProjectHosts: p.ProjectHosts, Attended: p.Attended,
+		Model: p.Model, Budget: p.Budget, Toolkits: p.Toolkits, Hosts: p.Hosts, ProjectHosts: p.ProjectHosts, Attended: p.Attended, AskFirst: p.AskFirst,
 	}
 	for _, b := range parent.Briefings {
 		if b.Entries <= at {

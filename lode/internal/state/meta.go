@@ -64,6 +64,7 @@ type Meta struct {
 	Hosts        egress.Hosts `json:"hosts,omitzero"`
 	ProjectHosts egress.Hosts `json:"projectHosts,omitzero"`
 	Attended     bool         `json:"attended,omitzero"`
+	AskFirst     bool         `json:"askFirst,omitzero"`
 	Grants       []Grant      `json:"grants,omitempty"`
 
 	// Only [Meta.Enter] changes Checkout and the rest of the state, which is here.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/lode-agent/lode/lode/internal/npm"
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 )
@@ -83,7 +84,7 @@ type message struct {
 func Connect(t testing.TB, server Server) *Client {
 	t.Helper()
 	sandboxtest.Need(t, "node", "npm")
-	dir, err := install()
+	dir, err := npm.Install("@modelcontextprotocol/client@2.6.0")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,23 +1,24 @@
-package mcptest
+// Package npm installs the JavaScript clients that tests drive lode with.
+package npm
 
 import (
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/gofrs/flock"
 )
 
-const clientVersion = "2.6.0"
-
-// install returns a directory in which Node finds the client.
-func install() (string, error) {
+// Install returns a directory in which Node finds pkg, which is NAME@VERSION.
+// The first use installs it below the user's cache directory.
+func Install(pkg string) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(cache, "lode", "mcp-client-"+clientVersion)
+	dir := filepath.Join(cache, "lode", "npm", strings.ReplaceAll(pkg, "/", "-"))
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
@@ -31,7 +32,7 @@ func install() (string, error) {
 		return dir, nil
 	}
 	npm := exec.Command("npm", "install", "--prefix", dir, "--ignore-scripts", "--no-audit", "--no-fund",
-		"--save-exact", "@modelcontextprotocol/client@"+clientVersion)
+		"--save-exact", pkg)
 	if out, err := npm.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("npm install: %w\n%s", err, out)
 	}

@@ -1,0 +1,112 @@
+package acp
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/lode-agent/lode/lode"
+)
+
+// paths are two spellings of a session's directory. They differ if the editor reached it through a link.
+type paths struct{ cwd, real string }
+
+// relative returns an absolute path from the session's directory, if it is inside.
+func (p paths) relative(path string) (string, bool) {
+	for _, dir := range []string{p.cwd, p.real} {
+		if rel, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(rel) {
+			return rel, true
+		}
+	}
+	return path, false
+}
+
+// absolute returns a path that a model gave as the editor knows it.
+func (p paths) absolute(path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(p.real, path)
+	}
+	if rel, inside := p.relative(path); inside {
+		return filepath.Join(p.cwd, rel)
+	}
+	return path
+}
+
+// mention returns a resource's name for the model: a file's is a path that its tools take.
+func (p paths) mention(uri string) string {
+	u, err := url.Parse(uri)
+	if err != nil || u.Scheme != "file" {
+		return uri
+	}
+	path, _ := p.relative(u.Path)
+	return strings.TrimSuffix(path+"#"+u.Fragment, "#") // which has the lines of a selection
+}
+
+// A draft is a message that is being put together from a prompt's blocks.
+type draft struct {
+	paths
+	words, attached strings.Builder
+	images          []lode.Image
+}
+
+// messageOf names each resource where the user put it, and has their texts follow the user's own.
+func messageOf(blocks []sdk.ContentBlock, p paths) (lode.Message, error) {
+	d := draft{paths: p}
+	for _, block := range blocks {
+		if err := d.add(block); err != nil {
+			return lode.Message{}, err
+		}
+	}
+	if strings.TrimSpace(d.words.String()) == "" && len(d.images) > 0 {
+		d.words.WriteString("(see the image)")
+	}
+	return lode.Message{Text: d.words.String() + d.attached.String(), Images: d.images}, nil
+}
+
+func (d *draft) add(block sdk.ContentBlock) error {
+	switch {
+	case block.Text != nil:
+		d.say(block.Text.Text)
+	case block.Image != nil:
+		return d.addImage(block.Image.Data)
+	case block.ResourceLink != nil:
+		d.say("@" + d.mention(block.ResourceLink.Uri))
+	case block.Resource == nil:
+		return invalidf("a prompt can have text, images and resources, but no audio")
+	case block.Resource.Resource.TextResourceContents != nil:
+		r := block.Resource.Resource.TextResourceContents
+		d.say("@" + d.mention(r.Uri))
+		fmt.Fprintf(&d.attached, "\n\n<attached name=%q>\n%s\n</attached>", d.mention(r.Uri), strings.TrimSuffix(strings.TrimPrefix(r.Text, "\ufeff"), "\n"))
+	case block.Resource.Resource.BlobResourceContents != nil:
+		r := block.Resource.Resource.BlobResourceContents
+		if r.MimeType == nil || !strings.HasPrefix(*r.MimeType, "image/") {
+			return invalidf("%.200s cannot be attached: it is neither text nor an image", d.mention(r.Uri))
+		}
+		d.say("@" + d.mention(r.Uri))
+		return d.addImage(r.Blob)
+	}
+	return nil
+}
+
+// say keeps apart two blocks that would run into one word.
+func (d *draft) say(text string) {
+	const space = " \t\r\n"
+	before := d.words.String()
+	if before != "" && text != "" && !strings.ContainsAny(before[len(before)-1:], space) && !strings.ContainsAny(text[:1], space) {
+		d.words.WriteByte(' ')
+	}
+	d.words.WriteString(text)
+}
+
+func (d *draft) addImage(encoded string) error {
+	data, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil {
+		return invalidf("image %d: %w", len(d.images)+1, err)
+	}
+	d.images = append(d.images, lode.Image{Data: data})
+	return nil
+}
