@@ -12,25 +12,25 @@ import (
 	"github.com/lode-agent/lode/cmd/lode-cli/internal/doctor"
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/mcpserver/leanhost"
+	"github.com/lode-agent/lode/lode/report"
 	"github.com/lode-agent/lode/lode/terminal"
 )
 
 func doctorCommand() *cobra.Command {
 	var (
-		report bool
-		model  doctor.Model
+		asReport bool
+		model    doctor.Model
 	)
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Say what lode needs and lacks here, and how to get it",
 		Args:  arguments(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			out := terminal.Guard(os.Stdout)
-			findings := doctor.Examine(cmd.Context(), os.Environ(), model)
-			if report {
-				_, err := fmt.Fprint(out, doctor.Card(version(), findings, os.Environ()))
-				return err
+			if asReport {
+				return printReport(cmd.Context(), model, report.Form{})
 			}
+			out := terminal.Guard(os.Stdout)
+			findings := append(doctor.Examine(cmd.Context(), os.Environ(), model), doctor.Incidents(os.Environ())...)
 			for _, finding := range findings {
 				fmt.Fprintln(out, finding)
 				if finding.Verdict == doctor.Missing {
@@ -43,7 +43,7 @@ func doctorCommand() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().BoolVar(&report, "report", false, "print a card for a bug report, with home paths and secrets removed")
+	cmd.Flags().BoolVar(&asReport, "report", false, "print a bug report, as the command report does")
 	cmd.Flags().BoolVar(&model.Call, "call", false, "try the model with one small request, which its provider may bill")
 	cmd.Flags().Var(once{&model.Name, "PROVIDER/NAME"}, "model", "look at this model in place of the default")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("model", completeModel))

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,6 +17,7 @@ import (
 	"github.com/lode-agent/lode/lode/terminal"
 	"github.com/lode-agent/lode/lode/writer"
 	"github.com/lode-agent/lode/tool/lean/daemon"
+	"github.com/lode-agent/lode/tool/lean/incident"
 )
 
 func daemonClient() (*daemon.Client, error) {
@@ -62,20 +64,34 @@ func leanDaemonCommand(root *string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return daemon.Serve(interruptible(cmd.Context()), listener, daemon.Options{
+			survived := recordDeath(*root)
+			err = daemon.Serve(interruptible(cmd.Context()), listener, daemon.Options{
 				Dir: client.Dir, Build: build, Root: *root,
 				Open: func(ctx context.Context) (*daemon.Service, error) {
 					host, warnings, err := openHost(ctx, lode.Allowlist{})
 					call := func(ctx context.Context, name string, arguments []byte) (lode.ToolResult, error) {
 						return host.Call(ctx, *root, name, arguments)
 					}
-					return &daemon.Service{Handler: call, Close: host.Close, Warnings: warnings}, err
+					return &daemon.Service{Handler: call, Overview: host.Overview, Close: host.Close, Warnings: warnings}, err
 				},
 			})
+			survived() // not deferred, as a panic would run it too
+			return err
 		},
 	}
 	cmd.Flags().StringVar(&build, "build", "", "")
 	return cmd
+}
+
+// recordDeath has an incident recorded if the daemon ends before it has called the result.
+func recordDeath(root string) (survived func()) {
+	state, _ := writer.StateDir(os.Environ()) // its client has given it one
+	watch, err := incident.In(state).Watch(incident.Incident{Kind: incident.Daemon, Root: root})
+	if err != nil {
+		return func() {} // on a full disk, say, it is better to serve with no record
+	}
+	_ = debug.SetCrashOutput(watch.File, debug.CrashOptions{}) // or the record only lacks a panic's text
+	return func() { _ = watch.Cancel() }
 }
 
 // upkeepCommand prints as JSON what run makes of the user's daemons.

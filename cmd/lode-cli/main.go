@@ -73,11 +73,14 @@ func rootCommand() *cobra.Command {
 		sessionCommand(),
 		grantsCommand(),
 		trustCommand(),
+		acpCommand(),
 		mcpCommand(),
 		leanCommand(),
 		hubcmd.Command(),
 		modelsCommand(),
 		doctorCommand(),
+		reportCommand(),
+		skillCommand(),
 	)
 	root.Example = `  lode-cli doctor
   lode-cli prove

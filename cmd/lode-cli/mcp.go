@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
@@ -15,8 +16,10 @@ import (
 	"github.com/lode-agent/lode/cmd/lode-cli/internal/doctor"
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/mcpserver/leanhost"
+	"github.com/lode-agent/lode/lode/report"
 	"github.com/lode-agent/lode/lode/terminal"
 	"github.com/lode-agent/lode/lode/writer"
+	"github.com/lode-agent/lode/tool/lean/live"
 )
 
 func mcpCommand() *cobra.Command {
@@ -53,7 +56,11 @@ func serveMCP(ctx context.Context, root string, allow lode.Allowlist) (err error
 	if root, err = projectRoot(root, "."); err != nil && !errors.Is(err, leanhost.ErrNoProject) {
 		return err
 	}
-	host, warnings, err := openHost(ctx, allow)
+	leanTools := allow
+	if !allow.IsZero() {
+		leanTools = lode.Allow(slices.DeleteFunc(allow.Names(), func(name string) bool { return name == report.ToolName })...)
+	}
+	host, warnings, err := openHost(ctx, leanTools)
 	if err != nil {
 		return err
 	}
@@ -62,6 +69,12 @@ func serveMCP(ctx context.Context, root string, allow lode.Allowlist) (err error
 	server, err := host.Server(root, version())
 	if err != nil {
 		return err
+	}
+	if allow.Allows(report.ToolName) {
+		sources := reportSources(doctor.Model{})
+		own := func(ctx context.Context) ([]live.Overview, error) { return host.Overview(ctx), nil }
+		sources.Lean = slices.Insert(sources.Lean, 0, own)
+		sources.AddTool(server)
 	}
 	surviveClosedPipes()
 	defer context.AfterFunc(ctx, func() { _ = host.Close() })() // the server waits for its calls

@@ -189,7 +189,7 @@ func TestMCPServesEveryOperation(t *testing.T) {
 
 	tools, err := a.Tools(t.Context())
 	u.must(err)
-	var listed, advertised []string
+	listed, advertised := []string{}, []string{"report"}
 	for _, tool := range tools {
 		listed = append(listed, tool.Name)
 	}

@@ -148,6 +148,9 @@ func (f *startFlags) start(ctx context.Context, printer *terminal.Printer, use f
 	return withFix(err, f.resume)
 }
 
+var errNoModel = errors.New("no model is set: set a provider's key, such as ANTHROPIC_API_KEY, or add --model PROVIDER/NAME, " +
+	"or set LODE_MODEL_NAME and LODE_MODEL_API_KEY")
+
 // spec adds the flags to whatever a config file asks for.
 func (f *startFlags) spec(ctx context.Context, settings writer.Settings, printer *terminal.Printer) (spec lode.Spec, err error) {
 	if f.config != "" {
@@ -168,8 +171,7 @@ func (f *startFlags) spec(ctx context.Context, settings writer.Settings, printer
 	case !f.oneTask && (len(spec.Images) > 0 || spec.Form.Schema() != nil):
 		return spec, errors.New(`remove "images" and "answerSchema": they go with the task of lode-cli run`)
 	case settings.Endpoint.Name == "" && spec.Fields["model"] == nil && settings.ModelNote() == "":
-		return spec, errors.New("no model is set: set a provider's key, such as ANTHROPIC_API_KEY, or add --model PROVIDER/NAME, " +
-			"or set LODE_MODEL_NAME and LODE_MODEL_API_KEY")
+		return spec, errNoModel
 	case f.model != "" && spec.Fields["model"] != nil && (named == nil || named["name"] != nil || named["baseUrl"] != nil):
 		return spec, errors.New("it names a model, which would overrule --model: leave one of them out")
 	case spec.Fields["model"] == nil && settings.Endpoint.Name != "" && settings.ModelNote() != "":

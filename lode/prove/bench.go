@@ -11,6 +11,7 @@ import (
 
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/repo"
+	"github.com/lode-agent/lode/tool/lean/incident"
 	"github.com/lode-agent/lode/tool/lean/live"
 	"github.com/lode-agent/lode/tool/lean/search"
 )
@@ -38,6 +39,7 @@ func (p *prover) addBench(ctx context.Context) error {
 	b := &bench{root: root, ws: &repo.Workspace{Root: mounts.Dir, Project: p.history.Source().Path, Box: p.opts.Sandbox.Box(mounts)}}
 	b.server = live.New(b.ws, live.Options{
 		Lean: p.leanOptions(), Timeout: p.opts.Timeout + 2*p.opts.Search, MaxFiles: 2, Plugins: p.state.Plugins(), Logger: p.opts.Logger,
+		Incidents: incident.In(p.state.Root),
 		LazyIndex: true, // reading it would take the search's time
 	})
 	b.index = search.New(b.ws, search.Options{Shared: p.state.Search(), Private: filepath.Join(dir, "search")})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/provider"
+	"github.com/lode-agent/lode/tool/lean/incident"
 	"github.com/lode-agent/lode/tool/lean/live"
 	"github.com/lode-agent/lode/tool/lean/ops"
 	"github.com/lode-agent/lode/tool/lean/search"
@@ -45,7 +46,7 @@ func liveToolkit(s *Settings, wait time.Duration) lode.Toolkit {
 			}
 			return liveKit(env, wait, live.New(env.Workspace, live.Options{
 				Pool: pool, Timeout: s.CheckTimeout, Lean: s.leanOptions(env),
-				Plugins: filepath.Join(env.CacheDir, "lean-plugins"), Logger: env.Logger,
+				Plugins: filepath.Join(env.CacheDir, "lean-plugins"), Logger: env.Logger, Incidents: incident.In(s.Dir),
 			})), nil
 		},
 	}

@@ -177,6 +177,22 @@ func (h *Host) leave(p *project) {
 	}
 }
 
+// Overview says how Lean is doing in each project that has had a call.
+func (h *Host) Overview(ctx context.Context) (all []live.Overview) {
+	h.mu.Lock()
+	projects := slices.Clone(h.projects)
+	h.mu.Unlock()
+	for _, p := range projects {
+		p.mu.Lock()
+		b := p.bench
+		p.mu.Unlock()
+		if b != nil {
+			all = append(all, b.server.Overview(ctx))
+		}
+	}
+	return all
+}
+
 // Close fails the calls in flight, and returns when every process has ended.
 func (h *Host) Close() error { return h.close() }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool/lean"
+	"github.com/lode-agent/lode/tool/lean/incident"
 	"github.com/lode-agent/lode/tool/lean/live"
 	"github.com/lode-agent/lode/tool/lean/search"
 )
@@ -139,6 +140,7 @@ func (h *Host) newBench(ctx context.Context, root string, packages []string) (*b
 		Lean: lean.Options{Sandbox: h.opts.Sandbox},
 		Pool: h.pool, Idle: leanIdle, Timeout: h.opts.Timeout,
 		Plugins: h.state.Plugins(), ExpectProbes: h.opts.Allow.Allows("lean_probe"), Logger: h.opts.Logger,
+		Incidents: incident.In(h.opts.Dir),
 	})
 	index := search.New(ws, search.Options{Shared: h.state.Search(), Private: h.state.Search()})
 	engine, err := lode.Open(ctx, lode.Config{

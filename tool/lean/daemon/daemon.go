@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/lode-agent/lode/tool"
+	"github.com/lode-agent/lode/tool/lean/live"
 )
 
 // Status describes a daemon. It is the first thing that one says on a connection.
@@ -40,6 +41,8 @@ type request struct {
 	// Stop ends the daemon now. Retire lets it finish the calls in flight.
 	Stop   bool `json:"stop,omitempty"`
 	Retire bool `json:"retire,omitempty"`
+	// Overview asks for [Service.Overview].
+	Overview bool `json:"overview,omitempty"`
 
 	Tool      string          `json:"tool,omitempty"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`
@@ -49,6 +52,7 @@ type reply struct {
 	Content    string          `json:"content"`
 	IsError    bool            `json:"isError,omitempty"`
 	Structured json.RawMessage `json:"structured,omitempty"`
+	Overview   []live.Overview `json:"overview,omitempty"`
 }
 
 // A Handler runs one call. Its context ends if the client goes away.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/lode-agent/lode/tool"
+	"github.com/lode-agent/lode/tool/lean/live"
 )
 
 const (
@@ -37,6 +38,8 @@ type Options struct {
 type Service struct {
 	Handler Handler
 	Close   func() error
+	// Overview, if set, answers [Client.Overview].
+	Overview func(context.Context) []live.Overview
 	// Warnings reach clients in [Status].
 	Warnings []string
 }
@@ -166,10 +169,15 @@ func (s *server) answer(ctx context.Context, conn net.Conn) {
 	case err != nil:
 	case req.Retire:
 		s.withdraw()
+	case req.Overview:
+		if s.service.Overview != nil {
+			_ = conn.SetWriteDeadline(time.Now().Add(patience))
+			_ = send(conn, reply{Overview: s.service.Overview(ctx)})
+		}
 	default:
 		result := s.call(ctx, conn, req)
 		_ = conn.SetWriteDeadline(time.Now().Add(patience))
-		_ = send(conn, reply{result.Content, result.IsError, result.Structured}) // the client has gone
+		_ = send(conn, reply{Content: result.Content, IsError: result.IsError, Structured: result.Structured}) // the client has gone
 	}
 }
 

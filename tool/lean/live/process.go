@@ -16,6 +16,7 @@ import (
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool/lean"
+	"github.com/lode-agent/lode/tool/lean/incident"
 	"github.com/lode-agent/lode/tool/lean/live/internal/lsp"
 )
 
@@ -121,6 +122,7 @@ func (p *process) run(previous *process) {
 		close(p.ready)
 		if await(p.ctx, p.conn.Done()) == nil {
 			p.server.count(&p.server.stats.Crashes)
+			p.server.died(incident.Server, "", p.conn.Err().Error())
 			p.stop(fmt.Errorf("%w (%w)", ErrCrashed, p.conn.Err()))
 		}
 	}

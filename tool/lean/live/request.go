@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/lode-agent/lode/tool/lean"
+	"github.com/lode-agent/lode/tool/lean/incident"
 	"github.com/lode-agent/lode/tool/lean/live/internal/lsp"
 )
 
@@ -146,6 +147,7 @@ func (r *revision) crashed() {
 func (r *revision) crashedLocked() {
 	if r.ctx.Err() == nil {
 		r.proc.server.stats.Crashes++
+		r.proc.server.died(incident.Worker, r.path, r.proc.conn.Stderr())
 		r.end(ErrCrashed)
 	}
 }

@@ -25,6 +25,7 @@ import (
 
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/tool/lean"
+	"github.com/lode-agent/lode/tool/lean/incident"
 )
 
 // Errors to test for with [errors.Is].
@@ -62,6 +63,8 @@ type Options struct {
 	// LazyIndex leaves Lean's index of references unread until a call needs it.
 	// Otherwise it is also read once the server is idle, which takes a core for up to a minute.
 	LazyIndex bool
+	// Incidents gets a record of each process that dies.
+	Incidents incident.Log
 	// Logger receives starts and stops. Nil discards them.
 	Logger *slog.Logger
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/lode-agent/lode/tool/lean/incident"
 	"github.com/lode-agent/lode/tool/lean/live/internal/lsp"
 )
 
@@ -77,7 +78,7 @@ func (sh *shadow) acquire(ctx context.Context, r *revision) (*worker, error) {
 	if w := sh.worker; w == nil || w.ctx.Err() != nil || w.header != header {
 		w.end()
 		var err error
-		if sh.worker, err = p.startWorker(r.uri, header); err != nil {
+		if sh.worker, err = p.startWorker(r.path, r.uri, header); err != nil {
 			return nil, err
 		}
 	}
@@ -85,7 +86,7 @@ func (sh *shadow) acquire(ctx context.Context, r *revision) (*worker, error) {
 	return sh.worker, nil
 }
 
-func (p *process) startWorker(uri string, header text) (*worker, error) {
+func (p *process) startWorker(path, uri string, header text) (*worker, error) {
 	w := &worker{uri: uri, header: header}
 	var err error
 	box, cmd := p.lean("env", "lean", "--worker")
@@ -96,6 +97,9 @@ func (p *process) startWorker(uri string, header text) (*worker, error) {
 	p.tasks.Go(func() {
 		_ = await(w.ctx, w.conn.Done())
 		w.stop()
+		if err := w.conn.Err(); err != nil && p.alive() {
+			p.server.died(incident.Worker, path, err.Error())
+		}
 		w.conn.Close()
 	})
 	// A worker does not answer this. A failure to send shows in the next call.

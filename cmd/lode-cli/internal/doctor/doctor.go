@@ -79,6 +79,8 @@ func judge(subject string) func(detail string, err error) Finding {
 
 func git(ctx context.Context) (string, error) {
 	fix := fmt.Sprintf("install git %d.%d or later (https://git-scm.com/downloads)", gitMajor, gitMinor)
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	out, err := exec.CommandContext(ctx, "git", "--version").Output()
 	if err != nil {
 		return "", fmt.Errorf("%w: %s", err, fix)

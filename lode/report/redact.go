@@ -1,0 +1,79 @@
+package report
+
+import (
+	"cmp"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const removed = "[removed]"
+
+var (
+	secretName = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASS(WORD|WD|PHRASE)?|CREDENTIALS?|HEADERS)(_|$)`)
+	// userInfo captures the user and the password of an address, which a proxy's may give with no scheme.
+	userInfo = regexp.MustCompile(`^(?:\w+://)?([^\s:/@]*):(\S+)@`)
+	// A URL can have a secret in its user, path or query, so only its host is kept.
+	address = regexp.MustCompile(`(\w+://)(?:\S*@)?([^\s/?#"]*)[^\s"]*`)
+	// ownLink matches the addresses that the checks give as advice.
+	ownLink = regexp.MustCompile(`^https://(git-scm\.com/downloads|lean-lang\.org/install)\),?$`)
+	// likelyKey matches what is a secret by its looks, and captures any label before it.
+	likelyKey = regexp.MustCompile(`\b(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|AIza|A[KS]IA|eyJ)[\w.-]{16,}` +
+		`|(?i:\b((?:Bearer|Basic) |\w*(?:api_?key|token|secret|password)"?\s?[=:]\s?"?)[^\s"]{12,})` +
+		`|-----BEGIN [A-Z ]*PRIVATE KEY(?s:.*?)(?:-----END [A-Z ]*-----|\z)`)
+	someHome = regexp.MustCompile(`/(home|Users)/[^/\s:"]+`)
+)
+
+// A redactor knows the secrets and the home directory of an environment.
+type redactor struct{ secrets, homes []string }
+
+func newRedactor(environ []string) (r redactor) {
+	const shortest = 6 // less is a switch or a number, which would match all over
+	add := func(secrets ...string) {
+		for _, secret := range secrets {
+			if len(secret) >= shortest {
+				r.secrets = append(r.secrets, secret, strings.Trim(strconv.Quote(secret), `"`), url.QueryEscape(secret))
+			}
+		}
+	}
+	for _, pair := range environ {
+		name, value, _ := strings.Cut(pair, "=")
+		value = strings.TrimSpace(value)
+		if parts := userInfo.FindStringSubmatch(value); parts != nil {
+			plain, _ := url.PathUnescape(parts[2]) // empty if it is not escaped properly
+			add(parts[1]+":"+parts[2], parts[2], plain)
+		}
+		switch {
+		case name == "HOME" && len(filepath.Clean(value)) > 1:
+			resolved, _ := filepath.EvalSymlinks(value) // it may not exist
+			r.homes = append(r.homes, filepath.Clean(value), cmp.Or(resolved, value))
+		case secretName.MatchString(name), strings.HasSuffix(name, "_URL") && !strings.Contains(value, "://"):
+			add(value)
+		}
+	}
+	for _, parts := range [][]string{r.secrets, r.homes} {
+		slices.SortFunc(parts, func(a, b string) int { return len(b) - len(a) }) // one may hold another
+	}
+	return r
+}
+
+// redact takes secrets, the private parts of URLs and home directories out of text.
+func (r redactor) redact(text string) string {
+	for _, secret := range r.secrets {
+		text = strings.ReplaceAll(text, secret, removed)
+	}
+	text = address.ReplaceAllStringFunc(text, func(url string) string {
+		if ownLink.MatchString(url) {
+			return url
+		}
+		return address.ReplaceAllString(url, "$1$2")
+	})
+	text = likelyKey.ReplaceAllString(text, "${1}"+removed)
+	for _, home := range r.homes {
+		text = strings.ReplaceAll(text, home, "~")
+	}
+	return someHome.ReplaceAllString(text, "~")
+}
