@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"testing"
+	"testing/synctest"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/provider"
@@ -45,6 +46,29 @@ func TestCompactAndClearEmptyTheContext(t *testing.T) {
 	run(t, resume(t, cfg, s), "third task")
 	same(t, len(model.last().Messages), 1)
 	same(t, model.last().Messages[0].Text, "third task")
+}
+
+func TestAMessageSentDuringACompactionIsAnswered(t *testing.T) {
+	bubble(t, "in the same run", func(t *testing.T) {
+		g, model := newGate(), plays(says("first"), says("second"))
+		inner := model.reply
+		model.reply = func(ctx context.Context, req *provider.Request, emit func(provider.Delta)) (*provider.Reply, error) {
+			if req.Summary {
+				return g.before(says("the gist"))(ctx, req, emit)
+			}
+			return inner(ctx, req, emit)
+		}
+		s := newSession(t, lode.Config{Model: model})
+		run(t, s, "go")
+		compacted := make(chan error)
+		go func() { compacted <- s.Compact(t.Context()) }()
+		synctest.Wait()
+		same(t, send(t, s, "more"), true)
+		g.open()
+		ok(t, <-compacted)
+		same(t, await(t, s, lode.EventFinished).Text, "second")
+		has(t, model.last().Messages[0].Text, "the gist")
+	})
 }
 
 func TestCompactAndClearNeedAnIdleSession(t *testing.T) {

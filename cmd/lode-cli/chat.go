@@ -17,7 +17,7 @@ func chatCommand() *cobra.Command {
 	f := startFlags{attended: true}
 	var images []string
 	cmd := &cobra.Command{
-		Use:   "chat [--isolated | --repo REPO | --config FILE | --resume ID] [flags] [MESSAGE]",
+		Use:   "chat [--isolated | --repo REPO | --config FILE | --resume ID | --continue] [flags] [MESSAGE]",
 		Short: "Talk with the agent, by default about the repository here",
 		Long: `Talk with the agent, by default about the repository here.
 
@@ -35,7 +35,9 @@ and /help lists the rest.`,
 }
 
 func chat(ctx context.Context, f *startFlags, images, args []string) (err error) {
-	if err := f.check(); err != nil {
+	if err := f.findLatest(ctx); err != nil {
+		return err
+	} else if err := f.check(); err != nil {
 		return err
 	}
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) || os.Getenv("TERM") == "dumb" {

@@ -29,7 +29,20 @@ type window struct {
 func (u *user) inWindow(args ...string) *window {
 	const script = `modes=$(stty -g); trap : INT; sh -c 'echo $$ >pid; exec "$@"' - "$@"; code=$?
 		[ "$modes" = "$(stty -g)" ] && echo "exit $code, restored"; exec cat -v`
+	u.Cleanup(u.awaitHangUp) // after the window has closed
 	return u.openWindow(append([]string{"sh", "-c", script, "-", u.program}, args...)...)
+}
+
+// awaitHangUp waits until the latest program in a window has gone, and so writes no more files.
+func (u *user) awaitHangUp() {
+	pid, _ := os.ReadFile(filepath.Join(u.home, "pid")) // without it, nothing was started
+	for deadline := time.Now().Add(2 * time.Minute); len(pid) > 0; time.Sleep(20 * time.Millisecond) {
+		if line, _ := os.ReadFile("/proc/" + strings.TrimSpace(string(pid)) + "/cmdline"); !strings.HasPrefix(string(line), u.program) {
+			return
+		} else if time.Now().After(deadline) {
+			u.Fatal("the program outlived its terminal")
+		}
+	}
 }
 
 func (u *user) openWindow(command ...string) *window {
@@ -70,7 +83,11 @@ func (w *window) shows(pattern string) (screen string) {
 	}
 }
 
-const atRest = `Enter sends.*\n›$`
+// The status line ends the screen, below the input.
+const (
+	statusLine = `\n  .* · context .*$`
+	atRest     = `Enter sends.*\n›` + statusLine
+)
 
 // streamModel starts a double of an OpenAI-style server, which streams the
 // pieces that it is given. An empty one ends a reply.
@@ -113,22 +130,22 @@ func TestChatStreamsAroundTheInputAndIsSteered(t *testing.T) {
 	w.shows(`1 image attached`)
 	w.keys("C-c")
 	w.shows(`\n` + atRest)
-	w.paste("first\n\tsecond \x1b[2J")
-	w.shows(`› first\n +second \\u001b\[2J$`)
+	w.paste("first\n\tsecond \u202e")
+	w.shows(`› first\n +second \x{fffd}` + statusLine)
 	w.keys("Enter")
-	if got := <-heard; got != "first\n\tsecond \x1b[2J" {
+	if got := <-heard; got != "first\n\tsecond \u202e" {
 		t.Errorf("the paste arrived as %q", got)
 	}
 
 	pieces <- "One\nTw"
 	long := "use " + strings.Repeat("漢字", 20)
 	w.keys(long + "tbs")
-	w.shows(`One\nTw\n\n. writing .*\n› use 漢.*\n.*字tbs$`)
+	w.shows(`One\nTw\n\n. writing .*\n› use\n  漢.*\n.*字tbs` + statusLine)
 	for _, piece := range []string{"o \x1b", "]0;owned\a \u009b \u202e\r", "\n" + strings.Repeat("line\n", 30)} {
 		pieces <- piece
 	}
 	w.keys("Left", "Left", "a")
-	w.shows(`\nOne\nTwo \\u001b\]0;owned\\u0007 \\u009b \\u202e\n(line\n){30}\n. writing .*\n› use 漢.*\n.*字tabs$`)
+	w.shows(`\nOne\nTwo \\u001b\]0;owned\\u0007 \\u009b \\u202e\n(line\n){30}\n. writing .*\n› use\n  漢.*\n.*字tabs` + statusLine)
 	w.keys("Enter")
 	w.shows(`for the next step: use`)
 	pieces <- ""
@@ -161,9 +178,9 @@ func TestChatAsksAndIsResumed(t *testing.T) {
 	w := u.inWindow("chat", "--config", config, "--approve", "bash", "--image", u.picture(), "Paint it.")
 	w.shows(`\? Which\?\n  1. red\n  2. blue\n\nAnswer with a number`)
 	w.keys("green", "Enter")
-	w.shows(`must be one of.*\n\n.*\n› green$`)
+	w.shows(`must be one of.*\n\n.*\n› green` + statusLine)
 	w.keys("C-u", "2", "Enter")
-	const approval = `\? Run bash with these arguments\?\n  \{"command":\\u000a"echo \$\(\(6\*7\)\) >a\\u200b; cat a\*"\}\n\nAnswer yes or no`
+	const approval = `\? Run bash\?\n  \$ echo \$\(\(6\*7\)\) >a\\u200b; cat a\*\n\nAnswer yes or no`
 	w.shows(`(?s)'Which\?': blue.*` + approval)
 	w.keys("C-d")
 	id := regexp.MustCompile(`--resume (\w+)`).FindStringSubmatch(w.shows(`exit 0, restored`))[1]
@@ -171,7 +188,7 @@ func TestChatAsksAndIsResumed(t *testing.T) {
 	w = u.inWindow("chat", "--resume", id[:8])
 	w.shows(`(?s)› Paint it.\n  \[image\] image/png, 4×3.*` + approval)
 	w.keys("y", "Enter")
-	w.shows(`(?s)└ 42\n.*touch refused"\}\n  always allows.*\n    touch refused\n\nAnswer yes`)
+	w.shows(`(?s)└ 42\n.*touch refused\n  always allows.*\n    touch refused\n\nAnswer yes`)
 	w.keys("No, leave it", "Enter")
 	w.shows(`(?s)declined this call: leave it.*All done\.\n\n` + atRest)
 	w.keys("/diff", "Enter")
@@ -189,7 +206,7 @@ func TestChatTakesNothingTypedEarlyForAnApproval(t *testing.T) {
 	w := u.inWindow("chat", "--config", config, "--approve", "publish", "Go.")
 	id := u.awaitFile("started", 1)[0]
 	w.keys("yes")
-	w.shows(`running bash.*\n› yes$`)
+	w.shows(`running bash.*\n› yes` + statusLine)
 	u.must(os.WriteFile(filepath.Join(u.state, "sessions", id, "checkout", "go"), nil, 0o600))
 	w.shows(`Answer yes or no`)
 	w.keys("Enter")
@@ -230,7 +247,7 @@ func TestChatIsSuspendedAndGoesOnInTheBackground(t *testing.T) {
 	u.must(os.WriteFile(filepath.Join(u.state, "sessions", id, "checkout", "go"), nil, 0o600))
 	u.awaitFile("finished", 1)
 	w.keys("fg", "Enter")
-	w.shows(`(?s)\n42\nready>fg\n.*touch finished.*All done\.\n\nEnter sends[^\n]*\n› half$`)
+	w.shows(`(?s)\n42\nready>fg\n.*touch finished.*All done\.\n\nEnter sends[^\n]*\n› half` + statusLine)
 	w.keys("C-u", "/exit", "Enter")
 	w.shows(`to resume: .*\nready>$`)
 }
@@ -270,14 +287,14 @@ func TestChatGrantsCommandsAndAsksAboutHosts(t *testing.T) {
 	w.shows(`starts with:\n    echo one\n\nAnswer`)
 	w.keys("always echo", "Enter")
 	reach := func(host string) {
-		w.shows(`http://` + host + `.*"\}\n\nAnswer yes or no`)
+		w.shows(`http://` + host + `.*\n\nAnswer yes or no`)
 		w.keys("y", "Enter")
 		w.shows(`connect to ` + host + `.*\n  1. once\n(.*\n){4}Answer with a number`)
 	}
 	reach("a.test")
 	w.keys("/grants", "Enter")
 	w.keys("/revoke "+regexp.MustCompile(`(\w+) +bash: echo `).FindStringSubmatch(w.shows(`bash: echo `))[1], "Enter", "/grants", "Enter")
-	w.shows(`revoked \w+\n.*no grant holds`)
+	w.shows(`(?s)revoked \w+\n.*no grant holds`)
 	w.keys("n use the mirror", "Enter")
 	w.shows(`host_refused: .*a.test.*use the mirror`)
 	reach("b.test")

@@ -20,7 +20,7 @@ type runFlags struct {
 func runCommand() *cobra.Command {
 	f := runFlags{startFlags: startFlags{oneTask: true}}
 	cmd := &cobra.Command{
-		Use:   "run (--repo REPO | --in-place | --config FILE | --resume ID) [flags] [TASK]",
+		Use:   "run (--repo REPO | --in-place | --config FILE | --resume ID | --continue) [flags] [TASK]",
 		Short: "Give the agent a task, and wait for it",
 		Long: `Give the agent a task, as the argument or on stdin, and wait for it.
 
@@ -52,7 +52,7 @@ func (f *runFlags) checkAnswer(args []string) error {
 }
 
 func (f *runFlags) run(ctx context.Context, args []string) (err error) {
-	if err := cmp.Or(f.check(), f.checkAnswer(args)); err != nil {
+	if err := cmp.Or(f.findLatest(ctx), f.check(), f.checkAnswer(args)); err != nil {
 		return err
 	}
 	format := terminal.Progress

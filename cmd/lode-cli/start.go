@@ -26,6 +26,7 @@ type startFlags struct {
 
 	repo, branch, path, agent string
 	config, resume            string
+	latest                    bool
 	model, command            string
 	approve                   []string
 	hosts                     egress.Hosts
@@ -57,6 +58,7 @@ func (f *startFlags) register(cmd *cobra.Command) {
 	flags.Var(budgetFlag{&f.budget}, "budget", "what the session may spend in all, such as usd=5,tokens=500000,seconds=900")
 	flags.Var(once{&f.config, "FILE"}, "config", "start a session from a JSON request")
 	flags.Var(once{&f.resume, "ID"}, "resume", "go on with a session")
+	flags.BoolVarP(&f.latest, "continue", "c", false, "go on with the latest session of the project here")
 	completeStartFlags(cmd)
 }
 

@@ -121,6 +121,9 @@ func (t *turn) explainQuestion(q *lode.Question) {
 		t.printer.Notef("to allow, in this project, all that starts with `%s`: %s --answer always", strings.Join(q.Always, "` or `"), resume)
 		t.printer.Notef("to allow a shorter or longer prefix: %s --answer 'always: PREFIX'", resume)
 	}
+	if q.AlwaysEdits {
+		t.printer.Notef("to allow all edits of files in this session: %s --answer always", resume)
+	}
 	if q.FreeText {
 		t.printer.Notef("to answer: %s --answer 'YOUR OWN WORDS'", resume)
 	}

@@ -1,16 +1,13 @@
 package terminal
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/lode-agent/lode/lode"
@@ -46,16 +43,11 @@ func (p *Printer) Chat(ctx context.Context, session *lode.Session, in *os.File, 
 	if out == nil || terminalOf(Guard(in)) == nil {
 		return ErrNoTerminal
 	}
-	c := &chat{session: session, screen: &screen{in: in, out: out}, view: view{palette: palette(opts.Color)}, images: slices.Clip(opts.Images)}
-	err := func() error {
-		if err := c.screen.take(); err != nil {
-			return err
-		}
-		defer c.screen.release()
-		p.divert(c.screen)
-		defer p.divert(nil)
-		return c.run(ctx, opts.Message)
-	}()
+	c := newChat(ctx, session, opts)
+	c.in, c.out = in, out
+	p.divert(func(text string) { c.inbox.add(func() { c.say(text) }) })
+	err := c.run()
+	p.divert(nil)
 	if c.started && abortRun(context.WithoutCancel(ctx), session) {
 		p.Notef("the run was aborted")
 	}
@@ -80,222 +72,202 @@ func abortRun(ctx context.Context, session *lode.Session) bool {
 	return true
 }
 
-// A chat's state belongs to the goroutine of its loop.
+// A chat is a Bubble Tea model. Its state belongs to the program's goroutine,
+// and others reach it through the inbox.
 type chat struct {
+	ctx     context.Context
+	stop    context.CancelCauseFunc
 	session *lode.Session
-	screen  *screen
-	view
+	inbox   inbox
+	helpers sync.WaitGroup
 
-	lines    strings.Builder // to go out with the next picture
-	draft    draft
-	activity activity       // zero while the session is at rest
+	view
+	screen
+	draft draft
+
+	status   lode.Status    // the latest
+	stale    bool           // the log has grown since
 	rested   *lode.Status   // as of the last time that nothing ran
 	question *lode.Question // pending, and shown
+	activity activity       // zero while the session is at rest
 	started  bool           // a run, at some time
-	leaving  bool
 
-	editor editor
+	input  input
+	menu   menu
 	images []lode.Image // for the next message
+	first  bool         // the input is to be entered as soon as the session is at rest
 	// early is set if the text was begun before the question was shown, and so is not meant for it.
 	early bool
 }
 
-func (c *chat) run(outer context.Context, first string) error {
-	status, err := c.session.Status(outer)
-	if err != nil {
+func newChat(ctx context.Context, session *lode.Session, opts ChatOptions) *chat {
+	colors := palette(opts.Color)
+	c := &chat{
+		session: session, inbox: inbox{ready: make(chan struct{}, 1)}, view: view{palette: colors},
+		input: newInput(), images: slices.Clip(opts.Images), first: opts.Message != "",
+	}
+	c.ctx, c.stop = context.WithCancelCause(ctx)
+	c.resize(80, 24)
+	c.input.paste(opts.Message)
+	return c
+}
+
+// errLeft ends a chat that has not failed.
+var errLeft = errors.New("the user has left")
+
+func (c *chat) run() (err error) {
+	defer c.helpers.Wait()
+	defer c.stop(errLeft)
+	if c.status, err = c.session.Status(c.ctx); err != nil {
 		return err
 	}
-	ctx, stop := context.WithCancelCause(outer)
-	var feeders sync.WaitGroup
-	defer feeders.Wait()
-	defer stop(nil)
-
-	keys, updates := make(chan key), make(chan lode.Update)
-	feeders.Go(func() { stop(feedKeys(ctx, c.screen.in, keys)) })
-	feeders.Go(func() { stop(feedUpdates(ctx, c.session, max(status.Entries-recap, 0), updates)) })
-	c.draw()
-	if status.Entries > recap {
-		c.say(c.note(fmt.Sprintf("%d earlier entries are not shown", status.Entries-recap)))
+	from := max(c.status.Entries-recap, 0)
+	if from > 0 {
+		c.say(c.note(fmt.Sprintf("%d earlier entries are not shown", from)))
 	}
-	c.editor.set(first)
-
-	ticker := time.NewTicker(frame)
-	defer ticker.Stop()
-	defer func() {
-		c.say(c.draft.abandon())
-		c.draw()
-	}()
-	for !c.leaving {
-		select {
-		case k := <-keys:
-			if k.action != suspend {
-				c.press(ctx, k)
-			} else if err := c.screen.suspend(ctx); err != nil {
-				return err
-			}
-		case u := <-updates:
-			if c.update(ctx, u); u.AtRest && first != "" {
-				first = ""
-				c.submit(ctx)
-			}
-			if !u.AtRest {
-				continue // pieces come faster than is worth drawing
-			}
-		case <-ticker.C:
-		case <-ctx.Done():
-			if err := context.Cause(ctx); outer.Err() == nil && !errors.Is(err, io.EOF) && !errors.Is(err, syscall.EIO) {
-				return err
-			}
-			return nil // or the terminal has hung up
+	c.helpers.Go(func() { c.watch(from) })
+	for {
+		if err := c.show(); err != nil || c.ctx.Err() != nil {
+			return errors.Join(err, c.failure)
 		}
-		c.draw()
-	}
-	return nil
-}
-
-func feedKeys(ctx context.Context, in *os.File, keys chan<- key) error {
-	for reader := bufio.NewReader(keyboard{ctx, in}); ; {
-		k, err := readKey(reader)
-		if err != nil {
+		if err := suspend(c.ctx, c.in); err != nil || c.ctx.Err() != nil {
 			return err
 		}
-		select {
-		case keys <- k:
-		case <-ctx.Done():
-			return nil
-		}
 	}
 }
 
-func feedUpdates(ctx context.Context, session *lode.Session, from int, updates chan<- lode.Update) error {
-	for u, err := range session.Watch(ctx, from) {
+// watch waits for the chat to take each update. If it lags, as in the background, it misses only previews.
+func (c *chat) watch(from int) {
+	const ahead = 256
+	room := make(chan struct{}, ahead)
+	for u, err := range c.session.Watch(c.ctx, from) {
 		if err != nil {
-			return err
+			c.inbox.add(func() { c.fail(err) })
+			return
 		}
 		select {
-		case updates <- u:
-		case <-ctx.Done():
-			return nil
+		case room <- struct{}{}:
+			c.inbox.add(func() { <-room; c.update(u) })
+		case <-c.ctx.Done():
+			return
 		}
 	}
-	return nil
 }
 
-func (c *chat) say(lines string) { c.lines.WriteString(lines) }
+// fail ends the chat with err, unless that only follows from its end.
+func (c *chat) fail(err error) {
+	if c.ctx.Err() == nil {
+		c.failure = err
+		c.stop(err)
+	}
+}
+
+// An inbox holds what other goroutines want done in the chat's. Adding to it never
+// waits, and unlike a message to a program it loses nothing while the chat is suspended.
+type inbox struct {
+	ready chan struct{}
+
+	mu    sync.Mutex
+	tasks []func()
+}
+
+func (b *inbox) add(task func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.tasks = append(b.tasks, task)
+	b.wake()
+}
+
+func (b *inbox) wake() {
+	select {
+	case b.ready <- struct{}{}:
+	default:
+	}
+}
+
+func (b *inbox) drain() {
+	b.mu.Lock()
+	tasks := b.tasks
+	b.tasks = nil
+	b.mu.Unlock()
+	for _, task := range tasks {
+		task()
+	}
+}
 
 func (c *chat) busy() bool { return c.activity != activity{} }
 
-func (c *chat) update(ctx context.Context, u lode.Update) {
+// begin counts the session as busy from now, so that a Ctrl-C right after Enter aborts.
+func (c *chat) begin(label string) {
+	if c.started = true; !c.busy() {
+		c.activity = activity{label, time.Now()}
+	}
+}
+
+func (c *chat) update(u lode.Update) {
 	switch e := u.Entry; {
 	case u.AtRest:
 		c.activity = activity{}
-		c.say(c.draft.abandon())
-		c.showRest(ctx)
+		c.say(c.draft.abandon(c.view))
+		c.showRest()
+		if c.first {
+			c.first = false
+			c.submit()
+		}
 	case e != nil:
 		if e.Type == lode.EntryAssistant {
-			c.say(c.draft.finish(e.Text))
+			c.say(c.draft.finish(c.view, e.Text))
+			c.lastModel = e.Model
 		} else if e.Type != lode.EntryCall { // which may come at any time
-			c.say(c.draft.abandon())
+			c.say(c.draft.abandon(c.view))
 		}
 		c.say(c.entry(c.live.entry(*e)))
-		c.activity = activityAfter(*e)
+		c.activity, c.stale = activityAfter(*e), true
 	case u.Progress != nil:
 		if result := c.live.progress(*u.Progress); result != nil {
 			c.say(c.results(*result))
 		}
 	case u.Delta.Retry != nil:
-		c.say(c.draft.abandon())
+		c.say(c.draft.abandon(c.view))
 		c.activity.label = "waiting to try the model again"
 	case u.Delta.Text != "":
-		c.say(c.draft.add(u.Delta.Text))
+		c.say(c.draft.add(c.view, u.Delta.Text))
 		c.activity.label = "writing"
 	case u.Delta.Reasoning != "":
 		c.activity.label = "thinking"
 	}
 }
 
+// refresh brings the status up to date, and reports whether it could.
+func (c *chat) refresh() bool {
+	status, err := c.session.Status(c.ctx)
+	if c.stale = false; err == nil {
+		c.status = status
+	}
+	c.complain(err)
+	return err == nil
+}
+
 // showRest shows what became of the work since the last rest, and any new question.
-func (c *chat) showRest(ctx context.Context) {
-	status, err := c.session.Status(ctx)
-	if c.complain(err); c.rested != nil && status.Entries > c.rested.Entries {
+func (c *chat) showRest() {
+	if !c.refresh() {
+		return
+	}
+	status := c.status
+	if c.rested != nil && status.Entries > c.rested.Entries {
 		for _, line := range outcome(*c.rested, status) {
 			c.say(c.note(line))
 		}
 	}
-	c.rested = &status
 	if q := status.Question; q != nil && (c.question == nil || c.question.ID != q.ID) {
-		c.say(c.view.question(q))
-		c.early = len(c.editor.text) > 0
+		c.say(c.ask(q))
+		c.early = !c.input.empty()
 	}
-	c.question = status.Question
+	c.rested, c.question = &status, status.Question
 }
 
 func (c *chat) complain(err error) {
-	if err != nil {
-		c.say(c.block(red, "[lode] ", err.Error()))
+	if err != nil && c.ctx.Err() == nil {
+		c.say(c.block(red, "[lode] ", strings.TrimPrefix(err.Error(), lode.ErrConflict.Error()+": ")))
 	}
-}
-
-const prompt = "› "
-
-// draw puts out the new lines, and below them the reply's unfinished line or
-// the running calls, a line of status, and the input. Each gets a share of the screen's height.
-func (c *chat) draw() {
-	columns, height := sizeOf(c.screen.out)
-	c.columns = columns
-	share := max((height-2)/2, 1)
-
-	var f footer
-	if line := c.draft.unfinished(); line != "" {
-		f.rows = wrap(line, columns)
-	} else if c.busy() {
-		f.rows = c.running(share)
-	}
-	f.rows = append(f.rows[max(len(f.rows)-share, 0):], "", c.paint(faint, clip(c.attached()+c.hint(), columns)))
-
-	rows, row, column := c.editor.layout(columns - cells(prompt))
-	top := max(row+1-share, 0)
-	f.row, f.column = len(f.rows)+row-top, cells(prompt)+column
-	for i := top; i < min(top+share, len(rows)); i++ {
-		mark := "  "
-		if i == 0 {
-			mark = c.paint(bold, prompt)
-		}
-		f.rows = append(f.rows, mark+rows[i])
-	}
-	c.screen.update(c.lines.String(), f)
-	c.lines.Reset()
-}
-
-func (c *chat) attached() string {
-	switch n := len(c.images); n {
-	case 0:
-		return ""
-	case 1:
-		return "1 image attached · "
-	default:
-		return fmt.Sprintf("%d images attached · ", n)
-	}
-}
-
-func (c *chat) hint() string {
-	switch q := c.question; {
-	case c.busy():
-		return c.live.describe(c.activity).String() + " · Enter steers · Ctrl-C aborts"
-	case q == nil && c.rested != nil && c.rested.Unpublished != nil:
-		return "Enter sends · /diff shows unpublished work · Ctrl-D leaves"
-	case q == nil:
-		return "Enter sends · /help · Ctrl-D leaves"
-	case len(q.Always) > 0:
-		return "Answer yes, no [REASON], always [PREFIX] · Ctrl-C withdraws"
-	case q.Call != nil:
-		return "Answer yes or no [REASON] · Ctrl-C withdraws the call"
-	case q.Host != "":
-		return "Answer with a number, or no [REASON] · Ctrl-C aborts"
-	case len(q.Options) == 0:
-		return "Type an answer · Ctrl-C withdraws the question"
-	case q.FreeText:
-		return "Answer with a number or your own words · Ctrl-C withdraws the question"
-	}
-	return "Answer with a number · Ctrl-C withdraws the question"
 }

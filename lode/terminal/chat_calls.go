@@ -57,8 +57,8 @@ func (v view) result(indent string, result provider.Result) string {
 	for _, line := range imageLines(result.Images) {
 		rows = append(rows, row{faint, line})
 	}
-	if result.Diff != "" {
-		rows = append(rows, firstRows(result.Diff, diffLines, diffStyle)...)
+	if result.Diff != "" && result.Diff != v.askedDiff {
+		rows = append(rows, firstRows(strings.Join(hunks(result.Diff), "\n"), diffLines, diffStyle)...)
 	}
 	var b strings.Builder
 	for i, r := range rows {

@@ -22,7 +22,7 @@ func TestCallsAreShownAheadOfTheirEntryAndOnlyOnce(t *testing.T) {
 	}
 	const tail = "  ┌ bash make\n  │ 99%\n  │ \\u001b[2J"
 
-	c := chat{view: view{columns: 40}}
+	c := newChat(t.Context(), nil, ChatOptions{})
 	for i, step := range []struct {
 		update        lode.Update
 		said, running string
@@ -37,9 +37,9 @@ func TestCallsAreShownAheadOfTheirEntryAndOnlyOnce(t *testing.T) {
 		{progress(lode.Progress{Stage: lode.CallEnded, Call: nested, Task: "t", Result: &results[0]}), "", tail},
 		{lode.Update{Entry: &lode.Entry{Type: lode.EntryResults, Results: results}}, "  ┌ bash make\n  └ built\n  ┌ nothing\n  └ error: denied\n", ""},
 	} {
-		c.lines.Reset()
-		c.update(t.Context(), step.update)
-		if diff := cmp.Diff([]string{step.said, step.running}, []string{c.lines.String(), strings.Join(c.running(3), "\n")}); diff != "" {
+		c.waiting = nil
+		c.update(step.update)
+		if diff := cmp.Diff([]string{step.said, step.running}, []string{asLines(c.waiting...), strings.Join(c.running(3), "\n")}); diff != "" {
 			t.Errorf("step %d (-want +got):\n%s", i, diff)
 		}
 	}

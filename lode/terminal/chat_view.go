@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/lode-agent/lode/lode"
@@ -13,6 +12,9 @@ type view struct {
 	palette
 	columns int
 	live    liveCalls
+
+	lastModel string // that replied
+	askedDiff string // that the latest approval showed, so that its result need not
 }
 
 // entry leaves out an assistant's text, which is streamed, and a question,
@@ -20,7 +22,11 @@ type view struct {
 func (v view) entry(e lode.Entry) string {
 	switch e.Type {
 	case lode.EntryUser:
-		return "\n" + v.block(bold, prompt, e.Text) + v.block(faint, "  ", asLines(imageLines(e.Images)...)) + "\n"
+		if e.Origin == lode.OriginEngine {
+			return v.block(yellow, "[lode] ", e.Text)
+		}
+		text, _, _ := strings.Cut(e.Text, filesHeading) // the calls that read them have been shown
+		return "\n" + v.block(bold, prompt, text) + v.block(faint, "  ", asLines(imageLines(e.Images)...)) + "\n"
 	case lode.EntryAssistant, lode.EntryResults:
 		return v.block(faint, "", e.Commentary) + v.calls("", e.Calls) + v.results(e.Results...)
 	case lode.EntryCall:
@@ -39,6 +45,12 @@ func (v view) entry(e lode.Entry) string {
 		return ""
 	case lode.EventError, lode.EventOutOfFuel, lode.EventOutOfBudget, lode.EventCheckoutFailed:
 		return v.block(red, "[lode] ", eventText(e))
+	case lode.EventCleared:
+		return v.note("a fresh conversation starts here; the files are as they were")
+	case lode.EventModelChanged, lode.EventApprovalVoid:
+		return v.note(e.Detail)
+	case lode.EventUndone, lode.EventRedone:
+		return v.block(plain, "[lode] ", e.Detail)
 	case lode.EventHostRefused, lode.EventImagesRefused:
 		return v.block(yellow, "[lode] ", eventText(e))
 	}
@@ -53,32 +65,6 @@ func (v view) block(s style, mark, text string) string {
 	for line := range strings.Lines(Escape(text)) {
 		b.WriteString(v.paint(s, mark+strings.TrimSuffix(line, "\n")) + "\n")
 		mark = strings.Repeat(" ", cells(mark))
-	}
-	return b.String()
-}
-
-// question shows a call's arguments whole and as they are, since a yes runs just those.
-func (v view) question(q *lode.Question) string {
-	if q.Call != nil {
-		return "\n" + v.block(yellow, "? ", "Run "+q.Call.Name+" with these arguments?") + v.block(bold, "  ", escapeUnseen(q.Call.Arguments)) +
-			v.block(bold, "  ", q.Review) + v.always(q.Always)
-	}
-	var b strings.Builder
-	b.WriteString("\n" + v.block(yellow, "? ", q.Text))
-	for i, option := range q.Options {
-		b.WriteString(v.block(yellow, fmt.Sprintf("  %d. ", i+1), option))
-	}
-	return b.String()
-}
-
-func (v view) always(prefixes []string) string {
-	if len(prefixes) == 0 {
-		return ""
-	}
-	var b strings.Builder
-	b.WriteString(v.block(yellow, "  ", "always allows, in this project, all that starts with:"))
-	for _, prefix := range prefixes {
-		b.WriteString(v.block(bold, "    ", escapeUnseen(prefix)))
 	}
 	return b.String()
 }
@@ -105,37 +91,3 @@ func diffStyle(line string) style {
 	}
 	return plain
 }
-
-// A draft is the reply that is being streamed. It is escaped a line at a time,
-// so it does not matter where the pieces were cut.
-type draft struct {
-	text  []byte
-	shown int // the bytes that have gone out as whole lines
-}
-
-// add returns the lines that a piece completes.
-func (d *draft) add(piece string) string {
-	d.text = append(d.text, piece...)
-	last := strings.LastIndexByte(piece, '\n')
-	if last < 0 {
-		return ""
-	}
-	from := d.shown
-	d.shown = len(d.text) - len(piece) + last + 1
-	return Escape(string(d.text[from:d.shown]))
-}
-
-// unfinished returns the last line so far, less what may be half of a character or of a CRLF.
-func (d *draft) unfinished() string {
-	return strings.TrimSuffix(strings.ToValidUTF8(string(d.text[d.shown:]), ""), "\r")
-}
-
-// finish returns what of the whole reply has not been shown, and empties the draft.
-func (d *draft) finish(reply string) string {
-	rest := strings.TrimPrefix(reply, string(d.text[:d.shown]))
-	*d = draft{}
-	return asLines(Escape(rest))
-}
-
-// abandon is finish for a reply that will never be whole.
-func (d *draft) abandon() string { return d.finish(string(d.text)) }

@@ -3,9 +3,11 @@ package terminal
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/lode-agent/lode/lode"
@@ -54,15 +56,18 @@ func readImage(path string) (lode.Image, error) {
 var backslashed = regexp.MustCompile(`\\(.)`)
 
 // typedPath returns the file that a user means. Unless one has just that name,
-// it reads ~/, and the quotes or backslashes that terminals add to a dropped file.
+// it reads ~/, and what terminals make of a dropped file: quotes, backslashes or a file URL.
 func typedPath(text string) string {
 	if _, err := os.Lstat(text); err == nil {
 		return text
 	}
 	if last := len(text) - 1; last > 0 && text[0] == text[last] && strings.ContainsAny(text[:1], `'"`) {
-		text = text[1:last]
+		text = strings.ReplaceAll(text[1:last], `'\''`, "'")
 	} else {
 		text = backslashed.ReplaceAllString(text, "$1")
+	}
+	if u, err := url.Parse(text); err == nil && u.Scheme == "file" {
+		return u.Path
 	}
 	if rest, ok := strings.CutPrefix(text, "~/"); ok {
 		if home, err := os.UserHomeDir(); err == nil {
@@ -70,6 +75,35 @@ func typedPath(text string) string {
 		}
 	}
 	return text
+}
+
+const pictureExt = `\.(?:png|jpe?g|gif|webp)`
+
+var (
+	// pictureName matches a text in quotes, or a word, that ends as the name of a picture does.
+	pictureName = regexp.MustCompile(`(?i)(?:^|[\s(])('(?:[^'\n]|'\\'')*` + pictureExt + `'|"[^"\n]*` + pictureExt + `")|` +
+		`((?:\\.|[^\s\\])+` + pictureExt + `)(\w|\.\w)?`)
+	pictureEnd = regexp.MustCompile(`(?i)` + pictureExt + `$`)
+)
+
+// picturesIn returns the files that exist of those that a message names as pictures.
+func picturesIn(text string) (paths []string) {
+	var words []string
+	for _, found := range pictureName.FindAllStringSubmatch(text, -1) {
+		if quoted, word, more := found[1], found[2], found[3]; more == "" {
+			words = append(words, quoted+word, strings.TrimLeft(word, "(`'\""))
+		}
+	}
+	if whole := strings.TrimSpace(text); pictureEnd.MatchString(whole) { // it may be one path, with spaces
+		words = append(words, whole)
+	}
+	for _, word := range words {
+		path := typedPath(word)
+		if _, err := os.Stat(path); err == nil && !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 func imageLines(images []lode.Image) (lines []string) {

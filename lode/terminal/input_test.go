@@ -1,91 +1,77 @@
 package terminal
 
 import (
-	"bufio"
-	"io"
 	"strings"
 	"testing"
-	"testing/iotest"
-	"unicode"
 
+	tea "charm.land/bubbletea/v2"
 	"github.com/google/go-cmp/cmp"
-	"pgregory.net/rapid"
 
 	"github.com/lode-agent/lode/lode"
 )
 
-func typed(t *testing.T, keys io.Reader) string {
-	t.Helper()
-	var c chat
-	for in := bufio.NewReader(keys); ; {
-		switch k, err := readKey(in); {
-		case err != nil:
-			return c.editor.String()
-		case k.action == submit:
-			c.editor.sent()
-		default:
-			c.press(t.Context(), k)
-		}
-	}
-}
+var (
+	keyLeft, keyUp, keyDown, keyHome = tea.KeyPressMsg{Code: tea.KeyLeft}, tea.KeyPressMsg{Code: tea.KeyUp}, tea.KeyPressMsg{Code: tea.KeyDown}, tea.KeyPressMsg{Code: tea.KeyHome}
+	keyBackspace, keyTab, keyEnter   = tea.KeyPressMsg{Code: tea.KeyBackspace}, tea.KeyPressMsg{Code: tea.KeyTab}, tea.KeyPressMsg{Code: tea.KeyEnter}
+)
+
+func ctrl(r rune) tea.Msg         { return tea.KeyPressMsg{Code: r, Mod: tea.ModCtrl} }
+func pasted(text string) tea.Msg  { return tea.PasteMsg{Content: text} }
+func written(text string) tea.Msg { return tea.KeyPressMsg{Code: tea.KeyExtended, Text: text} }
+
+const family = "👨\u200d👩\u200d👧"
 
 func TestEditing(t *testing.T) {
-	for keys, want := range map[string]string{
-		"ac\x1b[Db\x01<\x05>":         "<abc>",
-		"one two  \x17∀":              "one ∀",
-		"one\ntwo\x15three\x02\x0b":   "one\nthre",
-		"ae\u0301\x7f":                "a",
-		"ab\x1b[H\x1b[3~\x04\x04\x7f": "",
-		"old\rnew\x1b[A!":             "old!",
-		"old\rnew\x1b[A\x1b[A\x1b[B":  "new",
-		"a\x1b[15;2~\x1a\u009b\x1bxb": "axb",
+	long := strings.Repeat("\tline\n", 20_000)
+	for want, keys := range map[string][]tea.Msg{
+		"<abc>":         {written("ac"), keyLeft, written("b"), ctrl('a'), written("<"), ctrl('e'), written(">")},
+		"one ∀":         {written("one two  "), ctrl('w'), written("∀")},
+		"one\nthre":     {written("one"), ctrl('j'), written("two"), ctrl('u'), written("three"), ctrl('b'), ctrl('k')},
+		"a":             {written("ae\u0301" + family + "🇫🇷"), keyBackspace, keyBackspace, keyBackspace},
+		"x" + family:    {written(family), keyLeft, written("x")},
+		"c":             {written("abc"), keyHome, tea.KeyPressMsg{Code: tea.KeyDelete}, ctrl('d')},
+		"older!":        {written("new"), keyUp, keyUp, keyUp, written("!")},
+		"new":           {written("new"), keyUp, keyUp, keyDown, keyDown},
+		"1!\n2":         {pasted("1\n2"), keyUp, written("!")},
+		"a\nb\n\x03\tc": {pasted("\ufeffa\r\nb\r\x03"), keyTab, written("c")},
 
-		pasteStart + "\ufeffa\r\nb\r\x03" + pasteEnd + "c": "a\nb\n\x03c",
+		"\u202e\ufffd\U00100009": {pasted("\u202e\ufffd"), pasted("\U00100009")},
+		"[" + long + "]":         {written("["), pasted(long), written("]")},
+		"ab":                     {written("a"), pasted(strings.Repeat("x", lode.MaxMessageBytes)), written("b")},
 	} {
-		for _, in := range []io.Reader{strings.NewReader(keys), iotest.OneByteReader(strings.NewReader(keys))} {
-			if got := typed(t, in); got != want {
-				t.Errorf("%q left %q, want %q", keys, got, want)
-			}
+		c := newChat(t.Context(), nil, ChatOptions{})
+		c.input.history = []string{"older", "old\nlines"}
+		for _, key := range keys {
+			c.press(key)
 		}
-	}
-}
-
-func TestAPasteOverTheLimitIsRefusedWhole(t *testing.T) {
-	paste := pasteStart + strings.Repeat("x", 2*lode.MaxMessageBytes+100) + pasteEnd
-	if got := typed(t, strings.NewReader("a"+paste+"b")); got != "ab" {
-		t.Errorf("the input has %d bytes, want ab", len(got))
+		if got := c.input.text(); got != want {
+			t.Errorf("the input has %.80q, want %.80q", got, want)
+		}
 	}
 }
 
 func TestTheCursorFollowsWideCharactersAcrossRows(t *testing.T) {
-	var e editor
-	e.set("a漢字b\nc")
-	e.cursor = 3
-	rows, row, column := e.layout(4)
-	if diff := cmp.Diff([]any{[]string{"a漢", "字b", "c "}, 1, 2}, []any{rows, row, column}); diff != "" {
+	in := newInput()
+	in.resize(12, 5)
+	in.paste("漢字漢字 字b\n\x1b")
+	in.press(keyUp)
+	in.press(tea.KeyPressMsg{Code: tea.KeyEnd})
+	rows, row, column := in.layOut()
+	if diff := cmp.Diff([]any{[]string{"› 漢字漢字", "  字b", "  ␛"}, 1, 5}, []any{rows, row, column}); diff != "" {
 		t.Error(diff)
 	}
 }
 
-func TestAStreamedReplyIsHarmlessAndWholeWhereverItIsCut(t *testing.T) {
-	parts := rapid.SampledFrom([]string{"a", "∀", "\n", "\r", "\r\n", "\x1b[2J", "\x1b]0;x\a", "\u009b", "\u202e", "\u2066", "\x9b"})
-	rapid.Check(t, func(t *rapid.T) {
-		reply := strings.Join(rapid.SliceOf(parts).Draw(t, "reply"), "")
-		var d draft
-		var shown, previewed string
-		for rest := reply; rest != ""; {
-			n := rapid.IntRange(1, len(rest)).Draw(t, "piece")
-			shown += d.add(rest[:n])
-			previewed += strings.Join(wrap(d.unfinished(), 10), "")
-			rest = rest[n:]
-		}
-		if shown += d.finish(reply); shown != asLines(Escape(reply)) {
-			t.Fatalf("%q was shown as %q", reply, shown)
-		}
-		if strings.ContainsFunc(shown+previewed, func(r rune) bool {
-			return r != '\n' && unicode.IsControl(r) || r == '\u202e' || r == '\u2066'
-		}) {
-			t.Fatalf("a control character got through: %q", shown+previewed)
-		}
-	})
+func TestAPrintFitsAboveTheFooter(t *testing.T) {
+	lines := []string{"one", "wraps itself", "a漢字漢字", "\x1b[31m" + strings.Repeat("x", 25) + reset}
+	var prints [][]string
+	for len(lines) > 0 {
+		var first []string
+		first, lines = fitting(lines, 6, 3)
+		prints = append(prints, first)
+	}
+	xs := func(n int) string { return "\x1b[31m" + strings.Repeat("x", n) + reset }
+	if diff := cmp.Diff([][]string{{"one", "wraps itself"}, {"a漢字", "漢字", xs(6)}, {xs(6), xs(6), xs(6)}, {xs(1)}}, prints); diff != "" {
+		t.Error(diff)
+	}
 }

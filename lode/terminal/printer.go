@@ -2,7 +2,8 @@
 // at the end of a pipe.
 //
 // A [Printer] keeps the model's answers on one stream and its progress on
-// another, and can hold a [Printer.Chat]. Models and files can hold escape sequences, so all that goes to a
+// another, and can hold a [Printer.Chat], which alone puts the terminal in raw mode
+// or queries it. Models and files can hold escape sequences, so all that goes to a
 // terminal passes through [Escape]. What goes anywhere else is exact.
 package terminal
 
@@ -44,8 +45,8 @@ type Printer struct {
 	err      error
 	activity activity
 	live     liveCalls
-	drawn    int     // the columns that the activity takes on the terminal
-	screen   *screen // takes the progress, during a chat
+	drawn    int                  // the columns that the activity takes on the terminal
+	chat     func(escaped string) // takes the progress, during a chat
 }
 
 // NewPrinter returns a printer on two streams, usually standard output and standard error.
@@ -123,18 +124,18 @@ func (p *Printer) print(text string, err error) {
 func (p *Printer) report(text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.screen != nil && terminalOf(p.progress) != nil {
-		p.screen.print(Escape(text))
+	if p.chat != nil && terminalOf(p.progress) != nil {
+		p.chat(Escape(text))
 		return
 	}
 	p.eraseActivity()
 	_, _ = io.WriteString(p.progress, text) // there is nowhere else to complain
 }
 
-func (p *Printer) divert(to *screen) {
+func (p *Printer) divert(to func(string)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.screen = to
+	p.chat = to
 }
 
 func (p *Printer) render(e lode.Entry) string {

@@ -15,9 +15,9 @@ import (
 
 // WriteList writes a table of sessions, with as much of each id as is likely to be unique.
 func WriteList(w io.Writer, sessions []lode.Status) error {
-	rows := [][]string{{"ID", "STATE", "CREATED", "SIZE", "BRANCH", "PROJECT"}}
+	rows := [][]string{{"ID", "STATE", "CREATED", "SIZE", "BRANCH", "PROJECT", "TITLE"}}
 	for _, s := range sessions {
-		rows = append(rows, []string{fmt.Sprintf("%.12s", s.ID), state(s), s.Created.Format(time.DateTime), byteSize(s.Size), s.Source.Branch, project(s)})
+		rows = append(rows, []string{fmt.Sprintf("%.12s", s.ID), state(s), s.Created.Format(time.DateTime), byteSize(s.Size), s.Source.Branch, project(s), clip(s.Title, 60)})
 	}
 	return writeTable(w, rows)
 }
@@ -30,13 +30,10 @@ func WriteStatus(w io.Writer, s lode.Status) error {
 			rows = append(rows, []string{name, value})
 		}
 	}
-	var model struct{ Name string }
-	if err := s.Fields.Decode("model", &model); err != nil {
-		model.Name = string(s.Fields["model"]) // some other toolkit's
-	}
 	var check string
 	_ = s.Fields.Decode("checkCommand", &check) // if it is no string, it is some other toolkit's
 	add("session", s.ID)
+	add("title", s.Title)
 	add("state", state(s))
 	add("error", s.Error)
 	add("created", s.Created.Format(time.DateTime))
@@ -51,7 +48,7 @@ func WriteStatus(w io.Writer, s lode.Status) error {
 		add("checkout", s.Dir)
 	}
 	add("size", byteSize(s.Size))
-	add("model", model.Name)
+	add("model", modelOf(s))
 	add("agent", s.Agent)
 	add("check", check)
 	add("tools", strings.Join(s.Tools, ", "))
@@ -59,13 +56,8 @@ func WriteStatus(w io.Writer, s lode.Status) error {
 	if s.Hosts != nil {
 		add("hosts", cmp.Or(strings.Join(s.Hosts, ", "), "(none)"))
 	}
-	add("budget", budget(s))
 	add("entries", strconv.Itoa(s.Entries))
-	add("tokens", fmt.Sprintf("%d in, %d out, %d read from cache, %d written to it",
-		s.Usage.Input, s.Usage.Output, s.Usage.CacheRead, s.Usage.CacheWrite))
-	if s.Spent.USD > 0 {
-		add("cost", Dollars(s.Spent.USD))
-	}
+	rows = append(rows, usageRows(s)...)
 	for _, todo := range s.Todos {
 		add("todo", todo.String())
 	}
@@ -81,8 +73,55 @@ func WriteStatus(w io.Writer, s lode.Status) error {
 		for _, prefix := range q.Always {
 			add("always", prefix)
 		}
+		if q.AlwaysEdits {
+			add("always", "all edits of files in this session")
+		}
 	}
 	return writeTable(w, rows)
+}
+
+func modelOf(s lode.Status) string {
+	var model struct{ Name string }
+	if err := s.Fields.Decode("model", &model); err != nil {
+		return string(s.Fields["model"]) // some other toolkit's
+	}
+	return model.Name
+}
+
+func usageRows(s lode.Status) [][]string {
+	u := s.Usage
+	rows := [][]string{
+		{"tokens", fmt.Sprintf("%d in, %d out, %d read from cache, %d written to it", u.Input, u.Output, u.CacheRead, u.CacheWrite)},
+		{"context", fullness(s.Context)},
+	}
+	if s.Spent.USD > 0 {
+		rows = append(rows, []string{"cost", Dollars(s.Spent.USD)})
+	}
+	if limits := budget(s); limits != "" {
+		rows = append(rows, []string{"budget", limits})
+	}
+	return rows
+}
+
+func fullness(c lode.Context) string {
+	if c.Window == 0 {
+		return tokens(c.Tokens) + " tokens"
+	}
+	return fmt.Sprintf("%.0f%% of %s", 100*float64(c.Tokens)/float64(c.Window), tokens(c.Window))
+}
+
+// tokens spells a count in a few characters, as in 950, 1.5k, 200k and 1M.
+func tokens(n int) string {
+	short := func(x float64, unit string) string { return strings.TrimSuffix(fmt.Sprintf("%.1f", x), ".0") + unit }
+	switch {
+	case n >= 999_500:
+		return short(float64(n)/1e6, "M")
+	case n >= 10_000:
+		return short(math.Round(float64(n)/1e3), "k")
+	case n >= 1000:
+		return short(float64(n)/1e3, "k")
+	}
+	return strconv.Itoa(n)
 }
 
 func budget(s lode.Status) string {
@@ -139,8 +178,8 @@ func project(s lode.Status) string {
 	} else if place == "" {
 		place = s.Dir
 	}
-	if s.Source.Path != "" {
-		place += " (" + s.Source.Path + ")"
+	if path := cmp.Or(s.Path, s.Source.Path); path != "" {
+		place += " (" + path + ")"
 	}
 	return place
 }

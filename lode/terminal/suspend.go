@@ -18,15 +18,12 @@ func jobControl(terminal *os.File) (isJob, inBackground bool) {
 }
 
 // suspend does what Ctrl-Z does on a terminal that is not raw. It returns once
-// the job is in the foreground again, or ctx has ended.
-func (s *screen) suspend(ctx context.Context) error {
-	if isJob, _ := jobControl(s.in); !isJob { // such as a server's pseudo-terminal
-		return nil
-	}
+// the job is in the foreground again, or ctx has ended. Bubble Tea's own way
+// takes the terminal back as soon as the job goes on, so bg would stop it again.
+func suspend(ctx context.Context, terminal *os.File) error {
 	continued := make(chan os.Signal, 1)
 	signal.Notify(continued, unix.SIGCONT)
 	defer signal.Stop(continued)
-	s.release()
 	if err := unix.Kill(0, unix.SIGTSTP); err != nil {
 		return err
 	}
@@ -36,8 +33,8 @@ func (s *screen) suspend(ctx context.Context) error {
 	}
 	// No signal says that a job which runs in the background has been brought forward.
 	for ; ctx.Err() == nil; time.Sleep(frame) {
-		if _, inBackground := jobControl(s.in); !inBackground {
-			return s.take()
+		if _, inBackground := jobControl(terminal); !inBackground {
+			break
 		}
 	}
 	return nil

@@ -16,6 +16,7 @@ const maxTitleRunes = 200
 
 // TitleOf returns the start of a task, on one line.
 func TitleOf(task string) string {
+	task, _, _ = strings.Cut(strings.TrimSpace(task), "\n\n<") // what follows in tags, such as a file, only goes with it
 	var title []rune
 	for word := range strings.FieldsSeq(task) {
 		if len(title) > 0 {
