@@ -113,6 +113,9 @@ func (c *Committer) request(ctx context.Context, candidate Candidate, message st
 	if req.With, err = m.filesByName(ctx, candidate.Tree); err != nil {
 		return req, err
 	}
+	if req.Entangled, err = c.workspace.Snapshots().history.Entangled(ctx); err != nil {
+		return req, err
+	}
 	req.Temp, err = os.MkdirTemp(m.dir, "scratch-")
 	return req, err
 }

@@ -149,7 +149,7 @@ func (g *Guard) StopOutdated(ctx context.Context) error {
 		return err
 	}
 	now := filesOf(p)
-	running = slices.DeleteFunc(running, func(c *confinement) bool { return c.covers(now) })
+	running = slices.DeleteFunc(running, func(c *confinement) bool { return c.covers(p, now) })
 	for _, c := range running {
 		c.outdate()
 	}
@@ -163,7 +163,11 @@ func (g *Guard) StopOutdated(ctx context.Context) error {
 	return nil
 }
 
-func (c *confinement) covers(files map[string]os.FileInfo) bool {
+func (c *confinement) covers(p sandbox.Protection, files map[string]os.FileInfo) bool {
+	// If the user removes a placeholder, as git clean does, the command is free to make settings there.
+	if slices.ContainsFunc(p.ReadOnly, func(path string) bool { return files[path] == nil && c.files[path] != nil }) {
+		return false
+	}
 	for path, info := range files {
 		if !os.SameFile(info, c.files[path]) {
 			return false

@@ -157,7 +157,9 @@ func (g *gate) lend(ctx context.Context, ws *repo.Workspace, dirs []string) erro
 		return nil
 	}
 	// The exit code is no guide: some versions of cp fail for each file that they leave alone.
-	const script = `from=$1; shift; for dir; do [ -d "./$(dirname "./$dir")" ] && mkdir -p "./$dir" && cp -a -n "$from/$dir/." "./$dir"; done`
+	// The copy has a .git of its own, and the user's can be huge.
+	const script = `from=$1; shift; for dir; do [ -d "./$(dirname "./$dir")" ] && mkdir -p "./$dir" &&
+		find "$from/$dir/." -mindepth 1 -maxdepth 1 ! -name .git -exec sh -c 'cp -a -n "$@" "$0"' "./$dir" {} +; done`
 	from := g.env.Workspace.Root
 	exit, err := ws.Box.Reading(from).Run(ctx, sandbox.Command{Offline: true, Args: append([]string{"sh", "-c", script, "sh", from}, dirs...)})
 	return cmp.Or(err, exit.Cap.Err())

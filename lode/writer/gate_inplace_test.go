@@ -75,6 +75,16 @@ func TestInPlaceACommitHasOnlyTheSessionsChanges(t *testing.T) {
 	equal(t, u.git("show", "HEAD:both")+"\n", strings.Replace(lines, "9", "NINE", 1))
 	contains(t, u.call("publish", "message", "Again"), "nothing to publish")
 
+	// The user rewrites the session's line, and only then commits that.
+	u.sh("echo model >mixed")
+	u.save("mixed", "user\n")
+	contains(t, u.call("publish", "message", "Mixed"), "nothing to publish", "themselves: draft, mixed.")
+	u.git("commit", "--quiet", "--message", "Staged")
+	u.git("add", "mixed")
+	u.git("commit", "--quiet", "--message", "Mixed")
+	u.sh("echo again >mixed")
+	contains(t, u.call("publish", "message", "Mixed"), "1 file(s): 0 added, 1 modified")
+
 	u.save(".git/MERGE_HEAD", u.git("rev-parse", "HEAD"))
 	u.sh("echo x >x")
 	contains(t, u.call("publish", "message", "X"), "a merge is in progress")
@@ -113,6 +123,7 @@ func TestInPlaceGoalsAreJudgedAgainstTheUsersFiles(t *testing.T) {
 	equal(t, names(u.desk.ledger().Proved), []string{"even"})
 
 	u.start("lean", "")
+	contains(t, u.play(lode.EventFinished, runs("echo 'def n : Nat := true' >>P.lean"), stops(), runs("sed -i s/true/1/ P.lean")), "lean/P.lean:3: [builds]")
 	u.save("lean/Peek.lean", "#eval IO.FS.readFile \"../.env\"\n#eval IO.FS.writeFile \"../.git/x\" \"\"\n")
 	peek := func() string { return u.call("lsp", "operation", "diagnostics", "path", "Peek.lean") }
 	contains(t, peek(), "ermission denied", "ead-only file system")

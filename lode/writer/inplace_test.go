@@ -12,6 +12,7 @@ import (
 	"github.com/lode-agent/lode/lode/writer"
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
+	"github.com/lode-agent/lode/provider/scripted"
 	"github.com/lode-agent/lode/repo/repotest"
 )
 
@@ -124,13 +125,17 @@ func TestInPlaceSecretsAreNeitherReadNorRemoved(t *testing.T) {
 	for _, name := range secrets {
 		u.save(name, "hunter2\n")
 	}
-	u.save("node_modules/a/test.pem", "fixture\n")
+	u.save("node_modules/a/test.pem", "fixture\n", ".env", "password=x\nhunter2\n", "out/real", "hunter2\n")
+	must(t, os.Symlink("real", filepath.Join(u.Dir, "out/.env")))
 	u.start(".", "")
 	contains(t, u.sh("cat .env.example testdata/test.key node_modules/a/test.pem"), "sample\npublic\nfixture")
 	keepsSecret(t, u.sh("rm .gitignore; ln -s .env a.txt; ln -s $PWD/.env ~/home.txt; cat "+strings.Join(secrets, " ")+"; grep -r hunter ."))
+	u.sh("git init -q made; ln -sf ../../.env made/.git/config")
+	keepsSecret(t, u.sh("cat .env made/.git/config out/.env out/real"))
+	u.save(".env", "hunter2\n")
 	u.restart()
 	home := strings.TrimPrefix(u.sh("echo ~"), "exit code 0\n")
-	for _, name := range append(secrets, "a.txt", home+"/home.txt") {
+	for _, name := range append(secrets, "a.txt", "out/real", home+"/home.txt") {
 		keepsSecret(t, u.call("read", "path", name)+u.call("grep", "pattern", "h", "path", name)+u.call("write", "path", name, "content", "x")+
 			u.call("edit", "path", name, "old", "hunter", "new", "x"))
 	}
@@ -186,6 +191,14 @@ func TestInPlaceTheUsersEditIsNotOverwritten(t *testing.T) {
 	contains(t, edit("a", "four", "five"), "Replaced")
 	contains(t, write("a"), refused)
 	contains(t, write("d"), "Wrote")
+
+	// An undo brings back what the model knows.
+	u.replies = []scripted.Reply{writes("b", "again\n")}
+	_, err := u.session.Run(t.Context(), "Go.")
+	must(t, err)
+	_, err = u.session.Undo(t.Context())
+	must(t, err)
+	contains(t, write("b"), "Wrote")
 }
 
 func TestInPlaceIsRefusedWhereItIsNotSafe(t *testing.T) {

@@ -166,7 +166,7 @@ func (v *view) rules() []Rule {
 		}
 	}
 	for path := range v.replaced {
-		if v.at(path) == ReadOnly {
+		if v.at(path) == ReadOnly && realPath(path) == path {
 			needed[path] = ReadOnly
 		}
 	}

@@ -1,10 +1,13 @@
 package sensitive
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 )
 
 func TestIsSecret(t *testing.T) {
@@ -47,5 +50,18 @@ func TestAPlaceholderLastsForItsLastUser(t *testing.T) {
 		reserve()()
 		isThere(stays, mode.String())
 		os.Remove(path)
+	}
+}
+
+func TestTheUsersSettingsAreFoundThroughLinks(t *testing.T) {
+	home, err := filepath.EvalSymlinks(t.TempDir())
+	root, settings := filepath.Join(home, "dotfiles"), filepath.Join(home, "lode")
+	if err := errors.Join(err, os.Mkdir(root, 0o755), os.Mkdir(settings, 0o755), os.WriteFile(filepath.Join(root, "lode.toml"), nil, 0o644),
+		os.Symlink("../dotfiles/lode.toml", filepath.Join(settings, "settings.toml"))); err != nil {
+		t.Fatal(err)
+	}
+	found, err := NewFinder(root, filepath.Join(home, "log"), nil, []string{settings}).Find(t.Context())
+	if diff := cmp.Diff(Found{ReadOnly: []string{"lode.toml"}}, found); err != nil || diff != "" {
+		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
 }

@@ -11,6 +11,9 @@ import (
 	"syscall"
 )
 
+// maxSettingsFiles bounds the search of a directory of settings, which may be a link to anywhere.
+const maxSettingsFiles = 1000
+
 // readOnly returns those of the absolute paths that lie in the root, with what they point to there.
 func (f *Finder) readOnly(paths []string) (names []string) {
 	add := func(abs string) {
@@ -26,8 +29,11 @@ func (f *Finder) readOnly(paths []string) (names []string) {
 			continue
 		}
 		// Those who keep their settings in a repository link each file to it.
+		left := maxSettingsFiles
 		_ = filepath.WalkDir(abs+"/", func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Type() == fs.ModeSymlink {
+			if left--; left < 0 {
+				return fs.SkipAll
+			} else if err == nil && entry.Type() == fs.ModeSymlink {
 				add(name)
 			}
 			return nil
@@ -81,7 +87,7 @@ func from(dir, target string) string {
 
 var (
 	urlLogin    = regexp.MustCompile(`(?i)(https?://)[^/\s"]+@`)
-	secretValue = regexp.MustCompile(`(?im)^(\s*(?:extraheader|helper|\w*(?:token|password|pass|secret))\s*=)(?:.*\\\n)*.*`)
+	secretValue = regexp.MustCompile(`(?im)^(\s*(?:extraheader|\w*(?:token|password|pass|secret))\s*=)(?:.*\\\n)*.*|^(\s*helper\s*=)\s*"?!(?:.*\\\n)*.*`)
 )
 
 // Configs returns the paths of the settings in a git directory, those of its submodules included.
@@ -99,22 +105,32 @@ func Configs(gitDir string) (paths []string) {
 }
 
 // WithoutLogins returns a file of git's settings less its passwords and tokens, and whether it had any.
+// It follows no link: a command that makes a repository could point one at any file of the host's.
 func WithoutLogins(config string) (text string, had bool) {
-	original := readSmall(config)
-	text = secretValue.ReplaceAllString(urlLogin.ReplaceAllString(original, "$1"), "$1")
+	original, opened := read(config)
+	real, err := filepath.EvalSymlinks(config)
+	if there, _ := os.Lstat(config); err != nil || real != config || !os.SameFile(opened, there) {
+		return "", false
+	}
+	text = secretValue.ReplaceAllString(urlLogin.ReplaceAllString(original, "$1"), "$1$2")
 	return text, text != original
 }
 
 // readSmall returns the start of a regular file, or else nothing.
 func readSmall(name string) string {
-	f, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	text, _ := read(name)
+	return text
+}
+
+func read(name string) (text string, opened fs.FileInfo) {
+	f, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
 	if err != nil {
-		return ""
+		return "", nil
 	}
 	defer f.Close()
-	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
-		return ""
+	if opened, err = f.Stat(); err != nil || !opened.Mode().IsRegular() {
+		return "", nil
 	}
 	data, _ := io.ReadAll(io.LimitReader(f, 1<<20))
-	return string(data)
+	return string(data), opened
 }

@@ -70,3 +70,23 @@ func (h *History) putTree(files map[string]version, to *checkpoint.Objects) (che
 	}
 	return to.PutTree(blobs)
 }
+
+// Entangled returns the files in which [History.Trees] cannot tell the user's changes from the
+// session's, each with the blob that the user last left there, or "" if they left none.
+func (h *History) Entangled(ctx context.Context) (map[string]string, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	entangled := map[string]string{}
+	for path, chain := range h.Own {
+		theirs, last := h.Index[path].Version, chain[len(chain)-1]
+		if _, _, err := h.reverse(ctx, chain, theirs); err == nil {
+			continue
+		} else if theirs == last.After {
+			theirs = last.Before
+		}
+		if entangled[path] = ""; theirs.hasBlob() {
+			entangled[path] = theirs.ID.String()
+		}
+	}
+	return entangled, context.Cause(ctx)
+}

@@ -28,6 +28,9 @@ type Request struct {
 	Changed       []string
 	Without, With map[string]File
 	Read          func(ctx context.Context, id string, to io.Writer) error
+	// Entangled are the files for which Without is wrong, since the user has changed
+	// the session's lines. Each has the id of what they last left there, if anything.
+	Entangled map[string]string
 
 	// Start is the commit that was checked out when the session began, if there was one.
 	Start string
@@ -158,7 +161,9 @@ func (p *Plan) add(ctx context.Context, name string) error {
 		onto = before
 	}
 	next, ok := with, true
-	if without.id == onto.id || !p.committed[version{name, without.id}] { // or else the user has committed the session's earlier work
+	if theirs, entangled := p.request.Entangled[name]; entangled {
+		ok = theirs == head.id || p.committed[version{name, theirs}]
+	} else if without.id == onto.id || !p.committed[version{name, without.id}] { // or else the user has committed the session's earlier work
 		if next, ok, err = r.merge(ctx, p.request.Temp, without, with, onto); err != nil || ok && next == head {
 			return err
 		}
