@@ -154,6 +154,7 @@
 //
 // An Engine and a Session are safe for concurrent use. Several processes may share a
 // state directory: all can read a session, and one at a time can change it, while the
-// others get [ErrBusy]. The package prints nothing, reads no environment variable, and
-// leaves no goroutine or process behind after [Engine.Close].
+// others get [ErrBusy]. The package prints nothing, and leaves no goroutine or process behind after
+// [Engine.Close]. It reads the environment only for a session with a [Spec.Dir], to find the user's
+// home and settings, and to run git there as they would.
 package lode

@@ -17,7 +17,7 @@ func (s Settings) CheckLake(session lode.Status) error {
 		return nil
 	}
 	has := func(name string) bool {
-		_, err := os.Lstat(filepath.Join(session.Dir, filepath.FromSlash(session.Source.Path), name))
+		_, err := os.Lstat(filepath.Join(session.Dir, filepath.FromSlash(session.Source.Path+session.Path), name))
 		return err == nil
 	}
 	if session.Dir == "" || !slices.Contains(session.Tools, "check") || !has("lakefile.toml") && !has("lakefile.lean") {
