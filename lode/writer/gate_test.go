@@ -168,7 +168,11 @@ func TestTheCheckSeesWhatWouldLandAndLeavesNothing(t *testing.T) {
 	run, _ := d.try(runs("mkdir node_modules && touch node_modules/a"), writes("use.sh", "test -e node_modules/a\n"))
 	contains(t, run.Question.Review, "The check passes.", "1 file(s)")
 	must(t, os.WriteFile(filepath.Join(d.status().Dir, "unseen"), nil, 0o600))
-	contains(t, saidBy("publish", d.answer("yes")), "changed since the user was asked")
+	if err := d.session.Answer(t.Context(), run.Question.ID, "yes"); !errors.Is(err, lode.ErrStale) {
+		t.Fatalf("got %v", err)
+	}
+	_, _ = d.session.Wait(t.Context()) // it asks again
+	d.answer("no")
 
 	d.try(runs("rm unseen"))
 	equal(t, d.answer("yes").Unpublished, nil)
