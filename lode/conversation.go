@@ -100,3 +100,11 @@ func (r *run) instructions(ctx context.Context) (loop.Instructions, error) {
 	parts = slices.DeleteFunc(parts, func(part loop.Part) bool { return part.Text == "" })
 	return loop.Instructions{Agent: r.dispatcher.agent.Name, Parts: parts, NameTools: ws != nil}, nil
 }
+
+// topics returns what the model is told only once it touches the files concerned.
+func (r *run) topics() loop.Topics {
+	if ws := r.dispatcher.files.Workspace(); ws != nil {
+		return briefing.Nested(ws)
+	}
+	return nil
+}

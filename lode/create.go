@@ -86,6 +86,11 @@ func (e *Engine) launch(ctx context.Context, spec Spec) (*transaction, []string,
 	if err != nil {
 		return nil, nil, fmt.Errorf("encode a toolkit's state: %w", err)
 	}
+	if t.Meta.Dir != "" { // after the digests, since a retry may find other files
+		if err := t.survey(e.cfg.Toolkits, t.Meta.Dir, t.Meta.InPlace.Path); err != nil {
+			return nil, nil, err
+		}
+	}
 	t.Meta.ID, t.Meta.Created, t.Meta.Launch = state.NewID(), time.Now().UnixMilli(), digests[0]
 	return t, digests, nil
 }

@@ -155,6 +155,9 @@ func (r *loadedSession) commitCheckout(files worktree.Tree, stored worktree.Stor
 	t.AddBundles(stored.Bundles...)
 	t.Move(state.Transition{Kind: EventCheckoutReady})
 	t.Meta.Workspace = stored.State
+	if err := r.catchPanic(func() error { return t.survey(r.engine.cfg.Toolkits, files.Workspace().Root, t.Meta.Source.Path) }); err != nil {
+		return err
+	}
 	t.Meta.Source.Branch = t.Meta.Workspace.Branch
 	if !r.operation.provisional {
 		t.AddEvent(EventCheckoutReady, "The repository is ready.")

@@ -82,7 +82,7 @@ func (r *run) equip(ctx context.Context) (err error) {
 	r.loop = loop.Loop{
 		Log: sessionLog{r.loadedSession}, Tools: modelCalls{r.dispatcher}, History: r.history, Definitions: &r.engine.definitions, Open: r.loop.Open,
 		Model:        func(ctx context.Context) (provider.Model, error) { return r.model(ctx, true) },
-		Instructions: r.instructions, BeforeStep: r.beforeStep, Finish: r.finish, Measured: r.noteContext,
+		Instructions: r.instructions, Topics: r.topics(), BeforeStep: r.beforeStep, Finish: r.finish, Measured: r.noteContext,
 	}
 	return nil
 }

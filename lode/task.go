@@ -45,7 +45,7 @@ func (r *run) delegate(ctx context.Context, a taskArgs) (report string, err erro
 		d.policy.Narrow(Allow(a.Tools...))
 	}
 	l := loop.Loop{
-		Log: s, Tools: subagentCalls{d}, History: new(loop.History),
+		Log: s, Tools: subagentCalls{d}, History: new(loop.History), Topics: r.topics(),
 		Model: func(ctx context.Context) (provider.Model, error) { return r.model(ctx, false) },
 		Instructions: func(ctx context.Context) (loop.Instructions, error) {
 			all, err := r.instructions(ctx)

@@ -32,6 +32,11 @@ type Toolkit struct {
 	// commits once, so that a refused request changes nothing.
 	Apply func(old State, req Request) (State, error)
 
+	// Survey returns the state that follows from the files that a new session starts
+	// with, or refuses them. It is asked once, when they are first there, and never for
+	// a fork or a session without files. Like Apply, it must be quick and have no effects.
+	Survey func(old State, s Survey) (State, error)
+
 	// Authority names the request fields that say what a session may do, and that
 	// Apply takes on trust. A server accepts them only from callers whom it trusts.
 	Authority []string

@@ -275,6 +275,9 @@ func (f *startFlags) resumedModel(s *started, settings writer.Settings) (lode.Fi
 }
 
 func (s *started) announce() {
+	if note := writer.CheckNote(s.before); note != "" && s.before.Entries == 0 {
+		defer s.printer.Notef("%s", note)
+	}
 	s.printer.Notef("session %s", s.before.ID)
 	if s.before.Source == (lode.Source{}) && s.before.Dir != "" {
 		s.printer.Notef("working in place in %s", s.before.Dir)

@@ -58,7 +58,7 @@ func readUser(environ []string) (*File, error) {
 // ProjectFiles returns the files of dir, and of the directories above it in its
 // git working tree, the outermost first. StateDir records which are trusted.
 func ProjectFiles(dir, stateDir string) (files []*File, err error) {
-	dirs, err := projectDirs(dir)
+	dirs, err := ProjectDirs(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -83,9 +83,9 @@ func ProjectFiles(dir, stateDir string) (files []*File, err error) {
 	return files, nil
 }
 
-// projectDirs returns the real paths from the top of dir's working tree down to dir.
+// ProjectDirs returns the real paths from the top of dir's working tree down to dir.
 // Outside a working tree there is only dir.
-func projectDirs(dir string) (dirs []string, err error) {
+func ProjectDirs(dir string) (dirs []string, err error) {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return nil, err
 	}

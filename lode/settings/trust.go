@@ -70,7 +70,7 @@ func (f *File) Trust(stateDir string) error {
 // Revoke ends the trust in the files that [ProjectFiles] would return, even if
 // they are now gone or cannot be read. It returns the paths of those that had it.
 func Revoke(dir, stateDir string) (paths []string, err error) {
-	dirs, err := projectDirs(dir)
+	dirs, err := ProjectDirs(dir)
 	if err != nil {
 		return nil, err
 	}

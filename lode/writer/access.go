@@ -32,8 +32,11 @@ type access struct {
 	Builds    lun.Builds          `json:"builds,omitzero"`
 
 	Command checkCommand `json:"command,omitzero"`
-	Verify  Verify       `json:"verify,omitzero"`
-	Gate    gateState    `json:"gate,omitzero"`
+	// ProposedFrom is the file that suggested Command, if nobody chose it.
+	ProposedFrom string `json:"proposedFrom,omitzero"`
+
+	Verify Verify    `json:"verify,omitzero"`
+	Gate   gateState `json:"gate,omitzero"`
 	// FirstTree is read from sessions of format 1, and moved into Gate.
 	FirstTree    string        `json:"firstTree,omitzero"`
 	Verification *Verification `json:"verification,omitzero"`
@@ -54,14 +57,17 @@ type secrets struct {
 	execution   *lunclient.Execution
 }
 
+const accessName = "access"
+
 func accessToolkit(s *Settings) lode.Toolkit {
 	return lode.Toolkit{
-		Name:  "access",
+		Name:  accessName,
 		Tools: []string{"check", "publish", "lun_build", "lun_call"},
 		Apply: func(state lode.State, req lode.Request) (lode.State, error) {
 			return changeAccess(state, func(a *access) error { return s.apply(a, req) })
 		},
 		Controls:  []string{goalsField},
+		Survey:    surveyAccess,
 		Authority: []string{"execution"},
 		Model:     s.modelInfo,
 		Models:    s.models,
@@ -282,6 +288,9 @@ func (s *Settings) accessStatus(state lode.State) lode.Fields {
 	fields["verification"], _ = json.Marshal(a.Verification)
 	if len(a.Verify.Prove) > 0 {
 		fields[goalsField], _ = json.Marshal(a.Verify.Prove)
+	}
+	if a.ProposedFrom != "" {
+		fields[proposedField], _ = json.Marshal(a.ProposedFrom)
 	}
 	a.Gate.show(fields)
 	return fields

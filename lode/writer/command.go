@@ -3,6 +3,8 @@ package writer
 import (
 	"context"
 	"encoding/json"
+	"slices"
+	"strconv"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/internal/wire"
@@ -13,6 +15,9 @@ import (
 // language must not depend on the settings of whoever resumes it.
 // Empty means a Lean project.
 type checkCommand string
+
+// noCheck is the command of a project that is not Lean's, and has no check. To the shell it is no command either.
+const noCheck checkCommand = ":"
 
 // commandField is where a session's status shows its command.
 const commandField = "checkCommand"
@@ -37,6 +42,9 @@ func commandStatus(state lode.State) lode.Fields {
 	if state.Saved == nil {
 		return nil
 	}
+	if isNoCheck(state.Saved) {
+		return lode.Fields{commandField: json.RawMessage(`""`)}
+	}
 	return lode.Fields{commandField: state.Saved}
 }
 
@@ -45,13 +53,25 @@ func withheldByCommand(saved json.RawMessage) []string {
 	if saved == nil {
 		return nil
 	}
+	if isNoCheck(saved) {
+		return append(leanTools(), "check")
+	}
+	return leanTools()
+}
+
+func leanTools() []string {
 	return []string{"lsp", "lean_probe", "lean_save", "lean_auto", "lean_search", "lun_build", "lun_call"}
 }
+
+func isLeanTool(name string) bool { return slices.Contains(leanTools(), name) }
+
+func isNoCheck(saved json.RawMessage) bool { return string(saved) == strconv.Quote(string(noCheck)) }
 
 // leanOnly keeps a toolkit, which must have no state, from sessions that have a command.
 func (s *Settings) leanOnly(toolkit lode.Toolkit) lode.Toolkit {
 	open := toolkit.Open
 	toolkit.Apply = s.keepCommand
+	toolkit.Survey = func(_ lode.State, survey lode.Survey) (lode.State, error) { return survey.State(projectName), nil }
 	toolkit.Open = func(ctx context.Context, env *lode.Env) (*lode.Kit, error) {
 		if command, err := commandOf(env); err != nil || command != "" {
 			return nil, err

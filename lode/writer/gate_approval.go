@@ -30,7 +30,7 @@ func (g *gate) isApproved(ctx context.Context, c repo.Candidate) bool {
 // runsCode reports whether there is a check to run on c.
 func (g *gate) runsCode(ctx context.Context, c repo.Candidate) (bool, error) {
 	switch level := g.want.level(); {
-	case level == ledger.Off, level == ledger.Builds && !g.env.Permits("check"):
+	case level == ledger.Off, g.command == noCheck, level == ledger.Builds && !g.env.Permits("check"):
 		return false, nil
 	case g.command != "" || level != ledger.Builds:
 		return true, nil

@@ -27,6 +27,8 @@ func (g *gate) check(ctx context.Context, c repo.Candidate) (own, whole *ledger.
 	switch level := g.want.level(); {
 	case level == ledger.Off:
 		return notChecked("the session was made without the check"), nil, nil
+	case g.command == noCheck:
+		return notChecked("the project has no check command"), nil, nil
 	case level == ledger.Builds && !g.env.Permits("check"):
 		return notChecked("the session may not run check"), nil, nil
 	case level == ledger.Builds && c.Tree == g.checkedTree:

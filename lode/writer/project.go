@@ -10,10 +10,12 @@ import (
 	"github.com/lode-agent/lode/tool/workspace"
 )
 
+const projectName = "project"
+
 // projectToolkit admits a session's source, and gives it the tools that work there.
 func projectToolkit(s *Settings) lode.Toolkit {
 	return lode.Toolkit{
-		Name:  "project",
+		Name:  projectName,
 		Tools: toolOrder(),
 		Apply: func(state lode.State, req lode.Request) (lode.State, error) {
 			if req.Occasion != lode.OnCreate {
@@ -24,6 +26,7 @@ func projectToolkit(s *Settings) lode.Toolkit {
 			}
 			return s.keepCommand(state, req)
 		},
+		Survey:    s.surveyProject,
 		Admit:     s.admitSource,
 		Withholds: withheldByCommand,
 		Status:    commandStatus,

@@ -3,6 +3,7 @@ package writer
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/lode-agent/lode/lode"
 )
@@ -47,7 +48,12 @@ func (s *Settings) prompt(env *lode.Env, command checkCommand) string {
 			publishing += fmt.Sprintf(" The submodule %s is not checked out (%s): tell the user if you need it.", module.Path, module.Missing)
 		}
 	}
-	if command != "" {
+	if command == noCheck {
+		return strings.NewReplacer(
+			"Run check after changing code", "Run the project's tests or build, if it has any, after changing code",
+			"once check passes", "once the work is done",
+		).Replace(generalInstructions + "\n\n" + publishing)
+	} else if command != "" {
 		return generalInstructions + "\n\n" + publishing
 	}
 	return fmt.Sprintf("%s\n\n%s Keep the project's lean-toolchain; a new project uses %s.", leanInstructions, publishing, s.toolchain())

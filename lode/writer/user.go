@@ -49,7 +49,7 @@ type Setup struct {
 func ForUser(ctx context.Context, opts UserOptions) (*Setup, error) {
 	u := &Setup{resume: opts.Resume}
 	if opts.Resume != nil {
-		opts.Dir = ProjectDir(opts.Resume.Source, opts.Resume.Dir)
+		opts.Dir = ProjectDir(opts.Resume.Source, filepath.Join(opts.Resume.Dir, opts.Resume.Path))
 	}
 	var err error
 	if u.Files, u.environ, err = ReadFiles(opts.Environ, opts.Dir); err != nil {
@@ -59,10 +59,11 @@ func ForUser(ctx context.Context, opts UserOptions) (*Setup, error) {
 	if opts.Attended {
 		read = FromEnvAttended
 	}
-	if u.Settings, u.Warnings, err = read(ctx, u.environ); err != nil {
+	skills := userSkills(u.environ)
+	if u.Settings, u.Warnings, err = read(ctx, showing(u.environ, skills)); err != nil {
 		return nil, u.withOrigins(err)
 	}
-	u.Warnings = append(u.Warnings, u.Files.Notices...)
+	u.Skills, u.Warnings = skills, append(u.Warnings, u.Files.Notices...)
 	u.Local, u.Git.Environ, u.CheckCommand = true, opts.Environ, cmp.Or(opts.Check, u.CheckCommand)
 	if opts.Model != "" {
 		if err := u.UseModel(opts.Model, u.environ); err != nil {
@@ -176,7 +177,7 @@ func (u *Setup) servers() (map[string]mcp.Server, error) {
 // isMCPTool reports whether name could be a tool of a server, which may not have started.
 func isMCPTool(name string) bool { return strings.Contains(name, "__") }
 
-// Spec returns spec, for a new session of engine, with what the files narrow.
+// Spec returns spec, for a new session of engine, with what the files say of it.
 // The parts of a budget that spec has already overrule theirs.
 func (u *Setup) Spec(engine *lode.Engine, spec lode.Spec) (lode.Spec, error) {
 	tools := engine.Tools()
@@ -186,11 +187,18 @@ func (u *Setup) Spec(engine *lode.Engine, spec lode.Spec) (lode.Spec, error) {
 	}); err != nil {
 		return spec, err
 	}
+	if !u.Files.Hosts.IsZero() && u.Sandbox.Info().Network {
+		i := slices.IndexFunc(u.Files.Origins, func(o settings.Origin) bool { return o.Key == "hosts.only" })
+		return spec, fmt.Errorf("%s: hosts.only cannot be enforced here, where commands share the host's network: see LODE_SANDBOX and LODE_SANDBOX_NETWORK", u.Files.Origins[i].From)
+	}
 	spec.Approve = slices.Clip(spec.Approve)
 	for _, name := range u.Files.Approvals {
 		if (tools.Allows(name) || !isMCPTool(name)) && !slices.Contains(spec.Approve, name) {
 			spec.Approve = append(spec.Approve, name)
 		}
+	}
+	if spec.Dir != "" { // a checkout has none of the user's ignored files
+		spec.AllowSecrets = slices.Concat(u.Files.Secrets, spec.AllowSecrets)
 	}
 	spec.Hosts, spec.Budget = spec.Hosts.Intersect(u.Files.Hosts), u.limited(spec.Budget)
 	return spec, nil

@@ -135,6 +135,8 @@ func (s *Settings) admitVerify(a *access, req lode.Request) error {
 		return errors.New("verify needs a session with a source, or a directory")
 	case (v.Published || v.Lun) && req.Dir != "":
 		return errors.New("verify asks for published work, and a session that works in place publishes only when it is told to")
+	case v.Check && a.Command == noCheck:
+		return errors.New("verify needs a check, and the check command is none")
 	case v.Check && v.Unchecked:
 		return errors.New("prove needs the check, which verify turns off")
 	case len(v.Prove)+len(v.Change)+len(v.Assume) > 0 && a.Command != "":

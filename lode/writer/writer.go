@@ -1,6 +1,6 @@
 // Package writer is the preset for an agent that edits a Lean project on a
-// branch, checks it with Lake and publishes it. With [Settings.CheckCommand] it
-// does the same for any other language.
+// branch, checks it with Lake and publishes it. It does the same for any other
+// language, with a check that the project's files suggest, or [Settings.CheckCommand].
 //
 // [Config] returns a [lode.Config], to which the caller may add tools, hooks,
 // agents and toolkits before opening an engine:
@@ -90,7 +90,11 @@ type Settings struct {
 	// CheckCommand is for projects in other languages: a shell command, such as
 	// "go test ./...", that check and verification run in place of Lake. A session
 	// made with it keeps it, and has neither prompt nor tools for Lean and lun.
+	// Without it, a new session's files say whether it is for Lean, and else suggest a command.
 	CheckCommand string
+	// Skills are the real directories of the operator's own skills, each with a SKILL.md,
+	// which sessions get beside their projects'. Sandbox must let commands read them.
+	Skills []string
 
 	// PackageCache holds built Lake packages as {name}/{commit}. It is only read.
 	PackageCache string
@@ -156,7 +160,7 @@ func Config(s Settings) (lode.Config, error) {
 	return lode.Config{
 		Dir:         s.Dir,
 		Model:       s.Model,
-		Toolkits:    []lode.Toolkit{projectToolkit(&s), accessToolkit(&s), s.leanOnly(liveToolkit(&s, diagnoseWait)), rocqToolkit(&s), jobsToolkit(s.jobs), goCacheToolkit()},
+		Toolkits:    []lode.Toolkit{projectToolkit(&s), accessToolkit(&s), s.leanOnly(liveToolkit(&s, diagnoseWait)), rocqToolkit(&s), jobsToolkit(s.jobs), goCacheToolkit(), skillsToolkit(&s)},
 		Agents:      agents(),
 		Sandbox:     s.Sandbox,
 		Approve:     s.Approve,

@@ -3,15 +3,8 @@ package briefing
 
 import (
 	"fmt"
-	"io"
-	"os"
 	"path"
-	"slices"
-	"strings"
 	"time"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/lode-agent/lode/lode/internal/loop"
 	"github.com/lode-agent/lode/repo"
@@ -34,45 +27,12 @@ func Workplace(ws *repo.Workspace, source repo.Source, head string) []loop.Part 
 		loop.Part{Name: "where you work", Text: where})
 }
 
-// repositoryInstructions returns the AGENTS.md, or else the CLAUDE.md, of the
-// root and of the project directory.
+// repositoryInstructions returns those of each directory from the root down to the project's.
 func repositoryInstructions(ws *repo.Workspace) (parts []loop.Part) {
-	root, err := os.OpenRoot(ws.Root)
-	if err != nil {
-		return nil
-	}
-	defer root.Close()
-	for _, dir := range slices.Compact([]string{"", ws.Project}) {
-		for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
-			if text := readInstructions(root, path.Join(dir, name)); text != "" {
-				parts = append(parts, loop.Part{
-					Name: "instructions of " + path.Clean(dir) + "/", Text: fmt.Sprintf("Instructions from %s:\n\n%s", path.Join(dir, name), text),
-				})
-				break
-			}
+	for _, dir := range downTo(ws.Project) {
+		if part := instructions(ws, dir); part.Text != "" {
+			parts = append(parts, part)
 		}
 	}
 	return parts
-}
-
-// readInstructions returns "" for anything but a regular file inside root.
-func readInstructions(root *os.Root, name string) string {
-	const maxChars = 20000
-	if info, err := root.Stat(name); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	f, err := root.Open(name)
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(unicode.UTF8.NewDecoder())), 5*maxChars))
-	if err != nil {
-		return ""
-	}
-	text := []rune(strings.TrimSpace(strings.ReplaceAll(string(data), "\r\n", "\n")))
-	if len(text) > maxChars {
-		return string(text[:maxChars]) + "\n\n(cut here; read the file for the rest)"
-	}
-	return string(text)
 }

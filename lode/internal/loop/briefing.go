@@ -78,7 +78,8 @@ func (l *Loop) updateHistory(ctx context.Context, w window) error {
 	if n := len(h.messages); err == nil && n > 0 && h.messages[n-1].Role == provider.RoleAssistant { // which current models refuse to continue
 		err = cmp.Or(l.Log.Add(Item{User: "lode was interrupted just after your last reply. Go on."}, false), h.catchUp(ctx, l.Log))
 	}
-	if changes := changedParts(slices.Concat(l.system.Parts, h.updates()), l.current); err == nil && len(changes) > 0 {
+	told := slices.DeleteFunc(slices.Concat(l.system.Parts, h.updates()), func(part Part) bool { return part.Topic })
+	if changes := append(changedParts(told, l.current), l.dueTopics()...); err == nil && len(changes) > 0 {
 		err = cmp.Or(l.Log.Brief(Briefing{Parts: changes}), h.catchUp(ctx, l.Log))
 	}
 	return err
@@ -106,8 +107,8 @@ func changedParts(told, current []Part) (changes []Part) {
 	}
 	for _, part := range slices.Concat(current, told) {
 		text := textOf(current, part.Name)
-		if text != textOf(told, part.Name) && !slices.Contains(changes, Part{part.Name, text}) {
-			changes = append(changes, Part{part.Name, text})
+		if text != textOf(told, part.Name) && !slices.Contains(changes, Part{Name: part.Name, Text: text}) {
+			changes = append(changes, Part{Name: part.Name, Text: text})
 		}
 	}
 	return changes

@@ -35,6 +35,8 @@ type History struct {
 	ids  map[string]bool // of every call so far
 	open []provider.Call // the last reply's calls as logged, until their results come
 
+	lastCalls []provider.Call // of the last reply
+
 	news string // what lode has to say once those have come
 
 	// The context's size is measured tokens, as of the last reply that reported
@@ -163,7 +165,7 @@ func (h *History) addReply(e *Reply) {
 		h.ids[call.ID] = true
 	}
 	h.add(&provider.Message{Role: provider.RoleAssistant, Text: e.Text, Calls: calls, Model: e.Model, Replay: e.Replay})
-	h.open = e.Calls
+	h.open, h.lastCalls = e.Calls, e.Calls
 	h.turns++
 	if e.Usage.Total() == e.Usage.Output { // the input was not counted
 		return

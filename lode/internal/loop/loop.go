@@ -31,6 +31,8 @@ type Loop struct {
 	// first step, and again if the tools change.
 	Instructions func(context.Context) (Instructions, error)
 
+	// Topics, if set, are told to the model as its calls raise them.
+	Topics Topics
 	// BeforeStep may refuse the next step. Steered means that it has put a
 	// message of the user's in the log.
 	BeforeStep func(context.Context) (steered bool, err error)
@@ -46,6 +48,8 @@ type Loop struct {
 	shared  []unique.Handle[string] // keeps the texts of these in the runtime's table
 	pace    pace
 	repeats repeats
+
+	topicsRead bool // those that the model was told of in earlier runs
 }
 
 // Tools are what a model may call.

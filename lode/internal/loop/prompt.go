@@ -26,6 +26,8 @@ type Instructions struct {
 type Part struct {
 	Name string `json:"name"`
 	Text string `json:"text"` // empty once it no longer applies
+	// Topic marks one of the [Topics], which no system prompt has.
+	Topic bool `json:"topic,omitzero"`
 }
 
 // A prompt is what a request has ahead of the conversation. Providers cache it,

@@ -59,8 +59,8 @@ func Examine(ctx context.Context, environ []string, model Model) []Finding {
 	}
 	findings = append(findings, confinement(machine.Sandbox.Info())...)
 	builder := judge("lake")(lake(ctx, machine.Sandbox))
-	if machine.CheckCommand != "" && builder.Verdict == Missing {
-		builder = Finding{Verdict: Note, Subject: "lake", Detail: "it does not run here, and is not needed while a check command is set"}
+	if _, manifest := writer.ProposedCheck("."); machine.CheckCommand+manifest != "" && builder.Verdict == Missing {
+		builder = Finding{Verdict: Note, Subject: "lake", Detail: "it does not run here, and is not needed with a check command, or for another language"}
 	}
 	findings = slices.Concat(findings, []Finding{builder}, knownOfLean(builder), toolchains(ctx, machine.Sandbox, environ))
 	return append(findings,

@@ -18,9 +18,13 @@ func settingsFiles(environ []string, model Model) (_ []string, findings []Findin
 	if err != nil {
 		return environ, []Finding{{Verdict: Missing, Subject: "settings", Detail: err.Error()}}
 	}
+	command, manifest := writer.ProposedCheck(".")
 	for _, o := range files.Origins {
 		if o.Key == "model" && model.Name != "" {
 			o.Value, o.From = strconv.Quote(model.Name), "--model"
+		}
+		if o.Key == "check" && o.From == settings.Default && command != "" {
+			o.Value, o.From = strconv.Quote(command), "proposed from "+manifest
 		}
 		f := Finding{Verdict: OK, Subject: "setting", Detail: fmt.Sprintf("%s: %s (%s)", o.Key, o.Value, o.From)}
 		if o.From != settings.Default {
