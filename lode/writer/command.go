@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strconv"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/lode/internal/wire"
@@ -65,7 +64,10 @@ func leanTools() []string {
 
 func isLeanTool(name string) bool { return slices.Contains(leanTools(), name) }
 
-func isNoCheck(saved json.RawMessage) bool { return string(saved) == strconv.Quote(string(noCheck)) }
+func isNoCheck(saved json.RawMessage) bool {
+	var command checkCommand
+	return json.Unmarshal(saved, &command) == nil && command == noCheck
+}
 
 // leanOnly keeps a toolkit, which must have no state, from sessions that have a command.
 func (s *Settings) leanOnly(toolkit lode.Toolkit) lode.Toolkit {

@@ -27,7 +27,7 @@ func openWriter(t *testing.T, settings writer.Settings) *lode.Engine {
 
 func TestThePromptAndToolsFollowTheFirstFiles(t *testing.T) {
 	t.Parallel()
-	origin := repotest.Bare(t, map[string]string{"go/go.mod": "module m\n", "script/run.sh": "", "new/README.md": ""})
+	origin := repotest.Bare(t, map[string]string{"crate/Cargo.toml": "", "script/run.sh": "", "new/README.md": ""})
 	tree := origin.Clone(t).Dir
 	in := func(path string) lode.Source {
 		source := origin.Source()
@@ -40,15 +40,15 @@ func TestThePromptAndToolsFollowTheFirstFiles(t *testing.T) {
 		lean, check bool
 		note        string
 	}{
-		"a module":          {spec: lode.Spec{Source: in("go")}, check: true, note: "`go test ./...`, because of go.mod"},
-		"in the background": {spec: lode.Spec{Source: in("go"), Background: true}, check: true, note: "go.mod"},
-		"in place":          {spec: lode.Spec{Dir: tree, Path: "go"}, check: true, note: "go.mod"},
+		"a crate":          {spec: lode.Spec{Source: in("crate")}, check: true, note: "`cargo test`, because of Cargo.toml"},
+		"in the background": {spec: lode.Spec{Source: in("crate"), Background: true}, check: true, note: "Cargo.toml"},
+		"in place":          {spec: lode.Spec{Dir: tree, Path: "crate"}, check: true, note: "Cargo.toml"},
 		"no manifest":       {spec: lode.Spec{Source: in("script")}, note: "no check"},
 		"empty":             {spec: lode.Spec{Source: in("new")}, lean: true, check: true},
-		"tools for Lean":    {spec: lode.Spec{Source: in("go"), Allow: lode.Allow("write", "check", "lun_build")}, lean: true, check: true},
+		"tools for Lean":    {spec: lode.Spec{Source: in("crate"), Allow: lode.Allow("write", "check", "lun_build")}, lean: true, check: true},
 	} {
 		// What the session writes must not change its kind, even after a restart.
-		model := &briefedModel{Model: scripted.New(scripted.Use("write", `{"path": "Cargo.toml", "content": ""}`), scripted.Say("One."), scripted.Say("Two."))}
+		model := &briefedModel{Model: scripted.New(scripted.Use("write", `{"path": "lakefile.toml", "content": ""}`), scripted.Say("One."), scripted.Say("Two."))}
 		settings := writer.Settings{Dir: t.TempDir(), Sandbox: sandboxtest.Runner(t), Local: true, Model: model}
 		engine := openWriter(t, settings)
 		session, err := engine.Create(t.Context(), c.spec)
