@@ -11,7 +11,6 @@ import (
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/provider"
-	"github.com/lode-agent/lode/provider/scripted"
 	"github.com/lode-agent/lode/tool"
 )
 
@@ -22,7 +21,7 @@ func saveAll(t *testing.T, dir string, files map[string]string) {
 	}
 }
 
-func timesTold(req *provider.Request, text string) (n int) {
+func timesTold(req provider.Request, text string) (n int) {
 	for _, m := range req.Messages {
 		n += strings.Count(m.Text, text)
 	}
@@ -42,14 +41,11 @@ func TestNestedInstructionsComeWhenTheyMatter(t *testing.T) {
 	) (string, error) {
 		return strings.Repeat("seen ", 200), nil
 	}).ReadOnly()
-	model := plays(
-		scripted.Use("touch", `{"path": "a/b/new.go"}`), scripted.Use("touch", `{"path": "a/other.go"}`),
-		scripted.Use("touch", `{"command": "cat node_modules/x/y ../d/e; go test ./c/..."}`), scripted.Say("One."), scripted.Say("Two."), scripted.Say("Three."),
-	)
+	model := plays(uses(`touch {"path": "a/b/new.go"}`), uses(`touch {"path": "a/other.go"}`), uses(`touch {"command": "cat node_modules/x/y ../d/e; go test ./c/..."}`))
 	cfg := lode.Config{Dir: t.TempDir(), Model: model, Tools: []lode.Tool{touch}}
 	e := open(t, cfg)
 	s := create(t, e, lode.Spec{Dir: dir})
-	told := func(req *provider.Request) (counts string) {
+	told := func(req provider.Request) (counts string) {
 		for _, rule := range []string{"A", "B", "M", "C", "D", "X", "N"} {
 			counts += fmt.Sprint(timesTold(req, "Rule "+rule+"."))
 		}

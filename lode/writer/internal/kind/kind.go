@@ -38,7 +38,20 @@ func Of(files fs.FS, project string) Kind {
 			break
 		}
 	}
-	return Kind{Lean: slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "lean-toolchain" || path.Ext(e.Name()) == ".lean" })}
+	return Kind{Lean: slices.ContainsFunc(entries[:min(len(entries), maxEntries)], func(e fs.DirEntry) bool {
+		if !e.IsDir() || isPaperwork(e) {
+			return isLeans(e)
+		}
+		below, _ := fs.ReadDir(files, path.Join(project, e.Name()))
+		return slices.ContainsFunc(below, isLeans)
+	})}
+}
+
+// maxEntries bounds the search for Lean files in a project with no manifest.
+const maxEntries = 200
+
+func isLeans(e fs.DirEntry) bool {
+	return path.Ext(e.Name()) == ".lean" || e.Name() == "lean-toolchain" || e.Name() == "lun.json"
 }
 
 // isPaperwork reports whether a repository that is yet to be started may have e, as it has a README or a licence.

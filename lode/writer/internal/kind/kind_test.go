@@ -21,6 +21,7 @@ func TestOf(t *testing.T) {
 		{"lakefile.lean|Makefile|package.json", ".", lean},
 		{"lakefile.toml|Lib/A.lean", "Lib", lean},
 		{"A.lean", ".", lean},
+		{"README.md|Shop/A.lean", ".", lean},
 		{"go.mod", "proofs", lean},
 		{"go.mod|proofs/lakefile.toml", "proofs", lean},
 		{"go.mod|Makefile|proofs/lakefile.toml", ".", kind.Kind{Manifest: "go.mod", Check: "go test ./..."}},
