@@ -53,3 +53,13 @@ func TestSettingsFilesAndTrust(t *testing.T) {
 	save(project+"/.lode/settings.toml", "\napprovals = ['bsah']")
 	u.lode("run", "--config", config, "Go.").exits(1).says(`settings.toml:2: approvals names "bsah"`)
 }
+
+func TestTheUserHearsOfAProposedCheck(t *testing.T) {
+	u := newUser(t)
+	u.onlyGit()
+	u.origin.Commit(t, "Start a crate", map[string]string{"Cargo.toml": ""})
+	u.lode("run", "--config", u.config(scripted.Say("Done.")), "Go.").exits(0).says("the check is `cargo test`, because of Cargo.toml")
+	u.must(os.WriteFile(u.home+"/Cargo.toml", nil, 0o600))
+	u.setenv("LODE_MODEL_NAME=claude-sonnet-5-5", "ANTHROPIC_API_KEY=k")
+	u.lode("doctor").exits(0).prints(`check: "cargo test" (proposed from Cargo.toml)`, "note     lake")
+}

@@ -31,6 +31,7 @@ func ExampleConfig() {
 	}
 	defer engine.Close()
 
+	// This directory has no lakefile and no manifest, so there is neither lsp nor check.
 	session, err := engine.Create(ctx, lode.Spec{Dir: ".", Agent: "plan"})
 	if err != nil {
 		fmt.Println(err)
@@ -41,5 +42,5 @@ func ExampleConfig() {
 		fmt.Print(tool.Name(), " ")
 	}
 	fmt.Println(err)
-	// Output: read ls grep todo check lsp glob <nil>
+	// Output: read ls grep todo glob <nil>
 }
