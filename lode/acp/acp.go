@@ -38,6 +38,8 @@ type Options struct {
 type Project struct {
 	// Config has the same Dir and Store as [Options.Config].
 	Config lode.Config
+	// Approve may name tools of the editor's MCP servers, which Config cannot know of. Their calls then wait for the user.
+	Approve []string
 	// Spec adds to what a new session is made from, or refuses it.
 	Spec func(*lode.Engine, lode.Spec) (lode.Spec, error)
 	// Prepare sees the session, new or stored, before the editor does. It may refuse it.

@@ -40,7 +40,7 @@ func TestEditor(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *host){
 		"calls": testCalls, "pieces": testPieces, "attachments": testAttachments, "permissions": testPermissions, "hosts": testHosts,
 		"sub-agent": testSubagent, "cancel": testCancel, "modes": testModes, "questions": testQuestions, "stop reasons": testStopReasons,
-		"commands": testCommands, "servers": testServers, "refusals": testRefusals, "list": testList,
+		"commands": testCommands, "servers": testServers, "refusals": testRefusals, "list": testList, "finish": testFinish,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -129,7 +129,7 @@ func approving(p acp.Project, names ...string) acp.Project {
 func testPermissions(t *testing.T, h *host) {
 	const options = "[yes=allow_once always=allow_always no=reject_once]"
 	th := h.open(t, approving(h.project(scripted.New(
-		write("f", "1"), write("f", "2"), bash("touch g"), bash("touch g"), scripted.Say("Done."), write("f", "3"),
+		write("f", "1"), write("f", "2"), bash("touch g"), bash("touch g"), scripted.Say("Done."), bash("echo \u202e >f"),
 	)), lode.EffectWrite))
 	th.chooses("yes", "no", "always")
 	th.say("Go.", done)
@@ -143,8 +143,24 @@ func testPermissions(t *testing.T, h *host) {
 	th.chooses("always: rm")
 	_, err := th.Prompt(th.id, th.see, sdk.TextBlock("More."))
 	refused(t, err, -32603, "not an option")
-	th.mentions("failed write f")
+	th.mentions(`may echo \u202e >f?`, "failed echo")
 	th.holds("f", "1")
+}
+
+func testFinish(t *testing.T, h *host) {
+	p := h.project(echo)
+	feedback := "It fails."
+	p.Config.Hooks.Finish = func(ctx context.Context) (said string, _ error) {
+		if !lode.Approved(ctx) {
+			return "", lode.AskApproval("verify", "It runs make.")
+		}
+		said, feedback = feedback, ""
+		return said, nil
+	}
+	th := h.open(t, p)
+	th.chooses("yes", "yes")
+	th.say("Go.", done)
+	th.mentions("agent: Go. (0)\ncall [other] verify\nmay verify?", "completed verify: Allowed.\nthought: lode told the model:", "agent: It fails. (0)")
 }
 
 func testHosts(t *testing.T, h *host) {

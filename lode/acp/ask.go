@@ -150,7 +150,7 @@ func (v *view) preview(c *call, q *lode.Question) (content []sdk.ToolCallContent
 		content = append(content, diffOf(path, q.Change.Created, q.Change.Old, q.Change.New))
 	}
 	if content == nil {
-		content = append(content, verbatim(cmp.Or(c.commandLine(), c.Arguments)))
+		content = append(content, verbatim(cmp.Or(c.commandLine(), spelledOut(c.Arguments))))
 	}
 	if q.Review != "" {
 		content = append(content, verbatim(q.Review))

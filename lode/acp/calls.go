@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -59,7 +61,20 @@ func (c *call) commandLine() string {
 	if c.Name != "bash" {
 		return ""
 	}
-	return c.Command
+	return spelledOut(c.Command)
+}
+
+// spelledOut escapes the characters that are not seen, or that change how others are, so that a user reads what would run.
+func spelledOut(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) || r == '\n' || r == '\t' {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return b.String()
 }
 
 func (c *call) title() string {

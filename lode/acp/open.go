@@ -61,6 +61,11 @@ func (a *agent) open(ctx context.Context, cwd string, servers []sdk.McpServer, s
 
 	cfg, thoughts := project.Config, new(reasoning)
 	cfg.Tools, cfg.Toolkits = slices.Concat(cfg.Tools, tools), append(slices.Clip(cfg.Toolkits), thoughts.toolkit())
+	for _, t := range tools {
+		if slices.Contains(project.Approve, t.Name()) {
+			cfg.Approve = append(slices.Clip(cfg.Approve), t.Name())
+		}
+	}
 	engine, err := lode.Open(ctx, cfg)
 	if err != nil {
 		return nil, err

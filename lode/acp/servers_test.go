@@ -43,14 +43,17 @@ func testServers(t *testing.T, h *host) {
 	defer web.Close()
 	self, err := os.Executable()
 	ok(t, err)
-	th := h.open(t, h.project(scripted.New(scripted.Use("local__tell", "{}"), scripted.Use("web__tell", "{}"), scripted.Say("Done."))),
+	p := h.project(scripted.New(scripted.Use("local__tell", "{}"), scripted.Use("web__tell", "{}"), scripted.Say("Done.")))
+	p.Approve = []string{"web__tell", "absent__tell"}
+	th := h.open(t, p,
 		sdk.McpServer{Stdio: &sdk.McpServerStdio{Name: "local", Command: self, Args: []string{}, Env: []sdk.EnvVariable{{Name: serverVariable, Value: serverKey}}}},
 		sdk.McpServer{Http: &sdk.McpServerHttpInline{Name: "web", Url: web.URL, Headers: []sdk.HttpHeader{{Name: "Authorization", Value: "Bearer " + serverKey}}}},
 		sdk.McpServer{Stdio: &sdk.McpServerStdio{Name: "broken", Command: "/no/such/server", Args: []string{}, Env: []sdk.EnvVariable{}}},
 		sdk.McpServer{Sse: &sdk.McpServerSseInline{Name: "old", Url: web.URL, Headers: []sdk.HttpHeader{}}})
+	th.chooses("yes")
 	th.say("Go.", done)
 	th.mentions(`Warning: MCP server "old": left out`, `Warning: MCP server "broken": left out`,
-		"completed local__tell: "+th.dir+" [redacted]", "completed web__tell: Bearer [redacted]")
+		"completed local__tell: "+th.dir+" [redacted]", "may web__tell?", "completed web__tell: Bearer [redacted]")
 
 	_, err = acptest.Call[sdk.CloseSessionResponse](h.Editor, sdk.AgentMethodSessionClose, sdk.CloseSessionRequest{SessionId: th.id})
 	ok(t, err)

@@ -92,7 +92,9 @@ func (s *session) take(ctx context.Context, blocks []sdk.ContentBlock, resp *sdk
 	}
 	result, err := s.follow(ctx)
 	ctx = context.WithoutCancel(ctx)
-	s.view.abandonCalls(ctx)
+	if s.view.catchUp(ctx) == nil { // or else the caller finds the failure too
+		s.view.abandonCalls(ctx)
+	}
 	if after, err := s.Status(ctx); err == nil {
 		resp.Usage = usageBetween(before.Usage, after.Usage)
 	}
