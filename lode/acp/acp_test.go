@@ -129,7 +129,7 @@ func approving(p acp.Project, names ...string) acp.Project {
 func testPermissions(t *testing.T, h *host) {
 	const options = "[yes=allow_once always=allow_always no=reject_once]"
 	th := h.open(t, approving(h.project(scripted.New(
-		write("f", "1"), write("f", "2"), bash("touch g"), bash("touch g"), scripted.Say("Done."), bash("echo \u202e >f"),
+		write("f", "1"), write("f", "2"), bash("touch g"), bash("touch g"), scripted.Say("Done."), scripted.Use("bash", `{"command": "echo \u202e >f", "Command": "ls"}`),
 	)), lode.EffectWrite))
 	th.chooses("yes", "no", "always")
 	th.say("Go.", done)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -54,7 +55,7 @@ func (s *session) askAboutCall(ctx context.Context, q *lode.Question) (string, e
 	options = append(options, sdk.PermissionOption{OptionId: "no", Name: "Reject", Kind: sdk.PermissionOptionKindRejectOnce})
 
 	c, inLog := s.view.awaiting(*q.Call)
-	content := s.view.preview(c, q)
+	content := s.view.preview(c, q, status.Dir)
 	answer, err := s.permission(ctx, c, content, options)
 	if !inLog {
 		s.view.decided(ctx, c, answer)
@@ -141,13 +142,15 @@ func (v *view) decided(ctx context.Context, c *call, answer string) {
 }
 
 // preview shows what a yes would do: the change to a file, or else the whole of the arguments.
-func (v *view) preview(c *call, q *lode.Question) (content []sdk.ToolCallContent) {
-	switch path := v.paths.absolute(c.Path); {
-	case q.Change == nil:
-	case q.Change.Large:
-		content, _ = diffsOf(path, q.Change.Diff)
-	default:
-		content = append(content, diffOf(path, q.Change.Created, q.Change.Old, q.Change.New))
+// The file is the one that would be written, after any links, and is named from top.
+func (v *view) preview(c *call, q *lode.Question, top string) (content []sdk.ToolCallContent) {
+	if change := q.Change; change != nil {
+		path := v.paths.absolute(filepath.Join(top, change.Path))
+		if change.Large {
+			content, _ = diffsOf(path, change.Diff)
+		} else {
+			content = append(content, diffOf(path, change.Created, change.Old, change.New))
+		}
 	}
 	if content == nil {
 		content = append(content, verbatim(cmp.Or(c.commandLine(), spelledOut(c.Arguments))))

@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -47,21 +46,12 @@ type call struct {
 	output       string
 }
 
-// arguments are those that say what a call is about, whatever its tool.
-type arguments struct {
-	Command, Pattern, Query, Prompt, Message, Op, Declaration, Host, Path, Text string
-
-	Offset  int64
-	Options []string
-	Todos   []lode.Todo
-}
-
 // commandLine is empty unless the call runs one.
 func (c *call) commandLine() string {
 	if c.Name != "bash" {
 		return ""
 	}
-	return spelledOut(c.Command)
+	return spelledOut(c.command)
 }
 
 // spelledOut escapes the characters that are not seen, or that change how others are, so that a user reads what would run.
@@ -81,7 +71,7 @@ func (c *call) title() string {
 	if line := c.commandLine(); line != "" {
 		return line // whole, since it is what a user approves
 	}
-	title := strings.Join(strings.Fields(strings.Join([]string{c.Name, c.Op, cmp.Or(c.Pattern, c.Query, c.Prompt, c.Message, c.Declaration, c.Host), c.Path}, " ")), " ")
+	title := strings.Join(strings.Fields(strings.Join([]string{c.Name, c.op, c.subject, c.path}, " ")), " ")
 	if short := fmt.Sprintf("%.*s", maxTitleRunes, title); short != title {
 		return short + "…"
 	}
@@ -116,12 +106,12 @@ func (c *call) input() json.RawMessage {
 
 // locations are none for the tool of an MCP server, whose paths could be anywhere.
 func (v *view) locations(c *call) []sdk.ToolCallLocation {
-	if c.Path == "" || c.kind() == sdk.ToolKindOther {
+	if c.path == "" || c.kind() == sdk.ToolKindOther {
 		return nil
 	}
-	at := sdk.ToolCallLocation{Path: v.paths.absolute(c.Path)}
-	if c.Offset > 0 {
-		at.Line = &c.Offset
+	at := sdk.ToolCallLocation{Path: v.paths.absolute(c.path)}
+	if c.offset > 0 {
+		at.Line = &c.offset
 	}
 	return []sdk.ToolCallLocation{at}
 }
@@ -131,8 +121,8 @@ func (v *view) announce(key callKey, asked provider.Call) *call {
 	if c := v.calls[key]; c != nil {
 		return c
 	}
-	c := &call{Call: asked, id: sdk.ToolCallId(fmt.Sprintf("%d-%s", v.next, asked.ID))} // a model's ids may come round again
-	_ = json.Unmarshal([]byte(asked.Arguments), &c.arguments)                           // those that do not fit are left out
+	id := fmt.Sprintf("%d-%s", v.next, asked.ID) // a model's ids may come round again
+	c := &call{Call: asked, arguments: argumentsIn(asked.Arguments), id: sdk.ToolCallId(id)}
 	if v.calls == nil {
 		v.calls = map[callKey]*call{}
 	}
@@ -179,9 +169,9 @@ func (v *view) finish(ctx context.Context, key callKey, result provider.Result) 
 	if c.ended = true; !result.IsError {
 		switch c.Name {
 		case todoTool:
-			v.send(planOf(c.Todos))
+			v.send(planOf(c.todos))
 		case askTool:
-			v.note(strings.Join(slices.Concat([]string{c.Text + "\n"}, c.Options), "\n- "))
+			v.note(strings.Join(slices.Concat([]string{c.text + "\n"}, c.options), "\n- "))
 		}
 		if !c.shown {
 			return
