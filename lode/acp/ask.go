@@ -152,7 +152,7 @@ func (v *view) preview(c *call, q *lode.Question, top string) (content []sdk.Too
 			content = append(content, diffOf(path, change.Created, change.Old, change.New))
 		}
 	}
-	if content == nil {
+	if content == nil && c.Arguments != "{}" {
 		content = append(content, verbatim(cmp.Or(c.commandLine(), spelledOut(c.Arguments))))
 	}
 	if q.Review != "" {
