@@ -68,7 +68,7 @@ func editorProject(ctx context.Context, printer *terminal.Printer, opts writer.U
 		warnings = append(warnings, warning.String())
 	}
 	return acp.Project{
-		Config: cfg, Approve: setup.Files.Approvals, Spec: setup.Spec, Warnings: warnings, Close: servers.Close,
+		Config: cfg, Approve: setup.Files.Approvals, Spec: setup.Spec, Warnings: warnings, Note: writer.CheckNote, Close: servers.Close,
 		Prepare: func(ctx context.Context, session *lode.Session) error {
 			return f.prepare(ctx, &started{session: session, printer: printer}, setup)
 		},

@@ -46,6 +46,8 @@ type Project struct {
 	Prepare func(context.Context, *lode.Session) error
 	// Warnings are shown to the user, ahead of the first reply.
 	Warnings []string
+	// Note returns what else to tell the user then of a new session, if anything.
+	Note func(lode.Status) string
 	// Close is called once the session's engine has closed.
 	Close func() error
 }

@@ -21,8 +21,8 @@ type session struct {
 	view  *view
 	modes modes
 
-	turn     chan struct{} // a lock on the view and on warnings, which a context can give up on
-	warnings []string      // yet to be shown
+	turn  chan struct{} // a lock on the view and on notes, which a context can give up on
+	notes []string      // yet to be shown
 
 	life  context.Context // ends a turn when the session is closed
 	close func() error
@@ -79,7 +79,15 @@ func (a *agent) open(ctx context.Context, cwd string, servers []sdk.McpServer, s
 	s := &session{
 		Session: inner, id: sdk.SessionId(inner.ID()), agent: a,
 		modes: modes{all: modesOf(cfg.Agents)},
-		turn:  make(chan struct{}, 1), warnings: slices.Concat(project.Warnings, warnings),
+		turn:  make(chan struct{}, 1),
+	}
+	for _, warning := range slices.Concat(project.Warnings, warnings) {
+		s.notes = append(s.notes, "Warning: "+warning)
+	}
+	if project.Note != nil && stored == nil {
+		if note := project.Note(status); note != "" {
+			s.notes = append(s.notes, "Note: "+note)
+		}
 	}
 	s.view = &view{editor: a.editor, session: inner, paths: paths{cwd: filepath.Clean(cwd), real: dir}, reasoning: thoughts, next: status.Entries}
 	life, end := context.WithCancel(context.WithoutCancel(ctx))

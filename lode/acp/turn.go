@@ -51,10 +51,10 @@ func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (resp s
 		if err := errors.Join(s.view.catchUp(ctx), s.settleMode(ctx)); err != nil {
 			return err
 		}
-		for _, warning := range s.warnings {
-			s.view.note("Warning: " + warning)
+		for _, note := range s.notes {
+			s.view.note(note)
 		}
-		s.warnings, s.view.live, s.view.afterText = nil, true, s.warnings != nil
+		s.notes, s.view.live, s.view.afterText = nil, true, s.notes != nil
 		err := s.take(ctx, blocks, &resp)
 
 		ctx = context.WithoutCancel(ctx)
