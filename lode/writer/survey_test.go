@@ -40,7 +40,7 @@ func TestThePromptAndToolsFollowTheFirstFiles(t *testing.T) {
 		lean, check bool
 		note        string
 	}{
-		"a crate":          {spec: lode.Spec{Source: in("crate")}, check: true, note: "`cargo test`, because of Cargo.toml"},
+		"a crate":           {spec: lode.Spec{Source: in("crate")}, check: true, note: "`cargo test`, because of Cargo.toml"},
 		"in the background": {spec: lode.Spec{Source: in("crate"), Background: true}, check: true, note: "Cargo.toml"},
 		"in place":          {spec: lode.Spec{Dir: tree, Path: "crate"}, check: true, note: "Cargo.toml"},
 		"no manifest":       {spec: lode.Spec{Source: in("script")}, note: "no check"},
