@@ -45,6 +45,9 @@ type Command struct {
 	Timeout time.Duration
 	// Offline says that the command needs no network. It gets none, and opens none.
 	Offline bool
+	// Outdated, unless nil, is called just before the command is stopped because its
+	// [Protection] is outdated. The owner of a server can so tell that from a crash.
+	Outdated func()
 }
 
 // Exit says how a command ended.

@@ -51,8 +51,8 @@ func (p Protection) release() {
 
 var errOutdated = errors.New("stopped, since a file that it must not reach has appeared or been replaced: start it again")
 
-// until returns a context that also ends when p is outdated.
-func (p Protection) until(ctx context.Context) (_ context.Context, stop func()) {
+// until returns a context that also ends when p is outdated, after a call of warn unless that is nil.
+func (p Protection) until(ctx context.Context, warn func()) (_ context.Context, stop func()) {
 	if p.Outdated == nil {
 		return ctx, func() {}
 	}
@@ -60,6 +60,9 @@ func (p Protection) until(ctx context.Context) (_ context.Context, stop func()) 
 	go func() {
 		select {
 		case <-p.Outdated:
+			if warn != nil {
+				warn()
+			}
 			cancel(errOutdated)
 		case <-ctx.Done():
 		}
@@ -76,7 +79,7 @@ func (b *Box) runProtected(ctx context.Context, c Command) (exit Exit, err error
 		return Exit{}, fmt.Errorf("sandbox: %w", err)
 	}
 	defer p.release()
-	ctx, stop := p.until(ctx)
+	ctx, stop := p.until(ctx, c.Outdated)
 	defer stop()
 	protected := *b
 	if protected.protection = p; b.runner.proxied() && !c.Offline {

@@ -183,6 +183,7 @@ func (p *process) serve(ctx context.Context) (err error) {
 	if p.plugin.absent == nil {
 		cmd.Env = slices.Concat(cmd.Env, p.holdIndex())
 	}
+	cmd.Outdated = func() { p.stop(errSuperseded) }
 	if p.conn, err = lsp.Start(box, cmd, p.notified); err != nil {
 		return err
 	}
