@@ -7,14 +7,15 @@ import (
 
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/policy/sandbox/bwrap"
+	"github.com/lode-agent/lode/policy/sandbox/gvisor"
 	"github.com/lode-agent/lode/policy/sandbox/landlock"
 )
 
 // ErrNoSandbox means that "auto" found no back end that works here.
 var ErrNoSandbox = errors.New("no sandbox works here, and commands would reach all that this user can")
 
-// NewSandbox returns a runner on the named back end: "bwrap", "landlock",
-// "none", or "auto", which takes the first of the two that works here, or else
+// NewSandbox returns a runner on the named back end: "bwrap", "landlock", "gvisor",
+// "none", or "auto", which takes the first that works here of bwrap and landlock, or else
 // fails with [ErrNoSandbox]. Landlock works only in a program that calls [landlock.Init].
 //
 // The warning is for the user. It says that commands have no network, if
@@ -27,12 +28,14 @@ func NewSandbox(ctx context.Context, backend string, opts sandbox.Options) (r *s
 		chosen, err = bwrap.New(ctx)
 	case "landlock":
 		chosen, err = landlock.New(ctx)
+	case "gvisor":
+		chosen, err = gvisor.New(ctx)
 	case "auto":
 		if chosen, err = bestSandbox(ctx); err != nil && ctx.Err() == nil {
 			err = fmt.Errorf("%w: set LODE_SANDBOX=none to accept that (%w)", ErrNoSandbox, err)
 		}
 	default:
-		err = fmt.Errorf("there is no sandbox %q: choose auto, bwrap, landlock or none", backend)
+		err = fmt.Errorf("there is no sandbox %q: choose auto, bwrap, landlock, gvisor or none", backend)
 	}
 	if err != nil {
 		return nil, "", err

@@ -125,6 +125,8 @@ type Info struct {
 	ExposesModes bool `json:"-"`
 	// WholeTrees reports that nothing below a directory that commands write can be hidden or made read-only.
 	WholeTrees bool `json:"-"`
+	// OwnKernel reports that the host sees gVisor's processes in place of a command's, and measures those.
+	OwnKernel bool `json:"-"`
 	// Gaps lists, one sentence each, what is not promised.
 	Gaps []string `json:"gaps"`
 }

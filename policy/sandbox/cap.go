@@ -31,7 +31,7 @@ type Cap struct {
 func (c Cap) Err() error {
 	switch mib := c.Limit >> 20; c.Resource {
 	case Memory:
-		return fmt.Errorf("%w: the session's commands took more than %d MiB of memory; LODE_SANDBOX_MEMORY_MIB raises that", ErrCapped, mib)
+		return fmt.Errorf("%w: the session's commands took more than %d MiB of memory; LODE_SANDBOX_MEMORY_MIB raises that, or for a hub's user LODE_HUB_MEMORY_MIB", ErrCapped, mib)
 	case Processes:
 		return fmt.Errorf("%w: the session's commands had more than %d processes and threads; LODE_SANDBOX_PROCESSES raises that, or for a hub's user LODE_HUB_PROCESSES", ErrCapped, c.Limit)
 	case Disk:

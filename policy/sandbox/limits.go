@@ -58,6 +58,7 @@ type limiter struct {
 	caps        Limits   // with the machine's defaults
 	controllers []string // those that the cgroup offers
 	accounts    *accounts
+	ownKernel   bool
 }
 
 // newLimiter shares the accounts of an earlier limiter, if it is given any.
@@ -75,7 +76,7 @@ func newLimiter(b Backend, l Limits, shared *accounts) (limiter, error) {
 	controllers, err := l.controllers()
 	return limiter{
 		Limits: l, caps: l.withDefaults(usage.MachineIn(os.DirFS("/")), runtime.NumCPU()), controllers: controllers,
-		accounts: cmp.Or(shared, &accounts{byScratch: map[string]*account{}}),
+		accounts: cmp.Or(shared, &accounts{byScratch: map[string]*account{}}), ownKernel: b.Info().OwnKernel,
 	}, err
 }
 

@@ -27,6 +27,7 @@ const (
 type watch struct {
 	account *account
 	caps    Limits // with no default left to fill in
+	below   func(root, most int) usage.Tree
 	start   time.Time
 	// fileCap is the cap that the limit on a file's size stands for, if any.
 	fileCap Cap
@@ -47,7 +48,10 @@ func (l limiter) watch(scratch string, spec *Spec, dirs []string) *watch {
 	if l.accounts == nil {
 		return nil
 	}
-	w := &watch{caps: l.caps, start: usage.FileTime(), done: make(chan struct{})}
+	w := &watch{caps: l.caps, start: usage.FileTime(), below: usage.Below, done: make(chan struct{})}
+	if l.ownKernel {
+		w.below = usage.Guest
+	}
 	w.account = l.accounts.join(scratch, w)
 	w.caps.DiskBytes = w.account.disk.open(dirs, w.caps.DiskBytes, len(w.account.running()) == 0)
 	// One call can allocate a whole disk, which is too quick for any watch.
@@ -93,7 +97,7 @@ func (w *watch) checkProcesses() (seconds float64) {
 	threadsOf := func(c *watch) int64 { return c.threads.Load() }
 	memoryOf := func(c *watch) int64 { return c.memory.Load() }
 
-	tree := usage.Below(w.root, w.caps.Processes)
+	tree := w.below(w.root, w.caps.Processes)
 	w.threads.Store(int64(tree.Threads))
 	commands := w.account.running()
 	threads := total(commands, threadsOf)
@@ -106,7 +110,7 @@ func (w *watch) checkProcesses() (seconds float64) {
 	if total(commands, memoryOf) > memoryCap {
 		// The figures may be old or rough, and a command is about to be killed for them.
 		for _, c := range commands {
-			c.memory.Store(usage.Below(c.root, w.caps.Processes).Memory(0))
+			c.memory.Store(w.below(c.root, w.caps.Processes).Memory(0))
 		}
 	}
 	commands = w.account.running()
@@ -124,7 +128,7 @@ func (w *watch) checkDisk() (seconds float64) {
 	}
 	trees := func() (trees []usage.Tree) {
 		for _, c := range commands {
-			trees = append(trees, usage.Below(c.root, w.caps.Processes))
+			trees = append(trees, w.below(c.root, w.caps.Processes))
 		}
 		return trees
 	}
@@ -137,7 +141,7 @@ func (w *watch) checkDisk() (seconds float64) {
 
 // writeRate returns the bytes a second that the command has written, unless they are too few to matter.
 func (w *watch) writeRate() int64 {
-	written := usage.Below(w.root, w.caps.Processes).Written()
+	written := w.below(w.root, w.caps.Processes).Written()
 	if written <= maxSlack {
 		return 0
 	}

@@ -26,6 +26,7 @@ type backend struct {
 	// nsenter starts commands in a network of their own, unless noNetwork says why not.
 	nsenter   string
 	noNetwork error
+	nesting   bool // see NewNesting
 }
 
 // New finds bwrap on PATH and runs a command in it. If that fails, the error
@@ -79,7 +80,9 @@ func (b *backend) options(spec *sandbox.Spec) []string {
 	if spec.Network || spec.OwnNetwork != nil {
 		opts = append(opts, "--share-net")
 	}
-	if b.modern {
+	if b.nesting { // without capabilities, user 0 could not be mapped into another namespace
+		opts = append(opts, "--uid", "1000", "--gid", "1000")
+	} else if b.modern {
 		opts = append(opts, "--disable-userns")
 	}
 	for _, entry := range spec.Env {
@@ -89,7 +92,7 @@ func (b *backend) options(spec *sandbox.Spec) []string {
 	return slices.Concat(opts,
 		[]string{"--proc", "/proc", "--dev", "/dev"},
 		b.tmpfs("/tmp", "268435456"), b.tmpfs("/dev/shm", "67108864"),
-		mounts(spec),
+		mounts(spec), b.sealProc(),
 		[]string{"--chdir", spec.Dir})
 }
 
@@ -102,7 +105,7 @@ func (b *backend) tmpfs(path, size string) []string {
 
 func mounts(spec *sandbox.Spec) (opts []string) {
 	// These stay writable until the mount points in them have been made.
-	seal := []string{"/", "/dev", "/proc"}
+	seal := []string{"/", "/dev"}
 	mount := func(rule sandbox.Rule, at string) {
 		switch rule.Access {
 		case sandbox.Writable:

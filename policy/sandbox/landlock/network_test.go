@@ -39,7 +39,7 @@ func TestACommandCannotUndoItsSocketsConfinement(t *testing.T) {
 		fmt.Sprintf(`send S, "x", %d, $to`, unix.MSG_FASTOPEN|unix.MSG_DONTWAIT):                                                          unix.EOPNOTSUPP,
 		fmt.Sprintf(`syscall(%d, fileno S, 0, %d) >= 0`, unix.SYS_SENDMSG, unix.MSG_FASTOPEN):                                             unix.EOPNOTSUPP,
 		fmt.Sprintf(`syscall(%d, fileno S, 0, 1, %d) >= 0`, unix.SYS_SENDMMSG, unix.MSG_FASTOPEN):                                         unix.EOPNOTSUPP,
-		fmt.Sprintf(`syscall(%d, %d, %d, 0) >= 0`, unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER): unix.EPERM,
+		fmt.Sprintf(`syscall(%d, %d, %d, 0) >= 0`, unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER): unix.EINVAL,
 		`bind S, pack_sockaddr_in(0, INADDR_LOOPBACK) and $free = getsockname S and close S and socket T, AF_INET, SOCK_STREAM, 0 and connect T, $free`: unix.ECONNREFUSED,
 		// The flags of the call are kept.
 		fmt.Sprintf(`syscall(%d, syscall(%d, AF_INET, %d, 0), %d) & %d`, unix.SYS_FCNTL, unix.SYS_SOCKET, unix.SOCK_STREAM|unix.SOCK_NONBLOCK, unix.F_GETFL, unix.O_NONBLOCK): 0,

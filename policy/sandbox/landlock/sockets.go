@@ -55,6 +55,6 @@ func socketCalls() seccomp.Filter {
 		seccomp.On(unix.SYS_SENDMMSG, noFastOpen(3)),
 		seccomp.On(unix.SYS_SENDMSG, noFastOpen(2)),
 		// Were the supervisor killed, a listener of the command's own could answer in its place.
-		seccomp.On(unix.SYS_SECCOMP, seccomp.Arg(1), seccomp.When(unix.BPF_JSET, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, refuse)),
+		seccomp.On(unix.SYS_SECCOMP, seccomp.Arg(1), seccomp.When(unix.BPF_JSET, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, seccomp.Fail(unix.EINVAL))),
 	)
 }

@@ -17,16 +17,17 @@ import (
 
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/policy/sandbox/bwrap"
+	"github.com/lode-agent/lode/policy/sandbox/gvisor"
 )
 
 var probe = sync.OnceValues(func() (sandbox.Backend, error) { return bwrap.New(context.Background()) })
 
-// Need skips the test unless each program is on PATH. A bwrap that cannot make
+// Need skips the test unless each program is on PATH. A bwrap or runsc that cannot make
 // a sandbox counts as missing, and so does an elan proxy with no toolchain.
 // The name "landlock" asks for a kernel that has it.
 //
 // Under go test -short it also skips a test that needs a program that is slow to
-// start: a prover, a database, a browser or a package manager.
+// start: a prover, a database, a browser, a package manager or gVisor.
 func Need(t testing.TB, programs ...string) {
 	t.Helper()
 	if i := slices.IndexFunc(programs, isSlow); i >= 0 && testing.Testing() && testing.Short() {
@@ -45,7 +46,7 @@ func Need(t testing.TB, programs ...string) {
 }
 
 func isSlow(program string) bool {
-	return slices.Contains([]string{"lake", "lean", "coqtop", "initdb", "chromium", "cargo", "mvn", "npm", "pip"}, program)
+	return slices.Contains([]string{"lake", "lean", "coqtop", "initdb", "chromium", "cargo", "mvn", "npm", "pip", "runsc"}, program)
 }
 
 func usable(program string) error {
@@ -59,6 +60,8 @@ func usable(program string) error {
 	switch program {
 	case "bwrap":
 		_, err = probe()
+	case "runsc":
+		_, err = gvisor.New(context.Background())
 	case "lake", "lean":
 		if _, noElan := os.Stat(filepath.Join(filepath.Dir(path), "elan")); noElan == nil {
 			if out, failed := exec.Command(path, "--version").CombinedOutput(); failed != nil {

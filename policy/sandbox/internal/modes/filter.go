@@ -26,7 +26,8 @@ func Delegated() seccomp.Filter {
 		seccomp.OneOf(seccomp.Delegate(), sysChmod, unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2),
 		seccomp.OneOf(seccomp.Fail(unix.EOPNOTSUPP), unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR, unix.SYS_SETXATTRAT),
 		// Were the listener gone, one of the command's own could answer in its place.
-		seccomp.On(unix.SYS_SECCOMP, seccomp.Arg(1), seccomp.When(unix.BPF_JSET, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, seccomp.Fail(unix.EPERM))))
+		// The error is that of a kernel with no listeners, which gVisor can do without.
+		seccomp.On(unix.SYS_SECCOMP, seccomp.Arg(1), seccomp.When(unix.BPF_JSET, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, seccomp.Fail(unix.EINVAL))))
 }
 
 // NoSetID refuses to create a setuid or setgid file. Unless changes of mode are

@@ -32,12 +32,13 @@ func run(ctx context.Context, b sandbox.Backend, opts sandbox.Options) error {
 	}
 	defer os.RemoveAll(dir)
 	box := runner.Box(sandbox.Mounts{Dir: dir, Scratch: dir})
-	exit, err := box.Run(ctx, sandbox.Command{Args: []string{"/bin/sh", "-c", ":"}})
+	said := sandbox.NewHead(200)
+	exit, err := box.Run(ctx, sandbox.Command{Args: []string{"/bin/sh", "-c", ":"}, Stderr: said})
 	switch {
 	case exit.Canceled:
 		return context.Cause(ctx)
 	case exit.Code != 0:
-		return fmt.Errorf("/bin/sh exited with %d in it", exit.Code)
+		return fmt.Errorf("/bin/sh exited with %d in it: %q", exit.Code, said)
 	}
 	return err
 }

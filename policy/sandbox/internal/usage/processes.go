@@ -20,6 +20,7 @@ type Tree struct {
 
 	root      int
 	processes []process
+	guest     bool // see Guest
 }
 
 type process struct {
@@ -65,6 +66,9 @@ func Below(root, most int) Tree {
 // It is exact only if the result is above enough. Below that it may count a
 // page once for each process that has it, which is far quicker to find out.
 func (t Tree) Memory(enough int64) int64 {
+	if t.guest {
+		return t.guestMemory()
+	}
 	files := t.inMemory()
 	total := files.bytes
 	for _, p := range t.processes {

@@ -1,0 +1,37 @@
+package usage
+
+import "math"
+
+// What gVisor may take for itself. It starts with about 20 MiB and 40 threads.
+const (
+	kernelBytes   = 64 << 20
+	kernelThreads = 1024
+)
+
+// Guest is [Below] for a command on a kernel of its own, gVisor's. Its Threads counts
+// the command's processes, at their most so far, and its Memory leaves out the kernel's share.
+func Guest(root, most int) Tree {
+	mostOnHost := 4*min(most, math.MaxInt32/8) + kernelThreads
+	t := Below(root, mostOnHost)
+	if t.guest = true; t.Threads > mostOnHost {
+		return t
+	}
+	// The kernel has a child for each address space, and one from which it makes them. It keeps them for reuse.
+	children := map[int]int{}
+	t.Threads = 0
+	for _, p := range t.processes {
+		t.Threads = max(t.Threads, children[p.parent])
+		children[p.parent]++
+	}
+	return t
+}
+
+// guestMemory needs no exact shares: the command's memory is all in the kernel's memory files.
+// The kernel's own grows with the command's threads, pipes and open files.
+func (t Tree) guestMemory() int64 {
+	var kernel int64
+	for _, p := range t.processes {
+		kernel += sum(read(p.dir+"/status"), "RssAnon", "VmSwap", "VmPTE") << 10
+	}
+	return t.inMemory().bytes + max(kernel-kernelBytes, 0)
+}
