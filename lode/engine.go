@@ -76,7 +76,7 @@ func (e *Engine) openDir() (err error) {
 	if e.temporary {
 		dir, err = os.MkdirTemp("", "lode-")
 	} else {
-		err = os.MkdirAll(dir, 0o700)
+		err = errors.Join(os.MkdirAll(dir, 0o700), disk.CheckRestored(dir))
 	}
 	if err != nil {
 		return err

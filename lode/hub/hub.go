@@ -262,27 +262,3 @@ func (h *Hub) Close() (err error) {
 	h.closers = nil
 	return err
 }
-
-// Backup copies the users, the audit log and the repository of the hub in dir,
-// which may be running, to a new directory that [Open] accepts. Sessions are
-// not copied: in the copy, those that were live have failed.
-func Backup(ctx context.Context, dir, to string) error {
-	if _, err := os.Stat(filepath.Join(dir, databaseName)); err != nil {
-		return fmt.Errorf("there is no hub to back up: %w", err)
-	}
-	if err := os.Mkdir(to, 0o700); err != nil {
-		return err
-	}
-	accounts, err := OpenAccounts(ctx, dir)
-	if err == nil {
-		// The log goes first, so that every push in it is in the repository.
-		err = errors.Join(accounts.db.CopyTo(ctx, filepath.Join(to, databaseName)), accounts.Close())
-	}
-	if err == nil {
-		err = githost.Backup(ctx, filepath.Join(dir, gitName), filepath.Join(to, gitName))
-	}
-	if err != nil {
-		return errors.Join(err, os.RemoveAll(to))
-	}
-	return nil
-}

@@ -139,7 +139,7 @@ func (p *pass) orphan(ctx context.Context, id string) (looked bool) {
 		defer held.release()
 	}
 	// The store in the directory may not be this engine's.
-	recorded := len(p.inSession(id, "journal.jsonl", "session.json")) > 0
+	recorded := isRecorded(p.Session(id))
 	if _, err := p.store.Head(ctx, id); errors.Is(err, store.ErrNotFound) && !recorded && exists(p.Session(id)) {
 		p.remove(ctx, Item{Kind: Leftover, Session: id, Path: p.Session(id)}, []string{p.Session(id)})
 	}
