@@ -17,16 +17,16 @@ FROM debian:bookworm-slim AS lean
 # Lake configures linen again in every project that requires it.
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends \
-      bubblewrap ca-certificates curl git jq python3 ripgrep tini \
+      bubblewrap ca-certificates curl git jq openssh-client python3 ripgrep tini \
       g++ pkg-config unzip \
       libpq-dev libsecret-1-dev libssl-dev zlib1g-dev \
  && rm -rf /var/lib/apt/lists/*
 
-# A new volume takes its owner from /var/lib/lode. elan's home is the server's
+# A new volume takes its owner from its directory. elan's home is the server's
 # too, so that it can install a release of Lean that a project pins.
 RUN groupadd --gid 10001 lode \
  && useradd --uid 10001 --gid 10001 --create-home --no-log-init lode \
- && install --directory --owner=lode --group=lode --mode=0700 /var/lib/lode \
+ && install --directory --owner=lode --group=lode --mode=0700 /var/lib/lode /var/lib/lode-backups \
  && install --directory --owner=lode --group=lode /opt/elan /opt/packages
 USER 10001:10001
 WORKDIR /home/lode

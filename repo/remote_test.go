@@ -5,20 +5,16 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/lode-agent/lode/policy"
-	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/repo/repotest"
 )
@@ -107,63 +103,21 @@ func TestHTTPSWithTheUsersCredentialHelper(t *testing.T) {
 	equal(t, files{"a": "2\n"}, committed(t, origin, "main"))
 }
 
-// serveSSH runs a real sshd for each connection to a loopback port. It accepts the key dir/user.
-func serveSSH(t *testing.T, dir string) (address string) {
-	t.Helper()
-	sshd, err := exec.LookPath("sshd")
-	must(t, err)
-	if os.Getuid() == 0 {
-		_ = os.MkdirAll("/run/sshd", 0o755) // root's sshd needs it, and only the system service makes it
-	}
-	writeAll(t, dir, files{"sshd_config": fmt.Sprintf(
-		"HostKey %[1]s/host\nAuthorizedKeysFile %[1]s/user.pub\nStrictModes no\nAuthenticationMethods publickey\nLogLevel QUIET\n", dir)})
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	must(t, err)
-	var wg sync.WaitGroup
-	t.Cleanup(func() { listener.Close(); wg.Wait() })
-	wg.Go(func() {
-		for {
-			conn, err := listener.AcceptTCP()
-			if err != nil {
-				return
-			}
-			socket, err := conn.File()
-			conn.Close()
-			if err != nil {
-				t.Error(err)
-				return
-			}
-			cmd := exec.CommandContext(t.Context(), sshd, "-i", "-f", filepath.Join(dir, "sshd_config"))
-			cmd.Stdin, cmd.Stdout = socket, socket
-			_ = cmd.Run() // the client reports what went wrong
-			socket.Close()
-		}
-	})
-	return listener.Addr().String()
-}
-
 func TestSSHWithTheUsersKey(t *testing.T) {
 	t.Parallel()
-	sandboxtest.Need(t, "ssh", "ssh-keygen", "sshd")
-	origin, dir := repotest.Bare(t, files{"a": "1\n"}), t.TempDir()
-	for _, key := range []string{"host", "user", "stranger"} {
-		must(t, exec.Command("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", filepath.Join(dir, key)).Run())
-	}
-	writeAll(t, dir, files{"known": "test " + readAll(t, dir)["host.pub"]})
-	me, err := user.Current()
-	must(t, err)
-	src := repo.Source{URL: "ssh://" + me.Username + "@" + serveSSH(t, dir) + origin.Dir, Branch: "main"}
-	as := func(key, knownHosts string) repo.Remote {
-		return repo.Git(repo.GitOptions{Environ: []string{fmt.Sprintf(
-			"GIT_SSH_COMMAND=ssh -F /dev/null -o IdentitiesOnly=yes -o HostKeyAlias=test -o UserKnownHostsFile=%[1]s/%[2]s -i %[1]s/%[3]s", dir, knownHosts, key)}})
+	origin := repotest.Bare(t, files{"a": "1\n"})
+	ssh := origin.ServeSSH(t)
+	src := repo.Source{URL: ssh.URL, Branch: "main"}
+	with := func(command string) repo.Remote {
+		return repo.Git(repo.GitOptions{Environ: []string{"GIT_SSH_COMMAND=" + command}})
 	}
 
-	s := start(t, src, as("user", "known"))
+	s := start(t, src, with(ssh.Command))
 	s.write(files{"a": "2\n"})
 	s.publish()
 	equal(t, files{"a": "2\n"}, committed(t, origin, "main"))
-	wantLine(t, cloneError(t, src, as("stranger", "known")), repo.ErrAccessDenied, "ssh-add")
-	wantLine(t, cloneError(t, src, as("user", "none")), nil, "connect once with ssh")
+	wantLine(t, cloneError(t, src, with(ssh.WrongKey)), repo.ErrAccessDenied, "ssh-add")
+	wantLine(t, cloneError(t, src, with(ssh.UnknownHost)), nil, "connect once with ssh")
 }
 
 // fileRemote is a double of a remote behind an API: only files cross, so its

@@ -35,6 +35,7 @@ Settings come from the environment. docs/configuration.md has them all:
   LODE_ADDR         the host, or host:port, to listen on
   LODE_WORKDIR      the state directory
   LODE_HUB          1 to serve the hub at /hub
+  LODE_BACKUP_DIR   where to keep daily backups
   LODE_MODEL_NAME   the default model, with LODE_MODEL_API and LODE_MODEL_API_KEY`
 
 // A usageError is a mistake in the command line, and is followed by the usage.
@@ -68,7 +69,7 @@ func rootCommand() *cobra.Command {
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.AddCommand(serve, migrateCommand(), hubCommand())
+	root.AddCommand(serve, migrateCommand(), backupCommand(), restoreCommand(), hubCommand())
 	return root
 }
 

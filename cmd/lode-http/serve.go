@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net"
@@ -23,25 +24,37 @@ import (
 	"github.com/lode-agent/lode/lode/hub"
 	"github.com/lode-agent/lode/lode/postgres"
 	"github.com/lode-agent/lode/lode/writer"
+	"github.com/lode-agent/lode/policy/sandbox"
 )
 
 // stopTimeout keeps a stop within the ten seconds that docker allows.
 const stopTimeout = 8 * time.Second
 
 func serveCommand() *cobra.Command {
-	return &cobra.Command{
+	var delegated bool
+	cmd := &cobra.Command{
 		Use: "serve", Short: "Serve the API until SIGTERM or SIGINT (the default)", Long: about, Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// Caught from here on, so that no signal falls between start-up and the run group.
 			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, syscall.SIGINT)
 			defer stop()
-			err := serve(ctx, os.Environ(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+			environ := os.Environ()
+			if delegated {
+				cgroup, err := sandbox.DelegatedCgroup()
+				if err != nil {
+					return fmt.Errorf("--delegated-cgroup: %w", err)
+				}
+				environ = append(environ, "LODE_SANDBOX_CGROUP="+cgroup)
+			}
+			err := serve(ctx, environ, cmd.OutOrStdout(), cmd.ErrOrStderr())
 			if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 				return nil
 			}
 			return err
 		},
 	}
+	cmd.Flags().BoolVar(&delegated, "delegated-cgroup", false, "limit commands through the cgroup that systemd's Delegate= has given this service")
+	return cmd
 }
 
 // A service is the server while its parts are put together, and then run.
@@ -82,11 +95,13 @@ func serve(ctx context.Context, environ []string, stdout, stderr io.Writer) (err
 	}
 
 	for _, part := range []func(context.Context) error{
+		s.hideBackups,
 		s.observe,
 		s.connectMCP,
 		s.openDatabase,
 		s.openHub,
 		s.openEngine,
+		s.scheduleBackups,
 		s.mountAPI,
 		s.forward,
 		s.mountMetrics,
