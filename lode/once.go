@@ -10,7 +10,7 @@ import (
 )
 
 // Once makes a request under a retry key, as [Message.Key] does for a message. After one has
-// succeeded, a repeat with the same method and key does nothing, also after a
+// succeeded, a repeat with the same method and key succeeds and does nothing, also after a
 // restart. Each method is otherwise the [Session]'s.
 type Once struct {
 	session *Session

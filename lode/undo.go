@@ -30,7 +30,7 @@ func (s *Session) Undo(ctx context.Context) (UndoReport, error) {
 	return s.Once("").Undo(ctx)
 }
 
-// Undo goes no further back when it is repeated. No report is kept, so a repeat is an [ErrConflict].
+// Undo goes no further back when it is repeated. A repeat has an empty report: the log has the first one.
 func (o Once) Undo(ctx context.Context) (UndoReport, error) {
 	return o.move(ctx, "undo", (*repo.Snapshots).Undo)
 }
@@ -57,7 +57,7 @@ func (o Once) move(ctx context.Context, kind string, move func(*repo.Snapshots, 
 			keys = []state.Note{{Key: kind + ":" + o.key}}
 		}
 		if keys != nil && r.hasKey(keys[0].Key) {
-			return conflictf("the %s with the key %q has been done, and the log has its report", kind, o.key)
+			return nil
 		} else if m := r.snapshot(); m.Question != nil {
 			return conflictf("the session waits for the answer to a question; answer it or abort")
 		} else if m.Busy() {

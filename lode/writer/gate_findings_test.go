@@ -128,7 +128,7 @@ func TestARepeatedUndoGoesNoFurtherBack(t *testing.T) {
 	must(t, err)
 	d.restart()
 	_, err = d.session.Once("k").Undo(t.Context())
-	contains(t, err, "has been done")
+	must(t, err)
 	changes, err := d.session.Changes(t.Context(), repo.CompareQuery{})
 	must(t, err)
 	contains(t, changes.Files[0].Patch, "+first")
