@@ -83,12 +83,15 @@ func (s *stream) update(u lode.Update) error {
 	case u.Entry != nil:
 		return s.event(fmt.Sprintf("id: %d\n", u.Entry.Index), wire.EventEntry, u.Entry)
 	case u.Progress != nil:
-		p := u.Progress
-		return s.event("", wire.EventProgress, wire.Progress{Stage: string(p.Stage), Call: p.Call, Task: p.Task, Output: p.Output, Result: p.Result})
+		return s.event("", wire.EventProgress, progress(*u.Progress))
 	case u.AtRest:
 		return s.event("", wire.EventRest, struct{}{})
 	}
 	return s.event("", wire.EventDelta, delta(u.Delta))
+}
+
+func progress(p lode.Progress) wire.Progress {
+	return wire.Progress{Stage: string(p.Stage), Call: p.Call, Task: p.Task, Output: p.Output, Result: p.Result}
 }
 
 func delta(d provider.Delta) wire.Delta {

@@ -96,6 +96,11 @@ func routes() []route {
 		params: []openapi.Parameter{after, openapi.Header(lastEventID, "The index of the last entry received. It overrides after.")},
 		status: 200, response: eventTypes(), refusals: []int{400},
 	}, {
+		method: "GET", path: session + "/live", serve: (*exchange).live,
+		name: "getLive", summary: "Get the status, the end of the log, the model's live text and the calls' progress, without waiting",
+		params: []openapi.Parameter{after, openapi.Number("last", "At most so many entries, the newest, unless 0.")},
+		status: 200, response: wire.Live[wire.Status, wire.Entry]{},
+	}, {
 		method: "POST", path: session + "/answer", serve: (*exchange).answer, startsWork: true,
 		name: "answerQuestion", summary: "Answer the pending question, after which work goes on",
 		request: wire.Answer{}, status: 202, response: wire.Status{}, refusals: []int{409},
