@@ -18,6 +18,9 @@ type object = map[string]any
 // patience bounds every wait. No test passes or fails by how long it took.
 const patience = time.Minute
 
+// plainHost leads to this machine, but the browser does not trust it as it does localhost.
+const plainHost = "console.test"
+
 // A browser is Chromium, driven over the DevTools protocol's pipe, on which
 // each message is JSON that ends in a zero byte.
 type browser struct {
@@ -65,7 +68,8 @@ func launch() (*browser, error) {
 	defer theirOut.Close()
 	cmd := exec.Command("chromium", "--headless", "--remote-debugging-pipe", "--user-data-dir="+profile,
 		"--disable-gpu", "--disable-quic", "--no-first-run", "--no-startup-window", "--disable-dev-shm-usage",
-		"--disable-background-networking", "--disable-component-update", "--disable-sync")
+		"--disable-background-networking", "--disable-component-update", "--disable-sync",
+		"--host-resolver-rules=MAP "+plainHost+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server", "--process-per-site")
 	if os.Geteuid() == 0 {
 		cmd.Args = append(cmd.Args, "--no-sandbox") // or it refuses to start
 	}

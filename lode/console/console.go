@@ -1,5 +1,5 @@
-// Package console serves a web page on which a person starts, watches and
-// steers sessions. The page is embedded, and talks only to package httpapi's
+// Package console serves a web page on which a person supervises sessions and
+// approves their work. The page is embedded, and talks only to package httpapi's
 // routes on the same origin, so it can do nothing that its reader could not do
 // with the API.
 //
@@ -14,14 +14,28 @@ import (
 	"embed"
 	"fmt"
 	"html"
+	"io/fs"
 	"net/http"
 	"path"
 	"strings"
+	"sync"
 	"time"
 )
 
 //go:embed web
 var web embed.FS
+
+// version is a digest of the files. The page asks for them below it, so that a browser
+// can keep them for good, and a reload over a bad connection takes one request.
+var version = sync.OnceValue(func() string {
+	digest := sha256.New()
+	_ = fs.WalkDir(web, ".", func(name string, _ fs.DirEntry, _ error) error { // embedded files cannot fail
+		content, _ := web.ReadFile(name) // a folder has none
+		fmt.Fprintf(digest, "%s %d %s", name, len(content), content)
+		return nil
+	})
+	return fmt.Sprintf("%.8x", digest.Sum(nil))
+})
 
 // contentPolicy lets the page load only its own files and call only its own
 // origin. Images that it fetched, or that the reader chose, are blobs. With trusted
@@ -64,16 +78,18 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	name := cmp.Or(strings.TrimPrefix(r.URL.Path, "/"), "index.html")
+	name, versioned := strings.CutPrefix(cmp.Or(strings.TrimPrefix(r.URL.Path, "/"), "index.html"), version()+"/")
 	content, err := web.ReadFile("web/" + name)
 	if err != nil {
 		http.NotFound(w, r)
 		return
 	}
-	if name == "index.html" {
-		content = bytes.Replace(content, []byte("{{api}}"), []byte(html.EscapeString(h.api)), 1)
-	}
 	header.Set("Cache-Control", "no-cache")
+	if name == "index.html" {
+		content = []byte(strings.NewReplacer("{{api}}", html.EscapeString(h.api), "{{version}}", version()).Replace(string(content)))
+	} else if versioned {
+		header.Set("Cache-Control", "max-age=31536000, immutable")
+	}
 	header.Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(content)))
 	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
 }

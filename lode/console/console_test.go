@@ -3,6 +3,7 @@ package console_test
 import (
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -11,6 +12,9 @@ import (
 
 func TestHandler(t *testing.T) {
 	handler := http.StripPrefix("/ui", console.New(console.Options{API: `/a"b`}))
+	index := httptest.NewRecorder()
+	handler.ServeHTTP(index, httptest.NewRequest(http.MethodGet, "/ui/", nil))
+	script := regexp.MustCompile(`\w+/js/main.js`).FindString(index.Body.String())
 	for _, c := range []struct {
 		request      string
 		status       int
@@ -21,6 +25,9 @@ func TestHandler(t *testing.T) {
 		{"GET /ui/", 200, "Content-Security-Policy", "frame-ancestors 'none'"},
 		{"GET /ui/", 200, "Content-Security-Policy", "require-trusted-types-for 'script'; trusted-types 'none'"},
 		{"GET /ui/js/main.js", 200, "Content-Type", "javascript"},
+		{"GET /ui/js/main.js", 200, "Cache-Control", "no-cache"},
+		{"GET /ui/" + script, 200, "Cache-Control", "immutable"},
+		{"GET /ui/0123456789abcdef/js/main.js", 404, "", "not found"},
 		{"GET /ui/js", 404, "", "not found"},
 		{"GET /ui/../console.go", 404, "", "not found"},
 		{"POST /ui/", 405, "Allow", "GET, HEAD"},

@@ -42,11 +42,15 @@ func TestGrantsAreGivenAndRevoked(t *testing.T) {
 	p.sees(".question", "Always allow make")
 	p.fill("Reason to decline", "<i>not now</i>")
 	p.click("Decline")
-	p.lists("[data-kind=approval] .event", "You approvedalways", "You approved", "You approvedsession", "You declinedno: <i>not now</i>")
+	p.lists(".approval b", "Approved", "Approved", "Approved", "Declined")
+	for _, text := range []string{"bash " + markup + " · always", "a.test · for this session", "bash make · <i>not now</i>"} {
+		p.sees(".approval", text)
+	}
+	p.sees(".event", "Finished")
 
+	p.click("Settings")
 	p.lists(".grants li div", markup+"bash, in this project", "a.testHost, in this session")
 	p.lists("main i")
-	p.sees(".event", "Finished")
 	p.click("Revoke echo")
 	p.lists(".grants code", "a.test")
 	p.click("Revoke a.test")

@@ -22,19 +22,22 @@ var (
 // recordedLun answers the real lun tools with one build and one step, which were
 // recorded from luntest as it compiled and ran a Lean project. Each old text in
 // them is replaced by the new one that follows it.
-func recordedLun(t *testing.T, oldNew ...string) string {
+func recordedLun(t *testing.T, oldNew ...string) *luntest.Server {
 	lun := luntest.New(t, luntest.Options{WithoutLean: true})
-	for route, file := range map[luntest.Route]string{luntest.Submit: "build.json", luntest.Graph: "step.json"} {
-		body, err := os.ReadFile("testdata/" + file)
-		ok(t, err)
-		lun.Inject(luntest.Fault{Route: route, Body: strings.NewReplacer(oldNew...).Replace(string(body))})
-	}
-	return lun.URL
+	replay(t, lun, luntest.Submit, "build.json", oldNew...)
+	replay(t, lun, luntest.Graph, "step.json", oldNew...)
+	return lun
+}
+
+func replay(t *testing.T, lun *luntest.Server, route luntest.Route, file string, oldNew ...string) {
+	body, err := os.ReadFile("testdata/" + file)
+	ok(t, err)
+	lun.Inject(luntest.Fault{Route: route, Body: strings.NewReplacer(oldNew...).Replace(string(body))})
 }
 
 func TestGraphsAreDrawnFromWhatTheLunToolsReturn(t *testing.T) {
 	t.Parallel()
-	s := serve(t, setup{lun: recordedLun(t), model: scripted.New(buildOnLun, stepOnLun, scripted.Say("Done."))})
+	s := serve(t, setup{lun: recordedLun(t).URL, model: scripted.New(buildOnLun, stepOnLun, scripted.Say("Done."))})
 	origin := repotest.Bare(t, map[string]string{"lun.json": manifest})
 	p := s.open(s.create(lode.Spec{Source: origin.Source(), Message: "Build"}).ID())
 
@@ -42,9 +45,9 @@ func TestGraphsAreDrawnFromWhatTheLunToolsReturn(t *testing.T) {
 	p.click("Graphs")
 	p.lists("figcaption", "checkout7 nodes, after one step")
 	p.lists(".node.input text:not(.value)", "cart", "coupon", "country")
-	p.lists(".node[data-outcome=done]:not(.input) .value", "9007199254740993", "490") // which a double would round
-	p.lists(".node[data-outcome=error] text:not(.value)", "discount")
-	p.lists(".node.sink[data-outcome=skipped] text:not(.value)", "total")
+	p.lists(".node.done:not(.input) .value", "9007199254740993", "490") // which a double would round
+	p.lists(".node.error text:not(.value)", "discount")
+	p.lists(".node.sink.skipped text:not(.value)", "total")
 
 	// The nodes that each edge touches, in its order: it must cross no other.
 	want(p, []string{"cart subtotal", "subtotal discount", "coupon discount", "country shipping", "discount total", "shipping total"}, `
@@ -59,4 +62,25 @@ func TestGraphsAreDrawnFromWhatTheLunToolsReturn(t *testing.T) {
 			}
 			return [...touched].join(" ");
 		})`)
+}
+
+func TestLongValuesCanBeReadAndACutResultIsNotPassedOver(t *testing.T) {
+	t.Parallel()
+	long := strings.Repeat("France ", 10)
+	lun := recordedLun(t, `"FR"`, encode(long))
+	s := serve(t, setup{lun: lun.URL, model: scripted.New(buildOnLun, stepOnLun, scripted.Say("Done."), stepOnLun, scripted.Say("Again."))})
+	session := s.create(lode.Spec{Source: repotest.Bare(t, map[string]string{"lun.json": manifest}).Source(), Message: "Build"})
+	p := s.open(session.ID())
+	p.resize(390, 720)
+	p.sees(".event", "Finished")
+	p.click("Graphs")
+	p.click("Values in full")
+	p.sees(".graph pre", long)
+	p.fits()
+
+	replay(t, lun, luntest.Graph, "step.json", `"FR"`, encode(strings.Repeat(long, 2000)))
+	_, err := session.Run(t.Context(), "Again")
+	ok(t, err)
+	p.sees("figcaption", "The result was cut for length")
+	p.lists(".node")
 }

@@ -45,7 +45,7 @@ func TestCallsAreShownAsTheyRun(t *testing.T) {
 	}
 	draw := tool.Raw("draw", "Draw.", []byte(`{"type": "object"}`), func(context.Context, json.RawMessage) (lode.ToolResult, error) { return changed, nil })
 	s := serve(t, setup{tools: []lode.Tool{draw, slow}, model: scripted.New(
-		scripted.Reply{Calls: append(scripted.Use("draw", "{}").Calls, scripted.Use("slow", "{}").Calls...)},
+		together(scripted.Use("draw", "{}"), scripted.Use("slow", "{}")),
 		scripted.Use("task", `{"prompt": "Wait"}`),
 		scripted.Use("slow", "{}"),
 		scripted.Say("Waited."),
@@ -64,28 +64,27 @@ func TestCallsAreShownAsTheyRun(t *testing.T) {
 	}
 	lines <- "1%\r<i>99%</i>"
 	p.lists(".output", "<i>99%</i>")
-	p.lists(".call[data-result=ok] b", "draw")
+	p.lists(".call.ok b", "draw")
 	drawnOnce()
-	s.outage(func() { p.sees(".connection", "Reconnecting") })
+	p.reload()
 	lines <- "\x1b[2J"
 	p.lists(".output", "<i>99%</i>\nU+001B[2J")
 
 	lines <- ""
 	lines <- "nested"
-	p.lists(".live .output", "nested")
+	p.lists(".nested .output", "nested")
 	lines <- ""
 	p.sees(".answer", `"ok": true`)
-	p.lists(".call[data-result=ok] b", "draw", "slow", "task", "slow", "submit_answer")
-	p.lists(".output, .live *, main i")
+	p.lists(".call.ok b", "draw", "slow", "task", "slow", "submit_answer")
+	p.lists(".output, .nested, main i")
 	drawnOnce()
 }
 
 func TestImagesAreChosenPastedAndShownWithAToken(t *testing.T) {
 	t.Parallel()
-	s := serve(t, setup{token: "the-token", model: scripted.New(scripted.Say("Black."))})
-	p := s.open(s.create(lode.Spec{}).ID())
-	p.fill("Token", "the-token")
-	p.press("Enter")
+	s := serve(t, setup{users: true, model: scripted.New(scripted.Say("Black."))})
+	p := s.open(s.createFor("ann", lode.Spec{}).ID())
+	p.signIn("ann-token")
 	p.lists("header .state", "Idle")
 
 	path := filepath.Join(t.TempDir(), "chosen.png")
@@ -100,12 +99,17 @@ func TestImagesAreChosenPastedAndShownWithAToken(t *testing.T) {
 			control("Send a message").dispatchEvent(new ClipboardEvent("paste", {clipboardData}))`, data, name, mediaType)
 	}
 	paste("drawing.svg", "image/svg+xml", []byte("<svg/>"))
-	p.sees("#problem", "drawing.svg cannot be attached: it is not a PNG")
+	p.sees("[role=alert]", "drawing.svg cannot be attached: it is not a PNG")
 	paste("pasted.png", "image/png", picture(t, 50))
+	p.lists(".attachments span", "chosen.png", "pasted.png")
 	paste("false.png", "image/png", []byte("text"))
+	p.sees(".attachments", "false.png")
+	p.reload()
+	want(p, []int{40, 50, 0}, `all(".attachments img").map((e) => e.naturalWidth)`)
 	p.fill("Send a message", "Look")
 	p.press("Enter")
-	p.sees("#problem", "image 3")
+	p.sees(".refused", "image 3")
+	p.click("Edit")
 	p.click("Remove false.png")
 	p.press("Enter")
 

@@ -1,9 +1,11 @@
 package console_test
 
 import (
+	_ "embed"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"sync"
 	"testing"
 	"time"
 
@@ -19,17 +21,15 @@ type page struct {
 	tab string
 }
 
-// helpers are in scope for every expression. They see only what is displayed.
-const helpers = `const all = (selector) => [...document.querySelectorAll(selector)].filter((e) => e.checkVisibility({visibilityProperty: true}));
-const name = (e) => (e.ariaLabel ?? (e.labels?.[0] ?? e).textContent).trim();
-const control = (label) => all("a, button, input, textarea, summary").find((e) => name(e).startsWith(label) && !e.closest("[aria-busy=true]"));`
+//go:embed testdata/page.js
+var helpers string
 
 func open(t *testing.T, url string) *page {
 	t.Helper()
 	sandboxtest.Need(t, "chromium")
 	ok(t, startBrowser())
 	var opened struct{ TargetID, SessionID string }
-	ok(t, chromium.call("", "Target.createTarget", object{"url": "about:blank", "newWindow": true}, &opened))
+	ok(t, chromium.call("", "Target.createTarget", object{"url": "about:blank"}, &opened))
 	ok(t, chromium.call("", "Target.attachToTarget", object{"targetId": opened.TargetID, "flatten": true}, &opened))
 	p := &page{t, opened.SessionID}
 	t.Cleanup(func() {
@@ -40,6 +40,8 @@ func open(t *testing.T, url string) *page {
 	})
 	p.send("Runtime.enable", nil)
 	p.send("Log.enable", nil)
+	p.send("Page.enable", nil)
+	p.send("Page.addScriptToEvaluateOnNewDocument", object{"source": helpers})
 	p.send("Emulation.setFocusEmulationEnabled", object{"enabled": true})
 	p.media("prefers-reduced-motion", "reduce") // animations would only burn the processor
 	p.resize(1280, 800)
@@ -72,7 +74,7 @@ func (p *page) eval(into any, format string, args ...any) error {
 			Description string
 		}
 	}
-	expression := "{" + helpers + fmt.Sprintf(format, quoted...) + "}"
+	expression := "{" + fmt.Sprintf(format, quoted...) + "}"
 	if err := chromium.call(p.tab, "Runtime.evaluate", object{"expression": expression, "returnByValue": true, "awaitPromise": true}, &out); err != nil {
 		return err
 	} else if out.Result.Value == nil {
@@ -83,14 +85,14 @@ func (p *page) eval(into any, format string, args ...any) error {
 
 func (p *page) until(check func() (problem string)) {
 	p.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(25 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
 		problem := check()
 		if problem == "" {
 			return
 		} else if time.Now().After(deadline) || chromium.errorsOf(p.tab) != nil {
 			var text string
 			_ = p.eval(&text, "document.body.innerText") // only a hint
-			p.Fatalf("%s\nThe page says:\n%.3000s", problem, text)
+			p.Fatalf("%s\nThe page says:\n%.1500s", problem, text)
 		}
 	}
 }
@@ -127,20 +129,15 @@ func (p *page) click(label string) {
 	p.Helper()
 	p.until(func() string {
 		var at struct{ X, Y float64 }
-		err := p.eval(&at, `const e = control(%s); e.scrollIntoView({block: "nearest"});
-			window.landed = false;
-			removeEventListener("click", window.referee, true);
-			window.referee = (click) => (window.landed ||= e.contains(click.target)) || (click.preventDefault(), click.stopPropagation());
-			addEventListener("click", window.referee, true);
-			const box = e.getBoundingClientRect(); ({x: box.x + box.width / 2, y: box.y + box.height / 2})`, label)
+		err := p.eval(&at, "aim(%s)", label)
 		if err != nil {
-			return fmt.Sprintf("there is no %q: %v", label, err)
+			return fmt.Sprintf("%q cannot be clicked: %v", label, err)
 		}
 		for _, kind := range []string{"mousePressed", "mouseReleased"} {
 			p.send("Input.dispatchMouseEvent", object{"type": kind, "x": at.X, "y": at.Y, "button": "left", "clickCount": 1})
 		}
 		var landed bool
-		ok(p, p.eval(&landed, `removeEventListener("click", window.referee, true); window.landed`))
+		ok(p, p.eval(&landed, "hasLanded()"))
 		if !landed {
 			return fmt.Sprintf("%q cannot be clicked", label)
 		}
@@ -152,6 +149,72 @@ func (p *page) fill(label, text string) {
 	p.Helper()
 	want(p, true, "const e = control(%s); e.focus(); e.select(); e === document.activeElement", label)
 	p.write(text)
+}
+
+func (p *page) choose(label, value string) {
+	p.Helper()
+	want(p, true, `const e = control(%s); e.value = %s; e.dispatchEvent(new Event("change"))`, label, value)
+}
+
+// holds waits until a field has the value.
+func (p *page) holds(label, value string) {
+	p.Helper()
+	want(p, value, "control(%s).value", label)
+}
+
+// isOff waits until a button is there, and cannot be used.
+func (p *page) isOff(label string) {
+	p.Helper()
+	want(p, "true", "control(%s).ariaDisabled", label)
+}
+
+// fits checks that nothing sticks out of the window, unless it is in something that scrolls sideways.
+func (p *page) fits() {
+	p.Helper()
+	want(p, []string{}, `all("body *:not(.canvas *, .table *, .views *)").filter((e) => e.getBoundingClientRect().right > innerWidth + 0.5).map((e) => e.className)`)
+}
+
+func (p *page) visit(fragment string) {
+	p.Helper()
+	want(p, true, "!!(location.hash = %s)", "#/"+fragment)
+}
+
+func (p *page) reload() {
+	p.Helper()
+	want(p, true, "window.old = true")
+	p.send("Page.reload", nil)
+	want(p, true, "!window.old")
+}
+
+// pass moves the page's clock on.
+func (p *page) pass(d time.Duration) {
+	p.Helper()
+	want(p, true, "passTime(%s)", d.Milliseconds())
+}
+
+// asTimePasses keeps the page's clock moving during a check, ever more slowly, so that on a busy machine requests still get their answers.
+func (p *page) asTimePasses(check func()) {
+	var clock sync.WaitGroup
+	done := make(chan struct{})
+	defer clock.Wait()
+	defer close(done)
+	clock.Go(func() {
+		for pause := 200 * time.Millisecond; ; pause += pause / 2 {
+			_ = p.eval(new(bool), "passTime(10000)") // the check notices a broken page
+			select {
+			case <-done:
+				return
+			case <-time.After(pause):
+			}
+		}
+	})
+	check()
+}
+
+func (p *page) signIn(token string) {
+	p.Helper()
+	p.fill("Token", token)
+	p.press("Enter")
 }
 
 func (p *page) write(text string) { p.send("Input.insertText", object{"text": text}) }
@@ -175,8 +238,8 @@ func (p *page) press(key string) {
 // reach presses a key until the named control has the focus, which must show.
 func (p *page) reach(key, label string) {
 	p.Helper()
-	want(p, true, "!!control(%s)", label)
-	for range 60 {
+	want(p, true, `control(%s).ariaDisabled !== "true"`, label)
+	for range 80 {
 		var there bool
 		ok(p, p.eval(&there, "document.activeElement === control(%s)", label))
 		if there {
@@ -187,6 +250,13 @@ func (p *page) reach(key, label string) {
 		p.press(key)
 	}
 	p.Fatalf("%s does not reach %q", key, label)
+}
+
+func equal[T any](t testing.TB, what string, want, got T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
 }
 
 func encode(v any) string {

@@ -15,7 +15,7 @@ func TestTextStaysText(t *testing.T) {
 		fileName = `é "><img src=x onerror="window.ran=true">`
 	)
 	s := serve(t, setup{
-		lun: recordedLun(t, `"checkout"`, encode(markup), `"coupon"`, encode(markup), `"FR"`, encode(markup)),
+		lun: recordedLun(t, `"checkout"`, encode(markup), `"coupon"`, encode(markup), `"FR"`, encode(markup)).URL,
 		model: scripted.New(
 			saying(markup+"\n- `"+markup+"`\n```\n"+markup+"\n```", scripted.Use("echo", object{"text": markup})),
 			scripted.Use(markup, markup),
@@ -31,22 +31,43 @@ func TestTextStaysText(t *testing.T) {
 	p := s.open(s.create(lode.Spec{Source: origin.Source(), Message: markup, Approve: []string{"bash"}}).ID())
 	p.sees(".question", markup)
 	p.click("echo")
+	want(p, true, `all(".graph summary").forEach((e) => e.click()); true`)
 	for _, place := range []string{
-		"h1", "#sessions .task", ".said", ".entry .prose p", ".prose li code", ".prose pre", ".subject", ".call b", ".call pre",
-		".outcome", ".todos", "figcaption", ".node.input", ".question .prose", ".question button",
+		"h1", ".task", ".said", ".entry .prose p", ".prose li code", ".prose pre", ".subject", ".call b", ".call pre",
+		".outcome", ".todos", "figcaption", ".graph .field", ".question .prose", ".question button",
 	} {
 		p.sees(place, markup)
 	}
 	p.click("Changes")
 	p.lists(".file b", fileName)
 	p.lists(".changes .added", "1+"+markup)
+	p.click("See why")
 	p.fill("Write an answer", markup)
 	p.press("Enter")
+	p.click("The call's exact text")
 	p.lists(".question pre",
 		`mv lun.json 'a b' && head -c1 /dev/zero >zero # <b>U+202E`,
 		`{"command":  "mv lun.json 'a b' \u0026\u0026 head -c1 /dev/zero >zero # <b>U+202E"}`)
 	p.click("Approve")
-	p.lists(".file summary", "a bwas lun.json+0−0", "zeronew, binary+0−0", fileName+"new+1−0")
-	want(p, []string{"icon.svg", "js/main.js"}, `[...document.querySelectorAll("img, script")].map((e) => e.getAttribute("src")).sort()`)
+	p.click("Changes")
+	p.lists(".file summary", "a bwas lun.json", "zeronewbinary, 1 byte", fileName+"new+1")
+	want(p, 1, `document.querySelectorAll("body img, body script").length`) // the icon
 	want(p, false, `"ran" in window`)
+}
+
+func TestMarkdown(t *testing.T) {
+	t.Parallel()
+	const fence = "```"
+	s := serve(t, setup{model: scripted.New(scripted.Say(
+		"| Item | Price |\n|---|--:|\n| **mug** | `a \\| b` |\n\n" +
+			"`" + fence + "\n" + fence + "lean\ndef a := 1\n" + fence + "\n`" + fence + "\n\n" +
+			"3. third\n   - a < b & c\n\n" +
+			"[docs](https://docs.test/a) [run](javascript:alert(1)) [near](/v0/sessions) ![logo](https://images.test/a.png) <b>bold</b>",
+	))})
+	p := s.open(s.create(lode.Spec{Message: "Write"}).ID())
+	p.lists(".prose :is(th, td)", "Item", "Price", "mug", "a | b")
+	p.lists(".prose pre", fence+"lean\ndef a := 1\n"+fence)
+	p.lists(`.prose ol[start="3"] ul li`, "a < b & c")
+	want(p, []string{"https://docs.test/a"}, `all(".prose a").map((a) => a.href)`)
+	p.lists(".prose > p", "docs (docs.test) [run](javascript:alert(1)) [near](/v0/sessions) ![logo](https://images.test/a.png) <b>bold</b>")
 }

@@ -1,28 +1,8 @@
-// Shows the page that the address names: #/new, #/{session id}, or the list.
+// Starts the page. The modules in data/ know the server and the browser's storage, and those in views/ draw what they hold.
 
-import { clearProblem } from "./notice.js";
-import { sessionPage } from "./session.js";
-import { selectSession } from "./sessions.js";
-import { startPage } from "./start.js";
-import "./theme.js";
+import { Account } from "./data/account.js";
+import { h, render } from "./libraries.js";
+import { App } from "./views/app.js";
 
-const main = document.getElementById("main");
-let leaving = new AbortController();
-
-function route() {
-  leaving.abort();
-  leaving = new AbortController();
-  const id = /^#\/(\w{32})$/.exec(location.hash)?.[1];
-  document.title = "lode";
-  document.body.classList.toggle("home", !id && location.hash !== "#/new");
-  clearProblem();
-  main.replaceChildren(id ? sessionPage(id, leaving.signal) : startPage);
-  selectSession(id);
-}
-
-addEventListener("hashchange", () => {
-  route();
-  main.focus();
-});
-document.getElementById("skip").addEventListener("click", () => main.focus());
-route();
+document.body.replaceChildren();
+render(h(App, { account: new Account() }), document.body);

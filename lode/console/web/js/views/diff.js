@@ -1,0 +1,27 @@
+// Shows the lines of a diff.
+
+import { linesOf } from "../data/diff.js";
+import { h, useMemo } from "../libraries.js";
+import { Long } from "./text.js";
+import { Paged } from "./widgets.js";
+
+/** @import {Line} from "../data/diff.js" */
+
+const kinds = { "+": "added", "-": "removed", "@": "hunk", " ": undefined };
+const linesAtOnce = 500;
+
+/** @param {{patch: string, first?: number}} props */
+export const Patch = ({ patch, first }) => useMemo(() => h(Lines, { lines: linesOf(patch), first }), [patch]);
+
+/** @param {{lines: Line[], first?: number}} props */
+export const Lines = ({ lines, first = linesAtOnce }) =>
+  h(Paged, { class: "diff", total: lines.length, first, step: linesAtOnce, noun: "line", draw: (shown) => lines.slice(0, shown).map(row) });
+
+/** @param {Line} line */
+const row = ({ sign, text, before, after }) =>
+  h("div", { class: kinds[sign] },
+    h("span", { class: "number" }, before),
+    h("span", { class: "number" }, after),
+    h("span", { class: "sign" }, sign !== "@" && sign),
+    h("span", null, h(Long, { text: text.replace(/\r$/, ""), code: true }), text.endsWith("\r") && h("abbr", { title: "Carriage return" }, "CR")),
+  );
