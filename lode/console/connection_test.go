@@ -2,6 +2,7 @@ package console_test
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 	"time"
 
@@ -118,4 +119,20 @@ func TestTwentyTabsShareSixConnectionsAndOneSignIn(t *testing.T) {
 	for i, tab := range tabs {
 		tab.lists(".said", fmt.Sprint("Task ", i))
 	}
+}
+
+func TestMessagesKeepTheirOrderWhenTheClockIsSetBack(t *testing.T) {
+	t.Parallel()
+	s := serve(t, setup{model: scripted.New()})
+	p := s.open(s.create(lode.Spec{}).ID())
+	s.refuse("POST", http.StatusBadGateway, "<html>")
+	for _, text := range []string{"One", "Two"} {
+		p.fill("Send a message", text)
+		p.press("Enter")
+		p.pass(-time.Hour)
+	}
+	p.lists(".unsent .words", "One", "Two")
+	p.reload()
+	s.heal()
+	p.lists(".said", "One", "Two")
 }

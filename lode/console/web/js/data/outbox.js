@@ -80,7 +80,8 @@ export class Outbox extends Store {
     if (request.kind !== "message" && alike.some(({ target, refusal }) => target === request.target && !refusal)) return; // a second click
     // An earlier refusal is old news, unless it holds the only copy of what was typed.
     for (const order of alike) if (order.refusal && (order.form || !order.message)) this.remove(order);
-    const order = { ...request, key: request.message?.key ?? newKey(), placed: Date.now() };
+    const placed = Math.max(Date.now(), (this.orders.at(-1)?.placed ?? 0) + 1); // in order, even if the clock is set back
+    const order = { ...request, key: request.message?.key ?? newKey(), placed };
     this.#note(order, {});
     void this.#deliver(order);
   }
