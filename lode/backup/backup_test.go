@@ -119,7 +119,7 @@ func TestWorkIsKeptAndCachesAreNot(t *testing.T) {
 
 func TestWhatIsLeftOutIsNamed(t *testing.T) {
 	state, checkout := newState(t)
-	sh(t, filepath.Join(state, checkout), `touch ../../../other-store; for i in {1..25}; do mkdir $(printf %0200d 0); cd 0*; done`)
+	sh(t, filepath.Join(state, checkout), `touch ../../../other-store; for i in {1..25}; do mkdir $(printf %0200d 0); cd 0*; touch file; done`)
 	info, _ := roundTrip(t, state)
 	if w := info.Warnings(); len(w) != 2 || !strings.Contains(w[0], "pg_dump") || !strings.Contains(w[1], checkout+"/000") {
 		t.Errorf("the warnings are %.300q", w)

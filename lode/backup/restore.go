@@ -80,7 +80,7 @@ func copyParts(ctx context.Context, from, to string) error {
 		if !part.IsDir() {
 			continue
 		}
-		c := tree.Copy{From: filepath.Join(from, part.Name()), To: filepath.Join(to, part.Name()), Links: tree.Links{}}
+		c := tree.Copy{From: filepath.Join(from, part.Name()), To: filepath.Join(to, part.Name()), LongPaths: true, Links: tree.Links{}}
 		if _, err := c.Update(ctx); err != nil {
 			return err
 		}

@@ -30,6 +30,8 @@ type Copy struct {
 	Skip func(path string) bool
 	// SkipCaches leaves out what tools would make again in a git work tree, and git's locks.
 	SkipCaches bool
+	// LongPaths also takes paths of over 2,048 bytes, for a tree that holds copies.
+	LongPaths bool
 	// Links keeps hard links, also among the copies that share it. It must not be nil.
 	Links Links
 
@@ -121,7 +123,7 @@ func (c *Copy) visit(ctx context.Context, at place, e *entry) error {
 }
 
 func (c *Copy) copy(ctx context.Context, at place, e *entry) error {
-	if len(at.path) > maxPath {
+	if len(at.path) > maxPath && !c.LongPaths {
 		return sourceError{syscall.ENAMETOOLONG}
 	}
 	info, err := at.parent.Lstat(at.name)
