@@ -34,7 +34,7 @@ func TestThePromptAndToolsFollowTheFirstFiles(t *testing.T) {
 		source.Path = path
 		return source
 	}
-	leanWord := regexp.MustCompile(`(?i)\b(lean|lun|lsp|sorry)(\b|_)`)
+	leanWord := regexp.MustCompile(`(?i)\b(lean|lake|lun|lsp|sorry)(\b|_)`)
 	for name, c := range map[string]struct {
 		spec        lode.Spec
 		lean, check bool

@@ -28,7 +28,7 @@ func (a globArgs) Validate() error { return checkGlob("pattern", a.Pattern) }
 func Glob(ws *repo.Workspace) tool.Tool { return view{ws: ws}.glob() }
 
 func (v view) glob() tool.Tool {
-	description := "Find files by a pattern for their paths. Ignored files, .git and .lake are left out." + v.reach()
+	description := "Find files by a pattern for their paths. Ignored files and .git are left out." + v.reach()
 	return v.finish(tool.New("glob", description, func(ctx context.Context, in globArgs) (string, error) {
 		// Starting at the pattern's own directory spares a listing of all the rest.
 		dir, pattern := cmp.Or(in.Path, "."), in.Pattern

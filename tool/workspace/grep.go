@@ -54,7 +54,7 @@ func Grep(ws *repo.Workspace) tool.Tool { return view{ws: ws}.grep() }
 
 func (v view) grep() tool.Tool {
 	description := "Search files for lines that match a regular expression; each is shown as path:line:text. " +
-		"Ignored and binary files, .git and .lake are left out." + v.reach()
+		"Ignored and binary files and .git are left out." + v.reach()
 	return v.finish(tool.New("grep", description, func(ctx context.Context, in grepArgs) (string, error) {
 		if in.IgnoreCase {
 			in.Pattern = "(?i)" + in.Pattern

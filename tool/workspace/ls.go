@@ -22,7 +22,7 @@ type lsArgs struct {
 func Ls(ws *repo.Workspace) tool.Tool { return view{ws: ws}.ls() }
 
 func (v view) ls() tool.Tool {
-	description := "List the files below a directory, recursively. Ignored files, .git and .lake are left out." + v.reach()
+	description := "List the files below a directory, recursively. Ignored files and .git are left out." + v.reach()
 	return v.finish(tool.New("ls", description, func(ctx context.Context, in lsArgs) (string, error) {
 		return search(ctx, func(ctx context.Context) (string, error) {
 			return reading(v, cmp.Or(in.Path, "."), func(s source) (string, error) {

@@ -48,7 +48,7 @@ func (v view) reach() string {
 	if v.hidesIgnored {
 		return " Ignored files and .git are out of reach."
 	}
-	return " path may also be an ignored one, one in .lake/packages, or any that bash can read."
+	return " path may also be an ignored one, such as a dependency's, or any that bash can read."
 }
 
 // reading is [at] for a view, which also reaches what commands may read.
