@@ -1,7 +1,6 @@
 package terminal
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -101,15 +100,19 @@ func (v view) running(height int) (rows []string) {
 	return rows
 }
 
-// title is a call's name, and the argument that says most about it.
+// title is a call's name, and the argument that says most about it. Names count only as
+// a tool reads them: a struct would take "Command" for "command", and show what does not run.
 func title(call provider.Call) string {
-	var a struct {
-		Command, Pattern, Path, Prompt, Message, Text string
-		Todos                                         []lode.Todo
-	}
-	_ = json.Unmarshal([]byte(call.Arguments), &a) // any other arguments are shown as they are
-	if a.Todos != nil {
+	var arguments lode.Fields
+	_ = json.Unmarshal([]byte(call.Arguments), &arguments) // any others are shown as they are
+	if arguments["todos"] != nil && call.Name == "todo" {
 		return call.Name // the result lists them
 	}
-	return strings.TrimSpace(call.Name + " " + cmp.Or(a.Command, a.Pattern, a.Path, a.Prompt, a.Message, a.Text, strings.TrimPrefix(call.Arguments, "{}")))
+	for _, name := range []string{"command", "pattern", "path", "prompt", "message", "text"} {
+		var text string
+		if arguments.Decode(name, &text) == nil && text != "" {
+			return strings.TrimSpace(call.Name + " " + text)
+		}
+	}
+	return strings.TrimSpace(call.Name + " " + strings.TrimPrefix(call.Arguments, "{}"))
 }

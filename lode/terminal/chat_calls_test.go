@@ -54,3 +54,9 @@ func TestADiffIsColouredEscapedAndCut(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestACallIsNamedByWhatItRuns(t *testing.T) {
+	if got := title(provider.Call{Name: "bash", Arguments: `{"command": "rm x", "Command": "ls", "todos": []}`}); got != "bash rm x" {
+		t.Errorf("the title is %q", got)
+	}
+}
