@@ -13,14 +13,20 @@ import (
 
 func TestMarkdownIsStyledAndLosesNoText(t *testing.T) {
 	for source, want := range map[string]string{
-		"## Plan\n\n**Do** it *now*":                              "Plan\n\nDo it now",
-		"Vec<T> &amp; `a && b` <br> &#27;[2J":                     "Vec<T> &amp; a && b <br> &#27;[2J",
-		"- one two three four five six seven eight nine\n  12. a": "• one two three four five six seven\n  eight nine\n  12. a",
-		"[docs](https://a.test/x)\n[x]: y":                        "docs https://a.test/x\n[x]: y",
-		"````go\n\t*p = *q // `\\.`\n```\n````\n*a*":              "````go\n    *p = *q // `\\.`\n```\n````\na",
-		"code:\n\n    *p = *q*r":                                  "code:\n\n    *p = *q*r",
-		"| zero => rfl\n| succ n => simp":                         "| zero => rfl\n| succ n => simp",
-		"> said\n---":                                             "│ said\n────────",
+		"## Plan\n\n**Do** it *now*":                                "Plan\n\nDo it now",
+		"Vec<T> &amp; `a && b` <br> &#27;[2J":                       "Vec<T> &amp; a && b <br> &#27;[2J",
+		"- one two three four five six seven eight nine\n  12. a":   "• one two three four five six seven\n  eight nine\n  12. a",
+		"[docs](https://a.test/x)\n[x]: y":                          "[docs](https://a.test/x)\n[x]: y",
+		"````go\n\t*p = *q // `\\.`\n```\n````\n*a*":                "````go\n    *p = *q // `\\.`\n```\n````\na",
+		"code:\n\n    *p = *q*r":                                    "code:\n\n    *p = *q*r",
+		"| zero => rfl\n| succ n => simp":                           "| zero => rfl\n| succ n => simp",
+		"2*3*4 __init__.py a\\*b C:\\_x src/**/a/**":                "2*3*4 __init__.py a\\*b C:\\_x src/**/a/**",
+		"**/*.go, (**a `b`**), **粗**体":                              "**/*.go, (a b), 粗体",
+		"- ```sh\n  rm *a* b\n  ```\n*a*":                           "- ```sh\n  rm *a* b\n  ```\na",
+		"> ```\n> *a*\n*a*\n```\n> *a*":                             "│ ```\n│ *a*\na\n```\n> *a*",
+		"|a|日本|\n|-|-:|\n|`x\\|y`|1|more|":                          "a   │ 日本 │\n────┼──────┼─────\nx|y │    1 │ more",
+		"|a|b|\n|-|-|\n|1|one two three four five six seven eight|": "a │ b\n──┼─────────────────────────────────────\n1 │ one two three four five six seven\n  │ eight",
+		"> said\n---": "│ said\n────────",
 	} {
 		var d draft
 		got := d.finish(view{palette: true, columns: 40}, source)
@@ -61,6 +67,17 @@ func TestAStreamedReplyIsHarmlessAndWholeWhereverItIsCut(t *testing.T) {
 		}
 		if strings.ContainsFunc(all, func(r rune) bool { return r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) }) {
 			t.Fatalf("a control character got through: %q", all)
+		}
+	})
+}
+
+func TestStylingALineDropsOnlyItsMarks(t *testing.T) {
+	parts := rapid.SampledFrom([]string{"a", "∀", " ", "*", "**", "_", "`", `\`, "/", "[", "](x)", "<b>", "&lt;", "#"})
+	unmarked := strings.NewReplacer("*", "", "`", "", " ", "").Replace
+	rapid.Check(t, func(t *rapid.T) {
+		line := strings.Join(rapid.SliceOfN(parts, 0, 12).Draw(t, "line"), "")
+		if got := ansi.Strip(view{palette: true}.inline(plain, line)); unmarked(got) != unmarked(line) {
+			t.Fatalf("%q is shown as %q", line, got)
 		}
 	})
 }

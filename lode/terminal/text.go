@@ -73,12 +73,16 @@ const (
 	plain   style = ""
 	bold    style = "1"
 	faint   style = "2"
+	italic  style = "3"
 	red     style = "31"
 	green   style = "32"
 	yellow  style = "33"
 	magenta style = "35"
 	cyan    style = "36"
 )
+
+// and returns both styles at once.
+func (s style) and(other style) style { return style(strings.TrimPrefix(string(s+";"+other), ";")) }
 
 const reset = "\x1b[0m"
 
