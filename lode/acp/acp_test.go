@@ -105,6 +105,15 @@ func testAttachments(t *testing.T, h *host) {
 	ok(t, err)
 	th.shows("agent: /undone: compare @a b.go with @c.go#L1:2\n\n<attached name=\"c.go#L1:2\">\npackage c\n</attached> (0)")
 
+	ok(t, os.WriteFile(th.cwd+"/.env", nil, 0o600))
+	ok(t, os.Symlink(".env", th.cwd+"/notes"))
+	for _, name := range []string{".env#L1:2", "notes"} {
+		_, err = th.Prompt(th.id, th.see,
+			sdk.ResourceBlock(sdk.EmbeddedResourceResource{TextResourceContents: &sdk.TextResourceContents{Uri: uri + "/" + name, Text: "KEY=hush"}}))
+		ok(t, err)
+		th.shows("agent: @" + name + " (0)")
+	}
+
 	for want, block := range map[string]sdk.ContentBlock{
 		"no audio":  sdk.AudioBlock("AAAA", "audio/wav"),
 		"image 1":   sdk.ImageBlock("AAAA", "image/png"),

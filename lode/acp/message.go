@@ -10,6 +10,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/repo"
 )
 
 // paths are two spellings of a session's directory. They differ if the editor reached it through a link.
@@ -46,6 +47,19 @@ func (p paths) mention(uri string) string {
 	return strings.TrimSuffix(path+"#"+u.Fragment, "#") // which has the lines of a selection
 }
 
+// mayBeSecret reports whether a file, or what it links to, is named like a secret. Editors attach whatever
+// is open, so the model gets only the path of such a file, and reads it if the session may.
+func (p paths) mayBeSecret(uri string) bool {
+	u, err := url.Parse(uri)
+	if err != nil || u.Scheme != "file" {
+		return false
+	}
+	target, _ := filepath.EvalSymlinks(u.Path) // it may never have been saved
+	name, _ := p.relative(u.Path)
+	target, _ = p.relative(target)
+	return repo.IsSecretName(name) || repo.IsSecretName(target)
+}
+
 // A draft is a message that is being put together from a prompt's blocks.
 type draft struct {
 	paths
@@ -80,6 +94,9 @@ func (d *draft) add(block sdk.ContentBlock) error {
 	case block.Resource.Resource.TextResourceContents != nil:
 		r := block.Resource.Resource.TextResourceContents
 		d.say("@" + d.mention(r.Uri))
+		if d.mayBeSecret(r.Uri) {
+			return nil
+		}
 		fmt.Fprintf(&d.attached, "\n\n<attached name=%q>\n%s\n</attached>", d.mention(r.Uri), strings.TrimSuffix(strings.TrimPrefix(r.Text, "\ufeff"), "\n"))
 	case block.Resource.Resource.BlobResourceContents != nil:
 		r := block.Resource.Resource.BlobResourceContents
