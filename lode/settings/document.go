@@ -2,6 +2,7 @@ package settings
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,6 +11,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -69,7 +72,7 @@ func parse(path string, text []byte) (d document, err error) {
 	if located, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := located.Position()
 		_, unknown := errors.AsType[*toml.StrictMissingError](err)
-		return d, fmt.Errorf("%s:%d: %s", path, line, explain(located, unknown))
+		return d, fmt.Errorf("%s:%d: %s", path, line, cmp.Or(lookAlikeAt(text, located), explain(located, unknown)))
 	} else if err != nil {
 		return d, fmt.Errorf("%s: %w", path, err)
 	}
@@ -94,6 +97,22 @@ func explain(err *toml.DecodeError, unknown bool) string {
 		return fmt.Sprintf("%s has the wrong type (%s): it takes %s", key, found[2], typeOf(strings.ToLower(key)))
 	}
 	return printable(strings.TrimPrefix(err.Error(), "toml: "))
+}
+
+// lookAlikeAt names what a word processor or a web page has put in place of a space or a quote, which an editor does not show.
+func lookAlikeAt(text []byte, err *toml.DecodeError) string {
+	line, column := err.Position()
+	lines := bytes.Split(text, []byte("\n"))
+	if line > len(lines) || column > len(lines[line-1]) {
+		return ""
+	}
+	switch r, _ := utf8.DecodeRune(lines[line-1][column-1:]); {
+	case r > unicode.MaxASCII && unicode.IsSpace(r):
+		return fmt.Sprintf("type a plain space in place of %U", r)
+	case r > unicode.MaxASCII && unicode.Is(unicode.Quotation_Mark, r):
+		return fmt.Sprintf("type a straight quote in place of %c", r)
+	}
+	return ""
 }
 
 func typeOf(key string) string {

@@ -184,6 +184,8 @@ func TestAWrongFileIsNamedWithItsLine(t *testing.T) {
 		"[hosts]\nonly = ['https://a/b']": ":2: hosts.only is wrong",
 		"\n[mcp.a]\nargs = []":            ":2: mcp.a needs either command or url",
 		"check = 'a'\ncheck = 'b'":        ":2: ",
+		"check =\u00a0'a'":                ":1: type a plain space in place of U+00A0",
+		"\ncheck = “a”":                   ":2: type a straight quote in place of “",
 		"check = hush":                    ":1: ",
 		strings.Repeat("#", 300<<10):      " is over 256 KiB",
 	} {
