@@ -62,6 +62,8 @@ type Config struct {
 	// Sandbox runs commands, git on a checkout among them. Without one they are refused.
 	Sandbox *sandbox.Runner
 	Limits  Limits
+	// AllowSecrets adds to each [Spec.AllowSecrets]. It is not stored, so it holds only while this engine runs a session.
+	AllowSecrets []string
 	// Unprotected says that each [Spec.Dir] is made for its session, and has nothing of
 	// anyone's to protect. The session may then use all that is there, .git included.
 	Unprotected bool

@@ -42,7 +42,7 @@ func (e *Engine) settleInPlace(ctx context.Context, m *state.Meta, spec Spec) (e
 
 func (e *Engine) guardConfig(m *state.Meta, runner *sandbox.Runner) repo.GuardConfig {
 	return repo.GuardConfig{
-		Root: m.Dir, Project: m.InPlace.Path, Repository: m.InPlace.Repository, AllowSecrets: m.InPlace.AllowSecrets,
+		Root: m.Dir, Project: m.InPlace.Path, Repository: m.InPlace.Repository, AllowSecrets: slices.Concat(e.cfg.AllowSecrets, m.InPlace.AllowSecrets),
 		Dir: e.sessionDir(m.ID), Settings: worktree.UserSettings(), WholeTrees: runner.Info().WholeTrees,
 	}
 }

@@ -63,3 +63,24 @@ func TestTheUserHearsOfAProposedCheck(t *testing.T) {
 	u.setenv("LODE_MODEL_NAME=claude-sonnet-5-5", "ANTHROPIC_API_KEY=k")
 	u.lode("doctor").exits(0).prints(`check: "cargo test" (proposed from Cargo.toml)`, "note     lake")
 }
+
+func TestAProjectAllowsSecretsOnlyWhileItIsTrusted(t *testing.T) {
+	u := newUser(t)
+	project := u.origin.Clone(t).Dir
+	u.must(os.Mkdir(project+"/.lode", 0o700))
+	u.must(os.WriteFile(project+"/.lode/settings.toml", []byte("secrets.allow = ['.env.test']"), 0o600))
+	u.must(os.WriteFile(project+"/.env.test", []byte("for tests\n"), 0o600))
+	u.must(os.WriteFile(project+"/.env", []byte("hush\n"), 0o600))
+	look, done := `{"calls": [{"name": "bash", "arguments": {"command": "cat .env.test .env"}}]}`, `{"text": "Done."}`
+	config := u.write(`{"model": {"api": "scripted", "script": [` + strings.Join([]string{look, done, look, done, look, done}, ",") + `]}}`)
+	run := func(args ...string) *process {
+		p := u.lode(append([]string{"run", "Go."}, args...)...)
+		p.Dir = project
+		return p.exits(0).says(".env: Permission denied")
+	}
+	run("--in-place", "--config", config, "--check", ":").says(".env.test: Permission denied")
+	u.lode("trust", project).exits(0)
+	run("--continue").says("for tests")
+	u.lode("trust", "--revoke", project).exits(0)
+	run("--continue").says(".env.test: Permission denied")
+}

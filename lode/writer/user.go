@@ -146,6 +146,7 @@ func (u *Setup) Config(ctx context.Context) (lode.Config, *mcp.Client, error) {
 		return cfg, nil, err
 	}
 	cfg.Tools, cfg.Allow = append(cfg.Tools, client.Tools()...), u.Files.Tools
+	cfg.AllowSecrets = u.Files.Secrets // and not a session's, which would outlast the trust
 	if u.resume != nil { // a session's own list cannot grow
 		cfg.Approve = append(slices.Clip(cfg.Approve), slices.DeleteFunc(slices.Clone(u.Files.Approvals), func(name string) bool {
 			absent := isMCPTool(name) && !slices.ContainsFunc(cfg.Tools, func(t lode.Tool) bool { return t.Name() == name })
@@ -196,9 +197,6 @@ func (u *Setup) Spec(engine *lode.Engine, spec lode.Spec) (lode.Spec, error) {
 		if (tools.Allows(name) || !isMCPTool(name)) && !slices.Contains(spec.Approve, name) {
 			spec.Approve = append(spec.Approve, name)
 		}
-	}
-	if spec.Dir != "" { // a checkout has none of the user's ignored files
-		spec.AllowSecrets = slices.Concat(u.Files.Secrets, spec.AllowSecrets)
 	}
 	spec.Hosts, spec.Budget = spec.Hosts.Intersect(u.Files.Hosts), u.limited(spec.Budget)
 	return spec, nil

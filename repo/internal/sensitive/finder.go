@@ -53,7 +53,9 @@ func NewFinder(root, log string, allowed, settings []string) *Finder {
 		log: records.File(log), walker: walker{root: root}, secrets: map[string]bool{}, tracked: map[string]bool{},
 	}
 	for _, name := range f.log.Read() {
-		f.secrets[name] = true
+		if name == "" || !f.allows(name) { // the user may have allowed it since
+			f.secrets[name] = true
+		}
 	}
 	return f
 }
