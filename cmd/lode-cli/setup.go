@@ -32,7 +32,6 @@ func (f *startFlags) setup(ctx context.Context, printer *terminal.Printer) (*wri
 		}
 		if f.place.inPlace && f.request.Source.URL == "" {
 			f.request.Source.URL = "."
-			f.request.Source, _ = f.request.Source.Clean() // as below
 		}
 		opts.Dir = writer.ProjectDir(f.request.Source, "")
 	default:

@@ -100,8 +100,9 @@ func ReadFiles(environ []string, dir string) (*settings.Merged, []string, error)
 // dir if it has none. It is empty if there is no such directory on this machine.
 func ProjectDir(source lode.Source, dir string) string {
 	if source != (lode.Source{}) {
+		location, _ := lode.Source{URL: source.URL}.Clean() // a path becomes a URL, and a fault is no directory
 		var local bool
-		if dir, local = source.LocalDir(); !local {
+		if dir, local = location.LocalDir(); !local {
 			return ""
 		}
 		if project := filepath.Join(dir, filepath.FromSlash(source.Path)); filepath.IsLocal(source.Path) && isDir(project) {
