@@ -65,7 +65,7 @@ func execute() int {
 }
 
 func rootCommand() *cobra.Command {
-	root := group("lode-cli", "A coding agent that edits a Lean project, checks it with Lake and publishes it",
+	root := group("lode-cli", "A coding agent that edits a project, in Lean or any other language, and lands only what passes its check",
 		chatCommand(),
 		runCommand(),
 		proveCommand(),

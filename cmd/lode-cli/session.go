@@ -84,7 +84,7 @@ func sessionLog() *cobra.Command {
 }
 
 func sessionDiff() *cobra.Command {
-	cmd := oneSession("diff", "Print a session's unpublished changes, as a patch")
+	cmd := oneSession("diff", "Print a session's unpublished changes as a patch; in place, those that it made")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		// The session is let go before the patch is printed, since a pager may sit on it.
 		var patch bytes.Buffer

@@ -46,7 +46,7 @@ func (f *startFlags) register(cmd *cobra.Command) {
 	flags.Var(once{&f.agent, "NAME"}, "agent", "build (default), or plan, which changes nothing")
 	flags.Var(once{&f.model, "PROVIDER/NAME"}, "model", "the model, such as openai/gpt-6.1-sol; with --resume, the one to switch to")
 	flags.Var(once{&f.command, "COMMAND"}, "check", "the command that checks the project, such as 'make test' (default: what its files suggest)")
-	flags.BoolVar(&f.verify, "verify", false, "judge each publish strictly, and finish only if the project passes, all is published, and any lun builds it")
+	flags.BoolVar(&f.verify, "verify", false, "judge the work strictly, and finish only if it passes and, in a checkout, all is published and any lun builds it")
 	flags.BoolVar(&f.unchecked, "no-verify", false, "publish even what breaks the project's check")
 	flags.StringSliceVar(&f.terms.Prove, "prove", nil, "finish only once these theorems (`NAMES`) are proved; implies --verify")
 	flags.StringSliceVar(&f.terms.Change, "change", nil, "theorems, definitions and dependencies (`NAMES`) that may change under --verify")

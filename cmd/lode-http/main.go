@@ -25,9 +25,9 @@ const (
 	exitUsage  = 2
 )
 
-const about = `lode-http serves a coding agent that edits a Lean project, checks it with Lake
-and publishes it. The API is described at /openapi.json. To run one task from
-stdin with no server, use lode-cli run.
+const about = `lode-http serves a coding agent that edits a project, checks it and publishes
+it. The API is described at /openapi.json, and the console is at /console. To
+run one task from stdin with no server, use lode-cli run.
 
 Settings come from the environment. docs/configuration.md has them all:
   LODE_TOKEN        the bearer token; without one, only loopback is served
