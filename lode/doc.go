@@ -1,8 +1,8 @@
 // Package lode runs a coding agent inside a Go program.
 //
 // An [Engine] keeps sessions. A [Session] is a conversation with a model that may
-// call tools, optionally on a private checkout of a git repository. A first
-// program needs this package and one provider:
+// call tools, optionally on a directory or a private checkout of a git repository.
+// A first program needs this package and one provider:
 //
 //	engine, err := lode.Open(ctx, lode.Config{Dir: dir, Model: model, Tools: tools})
 //	defer engine.Close()
@@ -131,10 +131,11 @@
 //
 // # Files
 //
-// With [Spec.Source] a session gets a private checkout of a branch. It can be
-// compared with [Session.Diff] and copied, as of any entry, with [Session.Fork].
-// With [Spec.Dir] the session changes a directory itself, but not its .git, settings or secrets:
-// see [InPlace]. With neither it has no files.
+// With [Spec.Source] a session gets a private checkout of a branch, and can be
+// copied, as of any entry, with [Session.Fork]. With [Spec.Dir] it changes a
+// directory itself, but not its .git, settings or secrets: see [InPlace]. In both,
+// [Session.Diff] shows its changes, and [Session.Undo] takes back its last run.
+// With neither it has no files.
 //
 // # Errors
 //
@@ -154,7 +155,7 @@
 //
 // An Engine and a Session are safe for concurrent use. Several processes may share a
 // state directory: all can read a session, and one at a time can change it, while the
-// others get [ErrBusy]. The package prints nothing, and leaves no goroutine or process behind after
-// [Engine.Close]. It reads the environment only for a session with a [Spec.Dir], to find the user's
-// home and settings, and to run git there as they would.
+// others get [ErrBusy]. The package prints nothing, and leaves no goroutine or process
+// behind after [Engine.Close]. It reads the environment only for a session with a
+// [Spec.Dir], to find the user's home and settings, and to run git there as they would.
 package lode
