@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/lode-agent/lode/repo/gitignore"
 	"github.com/lode-agent/lode/repo/internal/checkpoint"
 	"github.com/lode-agent/lode/repo/internal/git"
 	"github.com/lode-agent/lode/repo/internal/undo"
@@ -143,7 +142,9 @@ func (c *Checkout) survey(ctx context.Context) (*undo.Survey, error) {
 	// Without c.updating, which the caller may hold. If it fails, more files are read.
 	_, _ = c.takeCheckpoint(ctx, checkpoint.Request{Base: c.State().LocalBase, Reported: true})
 	excludes, err := c.mirror.readUserFile(userExcludes)
-	return &undo.Survey{Ignore: (*gitignore.Rules)(nil).With("", string(excludes)), Tracked: c.checkpoints.Tracked()}, err
+	survey := &undo.Survey{Tracked: c.checkpoints.Tracked()}
+	survey.Ignore = survey.Ignore.With("", string(excludes))
+	return survey, err
 }
 
 func (c *Checkout) fetchBlobs(ctx context.Context, blobs []checkpoint.ID, use func([]byte) error) error {
