@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"sync"
 
 	"github.com/lode-agent/lode/lode/internal/disk"
 	"github.com/lode-agent/lode/lode/internal/inbox"
@@ -33,6 +34,9 @@ type Engine struct {
 	ctx    context.Context // canceled by Close
 	close  context.CancelCauseFunc
 	loaded *residency.Table[*loadedSession]
+
+	closing sync.Mutex     // orders a new claim and the end of ctx
+	claims  sync.WaitGroup // the sessions that are being made
 
 	inbox       *inbox.Inbox
 	definitions loop.Definitions
@@ -97,12 +101,15 @@ func (e *Engine) openDir() (err error) {
 // Close interrupts every run, waits for its tool or model call to return, and
 // lets go of the sessions, which any engine can then resume.
 func (e *Engine) Close() error {
+	e.closing.Lock()
 	e.close(ErrClosed)
+	e.closing.Unlock()
 	err := e.loaded.Drain(func(r *loadedSession) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.retire(ErrClosed)
 	})
+	e.claims.Wait()
 	e.inbox.Close()
 	e.disk.Close()
 	if e.temporary {

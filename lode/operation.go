@@ -29,10 +29,11 @@ type operation struct {
 	deadline *time.Timer // for the budget's seconds
 	hosts    approval.Hosts
 
-	done    chan struct{}
-	entries int // the length of the log at its end
-	result  runEnd
-	err     error
+	done     chan struct{}
+	released chan struct{} // closed after done, once it no longer counts as a user of the session
+	entries  int           // the length of the log at its end
+	result   runEnd
+	err      error
 }
 
 // commitAndStart commits t and, if that makes the session busy, starts its operation.
@@ -58,7 +59,7 @@ func (r *loadedSession) commitAndStart(ctx context.Context, t *transaction) erro
 		return err
 	}
 
-	op := &operation{session: r, opened: make(chan struct{}), done: make(chan struct{})}
+	op := &operation{session: r, opened: make(chan struct{}), done: make(chan struct{}), released: make(chan struct{})}
 	op.ctx, op.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	r.operation, r.Paused, r.refused = op, state.Paused{}, nil
 	r.setDeadline()
@@ -72,6 +73,7 @@ func (r *loadedSession) commitAndStart(ctx context.Context, t *transaction) erro
 		next.loop.Open = t.answered.Batch
 	}
 	go func() {
+		defer close(op.released)
 		defer r.stay.Release()
 		if !opening || r.checkOut(op.ctx) {
 			next.do(op.ctx)

@@ -81,15 +81,21 @@ func (e *Engine) openDisk() (err error) {
 	return err
 }
 
-// claim keeps the directory of the new session id from being taken for a leftover.
+// claim keeps the directory of the new session id from being taken for a leftover, and makes Close wait.
 func (e *Engine) claim(id string) (release func(), err error) {
+	e.closing.Lock()
 	if e.ctx.Err() != nil {
+		e.closing.Unlock()
 		return nil, ErrClosed
 	}
-	if release, err = e.disk.Claim(id); err != nil {
+	e.claims.Add(1)
+	e.closing.Unlock()
+	unclaim, err := e.disk.Claim(id)
+	if err != nil {
+		defer e.claims.Done()
 		return nil, errors.Join(e.checkRoom(), err)
 	}
-	return release, nil
+	return func() { unclaim(); e.claims.Done() }, nil
 }
 
 // closeUnused is the engine's [disk.Closer].
@@ -112,6 +118,12 @@ func (e *Engine) closeUnused(ctx context.Context, id string, inspect func(contex
 func (r *loadedSession) retireUnused(ctx context.Context, wasOpen bool, inspect func(context.Context, disk.Loaded) error, closed func() error) error {
 	ctx, stop := until(ctx, r.ctx)
 	defer stop()
+	r.mu.Lock()
+	last := r.lastOperation
+	r.mu.Unlock()
+	if last != nil {
+		<-last.released // a moment after those who waited for it were told
+	}
 	if !r.stay.Alone() { // a run, a call and a job each count as a user
 		return disk.ErrInUse
 	}

@@ -59,7 +59,7 @@ func (d *Dir) Prune(ctx context.Context, opts Options) ([]Item, error) {
 	if len(ids) == 0 {
 		p.trimClones(true)
 		p.remove(ctx, Item{Kind: Leftover, Path: d.join(trashName)}, pathsIn(d.join(trashName)))
-		p.deadClaims(ctx)
+		p.deadClaims(ctx, namesIn(d.join(claimsName)))
 		ids = namesIn(d.join(sessionsName))
 	}
 	for _, id := range ids {
@@ -107,10 +107,10 @@ func (p *pass) trimClones(report bool) {
 	}
 }
 
-// deadClaims finishes the creations, forks and deletions that a crash cut off.
-// It returns their sessions' ids.
-func (p *pass) deadClaims(ctx context.Context) (ids []string) {
-	for _, id := range namesIn(p.join(claimsName)) {
+// deadClaims finishes the creations, forks and deletions that a crash cut off,
+// among the claimed sessions. It returns their ids.
+func (p *pass) deadClaims(ctx context.Context, claimed []string) (ids []string) {
+	for _, id := range claimed {
 		if store.ValidID(id) && p.orphan(ctx, id) {
 			ids = append(ids, id)
 		}

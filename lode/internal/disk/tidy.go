@@ -32,10 +32,11 @@ func (d *Dir) Tidy(ctx context.Context, retention time.Duration, logger *slog.Lo
 			logger.Warn("some disk could not be freed", "error", err)
 		}
 	}
+	claimed := namesIn(d.join(claimsName)) // now, or it could take a session that this process is making or pruning
 	d.background.Go(func() {
 		// This much is done however soon the process ends. It costs nothing unless there has been a crash.
 		first := &pass{Dir: d}
-		for _, id := range first.deadClaims(d.measuring) {
+		for _, id := range first.deadClaims(d.measuring, claimed) {
 			first.session(ctx, id) // it may have been stored, with half a checkout
 		}
 		if len(first.items) > 0 {
