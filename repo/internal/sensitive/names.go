@@ -30,7 +30,9 @@ func holdsSecrets(dir string) bool {
 
 func hasSecretName(name string) bool {
 	base := strings.ToLower(path.Base(name))
-	if isSample(base) {
+	if isBackupOfSecret(base) {
+		return true
+	} else if isSample(base) {
 		return false
 	}
 	switch base {
@@ -54,6 +56,16 @@ func hasSecretName(name string) bool {
 	}
 	return hasPrefix(base, ".env.", ".env-", ".env_", ".envrc.", ".dev.vars.", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519") ||
 		strings.Contains(base, ".tfstate.") || strings.Contains(base, ".tfvars.")
+}
+
+// isBackupOfSecret reports whether a name in lower case is what an editor or a person calls a copy of a secret.
+func isBackupOfSecret(base string) bool {
+	for _, suffix := range []string{"~", "#", ".bak", ".backup", ".old", ".orig", ".save", ".swp", ".swo", ".tmp", " copy"} {
+		if original, ok := strings.CutSuffix(base, suffix); ok && original != "" {
+			return hasSecretName(original) || strings.IndexAny(original, ".#") == 0 && hasSecretName(original[1:]) // as Vim and Emacs have it
+		}
+	}
+	return false
 }
 
 // isSample reports whether a name in lower case is that of a template, or of a public key.

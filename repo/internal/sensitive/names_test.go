@@ -13,8 +13,8 @@ import (
 func TestIsSecret(t *testing.T) {
 	for want, names := range map[bool]string{
 		true: ".env a/b/.env.production .ENV prod.env .npmrc id_ed25519 tls/example.com.key server.pem config/secrets.yml credentials.json " +
-			"prod.tfvars terraform.tfstate.backup .aws/config secrets/db client_secret_1.json",
-		false: ".env.example .env.sample example.env id_rsa.pub secrets.go secrets-server secrets/db.example environment.yml keys.ts .env/bin/python main.go",
+			"prod.tfvars terraform.tfstate.backup .aws/config secrets/db client_secret_1.json .env~ #.env# tls.key.bak .secrets.yml.swp .npmrc.old",
+		false: ".env.example .env.sample example.env id_rsa.pub secrets.go secrets-server secrets/db.example environment.yml keys.ts .env/bin/python main.go main.go~ notes.bak",
 	} {
 		for name := range strings.FieldsSeq(names) {
 			if IsSecret(name) != want {
