@@ -46,7 +46,7 @@ func (g *gate) checkCommand(ctx context.Context, c repo.Candidate) (*ledger.Ledg
 	trials := []trial{
 		{g.inFreshCopy, g.inFreshCopy, "The check passes."},
 		{g.withInstalled, g.withInstalled, "The check passes."},
-		{g.inOwnTree, g.withIgnored(c), "The check passes in the session's checkout, but not in a copy, where it failed before too."},
+		{g.inOwnTree, g.withIgnored(c), "The check passes among the session's own files, but not in a copy, where it failed before too."},
 	}
 	if g.want.Check {
 		trials[1].note = "The check passes with what the session installed, but not in a fresh copy, where it failed before too."
@@ -126,7 +126,11 @@ func (g *gate) withInstalled(ctx context.Context, c repo.Candidate) (o outcome, 
 		if err := g.lend(ctx, ws, commitcheck.Installed(os.DirFS(g.env.Workspace.Root))); err != nil {
 			return err
 		}
-		o, err = g.runCommand(ctx, ws, "In a copy of what would be published, ")
+		where := "In a copy of what would be published, "
+		if g.inPlace() {
+			where = "In a copy of the files that git does not ignore, "
+		}
+		o, err = g.runCommand(ctx, ws, where)
 		return err
 	})
 	return o, err
