@@ -188,7 +188,7 @@ func (r *run) finish(ctx context.Context, reply string) (done bool, feedback str
 	judges := []func(context.Context) (string, error){func(ctx context.Context) (string, error) { return r.demandAnswer(ctx, reply) }}
 	for _, hooks := range r.dispatcher.hooks {
 		if hooks.Finish != nil {
-			judges = append(judges, r.dispatcher.answeringInline(r.dispatcher.asPartOfRun(hooks.Finish)))
+			judges = append(judges, r.dispatcher.answeringInline(r.dispatcher.asPartOfRun(hooks)))
 		}
 	}
 	for _, judge := range judges {

@@ -133,9 +133,9 @@ func (r *run) endSnapshots(ctx context.Context) (changed []string, remark string
 func (q *toolbox) snapshots() *repo.Snapshots { return q.files.Workspace().Snapshots() }
 
 // asPartOfRun has what a Finish hook changes, as a check may, undone with the run.
-func (q *toolbox) asPartOfRun(finish func(context.Context) (string, error)) func(context.Context) (string, error) {
+func (q *toolbox) asPartOfRun(hooks Hooks) func(context.Context) (string, error) {
 	return func(ctx context.Context) (string, error) {
-		defer q.snapshots().StartCall(ctx, repo.CallStart{})()
-		return finish(ctx)
+		defer q.snapshots().StartCall(ctx, repo.CallStart{ReportsWrites: hooks.ReportsWrites})()
+		return hooks.Finish(ctx)
 	}
 }

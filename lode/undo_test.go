@@ -260,7 +260,7 @@ func TestUndoGoesBackRunByRun(t *testing.T) {
 
 func TestUndoNamesWhatItHasNoCopyOf(t *testing.T) {
 	d := deskOn(t, `git init -q; printf '%s\n' .env '*.bin' target data cache > .gitignore; echo TOKEN=hunter2 > .env
-		truncate -s 9M gone.bin moved.bin; truncate -s 65M huge; mkdir target data cache node_modules; echo o > target/o; echo c > cache/c; (cd data; touch {1..2001})`)
+		truncate -s 9M gone.bin moved.bin; chmod +x *.bin; truncate -s 65M huge; mkdir target data cache node_modules; echo o > target/o; echo c > cache/c; (cd data; touch {1..2001})`)
 	d.run(bash("rm -r gone.bin node_modules .gitignore; echo x >> huge; mv moved.bin elsewhere; echo p > target/p; echo d > cache/c; mkdir .lake; touch .lake/x"))
 	report := d.undo()
 	same(t, pathsLeft(report.NotKept), []string{"data", "elsewhere", "gone.bin", "huge", "moved.bin", "node_modules"})

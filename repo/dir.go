@@ -57,7 +57,9 @@ func OpenDir(cfg DirConfig) (*Workspace, error) {
 		},
 		CheckRoom: cfg.Box.In(dir, "").CheckRoom,
 	})
-	w.Box = cfg.Box.Notifying(w.Changing)
+	if w.Box = cfg.Box.Notifying(w.Changing); cfg.Guard != nil {
+		cfg.Guard.onlyCopies = w.snapshots.history.OnlyCopies
+	}
 	return w, nil
 }
 
@@ -156,6 +158,6 @@ func (s *Snapshots) Copy(ctx context.Context, dir, scratch, base, tree string) (
 	if err != nil {
 		return nil, err
 	}
-	ws.Box = s.workspace.Box.In(ws.Root, scratch).Reading(s.mirror.objects())
+	ws.Box = s.workspace.Box.In(ws.Root, scratch).Reading(s.mirror.objects()).Notifying(nil) // its commands cannot write the directory
 	return ws, nil
 }

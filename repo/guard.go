@@ -55,6 +55,8 @@ type Guard struct {
 	finder  *sensitive.Finder
 	seen    *seen.Files
 	gitDirs []string // of the root
+	// onlyCopies, unless nil, lists large files of the user's that an undo could not bring back. [OpenDir] sets it.
+	onlyCopies func() []string
 
 	mu      sync.Mutex
 	running map[*confinement]bool
@@ -68,6 +70,9 @@ func NewGuard(cfg GuardConfig) *Guard {
 	}
 	if cfg.Repository {
 		g.gitDirs = sensitive.GitDirs(cfg.Root)
+	}
+	for _, name := range g.reserved() {
+		sensitive.RemoveStale(filepath.Join(cfg.Root, name))
 	}
 	return g
 }

@@ -48,22 +48,48 @@ func (g *Guard) Protect(ctx context.Context) (p sandbox.Protection, err error) {
 			releases = append(releases, release)
 		}
 	}
-	if p, err = g.protection(ctx); err != nil {
+	found, err := g.finder.Find(ctx)
+	if err == nil {
+		p, err = g.protection(found)
+	}
+	if err != nil {
 		return p, err
 	}
+	if g.onlyCopies != nil && !g.cfg.WholeTrees {
+		for _, name := range g.onlyCopies() {
+			p.Pinned = append(p.Pinned, filepath.Join(g.cfg.Root, name))
+		}
+	}
+	known := sensitive.RepositoriesIn(g.cfg.Root, found.Trees)
 	outdated := make(chan struct{})
 	c := &confinement{files: filesOf(p), outdate: sync.OnceFunc(func() { close(outdated) }), released: make(chan struct{})}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.running[c] = true
-	p.Outdated, p.Release = outdated, func() {
+	p.Outdated, p.Release = outdated, func() string {
 		releaseAll()
+		remark := g.disarm(context.WithoutCancel(ctx), known)
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		delete(g.running, c)
 		close(c.released)
+		return remark
 	}
 	return p, nil
+}
+
+// disarm keeps a repository that a command has made from having the user's own git run programs, and says what it did.
+func (g *Guard) disarm(ctx context.Context, known sensitive.Repositories) (remark string) {
+	var renamed []string
+	found, err := g.finder.Find(ctx)
+	if err == nil {
+		renamed, err = known.DisarmOthers(ctx, found.Trees)
+	}
+	remark = about("A new repository may not have hooks, or settings that can run programs, so these now end in "+sensitive.Disabled+": %s.", renamed)
+	if err != nil {
+		return sentences(remark, fmt.Sprintf("A new repository may have hooks or settings that the user's git would run: %v.", err))
+	}
+	return remark
 }
 
 // reserved lists where in the root lode's settings are, or else the first directory that is missing on the way there.
@@ -79,11 +105,7 @@ func (g *Guard) reserved() []string {
 	return slices.Compact(names)
 }
 
-func (g *Guard) protection(ctx context.Context) (p sandbox.Protection, err error) {
-	found, err := g.finder.Find(ctx)
-	if err != nil {
-		return p, err
-	}
+func (g *Guard) protection(found sensitive.Found) (p sandbox.Protection, err error) {
 	if all := slices.Concat(found.Secrets, found.Closed, found.ReadOnly); len(all) > maxProtected {
 		return p, fmt.Errorf("over %d secrets and repositories would have to be protected, such as %s: "+
 			"the user can allow those secrets, or work in a private checkout", maxProtected, all[0])
@@ -144,7 +166,11 @@ func (g *Guard) StopOutdated(ctx context.Context) error {
 	if len(running) == 0 {
 		return nil
 	}
-	p, err := g.protection(ctx)
+	found, err := g.finder.Find(ctx)
+	if err != nil {
+		return err
+	}
+	p, err := g.protection(found)
 	if err != nil {
 		return err
 	}

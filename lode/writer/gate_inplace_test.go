@@ -9,6 +9,7 @@ import (
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
+	"github.com/lode-agent/lode/provider/scripted"
 	"github.com/lode-agent/lode/repo"
 	"github.com/lode-agent/lode/repo/repotest"
 	"github.com/lode-agent/lode/tool/ledger"
@@ -37,6 +38,28 @@ func TestInPlaceWorkIsJudgedWhenTheModelStops(t *testing.T) {
 	equal(t, u.play(lode.EventFinished, writes("NOTES", "n")), nil)
 	contains(t, u.desk.ledger().Notes, "also failed before")
 	contains(t, u.play(lode.EventError, runs("echo >>lib.sh")), "is protected")
+}
+
+func TestInPlaceWhatTheUserSavesWhileACopyIsCheckedStaysTheirs(t *testing.T) {
+	// The check waits for the user, through the home directory that it shares with the session's commands.
+	u := newTree(t, "if [ -p ~/fifo ]; then cat ~/fifo; rm ~/fifo; fi", map[string]string{"a": "a\n"})
+	u.start(".", "")
+	fifo := filepath.Join(u.settings.Dir, "sessions", u.session.ID(), "scratch", "fifo")
+	saveDuringTheCheck := func(content string, replies ...scripted.Reply) {
+		u.sh("mkfifo ~/fifo")
+		go func() {
+			if check, err := os.OpenFile(fifo, os.O_WRONLY, 0); err == nil {
+				u.save("a", content)
+				check.Close()
+			}
+		}()
+		u.play(lode.EventFinished, replies...)
+		_, err := u.session.Undo(t.Context())
+		must(t, err)
+		equal(t, u.has("a"), content)
+	}
+	saveDuringTheCheck("at the finish", writes("b", "b\n"))
+	saveDuringTheCheck("at a commit", writes("c", "c\n"), scripted.Use("publish", map[string]string{"message": "C"}))
 }
 
 func TestInPlaceACommitHasOnlyTheSessionsChanges(t *testing.T) {

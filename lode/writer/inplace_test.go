@@ -153,6 +153,41 @@ func TestInPlaceSecretsAreNeitherReadNorRemoved(t *testing.T) {
 	keepsSecret(t, u.sh("cat api/deep/.env"))
 }
 
+func TestInPlaceALargeFileWithNoCopyIsNotRemoved(t *testing.T) {
+	u := newTree(t, "true", map[string]string{".gitignore": "data/\n"})
+	u.save("data/model.bin", "")
+	must(t, os.Truncate(filepath.Join(u.Dir, "data/model.bin"), 9<<20))
+	u.start(".", "")
+	u.sh("truncate -s 9M data/made.bin")
+	contains(t, u.sh("git clean -fdx; mv data other; rm -rf data; echo >>data/model.bin; echo data/* $(wc -c <data/model.bin)"), "\ndata/model.bin 9437185\n")
+}
+
+func TestInPlaceANewRepositoryRunsNothingOutsideTheSandbox(t *testing.T) {
+	u := newTree(t, "true", map[string]string{"a": "a\n"})
+	u.git("init", "--quiet", "mine")
+	u.git("-C", "mine", "config", "core.editor", "ed")
+	u.start(".", "")
+	contains(t, u.sh(`for name in plain setting hook; do git clone -q . $name; done
+		git -C setting config core.fsmonitor 'touch ran'; touch hook/.git/hooks/post-checkout
+		git init -q --separate-git-dir ~/outside linked; git init -q --separate-git-dir store apart; git -C apart config core.pager evil`),
+		"end in .disabled: hook/.git/hooks, linked/.git, setting/.git/config, store/config.")
+	u.git("-C", "setting", "status")
+	equal(t, u.has("setting/ran"), "(missing)")
+	equal(t, u.git("-C", "mine", "config", "core.editor"), "ed")
+	equal(t, u.sh("true"), "exit code 0\n(no output)")
+}
+
+func TestInPlaceWhatACrashLeftIsRemoved(t *testing.T) {
+	u := newTree(t, "true", map[string]string{"a": "a\n"})
+	u.start(".", "")
+	u.restart()
+	must(t, os.Mkdir(filepath.Join(u.Dir, ".lode"), os.ModeSticky|0o755))
+	if _, err := u.session.Undo(t.Context()); !errors.Is(err, lode.ErrNothingToUndo) {
+		t.Fatal(err)
+	}
+	equal(t, u.has(".lode"), "(missing)")
+}
+
 func TestInPlaceAJobEndsOnceItCouldReadASecret(t *testing.T) {
 	u := newTree(t, "true", map[string]string{".gitignore": ".env\n"})
 	u.save(".env", "old\n")

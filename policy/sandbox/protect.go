@@ -14,14 +14,16 @@ type Protector func(context.Context) (Protection, error)
 // directory above one. Paths are absolute and have no symbolic link in them. Those that do not exist are passed over.
 type Protection struct {
 	ReadOnly, Hidden []string
+	// Pinned are files that can still be written.
+	Pinned []string
 	// Replaced maps read-only files to the files that the command sees in their place.
 	Replaced map[string]string
 	// Shown lists paths outside the directory that belong with it, to be shown read-only.
 	Shown []string
 	// Outdated, unless nil, stops the command when it is closed.
 	Outdated <-chan struct{}
-	// Release, unless nil, is called once the command has ended.
-	Release func()
+	// Release, unless nil, is called once the command has ended. What it returns is added to the command's Stderr.
+	Release func() (remark string)
 }
 
 // Protecting returns a copy of r that asks protect before each command that is given dir or a part of it.
@@ -43,10 +45,11 @@ func (r *Runner) protection(ctx context.Context, m Mounts) (p Protection, err er
 	return p, err
 }
 
-func (p Protection) release() {
-	if p.Release != nil {
-		p.Release()
+func (p Protection) release() (remark string) {
+	if p.Release == nil {
+		return ""
 	}
+	return p.Release()
 }
 
 var errOutdated = errors.New("stopped, since a file that it must not reach has appeared or been replaced: start it again")
@@ -78,7 +81,11 @@ func (b *Box) runProtected(ctx context.Context, c Command) (exit Exit, err error
 	} else if err != nil {
 		return Exit{}, fmt.Errorf("sandbox: %w", err)
 	}
-	defer p.release()
+	defer func() {
+		if remark := p.release(); remark != "" && c.Stderr != nil {
+			fmt.Fprintf(c.Stderr, "\nlode: %s\n", remark)
+		}
+	}()
 	ctx, stop := p.until(ctx, c.Outdated)
 	defer stop()
 	protected := *b
@@ -103,5 +110,5 @@ func (v *view) protect(p Protection) {
 	for _, path := range p.Hidden {
 		v.hideTree(path)
 	}
-	v.replaced = p.Replaced
+	v.replaced, v.pinned = p.Replaced, p.Pinned
 }

@@ -41,6 +41,7 @@ type view struct {
 	sockets []string
 	// replaced maps files to those that are shown in their place.
 	replaced map[string]string
+	pinned   []string // files that cannot be removed or renamed
 }
 
 func (r *Runner) view(m Mounts, p Protection) (*view, error) {
@@ -151,18 +152,25 @@ func (v *view) planted(tree route) bool {
 // rules lists the entries that differ from what is above them, parents first.
 func (v *view) rules() []Rule {
 	needed := map[string]Access{}
-	for path, access := range v.access {
-		if access == v.at(filepath.Dir(path)) {
-			continue
-		}
+	need := func(path string, access Access) {
 		if resolved, _ := filepath.EvalSymlinks(path); resolved != path {
-			continue // gone, or replaced by a link since the runner was made
+			return // gone, or replaced by a link since the runner was made
 		}
 		needed[path] = access
 		// Renaming a directory above a hidden path would carry it out from under the
 		// next command's rule. A directory with a rule of its own cannot be renamed.
 		for dir := filepath.Dir(path); dir != "/" && v.at(dir) == Writable; dir = filepath.Dir(dir) {
 			needed[dir] = Writable
+		}
+	}
+	for path, access := range v.access {
+		if access != v.at(filepath.Dir(path)) {
+			need(path, access)
+		}
+	}
+	for _, path := range v.pinned {
+		if v.at(path) == Writable {
+			need(path, Writable)
 		}
 	}
 	for path := range v.replaced {

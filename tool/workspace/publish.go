@@ -68,7 +68,7 @@ func Commit(committer *repo.Committer, then func(repo.Publication) string) tool.
 			return describe(published, ""), nil
 		}
 		return strings.TrimSpace(describe(published, "") + "\n" + then(published)), nil
-	}).With(tool.Publishes).Broken(unusable)
+	}).With(tool.Publishes | tool.ReportsWrites).Broken(unusable)
 }
 
 // fromProject names the conflict's files as the model must pass them to read and edit.

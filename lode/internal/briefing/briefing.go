@@ -16,7 +16,9 @@ func Workplace(ws *repo.Workspace, source repo.Source, head string) []loop.Part 
 	where := fmt.Sprintf("You work directly in %s/, where relative paths start.", ws.ProjectDir())
 	if ws.Guard != nil {
 		where += " The files are the user's own: keep their uncommitted work. You can read .git and .lode but not write them, " +
-			"so git's status, diff and log work, and its add, commit, checkout and stash do not. Files with secrets, such as .env, are closed to you unless the user has allowed them."
+			"so git's status, diff and log work, and its add, commit, checkout and stash do not. Files with secrets, such as .env, are closed to you unless the user has allowed them. " +
+			"Ignored and untracked files may be the user's only copies: remove none that you did not make unless asked to, and never run git clean. " +
+			"Very large files of theirs cannot be removed or moved, and fail as busy."
 	}
 	if source != (repo.Source{}) {
 		where = fmt.Sprintf("You work in a private checkout of %s, on the branch %s, at commit %s. "+

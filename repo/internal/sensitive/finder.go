@@ -39,6 +39,8 @@ type Finder struct {
 type Found struct {
 	// ReadOnly are git's directories and lode's settings.
 	ReadOnly []string
+	// Trees are the directories that have a .git.
+	Trees []string
 	// Secrets are regular files.
 	Secrets []string
 	// Closed are directories that could not be searched.
@@ -67,7 +69,9 @@ func (f *Finder) Find(ctx context.Context) (found Found, err error) {
 	var own, named []string
 	err = f.walker.walk(ctx, func(dir string, l listing) {
 		for _, name := range l.own {
-			own = append(own, filepath.Join(f.root, name))
+			if own = append(own, filepath.Join(f.root, name)); path.Base(name) == GitName {
+				found.Trees = append(found.Trees, dir)
+			}
 		}
 		if named = append(named, l.named...); l.closed {
 			found.Closed = append(found.Closed, dir)
@@ -80,6 +84,7 @@ func (f *Finder) Find(ctx context.Context) (found Found, err error) {
 		return found, err
 	}
 	f.walked = true
+	slices.Sort(found.Trees)
 	for _, name := range slices.Sorted(maps.Keys(f.secrets)) {
 		if real, ok := f.Resolve(filepath.Join(f.root, name)); ok && real == name && f.isFile(name) {
 			found.Secrets = append(found.Secrets, name)

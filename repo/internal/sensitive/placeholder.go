@@ -45,6 +45,15 @@ func Reserve(path string) (release func(), err error) {
 	}
 }
 
+// RemoveStale removes a placeholder that a crash has left at path.
+func RemoveStale(path string) {
+	if info, err := os.Lstat(path); err == nil && isPlaceholder(info) {
+		if release, err := Reserve(path); err == nil {
+			release()
+		}
+	}
+}
+
 func isPlaceholder(info fs.FileInfo) bool { return info.IsDir() && info.Mode()&fs.ModeSticky != 0 }
 
 func isAt(f *os.File, path string) bool {
