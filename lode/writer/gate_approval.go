@@ -2,6 +2,7 @@ package writer
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/lode-agent/lode/lode"
 	"github.com/lode-agent/lode/repo"
@@ -62,12 +63,20 @@ func (g *gate) finishOnceApproved(verify func(context.Context) (string, error)) 
 		approved := c.Tree == g.approvedTree
 		g.mu.Unlock()
 		if !approved {
-			return "", askToVerify(c)
+			return "", g.askToVerify(c)
 		}
 		return verify(ctx)
 	}
 }
 
-func askToVerify(c repo.Candidate) error {
-	return lode.AskApproval("verify", "The model has finished. Verifying its work runs the project's code.\n\n"+describeChanges(c))
+func (g *gate) askToVerify(c repo.Candidate) error {
+	return lode.AskApproval("verify", "The model has finished. Verifying its work runs the project's code."+g.command.shown()+"\n\n"+describeChanges(c))
+}
+
+// shown is a line for an approval that would run the command, which the project may have chosen.
+func (c checkCommand) shown() string {
+	if c == "" || c == noCheck {
+		return ""
+	}
+	return fmt.Sprintf("\nThe check is %q.", c)
 }

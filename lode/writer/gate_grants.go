@@ -42,7 +42,9 @@ func allowedPaths(given []string) (patterns []string) {
 // review judges a publish before a person is asked about it. They are not
 // troubled with one that could not land, whatever they said.
 func (g *gate) review(ctx context.Context, call provider.Call, listed bool) (lode.Review, error) {
-	if call.Name != "publish" || !listed && !g.env.Attended() && !g.env.NeedsApproval(tool.RunsCode) {
+	if call.Name == "check" && listed {
+		return lode.Review{Text: strings.TrimSpace(g.command.shown())}, nil
+	} else if call.Name != "publish" || !listed && !g.env.Attended() && !g.env.NeedsApproval(tool.RunsCode) {
 		return lode.Review{}, nil
 	}
 	g.mu.Lock()
@@ -59,7 +61,7 @@ func (g *gate) review(ctx context.Context, call provider.Call, listed bool) (lod
 	if waits, err := g.awaitsApproval(ctx, c); err != nil {
 		return lode.Review{}, err
 	} else if waits {
-		text := "The work is not checked yet. A yes runs the project's code to check it, and publishes it if it passes.\n\n" + describeChanges(c)
+		text := "The work is not checked yet. A yes runs the project's code to check it, and publishes it if it passes." + g.command.shown() + "\n\n" + describeChanges(c)
 		return g.show(c, text, Findings{Gate: GateUnchecked})
 	} else if !listed && !g.env.Attended() {
 		return lode.Review{}, nil

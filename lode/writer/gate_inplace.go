@@ -52,7 +52,7 @@ func (g *gate) finishIfChanged(ctx context.Context, j *judge) (feedback string, 
 	if err != nil {
 		return "", err
 	} else if waits {
-		return "", askToVerify(c)
+		return "", g.askToVerify(c)
 	}
 	j.verify, j.quiet = func(ctx context.Context) (Verification, error) { return g.verifyBuilds(ctx, c) }, !runs
 	if feedback, err = j.finish(ctx); feedback == "" && (err == nil || j.failed == maxVerifications) {

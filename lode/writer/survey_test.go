@@ -125,3 +125,18 @@ func TestSkillsAreListedAndReadOnDemand(t *testing.T) {
 		t.Errorf("the model is told too much:\n%s", model.briefing)
 	}
 }
+
+func TestAnApprovalNamesTheProposedCheck(t *testing.T) {
+	t.Parallel()
+	for _, last := range []scripted.Reply{scripted.Use("check", "{}"), scripted.Use("publish", `{"message": "m"}`), scripted.Say("Done.")} {
+		tree := repotest.Bare(t, map[string]string{"Cargo.toml": ""}).Clone(t).Dir
+		model := scripted.New(scripted.Use("write", `{"path": "a.rs", "content": ""}`), last)
+		engine := openWriter(t, writer.Settings{Sandbox: sandboxtest.Runner(t), Local: true, Model: model})
+		session, err := engine.Create(t.Context(), lode.Spec{Dir: tree, Approve: []string{"effect:code"}})
+		must(t, err)
+		result, _ := session.Run(t.Context(), "Go.")
+		if q := result.Question; q == nil || !strings.Contains(q.Review, `The check is "cargo test".`) {
+			t.Errorf("after %+v the question is %+v", last, q)
+		}
+	}
+}

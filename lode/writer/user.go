@@ -148,7 +148,7 @@ func (u *Setup) Config(ctx context.Context) (lode.Config, *mcp.Client, error) {
 	}
 	cfg.Tools, cfg.Allow = append(cfg.Tools, client.Tools()...), u.Files.Tools
 	cfg.AllowSecrets = u.Files.Secrets // and not a session's, which would outlast the trust
-	if u.resume != nil { // a session's own list cannot grow
+	if u.resume != nil {               // a session's own list cannot grow
 		cfg.Approve = append(slices.Clip(cfg.Approve), slices.DeleteFunc(slices.Clone(u.Files.Approvals), func(name string) bool {
 			absent := isMCPTool(name) && !slices.ContainsFunc(cfg.Tools, func(t lode.Tool) bool { return t.Name() == name })
 			return absent || slices.Contains(u.resume.Approve, name)
