@@ -36,7 +36,7 @@ func TestAServerIsBackedUpAtWorkAndCarriesOnElsewhere(t *testing.T) {
 		lode-http backup "$BACKUP"
 		lode-cli hub exec $pusher --no-stdin -- ': > ~/stop'; exec 3>&-; wait $!`)
 	contains(t, report, "agent sessions: 1", "hub: true")
-	equal(t, "what others may use, or is a cache", ada.sh(0, `find "$BACKUP" -perm /077 -o -name cached`), "")
+	equal(t, "what others may open, or is a cache", ada.sh(0, `find "$BACKUP" -type d -perm /077 -o -name cached`), "")
 	contains(t, ada.sh(1, `lode-http backup "$BACKUP"`), "exists")
 	contains(t, ada.sh(1, `lode-http restore "$BACKUP"`), "is not empty")
 	s.crash()

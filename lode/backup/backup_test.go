@@ -95,7 +95,7 @@ func TestWorkIsKeptAndCachesAreNot(t *testing.T) {
 		mkdir -p tracked .lake/build target node_modules fixture/node_modules empty ../scratch ../../../cache
 		touch tracked/CACHEDIR.TAG .lake/build/a target/CACHEDIR.TAG node_modules/.package-lock.json fixture/node_modules/a ../scratch/a ../../../cache/a
 		git add tracked; touch .git/index.lock Cargo.lock
-		echo odd > $'\xff\n-'; echo hi > tool; chmod 4755 tool; ln tool twin; ln -s ../../.. up; mkfifo pipe
+		echo odd > $'\xff\n-'; echo hi > tool; chmod 4755 tool; ln tool twin; chmod 666 Cargo.lock; ln -s ../../.. up; mkfifo pipe
 		echo start > sparse; truncate -s 64M sparse; echo end >> sparse; truncate -s 128M sparse`)
 	store, err := lode.NewFileStore(state)
 	must(t, err)
@@ -107,9 +107,9 @@ func TestWorkIsKeptAndCachesAreNot(t *testing.T) {
 	same(t, "the parts", names(restored), []string{"grants", "sessions"})
 	same(t, "the files", sh(t, filepath.Join(restored, checkout), `ls -Ab . ../scratch .git/*.lock 2>/dev/null | xargs -d '\n' || :`),
 		`.: .git Cargo.lock empty fixture sparse tool tracked twin up \377\n-`)
-	same(t, "what they are", sh(t, filepath.Join(restored, checkout), `ls fixture/node_modules/a tracked/CACHEDIR.TAG; stat -c '%a %h' tool; readlink up
-		cmp sparse `+filepath.Join(state, checkout, "sparse")+`; test $(stat -c %b sparse) -lt 10000; find ../../.. ! -type l -perm /077`),
-		"fixture/node_modules/a\ntracked/CACHEDIR.TAG\n700 2\n../../..")
+	same(t, "what they are", sh(t, filepath.Join(restored, checkout), `ls fixture/node_modules/a tracked/CACHEDIR.TAG; stat -c '%a %h' tool Cargo.lock; readlink up
+		cmp sparse `+filepath.Join(state, checkout, "sparse")+`; test $(stat -c %b sparse) -lt 10000; find ../../.. -type d -perm /077`),
+		"fixture/node_modules/a\ntracked/CACHEDIR.TAG\n755 2\n666 1\n../../..")
 	store, err = lode.NewFileStore(restored)
 	must(t, err)
 	grants, err := store.Grants(t.Context(), "ada")

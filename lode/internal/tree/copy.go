@@ -22,7 +22,7 @@ const (
 )
 
 // A Copy follows a tree that commands may be changing. It follows no link, leaves
-// out pipes and sockets, and makes files that only their owner can use.
+// out pipes and sockets, and makes directories that only their owner can open.
 type Copy struct {
 	// From is the tree. To must not exist, and no other program may write there.
 	From, To string

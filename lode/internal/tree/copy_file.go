@@ -47,11 +47,13 @@ func (l Links) copyFile(ctx context.Context, at place, info fs.FileInfo, to stri
 		return sourceError{err}
 	}
 	defer in.Close()
-	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()&0o700|0o400)
+	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(copyData(ctx, out, in, info.Size()), out.Close(), os.Chtimes(to, time.Time{}, info.ModTime())); err != nil {
+	// The permissions stay, whatever the umask: to undo, a file with others is one that someone has changed.
+	err = errors.Join(copyData(ctx, out, in, info.Size()), out.Chmod(info.Mode().Perm()|0o400), out.Close(), os.Chtimes(to, time.Time{}, info.ModTime()))
+	if err != nil {
 		return err
 	}
 	if info.Sys().(*syscall.Stat_t).Nlink == 1 {
