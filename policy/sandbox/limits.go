@@ -50,6 +50,7 @@ const (
 	cpuPeriod = 100_000 // microseconds
 	minCPUs   = 0.01    // the kernel's smallest quota
 	maxCPUs   = 1e6
+	maxPIDs   = 1 << 22 // the most that pids.max takes
 )
 
 // A limiter holds the limits that can be enforced here. The zero value enforces none.
@@ -142,15 +143,24 @@ func (l limiter) open() (own Limits, err error) {
 	if own.Cgroup, err = os.MkdirTemp(l.Cgroup, "lode-"); err != nil {
 		return Limits{}, fmt.Errorf("make the command's cgroup: %w", err)
 	}
+	memory, processes := l.caps.MemoryBytes, l.caps.Processes
+	if l.ownKernel {
+		// The group counts gVisor too. At the caps themselves, it would starve gVisor before the watch saw them passed.
+		memory, processes = usage.HostBytes(memory), usage.HostThreads(processes)
+	}
 	if binds(l.caps.MemoryBytes) && slices.Contains(l.controllers, "memory") {
-		err = own.set("memory.max", strconv.FormatInt(l.caps.MemoryBytes, 10))
+		err = own.set("memory.max", strconv.FormatInt(memory, 10))
 		_ = own.set("memory.swap.max", "0") // absent from a kernel without swap
+		if l.ownKernel {
+			// To kill one of gVisor's processes frees none of the command's memory, and can leave it hanging.
+			err = cmp.Or(err, own.set("memory.oom.group", "1"))
+		}
 	}
 	if err == nil && l.CPUs > 0 {
 		err = own.set("cpu.max", fmt.Sprintf("%.0f %d", l.CPUs*cpuPeriod, cpuPeriod))
 	}
 	if err == nil && binds(l.caps.Processes) && slices.Contains(l.controllers, "pids") {
-		err = own.set("pids.max", strconv.Itoa(l.caps.Processes))
+		err = own.set("pids.max", strconv.Itoa(min(processes, maxPIDs)))
 	}
 	if err != nil {
 		own.close()

@@ -83,6 +83,22 @@ func TestProtectedPathsStayAsTheyAre(t *testing.T) {
 	}
 }
 
+func TestOnADoubleOfACgroupGVisorHasRoomAndEndsAsAWhole(t *testing.T) {
+	double := t.TempDir()
+	err := os.WriteFile(filepath.Join(double, "cgroup.subtree_control"), []byte("memory pids\n"), 0o600)
+	runner, errNew := sandbox.New(backend(t), sandbox.Options{Limits: sandbox.Limits{MemoryBytes: 128 << 20, Processes: 10, Cgroup: double}})
+	if err := errors.Join(err, errNew); err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	_, err = runner.Box(sandbox.Mounts{Dir: double}).Run(t.Context(), sandbox.Command{
+		Args: []string{"sh", "-c", "cd lode-* && grep . memory.max memory.oom.group pids.max"}, Stdout: &out, Stderr: &out,
+	})
+	if diff := cmp.Diff("memory.max:268435456\nmemory.oom.group:1\npids.max:1064\n", out.String()); diff != "" || err != nil {
+		t.Errorf("got the error %v, and (-want +got):\n%s", err, diff)
+	}
+}
+
 func BenchmarkStart(b *testing.B) {
 	for name, box := range map[string]*sandbox.Box{"gvisor": box(b), "bwrap": sandboxtest.Box(b, b.TempDir())} {
 		b.Run(name, func(b *testing.B) {

@@ -8,10 +8,19 @@ const (
 	kernelThreads = 1024
 )
 
+// HostBytes returns the host's memory that a command on gVisor needs to pass a cap as [Guest] measures it.
+func HostBytes(limit int64) int64 {
+	const share = 2 * kernelBytes // half is for its program, and what the host's kernel keeps for it
+	return min(limit, math.MaxInt64-share) + share
+}
+
+// HostThreads returns how many threads gVisor may have on the host, for a command of so many processes.
+func HostThreads(processes int) int { return 4*min(processes, math.MaxInt32/8) + kernelThreads }
+
 // Guest is [Below] for a command on a kernel of its own, gVisor's. Its Threads counts
 // the command's processes, at their most so far, and its Memory leaves out the kernel's share.
 func Guest(root, most int) Tree {
-	mostOnHost := 4*min(most, math.MaxInt32/8) + kernelThreads
+	mostOnHost := HostThreads(most)
 	t := Below(root, mostOnHost)
 	if t.guest = true; t.Threads > mostOnHost {
 		return t
