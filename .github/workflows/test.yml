@@ -26,6 +26,8 @@ jobs:
         with:
           node-version: 22
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      # gVisor makes a user namespace inside bubblewrap's, and the runner's Ubuntu would give that no rights.
+      - run: echo 0 >/proc/sys/kernel/apparmor_restrict_unprivileged_userns || true
       - run: .ci/run
 
   # The job above has Lean 4.33. Here the features on stable interfaces must work, and the log says which others do.
