@@ -17,9 +17,10 @@ var (
 	// userInfo captures the user and the password of an address, which a proxy's may give with no scheme.
 	userInfo = regexp.MustCompile(`^(?:\w+://)?([^\s:/@]*):(\S+)@`)
 	// A URL can have a secret in its user, path or query, so only its host is kept.
-	address = regexp.MustCompile(`(\w+://)(?:\S*@)?([^\s/?#"]*)[^\s"]*`)
+	// The punctuation after it is the sentence's.
+	address = regexp.MustCompile(`(\w+://)(\S*@)?([^\s/?#"]*)(?:[^\s"]*[^\s",:;)])?`)
 	// ownLink matches the addresses that the checks give as advice.
-	ownLink = regexp.MustCompile(`^https://(git-scm\.com/downloads|lean-lang\.org/install)\),?$`)
+	ownLink = regexp.MustCompile(`^https://(git-scm\.com/downloads|lean-lang\.org/install)$`)
 	// likelyKey matches what is a secret by its looks, and captures any label before it.
 	likelyKey = regexp.MustCompile(`\b(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|AIza|A[KS]IA|eyJ)[\w.-]{16,}` +
 		`|(?i:\b((?:Bearer|Basic) |\w*(?:api_?key|token|secret|password)"?\s?[=:]\s?"?)[^\s"]{12,})` +
@@ -69,7 +70,11 @@ func (r redactor) redact(text string) string {
 		if ownLink.MatchString(url) {
 			return url
 		}
-		return address.ReplaceAllString(url, "$1$2")
+		parts := address.FindStringSubmatch(url)
+		if strings.ContainsAny(parts[2], "/?#") { // either a password has that, or a path has the @
+			return parts[1] + removed
+		}
+		return parts[1] + parts[3]
 	})
 	text = likelyKey.ReplaceAllString(text, "${1}"+removed)
 	for _, home := range r.homes {

@@ -61,9 +61,9 @@ func TestNoSecretIsShown(t *testing.T) {
 	}
 	sources := saying(t, "")
 	sources.Checks = func(context.Context) []report.Check {
-		return []report.Check{{Detail: "at https://hush@git.test/hush?token=hush, and -----BEGIN RSA PRIVATE KEY-----\nhush"}}
+		return []report.Check{{Detail: "https://a.test/me@hush https://me:hush/hush@a.test https://hush@git.test/hush?token=hush, and -----BEGIN RSA PRIVATE KEY-----\nhush"}}
 	}
-	if got := sources.Markdown(t.Context(), report.Form{}); strings.Contains(got, "hush") || !strings.Contains(got, "https://git.test") {
+	if got := sources.Markdown(t.Context(), report.Form{}); strings.Contains(got, "hush") || !strings.Contains(got, "https://git.test, and") {
 		t.Error(got)
 	}
 }

@@ -37,14 +37,14 @@ func (w writer) machine(ctx context.Context) (string, error) {
 	if w.Checks == nil {
 		return "", nil
 	}
-	var b strings.Builder
+	var lines []string
 	for _, c := range w.Checks(ctx) {
 		if w.Confidential {
 			c.Detail = c.Public
 		}
-		fmt.Fprintf(&b, "%-8s %-9s %s\n", c.Verdict, c.Subject, c.Detail)
+		lines = append(lines, fmt.Sprintf("%-8s %-9s %s\n", c.Verdict, c.Subject, c.Detail))
 	}
-	return b.String(), nil
+	return strings.Join(slices.Compact(lines), ""), nil // without their details, many are alike
 }
 
 // harmless matches the variables whose values are shown.
