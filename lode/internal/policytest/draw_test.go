@@ -18,6 +18,8 @@ var (
 	hostNames    = []string{"one.test", "two.test", "a.one.test", "aone.test"}
 	hostPatterns = append([]string{"*", "*.test", "*.one.test"}, hostNames...)
 	ports        = []uint16{80, 8080}
+
+	roots = [][]string{{}, {"a"}, {"ab"}, {"a", "b"}}
 )
 
 func pick[T any](t *rapid.T, from ...T) T { return rapid.SampledFrom(from).Draw(t, "one") }
@@ -52,7 +54,7 @@ func capability(request, response uint64, scopes ...lunclient.Scope) lunclient.C
 func drawCapability(t *rapid.T) lunclient.Capability {
 	return capability(pick[uint64](t, 2, 2, 1, 3), pick[uint64](t, 2, 2, 1, 3), lunclient.Scope{
 		Operation: pick(t, "read", "read", "read", "write"), Descendants: pick(t, true, false),
-		Root: pick(t, []string{}, []string{"a"}, []string{"ab"}, []string{"a", "b"}),
+		Root: pick(t, roots...),
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/policy/sandbox/bwrap"
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 )
@@ -29,7 +30,14 @@ func TestTheEngineDoesWhatTheModelDoes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	dir, model := t.TempDir(), startModel(t)
+	model := startModel(t)
+	t.Run("for each pair of scopes", func(t *testing.T) { comparePairs(t, model, eachScope(), scopeWithin) })
+	t.Run("for each pair of hosts", func(t *testing.T) { comparePairs(t, model, eachHost(), hostsWithin) })
+	t.Run("for random events", func(t *testing.T) { compareEvents(t, model, backend) })
+}
+
+func compareEvents(t *testing.T, model *model, backend sandbox.Backend) {
+	dir := t.TempDir()
 	// A list of hosts is a set, and the engine drops its repeats.
 	sameHosts := cmp.Transformer("hosts", func(patterns []target) []string { return hostsOf(patterns).Strings() })
 	seen := map[string]int{}
