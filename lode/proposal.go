@@ -2,7 +2,6 @@ package lode
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -76,9 +75,10 @@ func (s *Session) Proposal(ctx context.Context, q repo.CompareQuery) (p Proposal
 		if asked == nil || asked.Tree == "" {
 			return conflictf("no publish waits for approval")
 		}
-		var args struct{ Message string }
-		_ = json.Unmarshal([]byte(asked.Call.Arguments), &args) // the tool has accepted them
-		p = Proposal{ID: asked.ID, Message: args.Message, Comparison: repo.Comparison{Tree: asked.Tree}}
+		p = Proposal{ID: asked.ID, Comparison: repo.Comparison{Tree: asked.Tree}}
+		// The tool has accepted the arguments. It reads exact names, as a struct would not.
+		args, _ := ParseFields([]byte(asked.Call.Arguments))
+		_ = args.Decode("message", &p.Message)
 		work, now, err := r.pending(ctx)
 		if p.Stale = now.Tree != asked.Tree; err != nil || p.Stale {
 			return err
