@@ -11,7 +11,7 @@ import (
 // A Need says why a session waits for a person.
 type Need = state.Need
 
-// The needs. Each lasts until it is met, or another run starts.
+// The needs. Each lasts until it is met or dismissed, or another run starts.
 const (
 	NeedAnswer   Need = state.NeedAnswer   // the model has asked a question
 	NeedApproval Need = state.NeedApproval // of a call or a host
@@ -20,6 +20,24 @@ const (
 	NeedResume   Need = state.NeedResume   // the run was interrupted
 	NeedRepair   Need = state.NeedRepair   // the run or the checkout failed
 )
+
+// Dismiss says that nothing is to be done about how the latest run or checkout ended, so
+// that the session no longer has a [Need]. Nothing else changes, and it can still be sent
+// a message. While it is busy, or a question waits, the error wraps [ErrConflict].
+func (s *Session) Dismiss(ctx context.Context) error { return s.Once("").Dismiss(ctx) }
+
+// Dismiss does not dismiss a later ending when it is repeated.
+func (o Once) Dismiss(ctx context.Context) error {
+	return o.control(ctx, "dismiss", "", func(r *loadedSession, t *transaction, repeat bool) error {
+		if repeat {
+			return nil
+		} else if t.Meta.Busy() || t.Meta.Question != nil {
+			return conflictf("there is nothing to dismiss while the session is %s", t.Meta.Phase())
+		}
+		t.Meta.Ending.Dismissed = t.Meta.Ending.Dismissed || t.Meta.Need() != ""
+		return r.commit(t)
+	})
+}
 
 // A Query picks sessions. Its zero value picks all.
 type Query struct {
@@ -52,9 +70,17 @@ type Found struct {
 	Damaged []string
 }
 
-// Search finds sessions, also those of other processes. An engine's first search reads
-// every session's head. With a [FeedStore], later ones read only what has changed.
+// Search finds sessions, also those of other processes. An engine's first search reads every session's
+// head, unless [Engine.PrepareSearch] has. With a [FeedStore], later ones read only what has changed.
 func (e *Engine) Search(ctx context.Context, q Query) (Found, error) { return e.search(ctx, q, nil) }
+
+// PrepareSearch does ahead of time the reading that would slow the first search. It changes
+// no session. A server calls it as it starts, and need not wait for it.
+func (e *Engine) PrepareSearch(ctx context.Context) error {
+	ctx, stop := until(ctx, e.ctx)
+	defer stop()
+	return e.inbox.Prepare(ctx)
+}
 
 // Search is [Engine.Search] among the tenant's sessions.
 func (t *Tenant) Search(ctx context.Context, q Query) (Found, error) {

@@ -53,6 +53,44 @@ func TestWhatNeedsAPersonComesFirstUntilItIsMet(t *testing.T) {
 	}
 }
 
+func TestADismissalHoldsForOneEnding(t *testing.T) {
+	cfg := lode.Config{Store: lode.NewMemoryStore(), Model: plays(fails(errors.New("no")))}
+	e := open(t, cfg)
+	s := create(t, e, lode.Spec{})
+	_, _ = s.Run(t.Context(), "task")
+	ok(t, s.Once("k").Dismiss(t.Context()))
+	same(t, inbox(t, e.Search, lode.Query{}), []string{"task"})
+	ok(t, e.Close())
+
+	s = resume(t, cfg, s)
+	same(t, status(t, s).Needs, "")
+	_, _ = s.Run(t.Context(), "again")
+	ok(t, s.Once("k").Dismiss(t.Context()))
+	same(t, status(t, s).Needs, lode.NeedRepair)
+
+	asking := newSession(t, lode.Config{Model: plays(uses(`ask_user {"text":"Which?"}`))})
+	run(t, asking, "ask")
+	is(t, asking.Dismiss(t.Context()), lode.ErrConflict)
+}
+
+func TestPreparingASearchChangesNoSession(t *testing.T) {
+	g, shared := newGate(), lode.NewMemoryStore()
+	dying := &spyStore{Store: shared}
+	first := open(t, lode.Config{Store: dying, Model: plays(g.before(says("")))})
+	s := create(t, first, lode.Spec{Message: "task"})
+	<-g.reached
+	dying.crash(t, first)
+	before, err := shared.Head(t.Context(), s.ID())
+	ok(t, err)
+
+	next := open(t, lode.Config{Store: shared})
+	ok(t, next.PrepareSearch(t.Context()))
+	after, err := shared.Head(t.Context(), s.ID())
+	ok(t, err)
+	same(t, after.Version, before.Version)
+	same(t, inbox(t, next.Search, lode.Query{}), []string{"task:interrupted"})
+}
+
 func TestASearchNoticesThatAnotherProcessHasDied(t *testing.T) {
 	g, shared := newGate(), lode.NewMemoryStore()
 	dying := &spyStore{Store: shared}

@@ -101,6 +101,7 @@ func serve(ctx context.Context, environ []string, stdout, stderr io.Writer) (err
 		s.openDatabase,
 		s.openHub,
 		s.openEngine,
+		s.prepareSearch,
 		s.scheduleBackups,
 		s.mountAPI,
 		s.forward,
@@ -133,11 +134,27 @@ func (s *service) openEngine(ctx context.Context) (err error) {
 	return nil
 }
 
+// prepareSearch spares the first person who opens the inbox the wait for its index.
+func (s *service) prepareSearch(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	s.actors.Add(func() error {
+		if err := s.engine.PrepareSearch(ctx); err != nil && ctx.Err() == nil {
+			s.log.Warn("the sessions could not be indexed; the next search tries again", "error", err)
+		}
+		<-ctx.Done()
+		return ctx.Err()
+	}, func(error) { cancel() })
+	return nil
+}
+
 func (s *service) mountAPI(context.Context) error {
 	var fields httpapi.ToolkitFields
 	fields.Create, fields.Message, fields.Refresh, fields.Status = writer.Shapes()
 	fields.Review = writer.ReviewShape()
 	opts := httpapi.Options{Logger: s.log, Toolkits: []httpapi.ToolkitFields{fields}, Authorize: s.authorize}
+	if s.hub != nil {
+		opts.OwnerNames = s.hub.OwnerNames
+	}
 	s.api = httpapi.New(s.engine, opts)
 	s.handler = s.api
 	s.onStop(s.api.Drain)

@@ -47,6 +47,9 @@ func (s *Session) Withdraw(ctx context.Context, id string) error {
 	return s.do(ctx, request{method: http.MethodDelete, path: s.path("/queue/" + url.PathEscape(id)), repeatable: true})
 }
 
+// Dismiss says that a session which stopped short needs nobody.
+func (s *Session) Dismiss(ctx context.Context) error { return s.postOnce(ctx, "/dismiss") }
+
 // Changes returns what the session has not yet published, as data.
 func (s *Session) Changes(ctx context.Context, q repo.CompareQuery) (repo.Comparison, error) {
 	return call[repo.Comparison](ctx, s.c, get(s.path("/changes"+fileParam(q))))

@@ -148,12 +148,15 @@ func (s *Session) Answer(ctx context.Context, id, answer string) error {
 }
 
 // Abort stops the run or checkout in progress, or withdraws the pending question.
-func (s *Session) Abort(ctx context.Context) error {
+func (s *Session) Abort(ctx context.Context) error { return s.postOnce(ctx, "/abort") }
+
+// postOnce makes a request that has only a retry key.
+func (s *Session) postOnce(ctx context.Context, route string) error {
 	body, err := encode("", nil, wire.Keyed{RequestKey: rand.Text()})
 	if err != nil {
 		return err
 	}
-	return s.do(ctx, request{http.MethodPost, s.path("/abort"), body, true})
+	return s.do(ctx, request{http.MethodPost, s.path(route), body, true})
 }
 
 // Delete removes the session with its log and checkout.

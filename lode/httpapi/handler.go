@@ -39,6 +39,9 @@ type Options struct {
 	// https:// ones. Those are opened with the host's own files and ssh keys,
 	// so such a caller could read another's checkout.
 	AllowLocal bool
+	// OwnerNames, unless nil, returns what people call the owners, by [Caller.Owner]. The
+	// console then shows those names, and a search takes them. Only admins are told of others'.
+	OwnerNames func(context.Context) (map[string]string, error)
 
 	// Toolkits add the fields of the engine's toolkits to the OpenAPI document.
 	// Requests reach the toolkits whole, whether described or not.

@@ -73,6 +73,23 @@ func TestAPublishIsReviewedAsItIsNow(t *testing.T) {
 	}
 }
 
+func TestOwnersAreFoundByName(t *testing.T) {
+	s := serve(t, lode.Config{}, httpapi.Options{
+		Authorize: func(r *http.Request) (httpapi.Caller, error) {
+			return httpapi.Caller{Owner: r.Header.Get("User"), Admin: r.Header.Get("User") == ""}, nil
+		},
+		OwnerNames: func(context.Context) (map[string]string, error) {
+			return map[string]string{"1": "ann", "2": "bob"}, nil
+		},
+	})
+	session, _ := s.session(lode.Spec{Owner: "1"})
+	s.want("GET /v0/me", "", 200, `"ownerNames":{"1":"ann","2":"bob"}`)
+	s.want("GET /v0/me", "", 200, `"ownerNames":{"2":"bob"}`, "User", "2")
+	s.want("GET /v0/sessions?owner=ann", "", 200, session.ID())
+	s.want("GET /v0/sessions?owner=1", "", 200, session.ID())
+	s.want("GET /v0/sessions?owner=ann", "", 200, `{"sessions":[],`, "User", "2")
+}
+
 func TestTheInboxIsTheCallersOwn(t *testing.T) {
 	s := serve(t, lode.Config{}, httpapi.Options{Authorize: func(r *http.Request) (httpapi.Caller, error) {
 		if name := r.Header.Get("User"); name != "" {
@@ -107,6 +124,8 @@ func TestTheInboxIsTheCallersOwn(t *testing.T) {
 		s.want("POST "+path+"/abort", `{"requestKey": "k"}`, 202, "aborting")
 		_, _ = session.Wait(t.Context())
 	}
+	s.want("POST "+path+"/dismiss", "", 404, "not_found", "User", "bob")
+	s.want("POST "+path+"/dismiss", "", 200, `"needs":null`)
 	fork := anID.FindString(s.want("POST "+path+"/fork", `{"at": 1, "requestKey": "k"}`, 201, `"requestKey":"k"`))
 	s.want("POST "+path+"/fork", `{"at": 1, "requestKey": "k"}`, 201, fork)
 	s.want("POST "+path+"/messages", `{"text": "-", "controlOnly": true, "agent": "build"}`, 202, "")

@@ -61,7 +61,7 @@ func routes() []route {
 			openapi.Query("q", "Words that must each occur in the first message, in any order and letter case."),
 			openapi.Query("state", "States and needs, separated by commas, of which a session must have one. The name needs stands for any need."),
 			openapi.Query("repo", "Text that must occur in source.url, in any letter case."),
-			openapi.Query("owner", "The session's owner."),
+			openapi.Query("owner", "The session's owner, or their name."),
 			openapi.Query("cursor", "The next of the page before."),
 		},
 		status: 200, response: wire.List[wire.Status]{}, refusals: []int{400},
@@ -108,6 +108,10 @@ func routes() []route {
 		method: "POST", path: session + "/abort", serve: (*exchange).abort, bodyOptional: true,
 		name: "abort", summary: "Stop the run or checkout, or withdraw the pending question",
 		request: wire.Keyed{}, status: 202, response: wire.Aborting{}, refusals: []int{409},
+	}, {
+		method: "POST", path: session + "/dismiss", serve: (*exchange).dismiss, bodyOptional: true,
+		name: "dismiss", summary: "Say that a session which stopped short needs nobody",
+		request: wire.Keyed{}, status: 200, response: wire.Status{}, refusals: []int{409},
 	}, {
 		method: "POST", path: session + "/fork", serve: (*exchange).fork, startsWork: true,
 		name: "forkSession", summary: "Copy a session, with its conversation and files as they were just after an entry",

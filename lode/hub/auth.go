@@ -63,6 +63,16 @@ func (h *Hub) Authorize(r *http.Request) (httpapi.Caller, error) {
 	return httpapi.Caller{Owner: c.User.ID, Admin: c.admin(), Allow: c.tools(), TokenID: c.Token.ID, Address: c.ip}, err
 }
 
+// OwnerNames is the [httpapi.Options.OwnerNames] that goes with [Hub.Authorize], whose owners are ids.
+func (h *Hub) OwnerNames(ctx context.Context) (map[string]string, error) {
+	users, err := h.db.Users(ctx)
+	names := map[string]string{}
+	for _, user := range users {
+		names[user.ID] = user.Name
+	}
+	return names, err
+}
+
 func (h *Hub) authenticate(r *http.Request) (caller, error) {
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
 	login, err := h.identify(r, peer.Addr())

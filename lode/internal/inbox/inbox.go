@@ -2,7 +2,7 @@
 // owner, and puts first those that need a person.
 //
 // It keeps an index in memory, so a store need know nothing of what is in a head, and there
-// is nothing on disk to fall out of step. The first search reads every head. Each later one
+// is nothing on disk to fall out of step. Every head is read once. After that, a search
 // reads those that the store's feed names.
 package inbox
 
@@ -55,13 +55,13 @@ type Page struct {
 // Search looks among a tenant's sessions, or among all if that is nil.
 // It first reads again those that the caller doubts.
 func (b *Inbox) Search(ctx context.Context, q Query, tenant *string, doubted []string) (p Page, err error) {
-	select {
-	case b.turn <- struct{}{}:
-		defer func() { <-b.turn }()
-	case <-ctx.Done():
-		return p, context.Cause(ctx)
+	if err := b.lock(ctx); err != nil {
+		return p, err
 	}
-	if err := b.catchUp(ctx, doubted); err != nil {
+	defer b.unlock()
+	if err := b.survey(ctx); err != nil {
+		return p, err
+	} else if err := b.readUnread(ctx, doubted); err != nil {
 		return p, err
 	}
 	p.Cards, p.Next = b.index.find(q, tenant)
@@ -74,10 +74,30 @@ func (b *Inbox) Search(ctx context.Context, q Query, tenant *string, doubted []s
 	return p, nil
 }
 
+// Prepare does that part of a search's reading which changes no session.
+func (b *Inbox) Prepare(ctx context.Context) error {
+	if err := b.lock(ctx); err != nil {
+		return err
+	}
+	defer b.unlock()
+	return b.survey(ctx)
+}
+
+func (b *Inbox) lock(ctx context.Context) error {
+	select {
+	case b.turn <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (b *Inbox) unlock() { <-b.turn }
+
 // Close waits for a search in progress, whose context must have ended.
 func (b *Inbox) Close() {
 	b.turn <- struct{}{}
-	defer func() { <-b.turn }()
+	defer b.unlock()
 	b.dropFeed()
 }
 
@@ -88,8 +108,9 @@ func (b *Inbox) dropFeed() {
 	b.feed, b.listed = nil, false
 }
 
-// catchUp keeps what it has done if it is cut short.
-func (b *Inbox) catchUp(ctx context.Context, doubted []string) error {
+// survey leaves each session either with a current card or unread.
+// It keeps what it has done if it is cut short.
+func (b *Inbox) survey(ctx context.Context) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
@@ -100,7 +121,7 @@ func (b *Inbox) catchUp(ctx context.Context, doubted []string) error {
 	if err != nil {
 		return err
 	}
-	for _, id := range slices.Concat(changed, doubted) {
+	for _, id := range changed {
 		b.unread[id] = true
 	}
 	if !b.listed {
@@ -108,6 +129,13 @@ func (b *Inbox) catchUp(ctx context.Context, doubted []string) error {
 			return err
 		}
 		b.listed = b.feed != nil
+	}
+	return nil
+}
+
+func (b *Inbox) readUnread(ctx context.Context, doubted []string) error {
+	for _, id := range doubted {
+		b.unread[id] = true
 	}
 	for _, id := range slices.Collect(maps.Keys(b.unread)) {
 		if err := b.read(ctx, id, nil); err != nil {
@@ -146,9 +174,10 @@ func (b *Inbox) list(ctx context.Context) error {
 		switch {
 		case err != nil && head.ID == "":
 			return err
-		case err != nil:
+		case err == nil && known != nil && known.version == head.Version:
+		case err != nil || !isSettled(head):
 			b.unread[head.ID] = true
-		case known == nil || known.version != head.Version:
+		default:
 			if err := b.read(ctx, head.ID, &head); err != nil {
 				return err
 			}
@@ -158,6 +187,12 @@ func (b *Inbox) list(ctx context.Context) error {
 		b.unread[id] = true
 	}
 	return nil
+}
+
+// isSettled reports whether a session can be read as it is, with no recovery or upgrade.
+func isSettled(head store.Head) bool {
+	m, err := state.DecodeMeta(head)
+	return err == nil && !m.Busy() && !m.Legacy()
 }
 
 // read brings a session's card up to date. It fails only with ctx.

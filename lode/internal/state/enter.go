@@ -35,6 +35,8 @@ type Ending struct {
 	To     int       `json:"to"`
 	Reason EventKind `json:"reason"`
 	Detail string    `json:"detail"`
+	// Dismissed says that a person has seen how it ended, and wants nothing done.
+	Dismissed bool `json:"dismissed,omitzero"`
 }
 
 // A Transition is an event that changes a session's state. Any kind that
@@ -52,7 +54,7 @@ type Transition struct {
 func (m *Meta) Enter(t Transition) error {
 	next, from := *m, []Phase{Running, Waiting}
 	next.Running, next.Question, next.Error, next.Since = false, nil, "", 0
-	next.Ending, next.Spent = Ending{m.Ending.From, m.Entries, t.Kind, t.Detail}, m.SpentBy(t.time)
+	next.Ending, next.Spent = Ending{From: m.Ending.From, To: m.Entries, Reason: t.Kind, Detail: t.Detail}, m.SpentBy(t.time)
 	switch t.Kind {
 	case EventCheckoutStarted:
 		from, next.Checkout, next.Ending = []Phase{Idle, Failed}, CheckoutOpening, Ending{}

@@ -22,7 +22,7 @@ func (m *Meta) Need() Need {
 		return NeedApproval
 	case q != nil:
 		return NeedAnswer
-	case m.Busy() || reason == EventAborted:
+	case m.Busy() || reason == EventAborted || m.Ending.Dismissed:
 		return ""
 	case reason == EventInterrupted:
 		return NeedResume

@@ -27,6 +27,8 @@ type Me struct {
 	Models       []string  `json:"models" jsonschema_description:"Values for the field model. The server may take others too."`
 	DefaultModel string    `json:"defaultModel" jsonschema_description:"The name of the model of a session that chooses none, or empty."`
 	Hosts        *[]string `json:"hosts" jsonschema_description:"Those that the operator lets commands reach. Null if the field hosts would be refused."`
+
+	OwnerNames map[string]string `json:"ownerNames,omitempty" jsonschema_description:"What people call the owners whose sessions the caller can see, if the server knows."`
 }
 
 // Proposal is a publish that waits for approval.
