@@ -71,12 +71,20 @@ func TestNothingOfAUserIsLeftForTheNext(t *testing.T) {
 	s.revoked.Store("ann", true)
 	for _, tab := range []*page{p, other} {
 		tab.sees("h1", "Sign in")
-		lacks(tab, "Ann's")
+		want(tab, false, `document.documentElement.textContent.includes("Ann's")`)
 		lacks(tab, "ann-token")
 	}
+	s.revoked.Delete("ann") // as if her token had expired, and she had another
+	p.signIn("ann-token")
+	p.click("Ann's secret")
+	p.holds("Send a message", "Ann's draft")
 
+	s.revoked.Store("ann", true)
+	p.sees(".note", "keeps what was typed")
 	p.signIn("bob-token")
 	other.lists(".task", "Bob's secret")
+	lacks(p, "Ann's")
+	lacks(other, "Ann's")
 	other.visit(anns.ID())
 	other.sees("h1", "There is no such session.")
 	other.visit(bobs.ID())

@@ -20,7 +20,7 @@ func TestOnlyWhatIsShownCanBeApproved(t *testing.T) {
 	origin := repotest.Bare(t, map[string]string{path: "10\n"})
 	s := serve(t, setup{model: scripted.New(
 		scripted.Use("write", object{"path": path, "content": "11\n"}),
-		scripted.Use("publish", `{"message": "Raise the price"}`),
+		scripted.Use("publish", `{"message": "Raise the price", "Message": "Not what git gets"}`),
 		scripted.Use("publish", `{"message": "Raise it more"}`),
 	)})
 	session := s.create(lode.Spec{Source: origin.Source(), Approve: []string{"publish"}, Message: "Raise"})
@@ -48,11 +48,16 @@ func TestOnlyWhatIsShownCanBeApproved(t *testing.T) {
 	p.click("Review")
 	p.sees(".decision", "may be out of date")
 	p.isOff("Approve and publish")
+	p.fill("Reason to decline", "Meant for 11")
 	s.heal()
 	p.asTimePasses(func() { p.sees(".review", "The approval is void.") })
 	p.lists(".decision button", "Decline")
 	p.click("Review it again")
 	p.lists(".review .added", "1+12")
+	p.sees(".decision", "for an earlier question")
+	p.isOff("Decline")
+	p.click("Use it for this one")
+	want(p, "false", `control("Decline").ariaDisabled`)
 
 	// The files change again, and the reader is quicker than the page.
 	want(p, "false", `control("Approve and publish").ariaDisabled`)

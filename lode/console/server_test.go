@@ -58,7 +58,7 @@ func serve(t *testing.T, with setup) *server {
 	front := httptest.NewServer(s.proxy)
 	s.url = front.URL
 	if with.users {
-		s.options = httpapi.Options{Authorize: s.authorize, AllowLocal: true}
+		s.options = httpapi.Options{Authorize: s.authorize, AllowLocal: true, OwnerNames: ownerNames}
 		s.url = strings.Replace(s.url, "127.0.0.1", plainHost, 1)
 	}
 	s.start()
@@ -85,6 +85,10 @@ func (s *server) authorize(r *http.Request) (httpapi.Caller, error) {
 		s.t.Error("a token was in a URL")
 	}
 	return httpapi.Caller{Owner: name, Admin: name == "root"}, nil
+}
+
+func ownerNames(context.Context) (map[string]string, error) {
+	return map[string]string{"ann": "Ann Lee"}, nil
 }
 
 func (s *server) open(fragment string) *page { return open(s.t, s.url+"/agent/console/#/"+fragment) }

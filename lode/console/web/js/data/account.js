@@ -49,10 +49,18 @@ export class Account extends Store {
     this.#connect();
   }
 
-  /** @param {string} [problem] why, if the user did not choose to */
-  signOut(problem) {
+  /** signOut also removes what was typed. */
+  signOut() {
+    this.#leave(forgetEveryone);
+  }
+
+  /** What was typed outlasts a token, which may only have expired. It goes if someone else signs in. */
+  #rejected = () => this.#leave(() => localStorage.removeItem(storageKey), "The server no longer takes your token.");
+
+  /** @param {() => void} forget @param {string} [problem] */
+  #leave(forget, problem) {
     this.#close();
-    if (this.#mark === currentMark()) forgetEveryone(); // or it is someone else's by now
+    if (this.#mark === currentMark()) forget(); // or it is someone else's by now
     this.#connect(problem);
   }
 
@@ -96,17 +104,18 @@ export class Account extends Store {
   /** @param {Polled<Me>} polled @param {string} [token] @param {string} [problem] */
   #take({ value: me, current, error }, token, problem) {
     const { user } = this.value;
-    const rejected = () => this.signOut("The server no longer takes your token.");
     if (error?.status === 401) {
       this.#disconnect();
-      if (user || token) rejected();
+      if (user || token) this.#rejected();
       else this.set({ needsToken: true, problem });
     } else if (!me || !current) {
       if (!user && error) this.set({ problem: error.message });
     } else if (!user) {
-      this.set({ user: new User(me, token, rejected) });
+      this.set({ user: new User(me, token, this.#rejected) });
     } else if (nameOf(user.me) !== nameOf(me)) {
       this.#connect();
+    } else {
+      user.me = me;
     }
   }
 

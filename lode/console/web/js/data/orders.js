@@ -36,6 +36,9 @@ export const change = (session, changes, form) => ({
 /** @type {(session: string) => Request} */
 export const abort = (session) => post("abort", session, "The abort", "abort", {});
 
+/** @type {(session: string) => Request} */
+export const dismiss = (session) => post("dismiss", session, "The dismissal", "dismiss", {});
+
 /** @type {(session: string, way: "undo" | "redo") => Request} */
 export const move = (session, way) => post("move", session, `The ${way}`, way, {});
 

@@ -12,7 +12,7 @@ import { Store } from "./store.js";
 
 /**
  * @typedef {object} Request
- * @property {"start" | "message" | "answer" | "renew" | "settings" | "withdraw" | "revoke" | "abort" | "move" | "fork" | "delete"} kind
+ * @property {"start" | "message" | "answer" | "renew" | "settings" | "withdraw" | "revoke" | "abort" | "dismiss" | "move" | "fork" | "delete"} kind
  * @property {string} session empty for a start
  * @property {string} label what it is, for the user
  * @property {"POST" | "DELETE"} method
@@ -39,7 +39,8 @@ import { Store } from "./store.js";
 
 const retryPauses = [500, 1_000, 2_000, 4_000];
 const takeover = 15_000; // milliseconds after which a tab helps with another's order, since that one may be closed
-const shelfLife = 120_000; // of an abort, undo or redo, which might later meet another run than was meant
+const perishable = ["abort", "dismiss", "move"]; // they might later meet another run than was meant
+const shelfLife = 120_000;
 
 /** @extends {Store<Delivery[]>} the latest that this tab has made */
 export class Outbox extends Store {
@@ -103,7 +104,7 @@ export class Outbox extends Store {
     this.#sending.set(order.key, stop);
     const signal = AbortSignal.any([stop.signal, this.#closed]);
     for (let failures = 0; !signal.aborted && this.#isOpen(order); ) {
-      if ((order.kind === "abort" || order.kind === "move") && Date.now() - order.placed > shelfLife) {
+      if (perishable.includes(order.kind) && Date.now() - order.placed > shelfLife) {
         this.#note(order, { refusal: `${order.label} could not be confirmed in time, and is no longer tried.` });
       } else if (!this.#hasToWait(order)) {
         try {

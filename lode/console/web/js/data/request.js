@@ -62,7 +62,8 @@ export async function request(path, { token, method, body, signal, timeout = tim
   }
   if (response.ok) return received;
   const refusal = parse(await received.text());
-  throw new RequestError(refusal?.error ?? `The server answered ${response.status}.`, response.status, refusal?.code);
+  const reason = typeof refusal?.error === "string" ? refusal.error.replace(/^(conflict|invalid request): /, "") : `The server answered ${response.status}.`;
+  throw new RequestError(reason, response.status, refusal?.code);
 }
 
 /** @type {(response: Response, heard: () => void) => Promise<Blob>} */

@@ -10,6 +10,9 @@ export const scope = `lode:${apiURL.pathname}:`;
 
 const keysFrom = (/** @type {string} */ prefix) => Object.keys(localStorage).filter((key) => key.startsWith(prefix));
 
+/** Whether anyone has left something here. */
+export const holdsAnything = () => keysFrom(`${scope}saved:`).length > 0;
+
 /** forgetEveryone removes all that was saved. */
 export function forgetEveryone() {
   for (const key of keysFrom(scope)) localStorage.removeItem(key);

@@ -4,6 +4,7 @@
  * @typedef {object} Me
  * @property {string | null} owner
  * @property {boolean} admin
+ * @property {Record<string, string>} [ownerNames]
  * @property {string[]} agents
  * @property {string[]} tools
  * @property {string[]} models

@@ -2,7 +2,8 @@
 
 import { budgetParts } from "../data/settings.js";
 import { h } from "../libraries.js";
-import { count, dollars, when } from "./format.js";
+import { count, dollars, ownerName, when } from "./format.js";
+import { useUser } from "./hooks.js";
 import { LedgerView } from "./ledger.js";
 import { Long, revealed } from "./text.js";
 import { hash, section } from "./widgets.js";
@@ -21,7 +22,7 @@ export const Details = ({ status }) =>
     status.publication && section("Published", table({ Commit: hash(status.publication.commit), Branch: status.publication.branch, Note: status.publication.note })),
     verification(status),
     spending(status),
-    settings(status),
+    h(Settings, { status }),
   );
 
 /** @param {Record<string, ComponentChildren>} rows those with no value are left out */
@@ -69,12 +70,13 @@ const spending = ({ budget, spent, usage, context }) =>
     context && meter("Context", context.tokens, context.window, count),
   );
 
-/** @param {Status} status */
-const settings = (status) =>
+/** @param {{status: Status}} props */
+const Settings = ({ status }) =>
   section("Session",
     table({
       Id: hash(status.id),
-      Owner: status.owner,
+      Owner: ownerName(useUser().me, status.owner),
+      Repository: status.source.url,
       Agent: status.agent,
       Model: status.model?.name,
       Goals: status.prove?.join(", "),

@@ -1,6 +1,6 @@
 // Turns values into words.
 
-/** @import {Status} from "../data/types.js" */
+/** @import {Me, Status} from "../data/types.js" */
 
 export const count = (/** @type {number} */ n) => Math.round(n).toLocaleString("en");
 
@@ -34,6 +34,9 @@ export const repositoryOf = ({ source }) => source.url?.split("/").findLast(Bool
 
 /** @type {(status: Status) => string} */
 export const titleOf = ({ title, id }) => title || `Session ${id.slice(0, 8)}`;
+
+/** @type {(me: Me, owner: string | null) => string | null} */
+export const ownerName = ({ ownerNames = {} }, owner) => (owner && Object.hasOwn(ownerNames, owner) ? ownerNames[owner] : owner);
 
 /** Each state and need has a name and a tone. */
 const states = {

@@ -3,7 +3,7 @@
 import { inbox } from "../data/inbox.js";
 import { h, useLayoutEffect, useMemo, useState } from "../libraries.js";
 import { choiceField, textField } from "./fields.js";
-import { count, dollars, plural, repositoryOf, titleOf, when } from "./format.js";
+import { count, dollars, ownerName, plural, repositoryOf, titleOf, when } from "./format.js";
 import { useOrders, usePoll, useUser } from "./hooks.js";
 import { Button, Fold, State, submitting, Trouble } from "./widgets.js";
 
@@ -77,8 +77,9 @@ function Search({ filter, narrow }) {
 /** @param {{status: Status, selected: boolean, known: boolean}} props */
 function Row({ status, selected, known }) {
   const { me, saved } = useUser();
-  const unsent = useOrders().some((order) => order.session === status.id) ? "Not sent yet" : saved.value.has(`draft:${status.id}`) && "Draft";
-  const facts = [repositoryOf(status), status.owner !== me.owner && status.owner, status.spent.usd && dollars(status.spent.usd), when(status.updated)];
+  const order = useOrders().find(({ session }) => session === status.id);
+  const unsent = order ? (order.refusal ? "Not taken" : "Sending") : saved.value.has(`draft:${status.id}`) && "Draft";
+  const facts = [repositoryOf(status), status.owner !== me.owner && ownerName(me, status.owner), status.spent.usd && dollars(status.spent.usd), when(status.updated)];
   return h("li", null,
     h("a", { href: `#/${status.id}`, "aria-current": selected ? "page" : undefined },
       h("span", { class: "task" }, titleOf(status)),

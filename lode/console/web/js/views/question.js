@@ -84,16 +84,24 @@ export function Choice({ session, pending: { id, question }, answer, off, ...but
   return h(Button, { ...button, off: off || !open, action: () => session.place(orders.answer(session.id, id, answer, label)) });
 }
 
-/** @param {Asked} props */
+/**
+ * A reason is for the question that was open when it was begun. It declines no other until the reader says so.
+ * @param {Asked} props
+ */
 export function Decline({ session, pending: { id } }) {
   const name = `reason:${session.id}`;
-  const [{ reason }, edit] = useForm(name, { reason: "" });
-  const off = !useSettled(id) || isOnItsWay(session, "answer", id);
+  const [{ reason, answers }, edit] = useForm(name, { reason: "", answers: id });
+  const misplaced = reason !== "" && answers !== id;
+  const sending = isOnItsWay(session, "answer", id);
+  const off = !useSettled(id) || sending || misplaced;
   const decline = () => off || session.place(orders.answer(session.id, id, reason.trim() ? `no: ${reason.trim()}` : "no", "The decision to decline", { form: name }));
   const label = "Reason to decline";
-  const onInput = (/** @type {{currentTarget: HTMLInputElement}} */ event) => edit({ reason: event.currentTarget.value });
-  return h("form", { class: "decline", onSubmit: submitting(decline) },
-    h("input", { "aria-label": label, placeholder: label, autocomplete: "off", readOnly: isOnItsWay(session, "answer", id), value: reason, onInput }),
-    h(Button, { off }, "Decline"),
-  );
+  const onInput = (/** @type {{currentTarget: HTMLInputElement}} */ event) => edit({ reason: event.currentTarget.value, answers: reason ? answers : id });
+  return [
+    misplaced && h("p", { class: "trouble", role: "alert" }, "You wrote this reason for an earlier question. ", h(Button, { action: () => edit({ answers: id }) }, "Use it for this one")),
+    h("form", { class: "decline", onSubmit: submitting(decline) },
+      h("input", { "aria-label": label, placeholder: label, autocomplete: "off", readOnly: sending, value: reason, onInput }),
+      h(Button, { off }, "Decline"),
+    ),
+  ];
 }

@@ -4,7 +4,7 @@ import * as orders from "../data/orders.js";
 import { timeouts } from "../data/request.js";
 import { h, useMemo, useRef } from "../libraries.js";
 import { Files } from "./files.js";
-import { plural } from "./format.js";
+import { plural, repositoryOf } from "./format.js";
 import { isOnItsWay, usePoll, useSettled, useUser } from "./hooks.js";
 import { LedgerView } from "./ledger.js";
 import { Choice, Decline } from "./question.js";
@@ -58,10 +58,13 @@ export function ReviewPane({ session, pending, shown }) {
 /** @param {Session} session @param {Review} review @param {string} route */
 function proposal({ status }, review, route) {
   const [tone, verdict] = gates[review.gate ?? "unchecked"];
+  const [subject] = review.message.split("\n", 1);
+  const body = review.message.slice(subject.length).trim();
+  const { branch, url } = status.source;
   return [
     h("header", null,
-      h("p", { class: "note" }, "Tree ", hash(review.tree), status.source.branch && [", for the branch ", h("code", null, status.source.branch)]),
-      h("p", { class: "message" }, h(Long, { text: review.message, code: true })),
+      h("p", { class: "note" }, "Tree ", hash(review.tree), url && [", for ", h("code", null, branch), " of ", h("code", { title: url }, repositoryOf(status))]),
+      h("p", { class: "message" }, h("b", null, h(Long, { text: subject, code: true })), body && h(Long, { text: body, code: true })),
       h("p", { class: `gate ${tone}` }, verdict),
     ),
     review.ledger && section("Ledger", h(LedgerView, { ledger: review.ledger })),

@@ -108,7 +108,8 @@ function Page({ session, live, fetchFrom, trouble }) {
  * @param {Live} live
  */
 function announcement({ session: status, entries }) {
-  const words = isBusy(status) ? "" : (status.question?.question.text ?? entries.findLast(({ type }) => type === "assistant")?.text);
+  const question = status.question?.question;
+  const words = isBusy(status) || question?.tree ? "" : (question?.text ?? entries.findLast(({ type }) => type === "assistant")?.text);
   return `${stateOf(status).name}. ${clip(words ?? "", 300)}`;
 }
 

@@ -1,8 +1,10 @@
 // Asks for the token, and lets the user leave.
 
 import { asRequestError } from "../data/request.js";
+import { holdsAnything } from "../data/saved.js";
 import { h, useLayoutEffect, useRef, useState } from "../libraries.js";
 import { textField } from "./fields.js";
+import { ownerName } from "./format.js";
 import { useUser } from "./hooks.js";
 import { Button, Confirm, submitting } from "./widgets.js";
 
@@ -29,6 +31,10 @@ export function SignIn({ account }) {
     textField("Token", token, setToken, { type: "password", autocomplete: "off", required: true, pattern: "[ -~]+", title: "Only ASCII characters" }),
     problem && h("p", { class: "trouble", role: "alert" }, problem),
     h(Button, { class: "primary" }, "Sign in"),
+    holdsAnything() && h("p", { class: "note" },
+      "This browser keeps what was typed and not sent, for when the same user signs in. ",
+      h(Button, { action: () => account.signOut() }, "Remove it"),
+    ),
   );
 }
 
@@ -39,7 +45,7 @@ export function SignOut({ account }) {
   const act = () => account.signOut();
   const leave = () => ([...saved.value.keys()].some((name) => name !== "start") ? setAsking(true) : act());
   return [
-    h(Button, { class: "quiet", action: leave }, "Sign out", me.owner && ` ${me.owner}`),
+    h(Button, { class: "quiet", action: leave }, "Sign out", me.owner && ` ${ownerName(me, me.owner)}`),
     asking && h(Confirm, { title: "Sign out?", note: "Your drafts, and what has not been sent yet, are removed.", verb: "Remove them and sign out", danger: true, act, close: () => setAsking(false) }),
   ];
 }

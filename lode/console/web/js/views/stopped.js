@@ -14,10 +14,10 @@ import { Button } from "./widgets.js";
 
 /** @param {{session: Session, entries: Entry[], show: (view: string) => void}} props */
 export function Stopped({ session, entries, show }) {
-  const { id, status, place } = session;
+  const { id, status, current, place } = session;
   const ending = entries.findLast((entry) => entry.type === "event" && entry.kind !== "model_changed");
-  const raised = !status.needs && ending?.kind === "out_of_budget";
-  if (status.question || (status.state !== "idle" && status.state !== "failed") || (!status.needs && !raised)) return null;
+  const raised = !status.needs && !status.error && ending?.kind === "out_of_budget";
+  if (status.state !== "failed" && !(status.state === "idle" && (status.needs || raised))) return null;
 
   const goOn = () => place(orders.say(id, { text: "Go on.", pictures: [] }));
   const way =
@@ -27,7 +27,11 @@ export function Stopped({ session, entries, show }) {
     : h(Button, { class: "primary", action: goOn, off: isOnItsWay(session, "message") }, "Go on");
   const why = status.needs === "refused" ? status.ledger?.violations?.map(({ detail }) => detail).join("\n") : (status.error ?? ending?.detail);
   return h("section", { class: "card stopped" },
-    h("div", { class: "actions" }, h("h2", null, raised ? "The budget has been raised" : stateOf(status).name), way),
+    h("div", { class: "actions" },
+      h("h2", null, raised ? "The budget has been raised" : stateOf(status).name),
+      status.needs && h(Button, { action: () => place(orders.dismiss(id)), off: !current || isOnItsWay(session, "dismiss") }, "Dismiss"),
+      way,
+    ),
     !raised && why && h("p", { class: "asked" }, h(Long, { text: why })),
   );
 }

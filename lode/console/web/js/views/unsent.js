@@ -39,7 +39,7 @@ export function OrderView({ order }) {
         : `${label} is on its way…`,
       ),
     ),
-    (refusal || trouble) && h(Button, { action: takeBack }, !refusal ? "Stop trying" : typed ? "Edit" : "Dismiss"),
+    (refusal || trouble) && h(Button, { action: takeBack }, !refusal ? "Stop trying" : typed ? "Edit" : "Close"),
   );
 }
 

@@ -57,12 +57,17 @@ export function Paged({ class: className, total, first, step, noun, draw }) {
 export function Confirm({ title, note, verb, danger, act, close }) {
   const dialog = useRef(/** @type {HTMLDialogElement | null} */ (null));
   useLayoutEffect(() => dialog.current?.showModal(), []);
-  const cancel = () => dialog.current?.close();
+  // The browser's close event can come late, when the reader has already asked for another dialog.
+  const onClose = () => dialog.current && close();
+  const cancel = () => {
+    dialog.current?.close();
+    close();
+  };
   const confirm = () => {
     cancel();
     act();
   };
-  return h("dialog", { ref: dialog, "aria-label": title, onClose: close },
+  return h("dialog", { ref: dialog, "aria-label": title, onClose },
     h("h2", null, title),
     h("p", { class: "note" }, note),
     h("div", { class: "actions" }, h(Button, { action: cancel }, "Cancel"), h(Button, { class: danger ? "danger" : "primary", action: confirm }, verb)),
