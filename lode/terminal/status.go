@@ -42,9 +42,12 @@ func WriteStatus(w io.Writer, s lode.Status) error {
 	add("commit", s.RemoteHead)
 	add("ledger", gateOf(s).ledger.Summary)
 	add("unpublished", someFiles(s.Unpublished))
-	if s.Pruned {
+	switch {
+	case s.Source == lode.Source{}:
+		add("directory", s.Dir)
+	case s.Pruned:
 		add("checkout", "(pruned: the next message makes another)")
-	} else {
+	default:
 		add("checkout", s.Dir)
 	}
 	add("size", byteSize(s.Size))
