@@ -32,10 +32,8 @@ type longProject struct {
 func newLongProject(b *testing.B) *longProject {
 	b.Helper()
 	sandboxtest.Need(b, "lake")
-	p := &longProject{B: b, dir: b.TempDir(), program: filepath.Join(b.TempDir(), "lode-cli"), state: b.TempDir()}
-	build := exec.Command("go", "build", "-o", p.program, ".")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	p.run(build)
+	p := &longProject{B: b, dir: b.TempDir(), program: binary, state: b.TempDir()}
+	p.must(build())
 	p.must(leantest.LongProject(p.dir))
 	p.run(p.command("lake", "build", "Bench.Chain10"))
 	source, err := os.ReadFile(filepath.Join(p.dir, longFile))

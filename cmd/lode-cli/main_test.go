@@ -4,28 +4,43 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
-	"github.com/lode-agent/lode/policy/sandbox/landlock"
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 	"github.com/lode-agent/lode/provider/scripted"
 	"github.com/lode-agent/lode/repo/repotest"
 )
 
-// TestMain makes the test binary the real program when it is called by that name.
+var binary string
+
 func TestMain(m *testing.M) {
-	landlock.Init()
-	if filepath.Base(os.Args[0]) == "lode-cli" {
-		main()
+	dir, err := os.MkdirTemp("", "lode-cli")
+	if err != nil {
+		panic(err)
 	}
+	defer os.RemoveAll(dir)
+	binary = filepath.Join(dir, "lode-cli")
 	m.Run()
 }
+
+// build makes the program as it is released. The tests start it hundreds of
+// times, and under the race detector each start would take half a second.
+var build = sync.OnceValue(func() error {
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", binary, ".")
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w\n%s", err, out)
+	}
+	return nil
+})
 
 // A user has a home directory, a repository and lode-cli.
 type user struct {
@@ -45,13 +60,12 @@ func newUser(t *testing.T) *user {
 		T: t, home: home, program: filepath.Join(home, "lode-cli"), state: filepath.Join(home, ".local/state/lode"),
 		origin: repotest.Bare(t, map[string]string{"README.md": "hello\n"}),
 		env: []string{
-			"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0",
+			"HOME=" + home, "PATH=" + os.Getenv("PATH"),
 			"LODE_SANDBOX=" + sandboxtest.Runner(t).Info().Backend,
 		},
 	}
-	self, err := os.Executable()
-	u.must(err)
-	u.must(os.Symlink(self, u.program))
+	u.must(build())
+	u.must(os.Symlink(binary, u.program))
 	return u
 }
 
