@@ -106,8 +106,8 @@ func TestAPlaceSeesOnlyWhatLeanWouldThere(t *testing.T) {
 			return name != "again" && !strings.HasPrefix(name, "Shop.")
 		})))
 	}
-	equal(t, lemmas(Place{Path: "Use.lean"}), []string{"Shop.total_merge", "again"})
-	equal(t, lemmas(Place{Path: "Use.lean", Line: 2}), []string{"Shop.total_merge"})
+	equal(t, lemmas(Place{Path: "Use.lean"}), []string{"Shop.old", "Shop.total_merge", "again"})
+	equal(t, lemmas(Place{Path: "Use.lean", Line: 2}), []string{"Shop.old", "Shop.total_merge"})
 	equal(t, lemmas(Place{Path: p.dir + "/Shop.lean", Declaration: "total_merge"}), []string{"Shop.helper"})
 	equal(t, lemmas(Place{Path: "Other.lean"}), nil)
 
