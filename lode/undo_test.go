@@ -188,11 +188,11 @@ func TestUndoPutsBackEveryByte(t *testing.T) {
 	same(t, everything(t, d.dir), before)
 
 	d.run()
-	var told string
+	var told strings.Builder
 	for _, m := range d.model.last().Messages {
-		told += m.Text
+		told.WriteString(m.Text)
 	}
-	has(t, told, "Undid a run", "Redid a run", "a.big")
+	has(t, told.String(), "Undid a run", "Redid a run", "a.big")
 	has(t, outline(t, d.Session), "run_finished undone redone undone run_started")
 }
 

@@ -96,13 +96,13 @@ func (g *Guard) CheckRead(name string) error {
 	if g == nil {
 		return nil
 	}
-	real, ok := g.finder.Resolve(filepath.Join(g.cfg.Root, name))
+	resolved, ok := g.finder.Resolve(filepath.Join(g.cfg.Root, name))
 	if !ok {
 		return nil // it is for the caller's os.Root to refuse
 	}
-	secret, err := g.finder.IsSecret(context.Background(), real)
-	if base := filepath.Base(real); !secret && strings.HasPrefix(base, "config") && g.inGitDir(real) {
-		_, secret = sensitive.WithoutLogins(filepath.Join(g.cfg.Root, real))
+	secret, err := g.finder.IsSecret(context.Background(), resolved)
+	if base := filepath.Base(resolved); !secret && strings.HasPrefix(base, "config") && g.inGitDir(resolved) {
+		_, secret = sensitive.WithoutLogins(filepath.Join(g.cfg.Root, resolved))
 	}
 	if secret {
 		return ErrSecret
@@ -120,8 +120,8 @@ func (g *Guard) CheckWrite(name string) error {
 		return nil
 	}
 	for dir := name; dir != "." && dir != "/"; dir = filepath.Dir(dir) {
-		if real, ok := g.finder.Resolve(filepath.Join(g.cfg.Root, dir)); ok {
-			name = filepath.Join(real, name[len(dir):])
+		if resolved, ok := g.finder.Resolve(filepath.Join(g.cfg.Root, dir)); ok {
+			name = filepath.Join(resolved, name[len(dir):])
 			break
 		}
 	}

@@ -96,7 +96,8 @@ func (g *Guard) disarm(ctx context.Context, known sensitive.Repositories) (remar
 func (g *Guard) reserved() []string {
 	names := []string{sensitive.SettingsName, filepath.Join(g.cfg.Project, sensitive.SettingsName)}
 	for _, dir := range g.cfg.Settings {
-		for ; dir != filepath.Dir(dir) && !exists(filepath.Dir(dir)); dir = filepath.Dir(dir) {
+		for dir != filepath.Dir(dir) && !exists(filepath.Dir(dir)) {
+			dir = filepath.Dir(dir)
 		}
 		if parent, ok := g.finder.Resolve(filepath.Dir(dir)); ok {
 			names = append(names, filepath.Join(parent, filepath.Base(dir)))

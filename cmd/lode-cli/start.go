@@ -206,11 +206,12 @@ func (f *startFlags) addVerify(spec lode.Spec, settings writer.Settings) (err er
 	if err := spec.Fields.Decode("verify", &v); err != nil {
 		return err
 	}
-	if f.verify && spec.Dir != "" { // nothing is committed unless the user asks
+	switch {
+	case f.verify && spec.Dir != "": // nothing is committed unless the user asks
 		v.Check = true
-	} else if f.verify {
+	case f.verify:
 		v.Check, v.Published, v.Lun = true, true, v.Lun || settings.LunURL != "" && settings.CheckCommand == ""
-	} else if f.unchecked {
+	case f.unchecked:
 		v.Check, v.Unchecked = false, true
 	}
 	v.Prove, v.Change, v.Assume = append(v.Prove, f.terms.Prove...), append(v.Change, f.terms.Change...), append(v.Assume, f.terms.Assume...)

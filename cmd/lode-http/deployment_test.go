@@ -108,7 +108,7 @@ func TestBehindCaddyWithTLS(t *testing.T) {
 			lode-cli hub exec --no-stdin -- 'flock -w 40 lock rm lock'`), "one\ntwo")
 	})
 
-	t.Run("git", func(t *testing.T) {
+	t.Run("git", func(*testing.T) {
 		// Above a MiB, git first tries the server with an empty request, and then sends the pack in chunks.
 		ada.sh(0, `hub=https://ada:$LODE_TOKEN@${LODE_URL#https://}
 			git clone -q $hub/git/knowledge.git . && head -c 2000000 /dev/urandom > large && git add large

@@ -279,11 +279,11 @@ func (th *thread) update(u *sdk.SessionUpdate) {
 		}
 		th.addf("plan %s", items)
 	case u.AvailableCommandsUpdate != nil:
-		line := "commands"
+		words := []string{"commands"}
 		for _, c := range u.AvailableCommandsUpdate.AvailableCommands {
-			line += " " + c.Name
+			words = append(words, c.Name)
 		}
-		th.addf("%s", line)
+		th.addf("%s", strings.Join(words, " "))
 	case u.CurrentModeUpdate != nil:
 		th.addf("mode %s", u.CurrentModeUpdate.CurrentModeId)
 	case u.UsageUpdate != nil:

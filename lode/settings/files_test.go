@@ -169,7 +169,7 @@ func TestTrustIsForOneContentAtOnePath(t *testing.T) {
 
 func TestAWrongFileIsNamedWithItsLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"\nmodle = 'x'":                   ":2: there is no setting modle",
+		"\nmdl = 'x'":                     ":2: there is no setting mdl",
 		"api_key = 'hush'":                ":1: there is no setting api_key: keys come from variables",
 		"[mcp.a]\ncommand='a'\ndir='/'":   ":3: there is no setting mcp.a.dir",
 		"\r\n\r\nmodel = 3":               ":3: model has the wrong type (integer): it takes a string",

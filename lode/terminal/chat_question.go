@@ -12,11 +12,11 @@ import (
 // ask words a question. It leaves out nothing of a call, since a yes runs just that.
 func (c *chat) ask(q *lode.Question) string {
 	if q.Call == nil {
-		text := "\n" + c.block(yellow, "? ", q.Text)
+		blocks := []string{"\n", c.block(yellow, "? ", q.Text)}
 		for i, option := range q.Options {
-			text += c.block(yellow, fmt.Sprintf("  %d. ", i+1), option)
+			blocks = append(blocks, c.block(yellow, fmt.Sprintf("  %d. ", i+1), option))
 		}
-		return text
+		return strings.Join(blocks, "")
 	}
 	heading, body := "Run "+q.Call.Name+"?", ""
 	switch change := q.Change; {
@@ -108,9 +108,9 @@ func (v view) always(q *lode.Question) string {
 	} else if len(q.Always) == 0 {
 		return ""
 	}
-	text := v.block(yellow, "  ", "always allows, in this project, all that starts with:")
+	blocks := []string{v.block(yellow, "  ", "always allows, in this project, all that starts with:")}
 	for _, prefix := range q.Always {
-		text += v.block(bold, "    ", escapeUnseen(prefix))
+		blocks = append(blocks, v.block(bold, "    ", escapeUnseen(prefix)))
 	}
-	return text
+	return strings.Join(blocks, "")
 }

@@ -21,11 +21,11 @@ const maxChars = 20000
 // readText returns the start of a file of ws, named from its root. It returns "" for
 // anything but regular text inside the root, for a secret, and for a file of git's.
 func readText(ws *repo.Workspace, name string) string {
-	real, err := filepath.EvalSymlinks(filepath.Join(ws.Root, name))
+	resolved, err := filepath.EvalSymlinks(filepath.Join(ws.Root, name))
 	if err != nil {
 		return ""
 	}
-	inside, _ := filepath.Rel(ws.Root, real) // both are absolute
+	inside, _ := filepath.Rel(ws.Root, resolved) // both are absolute
 	ofGit := slices.ContainsFunc(strings.Split(inside, "/"), func(part string) bool { return strings.EqualFold(part, ".git") })
 	if ofGit || inside != name && repo.IsSecretName(inside) || ws.Guard.CheckRead(inside) != nil {
 		return ""

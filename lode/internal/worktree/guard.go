@@ -19,29 +19,29 @@ func unprotected(dir string, why error) error {
 
 // Locate returns the top of the working tree that dir is in, and the path from there to dir.
 func Locate(ctx context.Context, dir string) (top, path string, err error) {
-	real, err := RealPath(dir)
-	if info, missing := os.Stat(real); err != nil || missing != nil || !info.IsDir() {
+	resolved, err := RealPath(dir)
+	if info, missing := os.Stat(resolved); err != nil || missing != nil || !info.IsDir() {
 		return "", "", fmt.Errorf("%s is not a directory", dir)
 	}
-	top, err = repo.TopOf(ctx, real)
-	if errors.Is(err, repo.ErrNotRepository) || err == nil && (!holds(top, real) || holdsHome(top) && top != real) {
-		return real, "", nil
+	top, err = repo.TopOf(ctx, resolved)
+	if errors.Is(err, repo.ErrNotRepository) || err == nil && (!holds(top, resolved) || holdsHome(top) && top != resolved) {
+		return resolved, "", nil
 	} else if err != nil {
 		return "", "", err
 	}
-	path, err = ProjectPath(top, "."+real[len(top):])
+	path, err = ProjectPath(top, "."+resolved[len(top):])
 	return top, path, err
 }
 
 // ProjectPath returns the path of a directory below dir in canonical form, which is empty for dir itself.
 func ProjectPath(dir, path string) (string, error) {
-	real, err := RealPath(filepath.Join(dir, path))
-	if info, missing := os.Stat(real); err != nil || missing != nil || !info.IsDir() || filepath.IsAbs(path) || !holds(dir, real) {
+	resolved, err := RealPath(filepath.Join(dir, path))
+	if info, missing := os.Stat(resolved); err != nil || missing != nil || !info.IsDir() || filepath.IsAbs(path) || !holds(dir, resolved) {
 		return "", fmt.Errorf("the path %q is not that of a directory in %s", path, dir)
-	} else if real == dir {
+	} else if resolved == dir {
 		return "", nil
 	}
-	return filepath.Rel(dir, real)
+	return filepath.Rel(dir, resolved)
 }
 
 // CheckGuard refuses a directory in which a session could reach what it must not.

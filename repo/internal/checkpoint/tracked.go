@@ -39,7 +39,8 @@ func (e *entry) addTracked(all map[string]Tracked, dir string) {
 		c, tracked := &e.children[i], Tracked{}
 		if !c.base.exists() {
 			continue
-		} else if c.base.isBlob() {
+		}
+		if c.base.isBlob() {
 			tracked.Blob = c.base.id
 		} else {
 			c.addTracked(all, dir+c.name+"/")

@@ -96,7 +96,7 @@ func (r Repositories) DisarmOthers(ctx context.Context, trees []string) (renamed
 func armedIn(ctx context.Context, gitDir string) (paths []string) {
 	for _, config := range append(Configs(gitDir), filepath.Join(gitDir, "config")) {
 		dir := filepath.Dir(config)
-		if real, _ := filepath.EvalSymlinks(dir); real != dir {
+		if resolved, _ := filepath.EvalSymlinks(dir); resolved != dir {
 			continue
 		}
 		if !isPlain(config, 0, func() bool { return hasPlainSettings(ctx, config) }) {

@@ -86,7 +86,7 @@ func (f *Finder) Find(ctx context.Context) (found Found, err error) {
 	f.walked = true
 	slices.Sort(found.Trees)
 	for _, name := range slices.Sorted(maps.Keys(f.secrets)) {
-		if real, ok := f.Resolve(filepath.Join(f.root, name)); ok && real == name && f.isFile(name) {
+		if resolved, ok := f.Resolve(filepath.Join(f.root, name)); ok && resolved == name && f.isFile(name) {
 			found.Secrets = append(found.Secrets, name)
 		}
 	}
@@ -123,9 +123,9 @@ func (f *Finder) HasFound(name string) bool {
 
 // Resolve returns where an absolute path leads, from the root, if that exists and lies inside.
 func (f *Finder) Resolve(abs string) (name string, ok bool) {
-	real, err := filepath.EvalSymlinks(abs)
+	resolved, err := filepath.EvalSymlinks(abs)
 	if err == nil {
-		name, err = filepath.Rel(f.root, real)
+		name, err = filepath.Rel(f.root, resolved)
 	}
 	return name, err == nil && filepath.IsLocal(name)
 }
@@ -143,12 +143,12 @@ func (f *Finder) classify(ctx context.Context, named []string) error {
 		if f.secrets[name] || f.tracked[name] || f.allows(name) {
 			continue
 		}
-		if real, ok := f.Resolve(filepath.Join(f.root, name)); ok && f.isFile(real) && !f.secrets[real] && !f.tracked[real] && !f.allows(real) {
-			top := f.repositoryOf(real)
+		if resolved, ok := f.Resolve(filepath.Join(f.root, name)); ok && f.isFile(resolved) && !f.secrets[resolved] && !f.tracked[resolved] && !f.allows(resolved) {
+			top := f.repositoryOf(resolved)
 			if unknown[top] == nil {
 				unknown[top] = map[string]bool{}
 			}
-			unknown[top][real] = unknown[top][real] || hasSecretName(name)
+			unknown[top][resolved] = unknown[top][resolved] || hasSecretName(name)
 		}
 	}
 	var fresh []string

@@ -108,8 +108,8 @@ func Configs(gitDir string) (paths []string) {
 // It follows no link: a command that makes a repository could point one at any file of the host's.
 func WithoutLogins(config string) (text string, had bool) {
 	original, opened := read(config)
-	real, err := filepath.EvalSymlinks(config)
-	if there, _ := os.Lstat(config); err != nil || real != config || !os.SameFile(opened, there) {
+	resolved, err := filepath.EvalSymlinks(config)
+	if there, _ := os.Lstat(config); err != nil || resolved != config || !os.SameFile(opened, there) {
 		return "", false
 	}
 	text = secretValue.ReplaceAllString(urlLogin.ReplaceAllString(original, "$1"), "$1$2")

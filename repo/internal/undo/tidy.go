@@ -1,6 +1,10 @@
 package undo
 
-import "github.com/lode-agent/lode/repo/internal/checkpoint"
+import (
+	"slices"
+
+	"github.com/lode-agent/lode/repo/internal/checkpoint"
+)
 
 // tidy keeps the history within its bounds, at a cost that follows what was added.
 // The latest run that changed anything is always kept.
@@ -20,9 +24,9 @@ func (h *History) tidy() {
 		chains{}.add(r.Undone...).addBlobs(keep)
 	}
 	room := h.cfg.Budget() / 4
-	for i := len(h.Done) - 1; i >= 0; i-- {
+	for i, run := range slices.Backward(h.Done) {
 		blobs := map[checkpoint.ID]bool{}
-		h.Done[i].Changes.addBlobs(blobs)
+		run.Changes.addBlobs(blobs)
 		for id := range blobs {
 			if !keep[id] {
 				room -= h.objects.Size(id)

@@ -76,11 +76,6 @@ type change struct {
 	Ignored       bool
 }
 
-func (c change) reversed() change {
-	c.Before, c.After = c.After, c.Before
-	return c
-}
-
 // chains has the changes to each path, oldest first. There are several only if
 // someone else changed the path in between.
 type chains map[string][]change

@@ -16,7 +16,8 @@ func Example() {
 	defer os.RemoveAll(state)
 	incidents := incident.In(state)
 	if err := incidents.Record(incident.Incident{Kind: incident.Worker, Root: "/work", File: "Main.lean", Output: "stack overflow"}); err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	list, err := incidents.List()
 	fmt.Println(list[0].Kind, list[0].File, list[0].Output, err)
