@@ -1,4 +1,4 @@
-.PHONY: build dist test test-formats test-model test-sdk catalog fuzz lint demo bench score
+.PHONY: build dist test test-race test-formats test-model test-sdk catalog fuzz lint demo bench score
 
 # The programs under cmd/, static, into bin/.
 build:
@@ -10,9 +10,14 @@ dist:
 	@.ci/dist $(PLATFORMS)
 
 # Every module's tests, on real Lean. RACE=1 adds the race detector.
-RACE_FLAGS ?= -race
 test:
-	@.ci/with-lean --small-index .ci/test $(if $(filter 1,$(RACE)),$(RACE_FLAGS))
+	@.ci/with-lean --small-index .ci/test $(if $(filter 1,$(RACE)),-race)
+
+# The race detector on the engine, its stores and its API, where most is shared between goroutines.
+test-race:
+	@CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -gcflags=std=-dwarf=false -vet=off -short \
+		./lode ./lode/attempt ./lode/client ./lode/httpapi ./lode/internal/inbox ./lode/internal/loop ./lode/internal/residency \
+		./lode/internal/store/filestore ./policy ./policy/sandbox/internal/proxy ./tool
 
 # The demo's story on a strict double of each wire format. CI plays only one.
 test-formats:

@@ -12,7 +12,13 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 40
+    strategy:
+      fail-fast: false
+      matrix:
+        race: ["", "1"]
+    env:
+      RACE: ${{ matrix.race }}
     container:
       image: golang:1.26-bookworm
       # bubblewrap needs namespaces, and killed commands need a reaper.
