@@ -41,12 +41,13 @@ func (v view) spans(s style, parent ast.Node, source []byte) string {
 		case *ast.CodeSpan:
 			b.WriteString(v.spans(s.and(cyan), node, source))
 		case *ast.Emphasis:
-			if wordEnd.MatchString(textOf(node.PreviousSibling(), source)) || wordStart.MatchString(textOf(node.NextSibling(), source)) {
+			switch {
+			case wordEnd.MatchString(textOf(node.PreviousSibling(), source)) || wordStart.MatchString(textOf(node.NextSibling(), source)):
 				stars := v.paint(s, strings.Repeat("*", node.Level))
 				b.WriteString(stars + v.spans(s, node, source) + stars)
-			} else if node.Level == 1 {
+			case node.Level == 1:
 				b.WriteString(v.spans(s.and(italic), node, source))
-			} else {
+			default:
 				b.WriteString(v.spans(s.and(bold), node, source))
 			}
 		}
