@@ -68,7 +68,10 @@ func (r *loadedSession) commitAndStart(ctx context.Context, t *transaction) erro
 	if !opening {
 		close(op.opened)
 	}
-	next := &run{loadedSession: r, resumed: t.answered, keepsBase: opening || t.answered != nil || t.takesOver, continues: continues, compacts: t.compacts}
+	next := &run{
+		loadedSession: r, resumed: t.answered, continues: continues, compacts: t.compacts,
+		keepsBase: opening || t.answered != nil || t.takesOver, concluded: t.takesOver && r.Concluded,
+	}
 	if t.answered != nil {
 		next.loop.Open = t.answered.Batch
 	}

@@ -145,6 +145,26 @@ func TestClosingHandsARunOver(t *testing.T) {
 	same(t, await(t, other, lode.EventFinished).Text, "there")
 }
 
+func TestARunThatMovesAfterItsLastReplyIsJudgedThere(t *testing.T) {
+	for feedback, want := range map[string]string{"": "Done.", "Not yet.": "Mended."} {
+		g := newGate()
+		a, b, store := machines(t, says("Done."), says("Mended."))
+		a.Toolkits, b.Toolkits = nil, nil
+		a.Hooks = lode.Hooks{Finish: func(ctx context.Context) (string, error) { return "", g.pass(ctx) }}
+		verdicts := []string{feedback, ""}
+		b.Hooks = lode.Hooks{Finish: func(context.Context) (verdict string, _ error) {
+			verdict, verdicts = verdicts[0], verdicts[1:]
+			return verdict, nil
+		}}
+		first := open(t, a)
+		s := create(t, first, lode.Spec{Message: "go"})
+		<-g.reached
+		store.crash(t, first)
+
+		same(t, await(t, resume(t, b, s), lode.EventFinished).Text, want)
+	}
+}
+
 func TestLiveStateIsDroppedOnceAnotherEngineChangesWhatIsSaved(t *testing.T) {
 	bubble(t, "there and back", func(t *testing.T) {
 		cfg := lode.Config{Store: lode.NewMemoryStore(), Toolkits: []lode.Toolkit{{

@@ -29,6 +29,7 @@ type run struct {
 	keepsBase bool
 	// continues means that the run is undone with the last, which asked a question or was cut off.
 	continues bool
+	concluded bool // the model had finished when the last engine was lost, so it is not asked again
 	compacts  bool // and does nothing else, unless a message comes meanwhile
 
 	expected  Form
@@ -105,20 +106,22 @@ func (r *run) within(ctx context.Context, hooks []Hooks) error {
 	return err
 }
 
-// resumeFinish goes on from a Finish hook that has asked for approval, if one has.
+// resumeFinish judges the model's last reply, if the last run stopped short of that:
+// a Finish hook asked for approval, or the engine was lost.
 func (r *run) resumeFinish(ctx context.Context) (done bool, err error) {
-	from := r.resumed
-	if from == nil || from.Batch != nil {
+	if from := r.resumed; from != nil && from.Batch == nil {
+		if steered, err := r.listen(); err != nil || !steered && !from.verdict.Yes {
+			return false, cmp.Or(err, from.verdict.Refusal("what was needed to finish"))
+		}
+		ctx = context.WithValue(ctx, approvedKey{}, from.verdict.Yes)
+	} else if !r.concluded {
 		return false, nil
 	}
-	r.resumed = nil
-	if steered, err := r.listen(); err != nil || !steered && !from.verdict.Yes {
-		return false, cmp.Or(err, from.verdict.Refusal("what was needed to finish"))
-	}
+	r.resumed, r.concluded = nil, false
 	r.mu.Lock()
 	reply := r.LastReply
 	r.mu.Unlock()
-	return r.loop.Judge(context.WithValue(ctx, approvedKey{}, from.verdict.Yes), reply)
+	return r.loop.Judge(ctx, reply)
 }
 
 // modelCalls are the tools as the session's own model has them.

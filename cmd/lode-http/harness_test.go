@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -30,6 +31,9 @@ const (
 )
 
 var binary string
+
+// servedRequest matches the lines of a server's log that would bury a failed test's own message.
+var servedRequest = regexp.MustCompile(`(?m)^.*"msg":"request".*"status":2\d\d.*\n`)
 
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "lode-http")
@@ -113,7 +117,7 @@ func (s *server) launch() {
 		_ = cmd.Process.Signal(syscall.SIGTERM) // it may have gone
 		_ = wait()
 		if s.t.Failed() {
-			s.t.Logf("the server's stderr:\n%s", read(s.t, stderr.Name()))
+			s.t.Logf("the server's stderr:\n%s", servedRequest.ReplaceAllString(read(s.t, stderr.Name()), ""))
 		}
 	})
 

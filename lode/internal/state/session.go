@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lode-agent/lode/lode/internal/loop"
+	"github.com/lode-agent/lode/provider"
 )
 
 // What stays in memory of the end of a log. The loop and a reader who keeps up
@@ -29,6 +30,7 @@ type Session struct {
 
 	Turns     int    // the replies in the log
 	LastReply string // the text of the model's latest
+	Concluded bool   // that reply is whole and makes no call, and nothing has been said since
 	Addressed bool   // the log has a message from the user
 
 	recent []*Entry
@@ -50,9 +52,12 @@ func (s *Session) takeEntry(e Entry) {
 		s.Turns++
 	}
 	if e.Type == EntryAssistant {
-		s.LastReply = e.Text
+		reply := provider.Reply{Stop: e.Stop}
+		s.LastReply, s.Concluded = e.Text, len(e.Calls) == 0 && !reply.CutOff()
 	}
-	s.Addressed = s.Addressed || e.Type == EntryUser
+	if e.Type == EntryUser {
+		s.Addressed, s.Concluded = true, false
+	}
 
 	s.recent = append(s.recent, &e)
 	size := 0
