@@ -15,7 +15,10 @@ func TestThePermissionRulesAreProved(t *testing.T) {
 	clone := u.origin.Clone(t)
 	u.must(os.CopyFS(filepath.Join(clone.Dir, "model"), os.DirFS("../../policy/model")))
 	args := []string{"verify", clone.Dir}
-	for _, theorem := range []string{"no_widening", "limits_hold", "operator_holds", "spent_runs_nothing", "restart_voids", "stale_runs_nothing"} {
+	for _, theorem := range []string{
+		"no_widening", "limits_hold", "narrowing_holds", "revoking_holds", "operator_holds",
+		"permitted_runs", "spent_runs_nothing", "restart_voids", "stale_runs_nothing",
+	} {
 		args = append(args, "--prove", "Policy.Engine."+theorem)
 	}
 	u.lode(args...).exits(0).prints("## Passed")

@@ -14,6 +14,8 @@ deriving instance ToJson for Target, Outcome
 
 structure Scenario where
   config : Config
+  /-- The engine starts with a session for each of these projects, all with the same limits. -/
+  projects : List Nat
   limits : Limits
   /-- The tools to report on. -/
   tools : List String
@@ -31,7 +33,7 @@ structure View where
   deriving ToJson
 
 def Scenario.play (scenario : Scenario) : Array View := Id.run do
-  let mut engine := Engine.start scenario.config [scenario.limits]
+  let mut engine := Engine.start scenario.config (scenario.projects.map (·, scenario.limits))
   let mut views := #[]
   for event in scenario.events do
     let (next, outcome) := engine.step event

@@ -120,10 +120,11 @@ func drawChange(t *rapid.T, earlier *[]*bounds) (c limits) {
 func drawScenario(t *rapid.T) scenario {
 	s := scenario{
 		Tools:  toolNames,
+		Owners: pick(t, []int{0}, []int{0, 1}),
 		Config: limits{Tools: drawTools(t), Hosts: drawPatterns(t, 1)},
 		Limits: limits{Tools: drawTools(t), Hosts: pick(t, nil, drawPatterns(t, 5)), Bounds: pick(t, firstBounds(), firstBounds(), nil)},
 	}
-	sessions, permits, earlier := 1, 0, []*bounds{firstBounds()}
+	sessions, permits, earlier := len(s.Owners), 0, []*bounds{firstBounds()}
 	for range eventsPerScenario {
 		kind := pick(t, "change", "permit", "spend", "connect", "change", "spend", "connect", "retry", "fork", "restart", "switchAgent", "revoke")
 		args := arguments{Session: rapid.IntRange(0, sessions-1).Draw(t, "session")}

@@ -57,7 +57,8 @@ func (s *subject) must(err error) {
 	}
 }
 
-func startSubject(t *rapid.T, backend sandbox.Backend, dir string, config, first limits) *subject {
+func startSubject(t *rapid.T, backend sandbox.Backend, dir string, from scenario) *subject {
+	config := from.Config
 	s := &subject{T: t, permitted: make(chan struct{}), dialed: make(chan struct{}, 1)}
 	runner, err := sandbox.New(backend, sandbox.Options{
 		Environ: []string{"PATH=/usr/bin:/bin"}, Proxy: true, Hosts: hostsOf(config.Hosts), Dialer: egress.Dialer{
@@ -85,10 +86,12 @@ func startSubject(t *rapid.T, backend sandbox.Backend, dir string, config, first
 	s.cfg.Toolkits = append(s.cfg.Toolkits, connectingToolkit(dir))
 	s.open()
 
-	c := s.changeOf(first)
-	session, err := s.engine.Create(s.Context(), lode.Spec{Allow: c.Allow, Hosts: c.Hosts, Fields: c.Fields, Attended: true})
-	s.must(err)
-	s.adopt(session)
+	c := s.changeOf(from.Limits)
+	for _, owner := range from.Owners {
+		session, err := s.engine.Tenant("owner"+strconv.Itoa(owner)).Create(s.Context(), lode.Spec{Allow: c.Allow, Hosts: c.Hosts, Fields: c.Fields, Attended: true})
+		s.must(err)
+		s.adopt(session)
+	}
 	return s
 }
 

@@ -16,6 +16,7 @@ import (
 
 type scenario struct {
 	Config limits   `json:"config"`
+	Owners []int    `json:"projects"` // each starts with one session
 	Limits limits   `json:"limits"`
 	Tools  []string `json:"tools"`
 	Events []event  `json:"events"`

@@ -13,7 +13,7 @@ import (
 func comparePairs(t *testing.T, model *model, all []limits, within func(inner, outer limits) bool) {
 	for _, from := range all {
 		for _, to := range all {
-			s := scenario{Config: limits{Hosts: []target{}}, Limits: from, Tools: []string{}, Events: []event{{"change": {Change: to}}}}
+			s := scenario{Config: limits{Hosts: []target{}}, Owners: []int{0}, Limits: from, Tools: []string{}, Events: []event{{"change": {Change: to}}}}
 			want, err := model.play(s)
 			if err != nil {
 				t.Fatal(err)

@@ -48,7 +48,7 @@ func compareEvents(t *testing.T, model *model, backend sandbox.Backend) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		s := startSubject(t, backend, dir, scenario.Config, scenario.Limits)
+		s := startSubject(t, backend, dir, scenario)
 		defer s.close()
 		for i, event := range scenario.Events {
 			for kind, args := range event {

@@ -2,7 +2,7 @@ import Policy.Allowlist
 import Policy.Bounds
 import Policy.Hosts
 
-/-! An engine with the sessions of one owner and one project, and all that can happen to their authority. -/
+/-! An engine with its sessions, and all that can happen to their authority. -/
 
 namespace Policy
 
@@ -33,6 +33,8 @@ def Limits.repeated (l : Limits) (c : Change) : Change :=
   { c with tools := l.tools.intersect c.tools, hosts := l.hosts.intersect c.hosts }
 
 structure Session where
+  /-- Its owner and its project, as one number. Sessions that differ in either share no grant. -/
+  project : Nat
   limits : Limits
   /-- The tools of its agent, which can be switched at will. -/
   agent : Allowlist
@@ -55,14 +57,15 @@ structure Engine where
   config : Config
   /-- Sessions are known by their places here. -/
   sessions : List Session
-  /-- The hosts that a person has allowed for the project. -/
-  granted : List (List String) := []
+  /-- The hosts that a person has allowed, each with the project that it is allowed for. -/
+  granted : List (Nat × List String) := []
   /-- How many witnesses there have been. -/
   issued : Nat := 0
   unspent : List Witness := []
 
-def Engine.start (config : Config) (limits : List Limits) : Engine :=
-  { config, sessions := limits.map fun limits => Session.load config { limits, agent := none, granted := [], policy := none } }
+/-- A new engine, with a session for each project and limits. -/
+def Engine.start (config : Config) (sessions : List (Nat × Limits)) : Engine :=
+  { config, sessions := sessions.map fun (project, limits) => .load config { project, limits, agent := none, granted := [], policy := none } }
 
 /-- Something that a session may do, or may not. -/
 inductive Right
@@ -78,7 +81,8 @@ def Limits.allows (l : Limits) : Right → Bool
 
 def Engine.gives (e : Engine) (s : Session) : Right → Bool
   | .tool name => s.policy.allows name
-  | .host t => s.limits.hosts.allows t && (e.config.hosts.any (·.covers t) || e.granted.contains t.host || s.granted.contains t.host)
+  | .host t => s.limits.hosts.allows t &&
+    (e.config.hosts.any (·.covers t) || e.granted.contains (s.project, t.host) || s.granted.contains t.host)
   | .lun use => s.limits.allows (.lun use)
 
 /-- Authority: whether a session may do something now, with nobody asked. -/
@@ -123,7 +127,7 @@ def Engine.connect (e : Engine) (session : Nat) (s : Session) (t : Target) (answ
   else match answer with
     | .no | .once => (e, .asked)
     | .session => (e.set session { s with granted := t.host :: s.granted }, .asked)
-    | .always => ({ e with granted := t.host :: e.granted }, .asked)
+    | .always => ({ e with granted := (s.project, t.host) :: e.granted }, .asked)
 
 /-- An event about a session that does not exist is refused. -/
 def Engine.at (e : Engine) (session : Nat) (act : Session → Engine × Outcome) : Engine × Outcome :=
@@ -139,7 +143,7 @@ def Engine.step (e : Engine) : Event → Engine × Outcome
   | .restart => ({ e with sessions := e.sessions.map (Session.load e.config), unspent := [] }, .accepted)
   | .connect i target answer => e.at i fun s => e.connect i s target answer
   | .revoke i host => e.at i fun s =>
-    ({ e.set i { s with granted := s.granted.filter (· != host) } with granted := e.granted.filter (· != host) }, .accepted)
+    ({ e.set i { s with granted := s.granted.filter (· != host) } with granted := e.granted.filter (· != (s.project, host)) }, .accepted)
   | .permit i tool => e.at i fun s =>
     if s.policy.allows tool && s.agent.allows tool
     then ({ e with issued := e.issued + 1, unspent := ⟨e.issued, i, tool⟩ :: e.unspent }, .accepted)

@@ -9,15 +9,25 @@ def Engine.parent (e : Engine) : Event → Nat → Nat
   | .fork i, session => if session = e.sessions.length then i else session
   | _, session => session
 
-/-- Whether a person allows this host in the event, for more than one call. -/
-def Event.grantsHost : Event → List String → Prop
-  | .connect _ asked answer, host => host = asked.host ∧ (answer = .session ∨ answer = .always)
-  | _, _ => False
+def Engine.project (e : Engine) (session : Nat) : Option Nat := e.sessions[session]?.map (·.project)
 
-/-- Hosts are the only rights that anyone can grant. -/
-def Event.grants (event : Event) : Right → Prop
-  | .host t => event.grantsHost t.host
+/-- Whether a person is asked about this host in the event, for a command of the session `asker`, and gives this answer. -/
+def Engine.answered (e : Engine) (event : Event) (asker : Nat) (host : List String) (answer : Answer) : Prop :=
+  ∃ port, event = .connect asker ⟨host, port⟩ answer ∧ (e.step event).2 = .asked
+
+/-- Whether a person grants a right in the event, to this very session or to this project. Only hosts can be granted. -/
+def Engine.grants (e : Engine) (event : Event) (session : Nat) (project : Option Nat) : Right → Prop
+  | .host t => e.answered event session t.host .session ∨ ∃ asker, e.project asker = project ∧ e.answered event asker t.host .always
   | _ => False
+
+/-- What a session passes on to a fork: all that it may do, but for what was granted to it alone. -/
+def Engine.passesOn (e : Engine) (session : Nat) (r : Right) : Bool :=
+  e.sessions[session]?.any fun s => e.gives { s with granted := [] } r
+
+/-- Whether a change leaves room for a right. It does if it says nothing of that kind. -/
+def Change.keeps (c : Change) : Right → Bool
+  | .lun use => c.bounds.all (·.allows use)
+  | r => Limits.allows c r
 
 /-- Whether a session's stored limits leave room for a right. -/
 def Engine.admits (e : Engine) (session : Nat) (r : Right) : Bool :=
@@ -43,27 +53,27 @@ theorem Limits.allows_of_narrow {l new : Limits} {c : Change} (h : l.narrow c = 
     exact Bounds.allows_of_within bounds
 
 /-- All that an event can make of a session. -/
-structure Becomes (config : Config) (event : Event) (old new : Session) : Prop where
+structure Becomes (config : Config) (old new : Session) : Prop where
+  project : new.project = old.project := by rfl
   limits : ∀ r, new.limits.allows r → old.limits.allows r := by exact fun _ => id
   consistent : old.Consistent config → new.Consistent config := by exact id
-  granted : ∀ host ∈ new.granted, host ∈ old.granted ∨ event.grantsHost host := by exact fun _ => .inl
 
 section
-variable {config : Config} {event : Event} {sessions : List Session} {i j : Nat} {s changed new : Session}
+variable {config : Config} {sessions : List Session} {i j : Nat} {s changed new : Session}
 
 theorem Session.consistent_load : (s.load config).Consistent config := by simp [Consistent, load]
 
-theorem becomes_same (h : sessions[j]? = some new) : ∃ old, sessions[j]? = some old ∧ Becomes config event old new :=
+theorem becomes_same (h : sessions[j]? = some new) : ∃ old, sessions[j]? = some old ∧ Becomes config old new :=
   ⟨new, h, {}⟩
 
-theorem becomes_set (found : sessions[i]? = some s) (b : Becomes config event s changed) :
-    (sessions.set i changed)[j]? = some new → ∃ old, sessions[j]? = some old ∧ Becomes config event old new := by
+theorem becomes_set (found : sessions[i]? = some s) (b : Becomes config s changed) :
+    (sessions.set i changed)[j]? = some new → ∃ old, sessions[j]? = some old ∧ Becomes config old new := by
   by_cases h : i = j
   · exact fun _ => ⟨s, h ▸ found, by grind⟩
   · exact fun h' => becomes_same (List.getElem?_set_ne h ▸ h')
 
 theorem becomes_narrow {c : Change} {limits : Limits} (h : s.limits.narrow c = some limits) :
-    Becomes config event s { s with limits, policy := s.policy.intersect limits.tools } where
+    Becomes config s { s with limits, policy := s.policy.intersect limits.tools } where
   limits := Limits.allows_of_narrow h
   consistent := fun before tool => by
     have : limits.tools.allows tool → s.limits.tools.allows tool := Limits.allows_of_narrow h (.tool tool)
@@ -77,11 +87,11 @@ namespace Engine
 macro "each_case" : tactic => `(tactic| (simp only [step, Engine.at, change, connect, set]; repeat' split))
 
 theorem session_step {e : Engine} {event : Event} {j : Nat} {new : Session} : (e.step event).1.sessions[j]? = some new →
-    ∃ old, e.sessions[e.parent event j]? = some old ∧ Becomes e.config event old new := by
+    ∃ old, e.sessions[e.parent event j]? = some old ∧ Becomes e.config old new := by
   cases event with
   | change | retry => each_case <;> first | exact becomes_same | exact becomes_set ‹_› (becomes_narrow ‹_›)
   | switchAgent | connect | revoke | permit | spend =>
-    each_case <;> first | exact becomes_same | exact becomes_set ‹_› { granted := by simp +contextual [Event.grantsHost, or_comm] }
+    each_case <;> first | exact becomes_same | exact becomes_set ‹_› {}
   | restart =>
     simp only [step, parent, List.getElem?_map, Option.map_eq_some_iff]
     rintro ⟨old, found, rfl⟩
@@ -93,7 +103,7 @@ theorem session_step {e : Engine} {event : Event} {j : Nat} {new : Session} : (e
       · rename_i s _
         intro h
         obtain rfl : Session.load e.config { s with granted := [] } = new := by simp_all
-        exact ⟨s, ‹_›, { consistent := fun _ => Session.consistent_load, granted := by simp [Session.load] }⟩
+        exact ⟨s, ‹_›, { consistent := fun _ => Session.consistent_load }⟩
       · simp_all
     · each_case
       · exact fun h => becomes_same (by grind)
@@ -105,8 +115,21 @@ theorem config_step (e : Engine) (event : Event) : (e.step event).1.config = e.c
 theorem length_step (e : Engine) (event : Event) : e.sessions.length ≤ (e.step event).1.sessions.length := by
   cases event <;> each_case <;> simp
 
-theorem granted_step (e : Engine) (event : Event) : ∀ host ∈ (e.step event).1.granted, host ∈ e.granted ∨ event.grantsHost host := by
-  cases event <;> each_case <;> simp +contextual [Event.grantsHost, or_comm]
+theorem granted_step (e : Engine) (event : Event) (project : Nat) (host : List String) : (project, host) ∈ (e.step event).1.granted →
+    (project, host) ∈ e.granted ∨ ∃ asker, e.project asker = project ∧ e.answered event asker host .always := by
+  cases event with
+  | connect asker t =>
+    refine fun h => Or.imp_right (Exists.intro asker) ?_
+    revert h
+    cases t; simp only [answered, Engine.project]; each_case <;> simp <;> grind
+  | _ => each_case <;> simp +contextual
+
+theorem own_granted_step {e : Engine} {event : Event} {j : Nat} {new : Session} {host : List String} :
+    (e.step event).1.sessions[j]? = some new → host ∈ new.granted →
+    (∃ old, e.sessions[j]? = some old ∧ host ∈ old.granted) ∨ e.answered event j host .session := by
+  cases event with
+  | connect _ t => cases t; simp only [answered]; each_case <;> simp <;> grind
+  | _ => each_case <;> grind [Session.load]
 
 theorem issued_step (e : Engine) (event : Event) : e.issued ≤ (e.step event).1.issued := by
   cases event <;> each_case <;> simp
@@ -131,23 +154,59 @@ theorem admits_step (e : Engine) (event : Event) (session : Nat) (r : Right) :
   have ⟨old, was, b⟩ := session_step found
   exact ⟨old, was, b.limits r allows⟩
 
-theorem may_step {e : Engine} (h : e.Consistent) (event : Event) (session : Nat) (r : Right) :
-    (e.step event).1.may session r → e.may (e.parent event session) r ∨ event.grants r := by
-  simp only [may, Option.any_eq_true]
+theorem project_step {e : Engine} {event : Event} {j : Nat} {new : Session} (found : (e.step event).1.sessions[j]? = some new) :
+    e.project (e.parent event j) = new.project := by
+  have ⟨old, was, b⟩ := session_step found
+  simp [project, was, b.project]
+
+theorem parent_self {e : Engine} {session : Nat} (h : session < e.sessions.length) (event : Event) : e.parent event session = session := by
+  cases event <;> simp [parent, Nat.ne_of_lt h]
+
+theorem may_of_passesOn {e : Engine} {session : Nat} {r : Right} : e.passesOn session r → e.may session r := by
+  simp only [may, passesOn, Option.any_eq_true]
+  cases r <;> simp [gives] <;> grind
+
+theorem passesOn_step {e : Engine} (h : e.Consistent) (event : Event) (j : Nat) (r : Right) : (e.step event).1.passesOn j r →
+    e.passesOn (e.parent event j) r ∨ ∀ session, e.grants event session (e.project (e.parent event j)) r := by
+  simp only [passesOn, Option.any_eq_true]
   rintro ⟨new, found, gives⟩
   have ⟨old, was, b⟩ := session_step found
   have narrower := b.limits r
-  simp only [was, Option.some.injEq, exists_eq_left']
+  simp only [was, Option.some.injEq, exists_eq_left', project_step found]
   cases r with
   | tool name =>
     have ⟨operator, own⟩ := (b.consistent (h _ old was) name).mp gives
     exact .inl ((h _ old was name).mpr ⟨operator, narrower own⟩)
   | lun use => exact .inl (narrower gives)
   | host t =>
-    have forSession := b.granted t.host
-    have forProject := e.granted_step event t.host
-    simp only [Engine.gives, config_step, Limits.allows, Event.grants, Bool.and_eq_true, Bool.or_eq_true, List.contains_iff_mem] at *
+    have := e.granted_step event new.project t.host
+    have := b.project
+    simp only [Engine.gives, config_step, Limits.allows, grants, Bool.and_eq_true, Bool.or_eq_true, List.contains_iff_mem] at *
     grind
+
+theorem may_step {e : Engine} (event : Event) (j : Nat) (project : Option Nat) (r : Right) :
+    (e.step event).1.may j r → (e.step event).1.passesOn j r ∨ e.may j r ∨ e.grants event j project r := by
+  simp only [may, passesOn, Option.any_eq_true]
+  rintro ⟨new, found, gives⟩
+  cases r with
+  | tool | lun => exact .inl ⟨new, found, gives⟩
+  | host t =>
+    have ⟨old, was, b⟩ := session_step found
+    have := b.limits (.host t)
+    have := own_granted_step (host := t.host) found
+    have := fun h => parent_self (e := e) (session := j) h event
+    simp only [Engine.gives, Limits.allows, grants, Bool.and_eq_true, Bool.or_eq_true, List.contains_iff_mem] at *
+    grind
+
+theorem keeps_of_change {e : Engine} {i : Nat} {c : Change} {r : Right} (accepted : (e.step (.change i c)).2 = .accepted) :
+    (e.step (.change i c)).1.admits i r → c.keeps r := by
+  revert accepted
+  simp only [admits]
+  each_case <;> simp
+  rename_i found _ limits narrowed
+  obtain rfl := (Option.ite_none_right_eq_some.mp narrowed).2 |> Option.some.inj
+  simp only [List.getElem?_set_self (List.getElem?_eq_some_iff.mp found).1, Option.any_some]
+  obtain ⟨_ | _, _ | _, _ | _⟩ := c <;> cases r <;> simp [Change.keeps, Limits.allows, Allowlist.allows, Hosts.allows]
 
 theorem admits_of_may {e : Engine} (h : e.Consistent) {session : Nat} {r : Right} : e.may session r → e.admits session r := by
   simp only [may, admits, Option.any_eq_true]
