@@ -43,15 +43,26 @@ func has(t *testing.T, text string, parts ...string) {
 
 func TestNoSecretIsShown(t *testing.T) {
 	for text, variable := range map[string]string{
-		"key hush-1234":                         "ANTHROPIC_API_KEY=hush-1234\r\n",
-		`key hush"1234`:                         `LODE_TOKEN=hush"1234`,
-		"proxy me:hush@proxy.test":              "https_proxy=me:hush@proxy.test:3128",
-		"wrong password hush/word":              "HTTPS_PROXY=http://me:hush%2Fword@proxy.test",
-		"Authorization: Bearer hush56789012345": "",
-		"found sk-ant-hush5678901234567890":     "",
-		"api_key=hush56789012345":               "",
-		"in /srv/hush/project":                  "HOME=/srv/hush/",
-		"in /home/hush/project":                 "",
+		"key hush-1234":                           "ANTHROPIC_API_KEY=hush-1234\r\n",
+		`key hush"1234`:                           `LODE_TOKEN=hush"1234`,
+		"proxy me:hush@proxy.test":                "https_proxy=me:hush@proxy.test:3128",
+		"wrong password hush/word":                "HTTPS_PROXY=http://me:hush%2Fword@proxy.test",
+		"Authorization: Bearer hush56789012345":   "",
+		"found sk-ant-hush5678901234567890":       "",
+		"api_key=hush56789012345":                 "",
+		"cc -I/srv/hush/project":                  "HOME=/srv/hush/",
+		"in /home/hush/project":                   "",
+		`in /srv/"hush" é/project`:                `HOME=/srv/"hush" é`,
+		"in /srv/hush\u00a0x/project":             "HOME=/srv/hush\u00a0x",
+		"in /home/annhush/project":                "HOME=/home/ann",
+		"as hush-1":                               "MYSQL_PWD=hush-1",
+		"as hush-2":                               "npm_config__auth=hush-2",
+		"as hush-3":                               "GH_PAT=hush-3",
+		"line hush-4":                             "A_KEY=first line\r\nhush-4",
+		"password=hush, TOKEN=hush":               "",
+		`{"secret": "two hush"}`:                  "",
+		"tool --api-key hush":                     "",
+		"me:hush@db.test git@git.test:hush/a.git": "",
 
 		strings.Repeat("x ", 148) + "hush-1234": "A_SECRET=hush-1234", // where a line is cut
 	} {
@@ -68,8 +79,13 @@ func TestNoSecretIsShown(t *testing.T) {
 	}
 }
 
+func TestWhatIsNoSecretIsKept(t *testing.T) {
+	const text = "/srv/s/A.lean:3:4: error: unexpected token ':='; expected 'fun'. h : key = token, inst@2.1"
+	has(t, saying(t, text, "HOME=/s", "PWD=/srv/s", "GIT_AUTHOR_NAME=expected").Markdown(t.Context(), report.Form{}), text)
+}
+
 func TestAConfidentialReportHasNothingOfTheProject(t *testing.T) {
-	sources := saying(t, "Merger.lean", "ACME_API_KEY=1")
+	sources := saying(t, "Merger.lean", "ACME_API_KEY=1", "ACME_PROXY=1")
 	if got := sources.Markdown(t.Context(), report.Form{}); strings.Count(got, "Merger.lean") != 7 {
 		t.Errorf("the ordinary report lacks something:\n%s", got)
 	}

@@ -50,6 +50,8 @@ func (w writer) machine(ctx context.Context) (string, error) {
 // harmless matches the variables whose values are shown.
 var harmless = regexp.MustCompile(`^LODE_(SANDBOX(_NETWORK)?|TOOLCHAIN|MODEL_(PROVIDER|API|NAME|REASONING|CONTEXT_WINDOW)|MAX_[A-Z]+|[A-Z_]+_TIMEOUT)$`)
 
+var proxyVariable = regexp.MustCompile(`(?i)^(https?|all|no)_proxy$`)
+
 func (w writer) settings(context.Context) (string, error) {
 	var b strings.Builder
 	for _, pair := range slices.Sorted(slices.Values(w.Environ)) {
@@ -57,7 +59,7 @@ func (w writer) settings(context.Context) (string, error) {
 		case value == "":
 		case harmless.MatchString(name) && !w.Confidential:
 			fmt.Fprintf(&b, "%s=%q\n", name, w.redact(value))
-		case strings.HasPrefix(name, "LODE_"), strings.HasPrefix(name, "ELAN_"), strings.HasSuffix(strings.ToUpper(name), "_PROXY"),
+		case strings.HasPrefix(name, "LODE_"), strings.HasPrefix(name, "ELAN_"), proxyVariable.MatchString(name),
 			strings.HasSuffix(name, "_API_KEY") && !w.Confidential:
 			fmt.Fprintf(&b, "%s is set\n", name)
 		}
