@@ -36,7 +36,14 @@ func TestSkillInstallOverwritesNothingUnasked(t *testing.T) {
 	u.holds(claude, skill.Text())
 	u.holds(u.home+"/mine", "mine")
 
+	u.setenv("CLAUDE_CONFIG_DIR=~/config")
+	u.lode("skill", "install").exits(2).says("absolute")
 	u.setenv("CLAUDE_CONFIG_DIR=" + u.home + "/config")
+	u.must(os.Symlink("gone", u.home+"/config"))
+	u.must(os.Remove(codex))
+	u.must(os.Mkdir(codex, 0o700))
+	u.lode("skill", "install", "--force").exits(1).says("link to gone, which does not exist", "a directory has that name")
+	u.must(os.Remove(u.home + "/config"))
 	u.lode("skill", "install", "--agent", "claude").exits(0)
 	u.holds(u.home+"/config"+file, skill.Text())
 
@@ -45,7 +52,7 @@ func TestSkillInstallOverwritesNothingUnasked(t *testing.T) {
 	u.must(os.Mkdir(project+"/sub", 0o700))
 	install := u.lode("skill", "install", "--project", "--force")
 	install.Dir = project + "/sub"
-	install.exits(1).says(".agents")
+	install.exits(1).says(".agents is a link to " + outside)
 	u.holds(project+"/.claude"+file, skill.Text())
 	if left, _ := filepath.Glob(outside + "/*"); left != nil {
 		t.Errorf("a link was followed to %q", left)

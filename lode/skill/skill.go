@@ -58,6 +58,8 @@ func ForUser(a Agent, getenv func(string) string) (Place, error) {
 			return Place{}, errors.New("HOME is not set to an absolute path")
 		}
 		base = filepath.Join(getenv("HOME"), folder)
+	} else if !filepath.IsAbs(base) {
+		return Place{}, fmt.Errorf("CLAUDE_CONFIG_DIR is %q, and must be an absolute path", base)
 	}
 	return Place{root: filepath.Join(base, "skills", name), dir: "."}, nil // the user's own links are followed
 }
@@ -81,7 +83,7 @@ var ErrDiffers = errors.New("something else is there")
 func (p Place) Install(force bool) (written bool, err error) {
 	defer func() {
 		if err != nil {
-			written, err = false, fmt.Errorf("%s: %w", p.Path(), err)
+			written, err = false, fmt.Errorf("%s: %w", p.Path(), p.cause(err))
 		}
 	}()
 	if err := os.MkdirAll(p.root, 0o777); err != nil {
@@ -110,6 +112,30 @@ func (p Place) Install(force bool) (written bool, err error) {
 		return false, errors.Join(err, root.Remove(draft))
 	}
 	return true, nil
+}
+
+// cause words a failure by what is in the way, where the system's error names only a call or a temporary file.
+func (p Place) cause(failure error) error {
+	if info, err := os.Lstat(p.Path()); err == nil && info.IsDir() {
+		return errors.New("a directory has that name: move it away")
+	} else if errors.Is(failure, ErrDiffers) {
+		return failure
+	}
+	root, _ := filepath.EvalSymlinks(p.root) // it may not exist
+	for dir := filepath.Dir(p.Path()); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		target, notLink := os.Readlink(dir)
+		resolved, broken := filepath.EvalSymlinks(dir)
+		switch {
+		case notLink == nil && errors.Is(broken, fs.ErrNotExist):
+			return fmt.Errorf("%s is a link to %s, which does not exist", dir, target)
+		case notLink == nil && len(dir) > len(p.root) && (filepath.IsAbs(target) || !strings.HasPrefix(resolved+"/", root+"/")):
+			return fmt.Errorf("%s is a link to %s, and only relative links within the project are followed", dir, target)
+		}
+	}
+	if errors.Is(failure, fs.ErrPermission) {
+		return fmt.Errorf("its directory cannot be made or written to: %w", fs.ErrPermission)
+	}
+	return failure
 }
 
 func create(root *os.Root, file string) error {
