@@ -71,7 +71,9 @@ func Create(ctx context.Context, state, to string) (info Info, err error) {
 		info, err = write(ctx, state, dir, manifest{Info: Info{Dir: to, Time: time.Now().UTC()}})
 		return err
 	})
-	if err != nil {
+	if _, taken := os.Lstat(to); taken == nil && errors.Is(err, fs.ErrExist) {
+		return Info{}, fmt.Errorf("%w: a backup goes to a new directory", err)
+	} else if err != nil {
 		return Info{}, fmt.Errorf("back up %s: %w", state, err)
 	}
 	return info, nil
@@ -96,7 +98,7 @@ func write(ctx context.Context, state, dir string, m manifest) (_ Info, err erro
 	if m.Files, m.Bytes, err = count(dir); err != nil {
 		return Info{}, err
 	}
-	return m.Info, m.write(dir)
+	return m.Info, errors.Join(writeContents(dir), m.write(dir))
 }
 
 // checkPlaces refuses a state directory that is missing or another user's, and backups inside it.

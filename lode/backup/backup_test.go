@@ -152,9 +152,17 @@ func TestNothingIsOverwrittenOrHalfRestored(t *testing.T) {
 	must(t, err)
 	same(t, "the second try", names(empty), []string{"sessions"})
 
-	must(t, os.Truncate(filepath.Join(info.Dir, checkout, "work"), 1))
 	empty = t.TempDir()
-	refused(t, "incomplete")(backup.Restore(ctx, info.Dir, empty))
+	refused(t, "name one, such as "+info.Dir)(backup.Restore(ctx, filepath.Dir(info.Dir), empty))
+	for _, damage := range []struct{ script, says string }{
+		{"printf w >work; echo 'left by a file manager' >.DS_Store", `work" was a file of 4 bytes, and is a file of 1 bytes`},
+		{"rm work; ln -s .DS_Store work", "and is a link"},
+		{"rm work", `work" is missing`},
+		{"rm .DS_Store ../../../contents.txt", "incomplete"},
+	} {
+		sh(t, filepath.Join(info.Dir, checkout), damage.script)
+		refused(t, damage.says)(backup.Restore(ctx, info.Dir, empty))
+	}
 	same(t, "what that leaves", names(empty), nil)
 	must(t, os.WriteFile(filepath.Join(info.Dir, "backup.json"), []byte(`{"format": 2}`), 0o600))
 	refused(t, "upgrade lode")(backup.Restore(ctx, info.Dir, empty))

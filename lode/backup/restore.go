@@ -3,6 +3,7 @@ package backup
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -15,6 +16,9 @@ import (
 func Restore(ctx context.Context, backup, state string) (Info, error) {
 	m, err := readManifest(backup)
 	if err != nil {
+		if held, _ := fs.Glob(os.DirFS(backup), "*/"+manifestName); len(held) > 0 {
+			return Info{}, fmt.Errorf("%s is not a backup, but holds some: name one, such as %s", backup, filepath.Join(backup, filepath.Dir(held[len(held)-1])))
+		}
 		return Info{}, err
 	}
 	if err := restore(ctx, m.Info, state); err != nil {
@@ -53,11 +57,10 @@ func restore(ctx context.Context, backup Info, state string) error {
 		if err := copyParts(ctx, from, dir); err != nil {
 			return err
 		}
-		files, bytes, err := count(dir)
-		if err == nil && (files < backup.Files || bytes < backup.Bytes) {
-			return fmt.Errorf("it is incomplete: %d files with %d bytes can be read, of %d with %d", files, bytes, backup.Files, backup.Bytes)
+		if err := checkContents(backup, dir); err != nil {
+			return fmt.Errorf("it is incomplete: %w. To use what is left, copy it to the state directory with cp -a", err)
 		}
-		return err
+		return nil
 	})
 }
 
