@@ -71,6 +71,8 @@ func TestWrongSettingsForBackupsStopTheServer(t *testing.T) {
 	t.Parallel()
 	p := newServer(t).person(t).with("LODE_PORT=0", "LODE_SANDBOX=none")
 	for setting, says := range map[string]string{
+		"LODE_BACKUP_DIR='~/b'":                      "only a shell expands",
+		"LODE_WORKDIR='~/state'":                     "only a shell expands",
 		"LODE_BACKUP_KEEP=3":                         "need LODE_BACKUP_DIR",
 		"LODE_BACKUP_DIR=b LODE_BACKUP_KEEP=0":       "LODE_BACKUP_KEEP",
 		"LODE_BACKUP_DIR=b LODE_BACKUP_EVERY=3600":   "with its unit",

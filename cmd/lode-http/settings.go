@@ -41,7 +41,7 @@ type variables struct {
 	NodeURL         string      `env:"LODE_NODE_URL"`
 	CredentialsWait string      `env:"LODE_CREDENTIALS_WAIT"` // the writer reads it, but a node has another default
 
-	BackupDir   string       `env:"LODE_BACKUP_DIR"`
+	BackupDir   string       `env:"LODE_BACKUP_DIR" validate:"startsnotwith=~" want:"a path in full, since only a shell expands ~"`
 	BackupEvery settings.Age `env:"LODE_BACKUP_EVERY" validate:"gte=1000000000" want:"a time with its unit, such as 1d or 6h, of at least a second"`
 	BackupKeep  int          `env:"LODE_BACKUP_KEEP" validate:"gt=0"`
 

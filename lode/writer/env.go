@@ -161,7 +161,9 @@ func FromEnvAttended(ctx context.Context, environ []string) (s Settings, warning
 // StateDir returns the Dir that [FromEnv] would, without trying a sandbox.
 func StateDir(environ []string) (string, error) {
 	values := settings.Values(environ)
-	if dir := values["LODE_WORKDIR"]; dir != "" {
+	if dir := values["LODE_WORKDIR"]; strings.HasPrefix(dir, "~") {
+		return "", fmt.Errorf("LODE_WORKDIR is %q, and must be a path in full, since only a shell expands ~", dir)
+	} else if dir != "" {
 		return dir, nil
 	}
 	if values["HOME"] == "" {

@@ -28,7 +28,9 @@ type login struct {
 func variable(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
 func loginFile() (string, error) {
-	if path := variable("LODE_HUB_CONFIG"); path != "" {
+	if path := variable("LODE_HUB_CONFIG"); strings.HasPrefix(path, "~") {
+		return "", fmt.Errorf("LODE_HUB_CONFIG is %q, and must be a path in full, since only a shell expands ~", path)
+	} else if path != "" {
 		return path, nil
 	}
 	dir := variable("XDG_CONFIG_HOME")
