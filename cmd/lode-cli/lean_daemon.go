@@ -31,7 +31,7 @@ func daemonClient() (*daemon.Client, error) {
 	return &daemon.Client{
 		Dir: filepath.Join(state, "lean", "daemons"), Build: build,
 		Command: func(root string) *exec.Cmd {
-			cmd := selfCommand(self, "lean", "daemon", "--root", root, "--build", build)
+			cmd := exec.Command(self, "lean", "daemon", "--root", root, "--build", build)
 			cmd.Dir, cmd.Env = "/", append(os.Environ(), "LODE_WORKDIR="+state)
 			return cmd
 		},

@@ -91,7 +91,7 @@ func selfCheck(ctx context.Context, root, file string, tools []string) error {
 	if err := cmp.Or(rootErr, absErr, selfErr); err != nil {
 		return err
 	}
-	server := selfCommand(self, "mcp", "--root", root)
+	server := exec.Command(self, "mcp", "--root", root)
 	for _, name := range tools {
 		server.Args = append(server.Args, "--tools="+name)
 	}
@@ -101,11 +101,6 @@ func selfCheck(ctx context.Context, root, file string, tools []string) error {
 		_, err = fmt.Fprintln(terminal.Guard(os.Stdout), line)
 	}
 	return err
-}
-
-// selfCommand runs this program again, under the name that it was called by.
-func selfCommand(self string, args ...string) *exec.Cmd {
-	return &exec.Cmd{Path: self, Args: append([]string{os.Args[0]}, args...)}
 }
 
 // projectRoot returns the directory that --root gave, or else the project around a path.
