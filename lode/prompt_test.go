@@ -16,13 +16,13 @@ import (
 
 func TestInstructionsOfRootAndProject(t *testing.T) {
 	source := repotest.Bare(t, map[string]string{
-		"AGENTS.md": "Root rules.", "CLAUDE.md": "Shadowed.", "shop/CLAUDE.md": "Shop rules.", "other/AGENTS.md": "Elsewhere.",
+		"AGENTS.md": "Root rules.", "CLAUDE.md": "Shadowed.", "shop/.claude/CLAUDE.md": "Shop rules.", "other/AGENTS.md": "Elsewhere.",
 	}).Source()
 	source.Path = "shop"
 	model := plays()
 	run(t, create(t, open(t, lode.Config{Model: model, Instructions: "Be brief."}), lode.Spec{Source: source}), "go")
 	system := model.last().System
-	has(t, system, "Be brief.", "Root rules.\n\nInstructions from shop/CLAUDE.md:\n\nShop rules.", "shop/.", "branch main")
+	has(t, system, "Be brief.", "Root rules.\n\nInstructions from shop/.claude/CLAUDE.md:\n\nShop rules.", "shop/.", "branch main")
 	lacks(t, system, "Shadowed")
 	lacks(t, system, "Elsewhere")
 }

@@ -45,7 +45,7 @@ Ctrl-Z         suspends; bg lets the run go on, and fg comes back
 Ctrl-D         leaves
 `
 
-var commandLike = regexp.MustCompile(`^/[a-z?]+ *$`)
+var commandLike = regexp.MustCompile(`^/[A-Za-z?]+\s*$`)
 
 // commandIn finds the command that text is. With a space before it, it is a message.
 func commandIn(text string) (_ command, argument string, ok bool) {

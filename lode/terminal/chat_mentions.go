@@ -4,48 +4,36 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/internal/mention"
 	"github.com/lode-agent/lode/tool"
 )
 
 // projectDir is where the paths of the session's tools start.
 func projectDir(s lode.Status) string { return filepath.Join(s.Dir, cmp.Or(s.Path, s.Source.Path)) }
 
-// mention spells a file's name as a message has it.
-func mention(name string) string {
+// asMention spells a file's name as a message has it.
+func asMention(name string) string {
 	if quoted := strconv.Quote(name); quoted != `"`+name+`"` || strings.Contains(name, " ") {
 		return "@" + quoted
 	}
 	return "@" + name
 }
 
-var mentions = regexp.MustCompile(`(?:^|[\s(])@(?:("(?:[^"\\\n]|\\.)+")|(\S+))`)
-
-// mentioned returns the files below dir that text names with @. Any other word, such as a decorator, is left alone.
-func mentioned(text, dir string) (names []string) {
-	for _, found := range mentions.FindAllStringSubmatch(text, -1) {
-		unquoted, _ := strconv.Unquote(found[1])
-		for _, name := range []string{cmp.Or(unquoted, found[2]), strings.TrimRight(found[2], punctuation)} {
-			if info, err := os.Stat(filepath.Join(dir, name)); filepath.IsLocal(name) && err == nil && info.Mode().IsRegular() {
-				if !slices.Contains(names, name) {
-					names = append(names, name)
-				}
-				break
-			}
-		}
+// mentioned returns the session's files that text names with @, by their paths from the project's directory.
+func mentioned(text string, s lode.Status) []string {
+	project := filepath.Clean(cmp.Or(s.Path, s.Source.Path))
+	names := mention.Files(text, s.Dir, project)
+	for i := range names {
+		names[i], _ = filepath.Rel(project, names[i]) // both are from the root
 	}
 	return names
 }
-
-// punctuation may follow a name in a sentence.
-const punctuation = ".,;:!?)"
 
 // filesHeading parts what the user wrote from the files that go with it.
 const filesHeading = "\n\n<mentioned-files>\n"
@@ -58,7 +46,7 @@ func (c *chat) addFiles(msg *lode.Message) {
 		return
 	}
 	var files strings.Builder
-	for i, name := range mentioned(msg.Text, projectDir(c.status)) {
+	for i, name := range mentioned(msg.Text, c.status) {
 		if i == most {
 			c.say(c.block(yellow, "[lode] ", fmt.Sprintf("only the first %d files go with the message; the model can read the others", most)))
 			break

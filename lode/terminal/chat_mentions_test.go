@@ -46,7 +46,7 @@ func TestFilesAreCompletedAndThenFoundInTheMessage(t *testing.T) {
 		for _, key := range tc.keys {
 			c.press(key)
 		}
-		if diff := cmp.Diff([]any{tc.text, tc.files}, []any{c.input.text(), mentioned(c.input.text(), dir)}); diff != "" {
+		if diff := cmp.Diff([]any{tc.text, tc.files}, []any{c.input.text(), mentioned(c.input.text(), c.status)}); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", tc.typed, diff)
 		}
 	}

@@ -70,7 +70,7 @@ func (m *menu) fill() {
 	m.choices, m.chosen = nil, 0
 	if typed, ok := strings.CutPrefix(m.word, "@"); ok {
 		for _, name := range matching(m.files, strings.TrimPrefix(typed, `"`)) {
-			m.choices = append(m.choices, completion{word: mention(name)})
+			m.choices = append(m.choices, completion{word: asMention(name)})
 		}
 		return
 	}

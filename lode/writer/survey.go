@@ -70,7 +70,7 @@ func CheckNote(session lode.Status) string {
 	case manifest != "":
 		return fmt.Sprintf("the check is `%s`, because of %s; choose another %s", command, manifest, choose)
 	case command == "" && session.Fields[commandField] != nil:
-		return "the project's files suggest no check, so work is not checked; choose one " + choose
+		return "the session has no check, so work is not checked; choose one " + choose
 	}
 	return ""
 }

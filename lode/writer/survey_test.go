@@ -104,9 +104,9 @@ func TestSkillsAreListedAndReadOnDemand(t *testing.T) {
 	}
 	source := repotest.Bare(t, map[string]string{
 		".lode/skills/ship/SKILL.md":     "\ufeff---\r\nname: ship\r\ndescription: Use when: shipping.\r\n---\r\nHIDDEN until it is read.",
-		".agents/skills/folded/SKILL.md": "---\ndescription: >\n  Two\n  lines.\n---\n",
+		".agents/skills/folded/SKILL.md": "---\rdescription: >\r  Two\r  lines.\r---\r",
 		".claude/skills/manual/SKILL.md": "---\ndescription: HIDDEN\ndisable-model-invocation: true\n---\n",
-		".claude/skills/broken/SKILL.md": "---\ndescription: [HIDDEN\n---\n",
+		".claude/skills/broken/SKILL.md": "---\ndescription: HIDDEN, as this never ends\n",
 	}).Source()
 	setup, err := writer.ForUser(t.Context(), writer.UserOptions{
 		Environ: []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "LODE_SANDBOX=" + sandboxtest.Runner(t).Info().Backend},

@@ -47,7 +47,7 @@ func readText(ws *repo.Workspace, name string) string {
 	if err != nil || slices.Contains(data, 0) {
 		return ""
 	}
-	text := []rune(strings.TrimSpace(strings.ReplaceAll(string(data), "\r\n", "\n")))
+	text := []rune(strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))))
 	if len(text) > maxChars {
 		return string(text[:maxChars]) + "\n\n(cut here; read the file for the rest)"
 	}

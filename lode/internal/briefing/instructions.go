@@ -3,12 +3,12 @@ package briefing
 import (
 	"fmt"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/lode-agent/lode/lode/internal/loop"
+	"github.com/lode-agent/lode/lode/internal/mention"
 	"github.com/lode-agent/lode/repo"
 )
 
@@ -21,11 +21,11 @@ const (
 	maxImportTries = 200
 )
 
-// instructions returns the AGENTS.md, or else the CLAUDE.md, of a directory of
-// ws, with all that it imports. The text is empty if there is neither.
+// instructions returns the AGENTS.md, or else the CLAUDE.md or .claude/CLAUDE.md, of a
+// directory of ws, with all that it imports. The text is empty if there is none.
 func instructions(ws *repo.Workspace, dir string) loop.Part {
 	part := loop.Part{Name: instructionsOf + dir + "/"}
-	for _, name := range []string{path.Join(dir, "AGENTS.md"), path.Join(dir, "CLAUDE.md")} {
+	for _, name := range []string{path.Join(dir, "AGENTS.md"), path.Join(dir, "CLAUDE.md"), path.Join(dir, ".claude/CLAUDE.md")} {
 		if text := readText(ws, name); text != "" {
 			im := importer{ws: ws, seen: map[string]bool{name: true}}
 			im.follow(name, text, 1)
@@ -44,14 +44,13 @@ type importer struct {
 }
 
 func (im *importer) follow(from, text string, depth int) {
-	for _, target := range imports(text) {
-		name := path.Join(path.Dir(from), target)
-		if path.IsAbs(target) || !filepath.IsLocal(name) || repo.IsSecretName(name) || im.seen[name] || len(im.seen) > maxImportTries {
+	for _, name := range mention.Files(withoutCode(text), im.ws.Root, path.Dir(from)) {
+		if repo.IsSecretName(name) || im.seen[name] || len(im.seen) > maxImportTries {
 			continue
 		}
 		im.seen[name] = true
 		switch imported := readText(im.ws, name); {
-		case imported == "": // such as a person's handle, or the scope of a package
+		case imported == "":
 		case depth > maxImportDepth || im.text.Len()+len(imported) > maxImportBytes:
 			fmt.Fprintf(&im.text, "\n\n%s also imports %s, which is left out here: read it.", from, name)
 		default:
@@ -64,17 +63,15 @@ func (im *importer) follow(from, text string, depth int) {
 var (
 	fence     = regexp.MustCompile("^[ \t>]*(`{3,}|~{3,})(.*)")
 	backticks = regexp.MustCompile("`+")
-	mention   = regexp.MustCompile(`(?:^|[\s(*_])@((?:\\ |\S)+)`)
 )
 
-// imports returns the paths that Markdown names as @path, outside its code.
-func imports(markdown string) (paths []string) {
-	for paragraph := range strings.SplitSeq(withoutFences(markdown), "\n\n") {
-		for _, found := range mention.FindAllStringSubmatch(withoutSpans(paragraph), -1) {
-			paths = append(paths, strings.ReplaceAll(strings.TrimRight(found[1], `.,;:!?)*_"'`), `\ `, " "))
-		}
+// withoutCode returns the prose of a text in Markdown.
+func withoutCode(markdown string) string {
+	paragraphs := strings.Split(withoutFences(markdown), "\n\n")
+	for i := range paragraphs {
+		paragraphs[i] = withoutSpans(paragraphs[i])
 	}
-	return paths
+	return strings.Join(paragraphs, "\n\n")
 }
 
 func withoutFences(markdown string) string {

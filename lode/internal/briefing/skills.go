@@ -82,17 +82,27 @@ func projectSkills(ws *repo.Workspace) (names []string) {
 
 var (
 	fenced = regexp.MustCompile(`(?s)^---[ \t]*\n(.*?)\n---[ \t]*(?:\n|$)`)
-	// People write "description: Use when: ...", which YAML refuses unless it is quoted.
-	plainDescription = regexp.MustCompile(`(?m)^description:[ \t]+([^\s"'|>].*: .*)$`)
+	// field matches a key, and its value with the indented lines that follow.
+	field = regexp.MustCompile(`(?m)^([\w-]+):(.*(?:\n+[ \t].*)*)`)
 )
 
-// frontMatter returns the zero skill for text that has none, or a broken one.
+// frontMatter returns the zero skill for text that has none. Much that people write there
+// is not YAML, such as "description: Use when: ..." or "argument-hint: [a] [b]". Then each field
+// is read alone, and one that is not YAML either is taken as it stands.
 func frontMatter(text string) (s skill) {
-	found := fenced.FindStringSubmatch(text)
-	if found == nil || yaml.Unmarshal([]byte(plainDescription.ReplaceAllString(found[1], "description: >\n  $1")), &s) != nil {
-		return skill{}
+	found := fenced.FindStringSubmatch(strings.ReplaceAll(text, "\u00a0", " "))
+	if found == nil || yaml.Unmarshal([]byte(found[1]), &s) == nil {
+		return s
 	}
-	return s
+	values := map[string]string{}
+	for _, f := range field.FindAllStringSubmatch(found[1], -1) {
+		var alone map[string]string
+		if values[f[1]] = f[2]; yaml.Unmarshal([]byte(f[0]), &alone) == nil {
+			values[f[1]] = alone[f[1]]
+		}
+	}
+	forUser := slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(oneLine(values["disable-model-invocation"])))
+	return skill{Name: values["name"], Description: values["description"], ForUser: forUser}
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
