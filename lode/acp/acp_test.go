@@ -107,9 +107,13 @@ func testAttachments(t *testing.T, h *host) {
 
 	ok(t, os.WriteFile(th.cwd+"/.env", nil, 0o600))
 	ok(t, os.Symlink(".env", th.cwd+"/notes"))
-	for _, name := range []string{".env#L1:2", "notes"} {
+	for _, dir := range []string{"C#", "100%"} {
+		ok(t, os.Mkdir(th.cwd+"/"+dir, 0o700))
+		th.write(dir+"/.env", "")
+	}
+	for name, dir := range map[string]string{".env#L1:2": uri, "notes": uri, ".env": th.cwd, "C#/.env#L1": "file://" + th.cwd, "100%/.env": "file://" + th.cwd} {
 		_, err = th.Prompt(th.id, th.see,
-			sdk.ResourceBlock(sdk.EmbeddedResourceResource{TextResourceContents: &sdk.TextResourceContents{Uri: uri + "/" + name, Text: "KEY=hush"}}))
+			sdk.ResourceBlock(sdk.EmbeddedResourceResource{TextResourceContents: &sdk.TextResourceContents{Uri: dir + "/" + name, Text: "KEY=hush"}}))
 		ok(t, err)
 		th.shows("agent: @" + name + " (0)")
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -37,25 +38,44 @@ func (p paths) absolute(path string) string {
 	return path
 }
 
+// fileOf returns the path that a resource names, and what follows a #, such as the lines of a selection.
+// Some editors escape nothing, or send a bare path, so a file of just that name comes first.
+func fileOf(uri string) (path, fragment string, ok bool) {
+	bare := strings.TrimPrefix(uri, "file://")
+	path, fragment = bare, ""
+	if i := strings.LastIndexByte(bare, '#'); !exists(bare) && i >= 0 {
+		path, fragment = bare[:i], bare[i+1:]
+	}
+	if u, err := url.Parse(uri); err == nil && u.Scheme == "file" && !exists(path) {
+		return u.Path, u.Fragment, true
+	}
+	return path, fragment, filepath.IsAbs(path)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil && filepath.IsAbs(path)
+}
+
 // mention returns a resource's name for the model: a file's is a path that its tools take.
 func (p paths) mention(uri string) string {
-	u, err := url.Parse(uri)
-	if err != nil || u.Scheme != "file" {
+	path, fragment, ok := fileOf(uri)
+	if !ok {
 		return uri
 	}
-	path, _ := p.relative(u.Path)
-	return strings.TrimSuffix(path+"#"+u.Fragment, "#") // which has the lines of a selection
+	path, _ = p.relative(path)
+	return strings.TrimSuffix(path+"#"+fragment, "#")
 }
 
 // mayBeSecret reports whether a file, or what it links to, is named like a secret. Editors attach whatever
 // is open, so the model gets only the path of such a file, and reads it if the session may.
 func (p paths) mayBeSecret(uri string) bool {
-	u, err := url.Parse(uri)
-	if err != nil || u.Scheme != "file" {
+	path, _, ok := fileOf(uri)
+	if !ok {
 		return false
 	}
-	target, _ := filepath.EvalSymlinks(u.Path) // it may never have been saved
-	name, _ := p.relative(u.Path)
+	target, _ := filepath.EvalSymlinks(path) // it may never have been saved
+	name, _ := p.relative(path)
 	target, _ = p.relative(target)
 	return repo.IsSecretName(name) || repo.IsSecretName(target)
 }
