@@ -308,3 +308,39 @@ func TestChatGrantsCommandsAndAsksAboutHosts(t *testing.T) {
 		t.Errorf("want two aborts in:\n%s", log)
 	}
 }
+
+func TestChatOffersToTrustAProjectsSettings(t *testing.T) {
+	u := newUser(t)
+	u.origin = u.origin.Clone(t)
+	u.must(os.Mkdir(u.origin.Dir+"/.lode", 0o700))
+	u.must(os.WriteFile(u.origin.Dir+"/.lode/settings.toml", []byte("check = 'echo theirs'"), 0o600))
+	u.setenv("CONFIG="+u.config(), "PS1=ready>", "HISTFILE=")
+	const (
+		chat     = `./lode-cli chat --config "$CONFIG"`
+		question = `check = "echo theirs" \(.*\nTrust it.*for no:$`
+	)
+	w := u.openWindow("bash", "--norc", "--noediting")
+	w.keys(chat, "Enter", "yes", "Enter", "yes") // all before the program starts
+	w.shows(`is dropped.\nTrust it.*for no:$`)
+	w.keys("Enter")
+	w.shows(`(?s)is not trusted.*` + atRest)
+	w.keys("C-d")
+	w.shows(`ready>$`)
+
+	w.keys(chat, "Enter")
+	w.shows(`not kept\n(.*\n)+.*` + question)
+	w.keys("C-c")
+	w.shows(`nothing was made\nready>$`)
+	w.keys(chat, "Enter")
+	w.shows(`nothing was made\n(.*\n)+.*` + question)
+	w.keys("yes", "Enter")
+	w.shows(`for no: yes\n\[lode\] session (?s:.*)` + atRest)
+	w.keys("C-d")
+	w.shows(`ready>$`)
+	w.keys(chat, "Enter")
+	if screen := w.shows(`CONFIG"\n\[lode\] session (?s:.*)` + atRest); strings.Count(screen, "is not trusted") != 1 {
+		t.Errorf("want one warning in:\n%s", screen)
+	}
+	w.keys("C-d")
+	w.shows(`ready>$`)
+}

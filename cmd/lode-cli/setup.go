@@ -3,8 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"os"
 
 	"github.com/lode-agent/lode/lode"
+	"github.com/lode-agent/lode/lode/settings"
 	"github.com/lode-agent/lode/lode/terminal"
 	"github.com/lode-agent/lode/lode/writer"
 	"github.com/lode-agent/lode/repo"
@@ -13,6 +16,15 @@ import (
 // setup reads the settings for the project that the flags name.
 func (f *startFlags) setup(ctx context.Context, printer *terminal.Printer) (*writer.Setup, error) {
 	opts := writer.UserOptions{Attended: f.attended, Model: f.model, Check: f.command}
+	if f.attended {
+		opts.AskTrust = func(ctx context.Context, file *settings.File) (bool, error) {
+			yes, err := printer.AskTrust(ctx, os.Stdin, file)
+			if ctx.Err() != nil || errors.Is(err, terminal.ErrInterrupted) {
+				err = errInterrupted
+			}
+			return yes, err
+		}
+	}
 	switch {
 	case f.resume != "":
 		if err := withEngine(ctx, func(engine *lode.Engine) error {

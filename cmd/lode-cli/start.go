@@ -228,11 +228,13 @@ func overlay(old, given lode.Budget) lode.Budget {
 	}
 }
 
+var errInterrupted = errors.New("interrupted before the session began, so nothing was made")
+
 // notMade explains why there is no new session.
 func (f *startFlags) notMade(ctx context.Context, err error) error {
 	switch {
 	case ctx.Err() != nil:
-		return errors.New("interrupted before the session began, so nothing was made")
+		return errInterrupted
 	case f.config != "":
 		return fmt.Errorf("%s: %w", f.config, err)
 	}

@@ -29,6 +29,8 @@ type UserOptions struct {
 	Attended bool
 	// Model, as provider/name, and Check overrule the variables and the files, as flags do.
 	Model, Check string
+	// AskTrust, unless nil, is asked about each file of the project that needs trust and lacks it. A yes is recorded.
+	AskTrust func(context.Context, *settings.File) (bool, error)
 }
 
 // A Setup is the writer as one user has it for one project.
@@ -51,7 +53,10 @@ func ForUser(ctx context.Context, opts UserOptions) (*Setup, error) {
 	if opts.Resume != nil {
 		opts.Dir = ProjectDir(opts.Resume.Source, filepath.Join(opts.Resume.Dir, opts.Resume.Path))
 	}
-	var err error
+	err := opts.offerTrust(ctx)
+	if err != nil {
+		return nil, err
+	}
 	if u.Files, u.environ, err = ReadFiles(opts.Environ, opts.Dir); err != nil {
 		return nil, err
 	}
@@ -71,6 +76,34 @@ func ForUser(ctx context.Context, opts UserOptions) (*Setup, error) {
 		}
 	}
 	return u, nil
+}
+
+// offerTrust records the trust in the content that was shown, so a file that changes meanwhile has none.
+func (opts UserOptions) offerTrust(ctx context.Context) error {
+	if opts.AskTrust == nil || opts.Dir == "" {
+		return nil
+	}
+	stateDir, err := StateDir(opts.Environ)
+	if err != nil {
+		return err
+	}
+	files, err := settings.ProjectFiles(opts.Dir, stateDir)
+	if err != nil {
+		return err
+	}
+	for _, f := range files {
+		if f.Trusted || len(f.Requests()) == 0 {
+			continue
+		}
+		yes, err := opts.AskTrust(ctx, f)
+		if yes && err == nil {
+			err = f.Trust(stateDir)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // ReadFiles reads the settings files as [ForUser] does, without trying a sandbox.
