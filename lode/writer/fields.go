@@ -26,7 +26,7 @@ type createFields struct {
 
 type messageFields struct {
 	Model       modelChoice     `json:"model,omitzero" jsonschema_description:"Switches the model, which is not possible during a run. A string may stand for it: provider/name, or a name."`
-	Prove       []string        `json:"prove,omitzero" jsonschema_description:"Replaces the goals of a session that is judged strictly, which is not possible during a run."`
+	Prove       []string        `json:"prove,omitzero" jsonschema_description:"Sets the goals of a Lean session, which is judged strictly from then on. It is not possible during a run."`
 	Credentials credentialSlots `json:"credentials,omitzero"`
 	Execution   execution       `json:"execution,omitzero" jsonschema_description:"Must fit the current bounds, which it replaces for good."`
 }

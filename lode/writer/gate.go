@@ -22,7 +22,6 @@ type gate struct {
 	env      *lode.Env
 	files    candidates
 	lun      *lunSession
-	want     Verify
 	command  checkCommand
 	jobRan   atomic.Bool // when the latest candidate was taken
 
@@ -47,6 +46,7 @@ type candidates interface {
 // A judgement spares a candidate a second check, as between an approval and its publish.
 type judgement struct {
 	of    step
+	level ledger.Level
 	goals []string
 	// own is the ledger of the candidate alone. Whole, if set, adds the session's earlier publishes.
 	own, whole *ledger.Ledger
@@ -54,9 +54,9 @@ type judgement struct {
 
 // equipGate gives a session its publish tool, behind the gate.
 func (s *Settings) equipGate(ctx context.Context, session *lunSession, a *access, kit *lode.Kit) error {
-	g := &gate{settings: s, env: session.env, lun: session, want: a.Verify, command: a.Command}
+	g := &gate{settings: s, env: session.env, lun: session, command: a.Command}
 	kit.Gate, kit.Hooks = g.admit, lode.Hooks{Run: g.run, Review: g.review, Tool: g.watch, ReportsWrites: true}
-	j := &judge{env: g.env, verify: g.verify, record: func(v *Verification) error {
+	j := &judge{env: g.env, verify: g.verify, remark: g.remark, record: func(v *Verification) error {
 		return updateAccess(g.env, func(a *access) { a.Verification = v })
 	}}
 	if g.inPlace() {
@@ -67,20 +67,42 @@ func (s *Settings) equipGate(ctx context.Context, session *lunSession, a *access
 	if g.command != "" {
 		g.env.Checkout.Preview(g.preview)
 	}
-	if a.Verify.wanted() {
-		if a.Verify.Check {
-			j.remark = func() string { return g.state().latest().String() }
-		}
-		kit.Hooks.Finish = g.finishOnceApproved(j.finish)
-		kit.Hooks.Run = func(ctx context.Context, next func(context.Context) error) error {
-			return j.run(ctx, func(ctx context.Context) error { return g.run(ctx, next) })
-		}
+	if a.Verify.wanted() || g.command == "" { // a Lean session may yet be given goals
+		g.verifyWhenWanted(&kit.Hooks, j)
 	}
 	return g.adoptFirstTree(ctx, a.FirstTree)
 }
 
+// verifyWhenWanted has j judge those runs of which the session asks anything.
+func (g *gate) verifyWhenWanted(hooks *lode.Hooks, j *judge) {
+	hooks.Run = func(ctx context.Context, next func(context.Context) error) error {
+		if !g.want().wanted() {
+			return g.run(ctx, next)
+		}
+		return j.run(ctx, func(ctx context.Context) error { return g.run(ctx, next) })
+	}
+	hooks.Finish = func(ctx context.Context) (string, error) {
+		if !g.want().wanted() {
+			return "", nil
+		}
+		return g.finishOnceApproved(ctx, j)
+	}
+}
+
+// remark is the ledger of the verification that has just passed, if that made one.
+func (g *gate) remark() string {
+	if !g.want().Check && !g.inPlace() {
+		return ""
+	}
+	return g.state().latest().String()
+}
+
+// want is read each time, since the goals can change between runs, and the level with them.
+func (g *gate) want() Verify { return g.lun.access().Verify }
+
 func (g *gate) state() gateState { return g.lun.access().Gate }
 
+// update holds the session's lock, so change must not call state or want.
 func (g *gate) update(change func(*gateState)) error {
 	return updateAccess(g.env, func(a *access) { change(&a.Gate) })
 }
@@ -133,8 +155,8 @@ func (g *gate) admit(ctx context.Context, c repo.Candidate) error {
 // attempt judges a candidate for a push, shows the result in the status, and
 // returns its ledger with the grants applied. The caller holds g.mu.
 func (g *gate) attempt(ctx context.Context, c repo.Candidate) (*ledger.Ledger, error) {
-	j := g.last
-	if j.of != (step{c.Base, c.Tree}) || !slices.Equal(j.goals, g.goals()) {
+	j, want := g.last, g.want()
+	if j.of != (step{c.Base, c.Tree}) || j.level != want.level() || !slices.Equal(j.goals, want.Prove) {
 		var err error
 		if j, err = g.judge(ctx, c); err != nil {
 			return nil, fmt.Errorf("the work could not be checked, so nothing was pushed: %w", err)
@@ -160,12 +182,13 @@ func (g *gate) judge(ctx context.Context, c repo.Candidate) (j judgement, err er
 	if err != nil {
 		return j, err
 	}
-	files = append(commitcheck.Protected(g.want.Protect, c.Changes), files...)
-	unchecked := &ledger.Ledger{Level: g.want.level(), Violations: files}
+	want := g.want()
+	files = append(commitcheck.Protected(want.Protect, c.Changes), files...)
+	unchecked := &ledger.Ledger{Level: want.level(), Violations: files}
 	if left := g.granted(unchecked); !left.Passed() && !g.mayOffer(left.Violations) {
 		return judgement{own: unchecked}, nil
 	}
-	j.goals = g.goals()
+	j.level, j.goals = want.level(), want.Prove
 	if j.own, j.whole, err = g.check(ctx, c); err != nil {
 		return j, err
 	}

@@ -30,7 +30,7 @@ func (g *gate) isApproved(ctx context.Context, c repo.Candidate) bool {
 
 // runsCode reports whether there is a check to run on c.
 func (g *gate) runsCode(ctx context.Context, c repo.Candidate) (bool, error) {
-	switch level := g.want.level(); {
+	switch level := g.want().level(); {
 	case level == ledger.Off, g.command == noCheck, level == ledger.Builds && !g.env.Permits("check"):
 		return false, nil
 	case g.command != "" || level != ledger.Builds:
@@ -49,24 +49,22 @@ func (g *gate) noteApproval(ctx context.Context) {
 	}
 }
 
-// finishOnceApproved asks the user before verify runs, if it must.
-func (g *gate) finishOnceApproved(verify func(context.Context) (string, error)) func(context.Context) (string, error) {
-	return func(ctx context.Context) (feedback string, err error) {
-		if !g.want.Check || !g.env.NeedsApproval(tool.RunsCode) || lode.Approved(ctx) {
-			return verify(ctx)
-		}
-		c, err := g.files.Pending(ctx)
-		if err != nil {
-			return "", err
-		}
-		g.mu.Lock()
-		approved := c.Tree == g.approvedTree
-		g.mu.Unlock()
-		if !approved {
-			return "", g.askToVerify(c)
-		}
-		return verify(ctx)
+// finishOnceApproved asks the user before j verifies, if it must.
+func (g *gate) finishOnceApproved(ctx context.Context, j *judge) (feedback string, err error) {
+	if !g.want().Check || !g.env.NeedsApproval(tool.RunsCode) || lode.Approved(ctx) {
+		return j.finish(ctx)
 	}
+	c, err := g.files.Pending(ctx)
+	if err != nil {
+		return "", err
+	}
+	g.mu.Lock()
+	approved := c.Tree == g.approvedTree
+	g.mu.Unlock()
+	if !approved {
+		return "", g.askToVerify(c)
+	}
+	return j.finish(ctx)
 }
 
 func (g *gate) askToVerify(c repo.Candidate) error {

@@ -24,7 +24,7 @@ func (g *gate) check(ctx context.Context, c repo.Candidate) (own, whole *ledger.
 	if waits, err := g.awaitsApproval(ctx, c); err != nil || waits {
 		return nil, nil, cmp.Or(err, errors.New("checking it runs the project's code, which needs the user's approval: publish again"))
 	}
-	switch level := g.want.level(); {
+	switch level := g.want().level(); {
 	case level == ledger.Off:
 		return notChecked("the session was made without the check"), nil, nil
 	case g.command == noCheck:
@@ -71,7 +71,7 @@ func (g *gate) work(ctx context.Context, c repo.Candidate) (w lean.Work, err err
 
 func (g *gate) judgeOptions() lean.JudgeOptions {
 	return lean.JudgeOptions{
-		Options: g.settings.leanOptions(g.env), Prove: g.goals(), Provided: []string{linenURL},
+		Options: g.settings.leanOptions(g.env), Prove: g.want().Prove, Provided: []string{linenURL},
 		Dir: filepath.Join(g.dir(), "judge"), Known: filepath.Join(g.env.CacheDir, "judged"),
 	}
 }

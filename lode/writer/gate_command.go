@@ -48,7 +48,7 @@ func (g *gate) checkCommand(ctx context.Context, c repo.Candidate) (*ledger.Ledg
 		{g.withInstalled, g.withInstalled, "The check passes."},
 		{g.inOwnTree, g.withIgnored(c), "The check passes among the session's own files, but not in a copy, where it failed before too."},
 	}
-	if g.want.Check {
+	if g.want().Check {
 		trials[1].note = "The check passes with what the session installed, but not in a fresh copy, where it failed before too."
 	} else {
 		trials = trials[1:]
@@ -87,7 +87,7 @@ func (g *gate) finishCommand(ctx context.Context, c repo.Candidate) (*ledger.Led
 }
 
 func (g *gate) commandLedger(c repo.Candidate, o outcome, ifPassed string) *ledger.Ledger {
-	l := &ledger.Ledger{Level: g.want.level(), Tests: commitcheck.Tests(c.Changes)}
+	l := &ledger.Ledger{Level: g.want().level(), Tests: commitcheck.Tests(c.Changes)}
 	if o.passed() {
 		l.Notes = []string{ifPassed}
 	} else {

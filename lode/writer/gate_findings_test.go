@@ -94,7 +94,7 @@ func TestOnlyAPublishThatOthersRefusedNeedsAPerson(t *testing.T) {
 	equal(t, d.status().Needs, "")
 }
 
-func TestGoalsCanBeReplacedInAStrictSession(t *testing.T) {
+func TestGoalsCanBeSetLater(t *testing.T) {
 	ctx, d := t.Context(), newDesk(t, nil, `"prove": ["a"]`)
 	goals := func(list string) lode.Change { return lode.Change{Fields: lode.Fields{"prove": []byte(list)}} }
 	must(t, d.session.Once("k").Update(ctx, goals(`["b"]`)))
@@ -102,9 +102,10 @@ func TestGoalsCanBeReplacedInAStrictSession(t *testing.T) {
 	must(t, d.session.Once("k").Update(ctx, goals(`["b"]`)))
 	equal(t, string(d.status().Fields["prove"]), `["c"]`)
 	contains(t, d.session.Update(ctx, goals(`[""]`)), "1 to 1024 bytes")
-	lax, err := d.create(d.request(anyFields))
+	unchecked, err := d.create(d.request(`"verify": {"check": false}`))
 	must(t, err)
-	contains(t, lax.Update(ctx, goals(`["a"]`)), "created with goals")
+	contains(t, unchecked.Update(ctx, goals(`["a"]`)), "created without it")
+	contains(t, newProject(t, "true", anyFields, scripts()).session.Update(ctx, goals(`["a"]`)), "not checked with Lean")
 }
 
 func TestOnlyModelsThatWouldWorkAreOffered(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 
 // verify tests the model's claim to have finished.
 func (g *gate) verify(ctx context.Context) (v Verification, err error) {
+	want := g.want()
 	var changes []repo.Change // that are unpublished
 	if checkout := g.env.Checkout; !g.inPlace() {
 		state := checkout.State()
@@ -22,7 +23,7 @@ func (g *gate) verify(ctx context.Context) (v Verification, err error) {
 			v.Commit = &state.RemoteHead
 		}
 	}
-	if g.want.Check {
+	if want.Check {
 		l, err := g.judgeSession(ctx)
 		if err != nil {
 			return v, err
@@ -31,11 +32,11 @@ func (g *gate) verify(ctx context.Context) (v Verification, err error) {
 			v.Failures = append(v.Failures, violation.String())
 		}
 	}
-	if g.want.Published && len(changes) > 0 {
+	if want.Published && len(changes) > 0 {
 		v.Failures = append(v.Failures, unpublished(changes))
 	}
-	if g.want.Lun && len(v.Failures) == 0 { // cases can have effects, so they wait for the rest
-		err = g.lun.verify(ctx, g.want.Cases, &v)
+	if want.Lun && len(v.Failures) == 0 { // cases can have effects, so they wait for the rest
+		err = g.lun.verify(ctx, want.Cases, &v)
 	}
 	return v, err
 }
@@ -66,7 +67,7 @@ func (g *gate) judgeSession(ctx context.Context) (l *ledger.Ledger, err error) {
 	if len(work.Published)+len(c.Changes) == 0 {
 		l.Notes = append(l.Notes, "Nothing was changed.")
 	}
-	l.Violations = append(l.Violations, commitcheck.Protected(g.want.Protect, c.Changes)...)
+	l.Violations = append(l.Violations, commitcheck.Protected(g.want().Protect, c.Changes)...)
 	l = g.granted(l)
 	return l, g.update(func(s *gateState) {
 		if s.note(l); l.Passed() && (len(c.Changes) == 0 || g.inPlace()) {

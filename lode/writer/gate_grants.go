@@ -23,7 +23,8 @@ const (
 
 // granted returns a copy of l without the violations that the request or a person has allowed.
 func (g *gate) granted(l *ledger.Ledger) *ledger.Ledger {
-	grants, state := ledger.Grants{Change: g.want.Change, Assume: g.want.Assume, Allow: allowedPaths(g.want.Allow)}, g.state()
+	want, state := g.want(), g.state()
+	grants := ledger.Grants{Change: want.Change, Assume: want.Assume, Allow: allowedPaths(want.Allow)}
 	lifted := *l
 	lifted.Granted = slices.Clone(l.Granted)
 	lifted.Lift(func(v ledger.Violation) bool { return grants.Cover(v) || state.approves(v) })

@@ -25,10 +25,13 @@ func (g *gate) equipInPlace(kit *lode.Kit, j *judge) {
 	if g.env.Committer != nil {
 		kit.Tools = append(kit.Tools, workspace.Commit(g.env.Committer, g.published))
 	}
-	j.remark = func() string { return g.state().latest().String() }
-	kit.Hooks.Run, kit.Hooks.Finish = j.run, g.finishOnceApproved(j.finish)
-	if !g.want.Check {
-		kit.Hooks.Finish = func(ctx context.Context) (string, error) { return g.finishIfChanged(ctx, j) }
+	kit.Hooks.Run = j.run
+	kit.Hooks.Finish = func(ctx context.Context) (string, error) {
+		if !g.want().Check {
+			return g.finishIfChanged(ctx, j)
+		}
+		j.verify, j.quiet = g.verify, false // finishIfChanged sets others, and the session may have been given goals since
+		return g.finishOnceApproved(ctx, j)
 	}
 }
 
@@ -41,7 +44,7 @@ func (g *gate) finishIfChanged(ctx context.Context, j *judge) (feedback string, 
 	case err != nil: // this level is not worth making a directory unusable
 		return "", g.keep(notChecked(fmt.Sprintf("the changes could not be listed (%.300s)", err)), "")
 	case len(c.Changes) == 0:
-		return "", g.keep(&ledger.Ledger{Level: g.want.level(), Notes: []string{"Nothing was changed."}}, "")
+		return "", g.keep(&ledger.Ledger{Level: g.want().level(), Notes: []string{"Nothing was changed."}}, "")
 	case digest == g.state().Finished:
 		return "", nil
 	}
@@ -91,7 +94,7 @@ func (g *gate) verifyBuilds(ctx context.Context, c repo.Candidate) (v Verificati
 	if err != nil {
 		return v, err
 	}
-	l.Violations = append(l.Violations, commitcheck.Protected(g.want.Protect, c.Changes)...)
+	l.Violations = append(l.Violations, commitcheck.Protected(g.want().Protect, c.Changes)...)
 	for _, violation := range l.Violations {
 		v.Failures = append(v.Failures, violation.String())
 	}

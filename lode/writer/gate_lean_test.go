@@ -64,7 +64,7 @@ func TestStrictLean(t *testing.T) {
 		name, fields string
 		play         func(*testing.T, *desk)
 	}{
-		{"goals are proved as stated", `"prove": ["replaced"]`, goalsAreProvedAsStated},
+		{"goals that are added later are proved as stated", anyFields, goalsAreProvedAsStated},
 		{"two publishes cannot do what one may not", `"verify": {"check": true}`, twoPublishes},
 		{"a project that still does not build is not verified", `"verify": {"check": true}`, stillBroken},
 		{"a person allows just the change that they saw", `"verify": {"check": true}, "attended": true`, aPersonAllows},

@@ -22,9 +22,8 @@ func (g *gate) noteNothingPublished() error {
 	if s := g.state(); s.Ledger != nil || len(s.Passed) > 0 {
 		return nil
 	}
-	return g.update(func(s *gateState) {
-		s.Ledger = &ledger.Ledger{Level: g.want.level(), Notes: []string{"Nothing was published."}}
-	})
+	l := &ledger.Ledger{Level: g.want().level(), Notes: []string{"Nothing was published."}}
+	return g.update(func(s *gateState) { s.Ledger = l })
 }
 
 // settleAttempt drops an earlier run's attempt, unless it landed and a crash kept the news back.

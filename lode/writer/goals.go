@@ -10,7 +10,7 @@ import (
 
 const goalsField = "prove"
 
-// changeGoals replaces the goals of a session that is judged strictly, which it then stays.
+// changeGoals gives a Lean session goals, or replaces them. It is judged strictly from then on.
 func (a *access) changeGoals(req lode.Request) error {
 	field, given := req.Fields[goalsField]
 	if !given || req.Repeated {
@@ -24,14 +24,16 @@ func (a *access) changeGoals(req lode.Request) error {
 		return errors.New("prove is changed by a message, with a list of theorems")
 	case slices.Equal(asked.Prove, a.Verify.Prove):
 		return nil
-	case !a.Verify.Check || a.Command != "":
-		return errors.New("prove can be changed only in a Lean session that was created with goals, or with verify.check")
+	case req.Source.URL+req.Dir == "":
+		return errors.New("prove needs a session with a source, or a directory")
+	case a.Command != "":
+		return errors.New("prove names Lean theorems, and this session's project is not checked with Lean")
+	case a.Verify.Unchecked:
+		return errors.New("prove needs the check, and this session was created without it")
 	case req.Running:
 		return fmt.Errorf("%w: the goals cannot be changed during a run", lode.ErrConflict)
 	}
-	a.Verify.Prove, a.Verification = asked.Prove, nil // which was of other goals
+	a.Verify.Check, a.Verify.Prove = true, asked.Prove
+	a.Verification = nil // it was of other goals
 	return nil
 }
-
-// goals returns them as they are now. The rest of what a gate wants never changes.
-func (g *gate) goals() []string { return g.lun.access().Verify.Prove }

@@ -139,7 +139,7 @@ func (j *judge) finish(ctx context.Context) (feedback string, err error) {
 		return "", nil
 	case v.Passed:
 		detail := v.summary()
-		if j.remark != nil {
+		if j.remark != nil && j.remark() != "" {
 			detail = strings.TrimPrefix(detail+". "+j.remark(), ". ")
 		}
 		return "", j.env.Emit(EventVerified, detail)

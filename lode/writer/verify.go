@@ -16,7 +16,7 @@ import (
 
 // Verify is the "verify" field of a session request: what must hold for a
 // publish to land, and for a run to finish. Only its goals can change
-// later. The zero value asks only that a publish does not break the check.
+// later, which sets Check. The zero value asks only that a publish does not break the check.
 type Verify struct {
 	// Check requires that every Lean file compiles in a fresh copy, and that
 	// the session weakens and assumes nothing. See [lean.Judge]. With
