@@ -28,7 +28,8 @@ type Comparison struct {
 	Files []FileDiff `json:"files"`
 }
 
-// A FileDiff is one file of a [Comparison].
+// A FileDiff is one file of a [Comparison]. In its paths and its patch,
+// a byte that is not UTF-8 is written as \xE9 is.
 type FileDiff struct {
 	Path    string     `json:"path"`
 	OldPath string     `json:"oldPath,omitzero"` // if it was renamed
@@ -113,6 +114,7 @@ func (m *Mirror) Compare(ctx context.Context, base, tree string, q CompareQuery)
 	}
 	c := Comparison{Base: base, Tree: tree, Total: len(all), Files: []FileDiff{}}
 	for _, f := range wanted {
+		f.Path, f.OldPath = escapeInvalid(f.Path), escapeInvalid(f.OldPath)
 		c.Files = append(c.Files, f.FileDiff)
 	}
 	return c, nil

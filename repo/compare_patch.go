@@ -2,11 +2,12 @@ package repo
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 )
 
 // patchRoom bounds patches, in bytes.
@@ -61,29 +62,49 @@ func (p patchReader) section(room int) (_ string, cut bool, _ error) {
 	var hunks strings.Builder
 	for inHunks, full := false, false; ; {
 		line, long, err := p.line()
-		if errors.Is(err, io.EOF) || bytes.HasPrefix(line, []byte("diff --git ")) {
+		if errors.Is(err, io.EOF) || strings.HasPrefix(line, "diff --git ") {
 			return hunks.String(), cut || full, nil
 		} else if err != nil {
 			return "", false, err
 		}
-		if inHunks = inHunks || bytes.HasPrefix(line, []byte("@@")); !inHunks {
+		if inHunks = inHunks || strings.HasPrefix(line, "@@"); !inHunks {
 			continue
 		}
 		if full = full || hunks.Len()+len(line) > room; !full {
-			hunks.Write(line)
+			hunks.WriteString(line)
 			cut = cut || long
 		}
 	}
 }
 
-// line returns the next line, or the start of one that is longer than the buffer. It is good until the next call.
-func (p patchReader) line() (line []byte, long bool, err error) {
-	if line, err = p.lines.ReadSlice('\n'); !errors.Is(err, bufio.ErrBufferFull) {
-		return line, false, err
+// line returns the next line, or the start of one that is longer than the buffer.
+func (p patchReader) line() (line string, long bool, _ error) {
+	start, err := p.lines.ReadSlice('\n')
+	if !errors.Is(err, bufio.ErrBufferFull) {
+		return escapeInvalid(string(start)), false, err
 	}
-	line = append(bytes.ToValidUTF8(line, nil), "…\n"...)
+	line = escapeInvalid(strings.TrimRight(string(start), string(utf8.RuneError))) + "…\n" // the cut may have split a character
 	for errors.Is(err, bufio.ErrBufferFull) {
 		_, err = p.lines.ReadSlice('\n')
 	}
 	return line, true, err
+}
+
+// escapeInvalid spells out each byte that is not UTF-8. JSON would make them all one
+// character, and so show no difference between two lines in Latin-1.
+func escapeInvalid(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	var out strings.Builder
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		if r == utf8.RuneError && size == 1 {
+			fmt.Fprintf(&out, `\x%02X`, text[0])
+		} else {
+			out.WriteRune(r)
+		}
+		text = text[size:]
+	}
+	return out.String()
 }

@@ -15,6 +15,7 @@ func TestAComparisonMarksEachKindOfChange(t *testing.T) {
 		"crlf": "a\nb\n", "gone": "bye\n", "mode": "m\n", "retyped": "r\n", "was": "moved\nhere\n", odd: "diff --git a\n",
 	}).Source(), plainGit())
 	s.write(files{"binary": "\x00\x01", "crlf": "a\r\nb\r\n", "long": strings.Repeat("é", 50_000), odd: "@@\n", "many": strings.Repeat("line\n", 20_000)})
+	s.write(files{"not\xff": "caf\xe9 é\n"})
 	s.sh("rm gone retyped; chmod +x mode; ln -s /etc/passwd link; ln -s crlf retyped; mv was zz; head -c 17000000 /dev/zero | tr '\\0' x >huge")
 	got, err := s.Compare(t.Context(), repo.CompareQuery{})
 	must(t, err)
@@ -30,6 +31,7 @@ func TestAComparisonMarksEachKindOfChange(t *testing.T) {
 		{Path: "long", Kind: repo.Added, New: file(100_000), Added: 1, Patch: "@@ -0,0 +1 @@\n+" + strings.Repeat("é", 999) + "…" + noEnd, Cut: true},
 		{Path: "many", Kind: repo.Added, New: file(100_000), Added: 20_000, Patch: "@@ -0,0 +1,20000 @@\n" + strings.Repeat("+line\n", 10_919), Cut: true},
 		{Path: "mode", Kind: repo.Modified, Old: file(2), New: repo.FileVersion{Type: repo.TypeExecutable, Size: 2}},
+		{Path: `not\xFF`, Kind: repo.Added, New: file(8), Added: 1, Patch: "@@ -0,0 +1 @@\n+caf\\xE9 é\n"},
 		{Path: odd, Kind: repo.Modified, Old: file(13), New: file(3), Added: 1, Removed: 1, Patch: "@@ -1 +1 @@\n-diff --git a\n+@@\n"},
 		{
 			Path: "retyped", Kind: repo.Modified, Old: file(2), New: repo.FileVersion{Type: repo.TypeSymlink, Size: 4}, Added: 1, Removed: 1,
@@ -40,7 +42,7 @@ func TestAComparisonMarksEachKindOfChange(t *testing.T) {
 
 	one, err := s.Compare(t.Context(), repo.CompareQuery{File: new(6)})
 	must(t, err)
-	equal(t, repo.Comparison{Base: got.Base, Tree: got.Tree, Total: 11, Files: []repo.FileDiff{
+	equal(t, repo.Comparison{Base: got.Base, Tree: got.Tree, Total: 12, Files: []repo.FileDiff{
 		{Path: "many", Kind: repo.Added, New: file(100_000), Added: 20_000, Patch: "@@ -0,0 +1,20000 @@\n" + strings.Repeat("+line\n", 20_000)},
 	}}, one)
 
