@@ -71,7 +71,8 @@ type Found struct {
 }
 
 // Search finds sessions, also those of other processes. An engine's first search reads every session's
-// head, unless [Engine.PrepareSearch] has. With a [FeedStore], later ones read only what has changed.
+// head, and its first by words their tasks, unless [Engine.PrepareSearch] has.
+// With a [FeedStore], later ones read only what has changed.
 func (e *Engine) Search(ctx context.Context, q Query) (Found, error) { return e.search(ctx, q, nil) }
 
 // PrepareSearch does ahead of time the reading that would slow the first search. It changes

@@ -3,7 +3,10 @@ package lode_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"iter"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/lode-agent/lode/lode"
@@ -101,6 +104,34 @@ func TestASearchNoticesThatAnotherProcessHasDied(t *testing.T) {
 	same(t, inbox(t, watcher.Search, interrupted), nil)
 	dying.crash(t, first)
 	same(t, inbox(t, watcher.Search, interrupted), []string{"two lines:interrupted"})
+}
+
+func TestOnlyASearchByWordsWaitsForTheTasks(t *testing.T) {
+	shared := lode.NewMemoryStore()
+	first := open(t, lode.Config{Store: shared, Model: plays()})
+	for i := range 20 {
+		run(t, create(t, first, lode.Spec{}), fmt.Sprintf("Mend\n\n<p>%s (%d)", strings.Repeat("this ", 50), i))
+	}
+	ok(t, first.Close())
+
+	counted := &outlineCounter{SelectiveStore: shared, Store: shared}
+	next := open(t, lode.Config{Store: counted})
+	same(t, len(inbox(t, next.Search, lode.Query{States: []string{"idle"}})), 20)
+	same(t, counted.reads.Load(), 0)
+	same(t, len(inbox(t, next.Search, lode.Query{Words: "(19) <P>"})), 1)
+	ok(t, next.PrepareSearch(t.Context()))
+	same(t, counted.reads.Load(), 20)
+}
+
+type outlineCounter struct {
+	lode.Store
+	lode.SelectiveStore
+	reads atomic.Int64
+}
+
+func (c *outlineCounter) ReadOutline(ctx context.Context, id string, skip int) iter.Seq2[lode.Record, error] {
+	c.reads.Add(1)
+	return c.SelectiveStore.ReadOutline(ctx, id, skip)
 }
 
 func TestATitleIsTheStartOfTheTask(t *testing.T) {

@@ -135,12 +135,12 @@ func (e *Engine) metadata(ctx context.Context, id string) (state.Meta, error) {
 }
 
 // titledMetadata is [Engine.metadata] with the title and time that an old head lacks.
-func (e *Engine) titledMetadata(ctx context.Context, id string, known *Head) (state.Meta, error) {
+func (e *Engine) titledMetadata(ctx context.Context, id string) (state.Meta, error) {
 	if r := e.peek(id); r != nil {
 		defer r.mu.Unlock()
 		return r.Meta, nil
 	}
-	head, m, err := e.stored(ctx, id, known)
+	head, m, err := e.stored(ctx, id, nil)
 	if err == nil {
 		err = m.Backfill(ctx, e.store, head)
 	}

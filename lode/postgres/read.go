@@ -6,6 +6,7 @@ import (
 	"iter"
 	"math"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -47,13 +48,14 @@ func (s *Store) Head(ctx context.Context, id string) (lode.Head, error) {
 // List implements [lode.Store]. It reads a page at a time, so a session whose
 // head changes meanwhile may be left out.
 func (s *Store) List(ctx context.Context, owner *string) iter.Seq2[lode.Head, error] {
-	const pageSize = 100
-	where, args := `WHERE changed < $1`, []any{int64(math.MaxInt64), pageSize}
+	const firstSize, laterSize = 100, 1000 // most readers want the first few, and the rest want all
+	where, args := `WHERE changed < $1`, []any{int64(math.MaxInt64), firstSize}
 	if owner != nil {
 		where, args = where+` AND owner = $3`, append(args, []byte(*owner))
 	}
 	return func(yield func(lode.Head, error) bool) {
-		for args := append([]any(nil), args...); ; {
+		for args, size := slices.Clone(args), firstSize; ; size = laterSize {
+			args[1] = size
 			page, err := rows(ctx, s, scanSession, selectSession+where+` ORDER BY changed DESC LIMIT $2`, args...)
 			if err != nil {
 				yield(lode.Head{}, err)
@@ -63,7 +65,7 @@ func (s *Store) List(ctx context.Context, owner *string) iter.Seq2[lode.Head, er
 					return
 				}
 			}
-			if len(page) < pageSize {
+			if len(page) < size {
 				return
 			}
 		}

@@ -3,7 +3,8 @@
 //
 // It keeps an index in memory, so a store need know nothing of what is in a head, and there
 // is nothing on disk to fall out of step. Every head is read once. After that, a search
-// reads those that the store's feed names.
+// reads those that the store's feed names. Tasks are in the journals, and cost more to read
+// than heads do, so only a search by words or repository waits for them.
 package inbox
 
 import (
@@ -11,7 +12,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/lode-agent/lode/lode/internal/state"
 	"github.com/lode-agent/lode/lode/internal/store"
@@ -21,8 +22,7 @@ import (
 type Config struct {
 	Store store.Store
 	// Meta returns a session's metadata, having recovered it if its process has died.
-	// The head, if not nil, has just been read.
-	Meta func(ctx context.Context, id string, head *store.Head) (state.Meta, error)
+	Meta func(ctx context.Context, id string) (state.Meta, error)
 	// Recheck has busy sessions read at each search, since no feed tells of a process's death.
 	Recheck bool
 }
@@ -37,6 +37,8 @@ type Inbox struct {
 	listed  bool              // every head has been read since the feed began
 	unread  map[string]bool   // sessions whose cards may be out of date
 	damaged map[string]string // to their owners, where known
+	// textless are the sessions whose cards have yet to get their task and repository.
+	textless []string
 }
 
 // New reads nothing yet.
@@ -64,6 +66,11 @@ func (b *Inbox) Search(ctx context.Context, q Query, tenant *string, doubted []s
 	} else if err := b.readUnread(ctx, doubted); err != nil {
 		return p, err
 	}
+	for q.hasText() && len(b.textless) > 0 {
+		if err := b.readTexts(ctx); err != nil {
+			return p, err
+		}
+	}
 	p.Cards, p.Next = b.index.find(q, tenant)
 	p.Needing = b.index.needing(tenant)
 	for _, id := range slices.Sorted(maps.Keys(b.damaged)) {
@@ -75,12 +82,18 @@ func (b *Inbox) Search(ctx context.Context, q Query, tenant *string, doubted []s
 }
 
 // Prepare does that part of a search's reading which changes no session.
+// Once it has the heads, it lets searches in between its steps.
 func (b *Inbox) Prepare(ctx context.Context) error {
-	if err := b.lock(ctx); err != nil {
-		return err
+	for step := b.survey; ; step = b.readTexts {
+		if err := b.lock(ctx); err != nil {
+			return err
+		}
+		err := step(ctx)
+		done := len(b.textless) == 0
+		if b.unlock(); err != nil || done {
+			return err
+		}
 	}
-	defer b.unlock()
-	return b.survey(ctx)
 }
 
 func (b *Inbox) lock(ctx context.Context) error {
@@ -138,7 +151,7 @@ func (b *Inbox) readUnread(ctx context.Context, doubted []string) error {
 		b.unread[id] = true
 	}
 	for _, id := range slices.Collect(maps.Keys(b.unread)) {
-		if err := b.read(ctx, id, nil); err != nil {
+		if err := b.read(ctx, id); err != nil {
 			return err
 		}
 	}
@@ -169,18 +182,20 @@ func (b *Inbox) follow(ctx context.Context) (changed []string, err error) {
 func (b *Inbox) list(ctx context.Context) error {
 	missing := maps.Clone(b.index.byID)
 	for head, err := range b.cfg.Store.List(ctx, nil) {
-		known := b.index.byID[head.ID]
-		delete(missing, head.ID)
-		switch {
-		case err != nil && head.ID == "":
+		if err != nil && head.ID == "" {
 			return err
-		case err == nil && known != nil && known.version == head.Version:
-		case err != nil || !isSettled(head):
+		}
+		delete(missing, head.ID)
+		if known := b.index.byID[head.ID]; err == nil && known != nil && known.version == head.Version {
+			continue
+		}
+		switch m, undecoded := state.DecodeMeta(head); {
+		case err != nil, undecoded != nil, m.Busy(), m.Legacy(): // reading it may recover or upgrade it
+			b.unread[head.ID] = true
+		case m.Backfill(ctx, b.cfg.Store, head) != nil:
 			b.unread[head.ID] = true
 		default:
-			if err := b.read(ctx, head.ID, &head); err != nil {
-				return err
-			}
+			b.put(head.ID, &m, head.Version)
 		}
 	}
 	for id := range missing { // deleted, or passed over because it changed meanwhile
@@ -189,50 +204,75 @@ func (b *Inbox) list(ctx context.Context) error {
 	return nil
 }
 
-// isSettled reports whether a session can be read as it is, with no recovery or upgrade.
-func isSettled(head store.Head) bool {
-	m, err := state.DecodeMeta(head)
-	return err == nil && !m.Busy() && !m.Legacy()
-}
-
 // read brings a session's card up to date. It fails only with ctx.
-func (b *Inbox) read(ctx context.Context, id string, head *store.Head) error {
-	card, busy, err := b.card(ctx, id, head)
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	delete(b.unread, id)
-	delete(b.damaged, id)
+func (b *Inbox) read(ctx context.Context, id string) error {
+	m, err := b.cfg.Meta(ctx, id)
 	switch {
-	case errors.Is(err, store.ErrNotFound):
-		b.index.remove(id)
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
 	case err != nil:
-		b.index.remove(id)
-		head, _ := b.cfg.Store.Head(ctx, id) // the damage may hide the owner too
-		b.damaged[id], b.unread[id] = head.Owner, true
+		b.drop(ctx, id, err)
 	default:
-		b.index.put(card)
-		if busy && b.cfg.Recheck {
-			b.unread[id] = true
-		}
+		b.put(id, &m, 0)
 	}
 	return nil
 }
 
-func (b *Inbox) card(ctx context.Context, id string, head *store.Head) (_ *Card, busy bool, _ error) {
-	m, err := b.cfg.Meta(ctx, id, head)
-	if err != nil {
-		return nil, false, err
-	}
-	c := &Card{ID: id, Owner: m.Owner, Phase: m.Phase(), Need: m.Need(), Updated: m.Updated, title: m.Title}
-	if head != nil {
-		c.version = head.Version
-	}
+// put gives a session a new card. The version of its head is 0 if that is not known.
+func (b *Inbox) put(id string, m *state.Meta, version int64) {
+	c := &Card{ID: id, Owner: m.Owner, Phase: m.Phase(), Need: m.Need(), Updated: m.Updated, title: m.Title, project: m.Project(), version: version}
 	if old := b.index.byID[id]; old != nil && old.title == m.Title {
-		c.task, c.repo = old.task, old.repo
-		return c, m.Busy(), nil
+		c.text = old.text
+	} else {
+		b.textless = append(b.textless, id)
 	}
-	task, err := state.ReadTask(ctx, b.cfg.Store, id, m.Title)
-	c.task, c.repo = strings.Join(wordsOf(task), " "), fold(m.Project())
-	return c, m.Busy(), err
+	b.index.put(c)
+	delete(b.damaged, id)
+	if delete(b.unread, id); m.Busy() && b.cfg.Recheck {
+		b.unread[id] = true
+	}
+}
+
+// drop removes the card of a session that could not be read. Unless it is gone, each search tries it again.
+func (b *Inbox) drop(ctx context.Context, id string, why error) {
+	b.index.remove(id)
+	if errors.Is(why, store.ErrNotFound) {
+		delete(b.unread, id)
+		delete(b.damaged, id)
+		return
+	}
+	head, _ := b.cfg.Store.Head(ctx, id) // the damage may hide the owner too
+	b.damaged[id], b.unread[id] = head.Owner, true
+}
+
+// readTexts gives some cards their texts. It reads them at once, since each may wait for a disk or a database.
+func (b *Inbox) readTexts(ctx context.Context) error {
+	const atOnce = 8
+	ids := b.textless[:min(atOnce, len(b.textless))]
+	var (
+		texts   [atOnce]text
+		errs    [atOnce]error
+		readers sync.WaitGroup
+	)
+	for i, id := range ids {
+		if c := b.index.byID[id]; c != nil {
+			readers.Go(func() {
+				var task string
+				task, errs[i] = state.ReadTask(ctx, b.cfg.Store, id, c.title)
+				texts[i] = textOf(task, c.project)
+			})
+		}
+	}
+	if readers.Wait(); ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	for i, id := range ids {
+		if errs[i] != nil {
+			b.drop(ctx, id, errs[i])
+		} else if c := b.index.byID[id]; c != nil {
+			b.index.setText(c, texts[i])
+		}
+	}
+	b.textless = b.textless[len(ids):]
+	return nil
 }

@@ -17,11 +17,16 @@ type Card struct {
 	Need      state.Need
 	Updated   int64
 
-	title      string
-	task, repo string // folded
-	version    int64  // of its head, if known
-	number     int    // stands for it in sets
+	title, project string
+	text                 // empty until it has been read
+	version        int64 // of its head, if known
+	number         int   // stands for it in sets
 }
+
+// A text is a card's task and repository, as they are searched.
+type text struct{ task, repo string }
+
+func textOf(task, project string) text { return text{strings.Join(wordsOf(task), " "), fold(project)} }
 
 func (c *Card) rank() rank {
 	if c.Need != "" {
@@ -74,7 +79,7 @@ func newIndex() *index {
 // put adds a card, in place of any with its id.
 func (x *index) put(c *Card) {
 	old := x.byID[c.ID]
-	if old != nil && old.task == c.task && old.repo == c.repo {
+	if old != nil && old.text == c.text {
 		x.file(old, false)
 		c.number = old.number
 	} else {
@@ -88,6 +93,13 @@ func (x *index) put(c *Card) {
 	}
 	x.byID[c.ID], x.byNumber[c.number] = c, c
 	x.file(c, true)
+}
+
+// setText changes a card that is in the index.
+func (x *index) setText(c *Card, t text) {
+	x.fileText(c, false)
+	c.text = t
+	x.fileText(c, true)
 }
 
 func (x *index) remove(id string) {

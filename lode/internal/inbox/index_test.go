@@ -14,9 +14,10 @@ import (
 
 func TestWordsMatchInAnyCaseAndAsText(t *testing.T) {
 	x := newIndex()
-	x.put(&Card{ID: "a", task: strings.Join(wordsOf("Gödel's ΟΔΟΣ, İstanbul ışık: 修复折扣\r\n50% \"a_b\" C:\\x"), " ")})
+	x.put(&Card{ID: "a", text: textOf("Gödel's ΟΔΟΣ, άλφα Straße İstanbul ışık: 修复折扣\r\n50% \"a_b\" C:\\x", "")})
 	for words, want := range map[string]bool{
 		"GO\u0308DEL'S": true, "οδος": true, "οδοσ": true, "istanbul IŞIK": true, "折扣": true, `"a_b" 50%`: true, `\x`: true, " ": true,
+		"οδός ΑΛΦΑ": true, "STRASSE": true, "gödel’s “a_b”": true, "godel": false,
 		"5%": false, "a_b c_": false, "%%": false, "'a": false, "折扣 nothing": false, "a%b": false,
 	} {
 		if page, _ := x.find(Query{Words: words}, nil); (len(page) == 1) != want {
@@ -33,7 +34,7 @@ func TestPagesAreThoseOfAPlainScan(t *testing.T) {
 		id := fmt.Sprint(random.IntN(900))
 		c := &Card{
 			ID: id, Owner: pick("ann", "bob", ""), Phase: state.Phase(pick("idle", "running")), Need: state.Need(pick("", "", "budget")),
-			Updated: random.Int64N(50), task: pick("add", "fix") + " " + pick("tax", "taxi", id), repo: pick("shop", "blog"),
+			Updated: random.Int64N(50), text: text{pick("add", "fix") + " " + pick("tax", "taxi", id), pick("shop", "blog")},
 		}
 		if all[id] = c; step%7 == 0 {
 			delete(all, id)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -57,12 +58,22 @@ func (q Query) Check() error {
 	return err
 }
 
-// dotlessI undoes what only Turkish tells apart, since its I is the capital of another letter.
-var dotlessI = strings.NewReplacer("i\u0307", "i", "ı", "i")
+func (q Query) hasText() bool { return strings.TrimSpace(q.Words+q.Repo) != "" }
+
+var (
+	// In Turkish, I is the capital of ı, and İ of i. Phones type curly quotes for straight ones.
+	alike = strings.NewReplacer("i\u0307", "i", "ı", "i", "‘", "'", "’", "'", "“", `"`, "”", `"`)
+	// Greek leaves the accents off a word in capitals.
+	accentedGreek = regexp.MustCompile(`(\p{Greek})\p{Mn}+`)
+)
 
 // fold returns the same text however its letters are cased or composed.
 func fold(text string) string {
-	return norm.NFC.String(dotlessI.Replace(cases.Fold().String(norm.NFD.String(text))))
+	if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return strings.ToLower(text) // the same, and much quicker
+	}
+	text = alike.Replace(cases.Fold().String(norm.NFD.String(text)))
+	return norm.NFC.String(accentedGreek.ReplaceAllString(text, "$1"))
 }
 
 // wordsOf returns each word once, folded.

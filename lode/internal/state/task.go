@@ -16,7 +16,9 @@ const maxTitleRunes = 200
 
 // TitleOf returns the start of a task, on one line.
 func TitleOf(task string) string {
-	task, _, _ = strings.Cut(strings.TrimSpace(task), "\n\n<") // what follows in tags, such as a file, only goes with it
+	for _, attached := range []string{"\n\n<attached name=", "\n\n<mentioned-files>"} { // files that an editor or the terminal added
+		task, _, _ = strings.Cut(task, attached)
+	}
 	var title []rune
 	for word := range strings.FieldsSeq(task) {
 		if len(title) > 0 {
