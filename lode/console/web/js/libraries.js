@@ -6,4 +6,4 @@ const { preact, preactHooks, marked } = /** @type {Libraries} */ (/** @type {unk
 
 export const { createContext, h, render } = preact;
 export const { useContext, useEffect, useErrorBoundary, useLayoutEffect, useMemo, useRef, useState } = preactHooks;
-export const { lexer } = marked;
+export const { Lexer } = marked;

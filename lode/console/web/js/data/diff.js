@@ -34,3 +34,18 @@ export function replacement(old, next) {
   const lines = (sign, text) => (text ? text.split("\n").map((line) => ({ sign, text: line })) : []);
   return [...lines("-", old), ...lines("+", next)];
 }
+
+/**
+ * lookAlikes are the changed lines that differ from one on the other side only in blanks, or in how accents are composed.
+ * @type {(lines: Line[]) => Set<Line>}
+ */
+export function lookAlikes(lines) {
+  const changed = lines.filter(({ sign }) => sign === "+" || sign === "-");
+  const groups = Map.groupBy(changed, ({ text }) => text.normalize().replace(/\s/g, "")).values();
+  /** @type {(group: Line[], sign: Line["sign"]) => Set<string>} a carriage return is marked anyway */
+  const texts = (group, sign) => new Set(group.filter((line) => line.sign === sign).map(({ text }) => text.replace(/\r$/, "")));
+  return new Set([...groups].flatMap((group) => {
+    const [removed, added] = [texts(group, "-"), texts(group, "+")];
+    return removed.size > 0 && added.size > 0 && new Set([...removed, ...added]).size > 1 ? group : [];
+  }));
+}

@@ -21,8 +21,11 @@ export const start = (message, settings, form) => ({
 /** @type {(session: string, message: Message) => Request} */
 export const say = (session, message) => ({ ...post("message", session, "Your message", "messages", { text: message.text }), message });
 
-/** @type {(session: string, question: string, answer: string, label: string, typed?: Pick<Request, "message" | "form">) => Request} */
-export const answer = (session, id, answer, label, typed) => ({ ...post("answer", session, label, "answer", { id, answer }), target: id, ...typed });
+/** @type {(session: string, question: string, answer: string, label: string, message?: Message) => Request} */
+export const answer = (session, id, answer, label, message) => ({ ...post("answer", session, label, "answer", { id, answer }), target: id, message });
+
+/** @type {(session: string, question: string, reason: string, form: string) => Request} */
+export const decline = (session, id, reason, form) => ({ ...answer(session, id, reason ? `no: ${reason}` : "no", "The decision to decline"), reason, form });
 
 /** @type {(session: string, question: string) => Request} */
 export const renew = (session, id) => ({ ...post("renew", session, "The request for a new review", "review", { id }), target: id });

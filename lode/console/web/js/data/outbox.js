@@ -20,6 +20,7 @@ import { Store } from "./store.js";
  * @property {object} [body] without the key and the pictures
  * @property {string} [target] the id of the question, queued message or grant that it is about
  * @property {Message} [message] what the user wrote for it
+ * @property {string} [reason] what the user wrote to decline, which a refusal shows since its field may be gone
  * @property {string} [form] the name of what is saved only until it is delivered
  */
 

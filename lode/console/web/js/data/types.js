@@ -100,7 +100,7 @@
  */
 
 /**
- * @typedef {{type: "file" | "executable" | "symlink", size: number}} Side
+ * @typedef {{type: "file" | "executable" | "symlink" | "submodule", size: number}} Side
  * @typedef {object} ChangedFile
  * @property {string} path
  * @property {string} [oldPath]

@@ -31,12 +31,13 @@ export function App({ account }) {
 function Frame({ account }) {
   const user = useUser();
   const main = useRef(/** @type {HTMLElement | null} */ (null));
+  const list = useRef(/** @type {HTMLElement | null} */ (null));
   const hash = useAddress(() => main.current?.focus());
   const id = sessionIn(hash);
   const [seen, setSeen] = useState(/** @type {Status | undefined} */ (undefined));
 
   return h("div", { class: id || hash === "#/new" ? "frame" : "frame home" },
-    h("nav", { class: "sidebar", "aria-label": "Sessions" },
+    h("nav", { class: "sidebar", ref: list, "aria-label": "Sessions" },
       h(Button, { class: "skip", action: () => main.current?.focus() }, "Skip the list of sessions"),
       h("header", null,
         h("a", { class: "brand", href: "#/" }, h("img", { src: icon, alt: "", width: 22, height: 22 }), "lode"),
@@ -46,7 +47,10 @@ function Frame({ account }) {
       h("footer", null, h(ThemeButton, null), user.hasToken && h(SignOut, { account })),
     ),
     h(Notices, { selected: id ?? (hash === "#/new" ? "" : undefined) }),
-    h("main", { ref: main, tabIndex: -1 }, id ? h(SessionPage, { key: id, id, seen: setSeen }) : h(StartPage, null)),
+    h("main", { ref: main, tabIndex: -1 },
+      id && h(Button, { class: "skip", action: () => list.current?.querySelector(/** @type {"a"} */ (".sessions a"))?.focus() }, "Go to the first session of the list"),
+      id ? h(SessionPage, { key: id, id, seen: setSeen }) : h(StartPage, null),
+    ),
   );
 }
 
@@ -86,7 +90,7 @@ function Notices({ selected }) {
   const { saved } = useUser();
   const refused = useOrders().find((order) => order.refusal && order.session !== selected);
   return h("div", { class: "notices" },
-    refused && h("p", { class: "trouble", role: "alert" }, refused.refusal, " ", h("a", { href: `#/${refused.session || "new"}` }, "Go there")),
+    refused && h("p", { class: "trouble", role: "alert" }, refused.refusal, " · ", h("a", { href: `#/${refused.session || "new"}` }, "Go there")),
     saved.unsaved.size > 0 && h("p", { class: "trouble", role: "alert" }, "The browser has no room to keep what you typed. It is lost if you leave before it is sent."),
   );
 }

@@ -29,7 +29,7 @@ export function CallView({ session, call, result, output, asking }) {
     subject && h("span", { class: "subject" }, revealed(subject)),
     h("span", { class: "outcome" }, outcome),
   ];
-  const body = () => [h(Arguments, { call }), result ? field(result.isError ? "error" : "result", result.content, false) : output && field("output", output)];
+  const body = () => [h(Arguments, { call }), result ? field(result.isError ? "error" : "result", result.content, String) : output && field("output", output)];
   return [
     h(Fold, { class: `call ${stage}`, summary, body }),
     !result && output?.trim() && h("pre", { class: "output" }, revealed(lastLines(output))),
@@ -76,4 +76,4 @@ export function Arguments({ call }) {
 }
 
 /** @param {string} name @param {string} text */
-const field = (name, text, code = true) => h("div", { class: "field" }, h("span", null, revealed(name)), h("pre", null, h(Long, { text, code })));
+const field = (name, text, as = revealed) => h("div", { class: "field" }, h("span", null, revealed(name)), h("pre", null, h(Long, { text, as })));

@@ -29,7 +29,7 @@ export function Composer({ session }) {
   const [label, verb] = pending ? ["Write an answer", "Answer"] : isBusy(status) ? ["Steer the run", "Steer"] : ["Send a message", "Send"];
   const send = () => {
     if (off) return;
-    place(pending ? orders.answer(id, pending.id, message.text, "Your answer", { message: { ...message, pictures: [] } }) : orders.say(id, message));
+    place(pending ? orders.answer(id, pending.id, message.text, "Your answer", { ...message, pictures: [] }) : orders.say(id, message));
     draft.edit({ text: "", pictures: pending ? message.pictures : [] }); // an answer takes none
   };
   const redirect = () => {

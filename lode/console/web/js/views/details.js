@@ -5,7 +5,7 @@ import { h } from "../libraries.js";
 import { count, dollars, ownerName, when } from "./format.js";
 import { useUser } from "./hooks.js";
 import { LedgerView } from "./ledger.js";
-import { Long, revealed } from "./text.js";
+import { Long, pathName, revealed } from "./text.js";
 import { hash, section } from "./widgets.js";
 
 /** @import {ComponentChildren} from "preact" */
@@ -14,10 +14,10 @@ import { hash, section } from "./widgets.js";
 /** @param {{status: Status}} props */
 export const Details = ({ status }) =>
   h("div", { class: "facts" },
-    status.answer !== undefined && section("Answer", h("pre", { class: "answer" }, h(Long, { text: JSON.stringify(status.answer, null, 2), code: true }))),
+    status.answer !== undefined && section("Answer", h("pre", { class: "answer" }, h(Long, { text: JSON.stringify(status.answer, null, 2), as: revealed }))),
     status.todos.length > 0 && plan(status),
     status.jobs?.length ? section("Jobs", h("ul", { class: "jobs" }, status.jobs.map(job))) : null,
-    status.unpublished && section("Left unpublished", h("p", null, revealed(status.unpublished.join(", ")))),
+    status.unpublished && section("Left unpublished", h("p", null, status.unpublished.map((path, i) => [i > 0 && ", ", pathName(path)]))),
     status.ledger && section("Ledger, as last judged", h(LedgerView, { ledger: status.ledger })),
     status.publication && section("Published", table({ Commit: hash(status.publication.commit), Branch: status.publication.branch, Note: status.publication.note })),
     verification(status),

@@ -1,8 +1,8 @@
 // Shows the lines of a diff.
 
-import { linesOf } from "../data/diff.js";
+import { linesOf, lookAlikes } from "../data/diff.js";
 import { h, useMemo } from "../libraries.js";
-import { Long } from "./text.js";
+import { Long, revealed, spelledOut } from "./text.js";
 import { Paged } from "./widgets.js";
 
 /** @import {Line} from "../data/diff.js" */
@@ -14,14 +14,17 @@ const linesAtOnce = 500;
 export const Patch = ({ patch, first }) => useMemo(() => h(Lines, { lines: linesOf(patch), first }), [patch]);
 
 /** @param {{lines: Line[], first?: number}} props */
-export const Lines = ({ lines, first = linesAtOnce }) =>
-  h(Paged, { class: "diff", total: lines.length, first, step: linesAtOnce, noun: "line", draw: (shown) => lines.slice(0, shown).map(row) });
+export function Lines({ lines, first = linesAtOnce }) {
+  const alike = useMemo(() => lookAlikes(lines), [lines]);
+  const draw = (/** @type {number} */ shown) => lines.slice(0, shown).map((line) => row(line, alike.has(line) ? spelledOut : revealed));
+  return h(Paged, { class: "diff", total: lines.length, first, step: linesAtOnce, noun: "line", draw });
+}
 
-/** @param {Line} line */
-const row = ({ sign, text, before, after }) =>
+/** @param {Line} line @param {typeof revealed} as */
+const row = ({ sign, text, before, after }, as) =>
   h("div", { class: kinds[sign] },
     h("span", { class: "number" }, before),
     h("span", { class: "number" }, after),
     h("span", { class: "sign" }, sign !== "@" && sign),
-    h("span", null, h(Long, { text: text.replace(/\r$/, ""), code: true }), text.endsWith("\r") && h("abbr", { title: "Carriage return" }, "CR")),
+    h("span", null, h(Long, { text: text.replace(/\r$/, ""), as }), text.endsWith("\r") && h("abbr", { title: "Carriage return" }, "CR")),
   );

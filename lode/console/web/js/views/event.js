@@ -42,7 +42,7 @@ const leavingWork = new Map([
 export function eventView({ kind = "", detail = "", about }) {
   if (kind === "approval") return approval(detail, about);
   const [name, tone, detailed] = (detail.includes(" unpublished: ") && leavingWork.get(kind)) || looks.get(kind) || [kind.replaceAll("_", " "), "", true];
-  return h("p", { class: "event" }, h("b", { class: tone }, name), detailed && h("span", null, shortenHashes(clip(detail, 5_000))));
+  return h("p", { class: "event" }, h("b", { class: tone }, name), detailed && h("span", null, revealed(shortenHashes(clip(detail, 5_000)))));
 }
 
 /**

@@ -34,9 +34,9 @@ export const group = (legend, ...children) => h("fieldset", null, h("legend", nu
 
 /**
  * SettingsFields are those that both forms have.
- * @param {{form: Settings, edit: (change: Partial<Settings>) => void, tools: string[], model: string}} props tools are those on offer, and model stands for an empty field
+ * @param {{form: Settings, edit: (change: Partial<Settings>) => void, tools: string[], model: string, goals: boolean}} props tools are those on offer, and model stands for an empty field
  */
-export function SettingsFields({ form, edit, tools, model }) {
+export function SettingsFields({ form, edit, tools, model, goals }) {
   const { me } = useUser();
   const chosen = (form.tools ?? tools).filter((name) => tools.includes(name));
   const amount = (/** @type {string} */ part) => (part === "usd" || part === "seconds" ? { min: 0.0001, step: "any" } : { min: 1 });
@@ -45,7 +45,7 @@ export function SettingsFields({ form, edit, tools, model }) {
       textField("Model", form.model, (name) => edit({ model: name }), { list: "models", placeholder: model }),
       h("datalist", { id: "models" }, me.models.map((value) => h("option", { value }))),
       choiceField("Agent", form.agent || me.agents[0], (agent) => edit({ agent }), me.agents.map((agent) => [agent])),
-      textField("Goals", form.prove, (prove) => edit({ prove }), { placeholder: "Theorems to prove" }),
+      goals && textField("Goals", form.prove, (prove) => edit({ prove }), { placeholder: "Theorems to prove" }),
     ),
     group("Budget",
       h("div", { class: "row" }, budgetParts.map(([part, label]) => textField(label, form[part], (value) => edit({ [part]: value }), { type: "number", placeholder: "No limit", ...amount(part) }))),

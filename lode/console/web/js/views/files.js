@@ -5,14 +5,14 @@ import { h, useMemo, useState } from "../libraries.js";
 import { Patch } from "./diff.js";
 import { count, plural, size } from "./format.js";
 import { usePoll, useUser } from "./hooks.js";
-import { revealed } from "./text.js";
+import { pathName } from "./text.js";
 import { Button, Fold, Paged, Trouble } from "./widgets.js";
 
 /** @import {Source} from "../data/poll.js" */
 /** @import {ChangedFile, Changes} from "../data/types.js" */
 
 const linesUnfolded = 2_000;
-const typeNames = { file: "plain file", executable: "executable", symlink: "symbolic link" };
+const typeNames = { file: "plain file", executable: "executable", symlink: "symbolic link", submodule: "submodule" };
 
 /**
  * Files are keyed by path, so that a newer diff keeps the reader's folds, place and focus.
@@ -35,9 +35,10 @@ export function Files({ changes: { files, total, tree }, route }) {
 
 /** @param {ChangedFile} file */
 const summary = (file) => [
-  h("b", null, revealed(file.path)),
+  h("b", null, pathName(file.path)),
   h("span", { class: "tags" },
-    notesOf(file).map((note) => h("span", { class: "tag" }, revealed(note))),
+    file.oldPath && h("span", { class: "tag" }, "was ", pathName(file.oldPath)),
+    notesOf(file).map((note) => h("span", { class: "tag" }, note)),
     file.added > 0 && h("span", { class: "good" }, `+${count(file.added)}`),
     file.removed > 0 && h("span", { class: "bad" }, `−${count(file.removed)}`),
   ),
@@ -47,11 +48,11 @@ const summary = (file) => [
  * notesOf says all that the lines do not show.
  * @param {ChangedFile} file
  */
-function notesOf({ kind, oldPath, old, new: next, binary, large, lineEndsOnly, cut }) {
+function notesOf({ kind, old, new: next, binary, large, lineEndsOnly, cut }) {
   const type = (next ?? old)?.type ?? "file";
   const sizes = [old, next].flatMap((side) => (side ? [size(side.size)] : [])).join(" → ");
   return [
-    { added: "new", deleted: "deleted", renamed: `was ${oldPath}`, modified: "" }[kind],
+    { added: "new", deleted: "deleted", renamed: "", modified: "" }[kind],
     old && old.type !== type ? `${typeNames[old.type]} → ${typeNames[type]}` : type === "file" ? "" : typeNames[type],
     large ? `too large to compare, ${sizes}` : binary ? `binary, ${sizes}` : "",
     lineEndsOnly ? "only line ends changed" : "",

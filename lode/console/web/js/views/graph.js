@@ -3,7 +3,7 @@
 import { h } from "../libraries.js";
 import { clip, plural } from "./format.js";
 import { layOut } from "./layers.js";
-import { Long } from "./text.js";
+import { Long, revealed } from "./text.js";
 import { Fold } from "./widgets.js";
 
 /** @import {Graph, GraphNode} from "../data/lun.js" */
@@ -18,7 +18,7 @@ const margin = 4;
 export function GraphFigure({ graph }) {
   const { name, nodes, stepped, missing } = graph;
   const shapes = shapesOf(graph);
-  const row = (/** @type {Shape} */ shape) => h("div", { class: "field" }, h("span", null, signature(shape, shapes)), h("pre", null, h(Long, { text: shape.value, code: true })));
+  const row = (/** @type {Shape} */ shape) => h("div", { class: "field" }, h("span", null, signature(shape, shapes)), h("pre", null, h(Long, { text: shape.value, as: revealed })));
   return h("figure", { class: "graph" },
     h("figcaption", null, h("b", null, name), h("span", { class: "note" }, missing ?? `${plural(nodes.length, "node")}, ${stepped ? "after one step" : "as built"}`)),
     !missing && [

@@ -64,4 +64,4 @@ function claim(item, lead) {
 
 /** @type {(title: string, className: string, text?: string) => import("preact").ComponentChildren} */
 const side = (title, className, text) =>
-  h("div", { class: className }, h("span", { class: "note" }, title), text ? h("pre", null, h(Long, { text, code: true })) : h("p", { class: "note" }, "Nothing"));
+  h("div", { class: className }, h("span", { class: "note" }, title), text ? h("pre", null, h(Long, { text, as: revealed })) : h("p", { class: "note" }, "Nothing"));

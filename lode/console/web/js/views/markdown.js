@@ -1,34 +1,35 @@
 // Shows Markdown. The parser's tokens become elements, so no text is ever read as HTML.
 
-import { h, lexer, useMemo } from "../libraries.js";
+import { parse } from "../data/markdown.js";
+import { h, useMemo } from "../libraries.js";
 import { Long, revealed } from "./text.js";
 
 /** @import {MarkedToken, Token, Tokens} from "marked" */
 /** @import {ComponentChildren} from "preact" */
 
-const longest = 50_000; // characters; some texts take the parser quadratic time
-
 /** @param {{text: string}} props */
-export const Markdown = ({ text }) => useMemo(() => h("div", { class: "prose" }, formatted(text) ?? h("p", null, h(Long, { text }))), [text]);
-
-/** @param {string} text */
-function formatted(text) {
-  try {
-    return text.length > longest ? undefined : draw(lexer(text));
-  } catch {
-    return undefined; // it nests too deeply
-  }
-}
+export const Markdown = ({ text }) =>
+  useMemo(() => {
+    const tokens = parse(text);
+    return h("div", { class: "prose" }, tokens ? draw(tokens) : h("p", null, h(Long, { text })));
+  }, [text]);
 
 /** @type {(tokens: Token[]) => ComponentChildren[]} */
-const draw = (tokens) => tokens.map((token) => element(/** @type {MarkedToken} */ (token)));
+const draw = (tokens) => tokens.map((token, i) => (isCode(token, tokens[i - 1]) ? token.raw : element(/** @type {MarkedToken} */ (token))));
+
+/**
+ * isCode reports whether what Markdown takes for emphasis is more likely code, as in 2*3*4 and __init__.py.
+ * @type {(token: Token, previous?: Token) => boolean}
+ */
+const isCode = ({ type, raw }, previous) => (type === "em" || type === "strong") && (raw.startsWith("__") || /[\w)\]]$/.test(previous?.raw.slice(-1) ?? ""));
 
 /** @type {(token: MarkedToken) => ComponentChildren} */
 function element(token) {
   switch (token.type) {
     case "space":
-    case "def":
       return null;
+    case "def": // it may be a footnote, or a line that only looks like a link's address
+      return h("p", null, token.raw.trim());
     case "text":
       return token.tokens ? draw(token.tokens) : token.text;
     case "escape":
@@ -63,18 +64,21 @@ function element(token) {
 }
 
 /** @param {Tokens.Table} token */
-function table({ header, rows }) {
+function table({ header, rows, raw }) {
+  const cellsIn = (/** @type {string} */ line) => line.trim().replace(/^\||\|$/g, "").split(/(?<!\\)\|/).length;
+  if (raw.split("\n").some((line) => cellsIn(line) > header.length)) return h("pre", null, raw.trim()); // the parser drops the extra cells
   /** @type {(tag: string, cells: Tokens.TableCell[]) => ComponentChildren} */
   const row = (tag, cells) => h("tr", null, cells.map((cell) => h(tag, { class: cell.align ?? undefined }, draw(cell.tokens))));
   return h("div", { class: "table" }, h("table", null, h("thead", null, row("th", header)), h("tbody", null, rows.map((cells) => row("td", cells)))));
 }
 
 /**
- * A link names its host unless it is its own address, since its words could claim any.
+ * A link names its host unless its words begin with that, since they could claim any.
  * @param {Tokens.Link} token
  */
 function link({ href, text, tokens, raw }) {
   const url = URL.parse(href);
   if (url?.protocol !== "https:" && url?.protocol !== "http:") return raw;
-  return [h("a", { href: url.href, target: "_blank", rel: "noopener noreferrer" }, draw(tokens)), text !== href && h("span", { class: "note" }, ` (${url.host})`)];
+  const named = `${text}/`.startsWith(`${url.origin}/`);
+  return [h("a", { href: url.href, target: "_blank", rel: "noopener noreferrer" }, draw(tokens)), !named && h("span", { class: "note" }, ` (${url.host})`)];
 }

@@ -6,8 +6,8 @@ import { Arguments } from "./call.js";
 import { Patch } from "./diff.js";
 import { isOnItsWay, useForm, useSettled } from "./hooks.js";
 import { Markdown } from "./markdown.js";
-import { Long, revealed } from "./text.js";
-import { Button, Fold, submitting } from "./widgets.js";
+import { Long, pathName, revealed } from "./text.js";
+import { Button, Fold, Scrolled, submitting } from "./widgets.js";
 
 /** @import {ComponentChildren} from "preact" */
 /** @import {Call, Pending} from "../data/types.js" */
@@ -36,7 +36,7 @@ function question(asked) {
   const { text, options } = asked.pending.question;
   return [
     h("h2", null, "The agent asks"),
-    h("div", { class: "asked" }, h(Markdown, { text })),
+    h(Scrolled, { class: "asked" }, h(Markdown, { text })),
     options.length > 0 && h("div", { class: "actions" }, options.map((answer) => h(Choice, { ...asked, answer }, answer))),
   ];
 }
@@ -44,13 +44,13 @@ function question(asked) {
 /** @param {Asked} asked @param {Call} call */
 function approval(asked, call) {
   const { review, change, always, alwaysEdits } = asked.pending.question;
-  const exact = () => h("pre", { class: "exact" }, h(Long, { text: call.arguments, code: true }));
+  const exact = () => h("pre", { class: "exact" }, h(Long, { text: call.arguments, as: revealed }));
   const prefixes = always?.map((prefix, i) => [i > 0 && ", ", h("code", null, revealed(prefix), " …")]);
   return [
-    h("h2", null, "Run ", h("code", null, call.name), change && [" on ", h("code", null, revealed(change.path))], "?"),
-    h("div", { class: "asked arguments", tabIndex: 0 },
+    h("h2", null, "Run ", h("code", null, call.name), change && [" on ", h("code", null, pathName(change.path))], "?"),
+    h(Scrolled, { class: "asked arguments" },
       change?.diff ? h(Patch, { patch: change.diff }) : h(Arguments, { call }),
-      review && h("pre", { class: "exact" }, h(Long, { text: review, code: true })),
+      review && h("pre", { class: "exact" }, h(Long, { text: review, as: revealed })),
       h(Fold, { class: "aside", summary: "The call's exact text", body: exact }),
     ),
     h("div", { class: "actions" },
@@ -65,7 +65,7 @@ function approval(asked, call) {
 /** @param {Asked} asked @param {string} host */
 const connection = (asked, host) => [
   h("h2", null, "Let a command reach ", h("code", null, revealed(host)), "?"),
-  h("p", { class: "asked" }, asked.pending.question.text),
+  h(Scrolled, { class: "asked" }, asked.pending.question.text),
   h("div", { class: "actions" },
     h(Decline, asked),
     h(Choice, { ...asked, answer: "always" }, "Always in this project"),
@@ -94,7 +94,7 @@ export function Decline({ session, pending: { id } }) {
   const misplaced = reason !== "" && answers !== id;
   const sending = isOnItsWay(session, "answer", id);
   const off = !useSettled(id) || sending || misplaced;
-  const decline = () => off || session.place(orders.answer(session.id, id, reason.trim() ? `no: ${reason.trim()}` : "no", "The decision to decline", { form: name }));
+  const decline = () => off || session.place(orders.decline(session.id, id, reason.trim(), name));
   const label = "Reason to decline";
   const onInput = (/** @type {{currentTarget: HTMLInputElement}} */ event) => edit({ reason: event.currentTarget.value, answers: reason ? answers : id });
   return [

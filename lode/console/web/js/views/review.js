@@ -8,7 +8,7 @@ import { plural, repositoryOf } from "./format.js";
 import { isOnItsWay, usePoll, useSettled, useUser } from "./hooks.js";
 import { LedgerView } from "./ledger.js";
 import { Choice, Decline } from "./question.js";
-import { Long } from "./text.js";
+import { Long, revealed } from "./text.js";
 import { Button, hash, section, Trouble } from "./widgets.js";
 
 /** @import {Source} from "../data/poll.js" */
@@ -64,7 +64,7 @@ function proposal({ status }, review, route) {
   return [
     h("header", null,
       h("p", { class: "note" }, "Tree ", hash(review.tree), url && [", for ", h("code", null, branch), " of ", h("code", { title: url }, repositoryOf(status))]),
-      h("p", { class: "message" }, h("b", null, h(Long, { text: subject, code: true })), body && h(Long, { text: body, code: true })),
+      h("p", { class: "message" }, h("b", null, h(Long, { text: subject, as: revealed })), body && h(Long, { text: body, as: revealed })),
       h("p", { class: `gate ${tone}` }, verdict),
     ),
     review.ledger && section("Ledger", h(LedgerView, { ledger: review.ledger })),

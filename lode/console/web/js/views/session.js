@@ -98,7 +98,7 @@ function Page({ session, live, fetchFrom, trouble }) {
     view === "settings" && pane("settings", scroller("Settings", h("div", { class: "column form" }, h(SettingsForm, { session }), h(Grants, { session })))),
     h(Dock, { session, live, view, show }),
     pane("details", scroller("Details", h(Details, { status }))),
-    h("p", { class: "offscreen", role: "status" }, announcement(live)),
+    h("p", { class: "offscreen", role: "status" }, current && announcement(live)),
     confirmation && h(Confirm, { ...confirmation, close: () => confirm(undefined) }),
   );
 }
@@ -114,7 +114,7 @@ function announcement({ session: status, entries }) {
 }
 
 /**
- * A review takes the log's place when it comes, unless the reader is writing.
+ * A review takes the log's place when it comes, unless the reader is writing. If the focus goes with it, it starts again at the top.
  * @param {string} [review] its id
  * @returns {[string, (view: string) => void]}
  */
@@ -123,7 +123,9 @@ function useView(review) {
   useLayoutEffect(() => {
     const writing = document.activeElement instanceof HTMLTextAreaElement && document.activeElement.value !== "";
     if (review && view === "log" && !writing) setView("review");
-    else if (!review && view === "review") setView("log");
+    if (review || view !== "review") return;
+    setView("log");
+    if (document.activeElement === document.body) document.querySelector("main")?.focus();
   }, [review]);
   return [view, setView];
 }

@@ -20,6 +20,7 @@ export function SettingsForm({ session }) {
   const [form, edit, edits] = useForm(name, settingsOf(status));
   const changes = changesOf(status, edits);
   const sending = isOnItsWay(session, "settings");
+  const goals = status.checkCommand === undefined; // a session that has one is not Lean's
   const obstacle =
     changes.budget && Object.keys(changes.budget).length === 0 ? "Give at least one limit: a budget can be changed, but not removed."
     : edits.hosts === null && status.hosts ? "The limit on hosts can be narrowed, but not removed."
@@ -27,8 +28,9 @@ export function SettingsForm({ session }) {
   const off = sending || Boolean(obstacle) || Object.values(changes).every((value) => value === undefined);
 
   return h("form", { class: "form", onSubmit: submitting(() => off || place(orders.change(id, changes, name))) },
-    h("p", { class: "note" }, "Tools and hosts can only be narrowed, and that is for good. The model, the agent and the goals can be switched between runs."),
-    h("fieldset", { class: "form", disabled: sending }, h(SettingsFields, { form, edit, tools: status.tools, model: status.model?.name ?? "" })),
+    h("p", { class: "note" }, "Tools and hosts can only be narrowed, and that is for good. The rest can be switched: the budget at any time, and the others between runs."),
+    changes.prove?.length ? h("p", { class: "note" }, "With goals, all of the session's work is judged strictly from then on.") : null,
+    h("fieldset", { class: "form", disabled: sending }, h(SettingsFields, { form, edit, tools: status.tools, model: status.model?.name ?? "", goals })),
     obstacle && h("p", { class: "trouble", role: "alert" }, obstacle),
     h("div", { class: "actions" },
       Object.keys(edits).length > 0 && h(Button, { action: () => saved.put(name, undefined), off: sending }, "Discard"),

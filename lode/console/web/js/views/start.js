@@ -43,7 +43,7 @@ export function StartPage() {
         textField("Ask before these tools", form.approve, (approve) => edit({ approve }), { placeholder: "Such as bash, publish" }),
       ),
       group("Before it may finish, verify that", checkFields(form.verify, (verify) => edit({ verify }), verifications)),
-      h(SettingsFields, { form, edit, tools: me.tools, model: me.defaultModel || "provider/name" }),
+      h(SettingsFields, { form, edit, tools: me.tools, model: me.defaultModel || "provider/name", goals: true }),
     ),
     h("footer", { class: "form" },
       placed.map((order) => h(OrderView, { key: order.key, order })),

@@ -7,7 +7,7 @@ import { h } from "../libraries.js";
 import { stateOf } from "./format.js";
 import { isOnItsWay, useForm, useUser } from "./hooks.js";
 import { Long } from "./text.js";
-import { Button } from "./widgets.js";
+import { Button, Scrolled } from "./widgets.js";
 
 /** @import {Entry} from "../data/types.js" */
 /** @import {Session} from "./hooks.js" */
@@ -32,7 +32,7 @@ export function Stopped({ session, entries, show }) {
       status.needs && h(Button, { action: () => place(orders.dismiss(id)), off: !current || isOnItsWay(session, "dismiss") }, "Dismiss"),
       way,
     ),
-    !raised && why && h("p", { class: "asked" }, h(Long, { text: why })),
+    !raised && why && h(Scrolled, { class: "asked" }, h(Long, { text: why })),
   );
 }
 
@@ -42,11 +42,12 @@ export function Stopped({ session, entries, show }) {
  */
 function StartAgain({ session: { id, status }, task }) {
   const user = useUser();
-  const [, edit] = useForm("start", newSession(user.me));
+  const [form, edit] = useForm("start", newSession(user.me));
   const fillIn = async () => {
     const { url = "", branch = "", path = "" } = status.source;
-    const { agent, prove, hosts, usd, tokens, seconds, credits } = settingsOf(status);
-    edit({ url, branch, path, agent, prove, hosts, usd, tokens, seconds, credits, approve: status.approve.join(", ") });
+    const tools = user.me.tools.every((name) => status.tools.includes(name)) ? null : status.tools;
+    // A status does not say how the model was asked for, so the form's stays.
+    edit({ ...settingsOf(status), url, branch, path, tools, model: form.model, approve: status.approve.join(", ") });
     const draft = new Draft(user.saved, "");
     location.hash = "#/new";
     if (!task?.text || draft.value.text === task.text) return;

@@ -4,25 +4,41 @@ import { h, useState } from "../libraries.js";
 import { plural } from "./format.js";
 import { Button } from "./widgets.js";
 
+/** @import {ComponentChildren} from "preact" */
+
+/** @type {Record<string, string | undefined>} */
+const blanks = { " ": "·", "\t": "→" };
+
+/** @type {(character: string) => ComponentChildren} */
+const symbolOf = (character) =>
+  blanks[character]
+    ? h("span", { class: "blank" }, blanks[character])
+    : h("mark", null, "U+" + character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0"));
+
+/** @type {(characters: RegExp) => (text: string) => ComponentChildren} the pattern captures one */
+const marking = (characters) => (text) => text.split(characters).map((part, i) => (i % 2 === 0 ? part : symbolOf(part)));
+
+/** revealed marks the characters that have no shape, pass for a space or reorder their neighbours, so that code cannot look like other code. */
+export const revealed = marking(/((?![ \t\n])[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}])/u);
+
+/** spelledOut also marks ordinary blanks, and accents that are characters of their own. */
+export const spelledOut = marking(/([\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}\p{Script=Inherited}])/u);
+
 /**
- * revealed marks the characters that have no shape, or that reorder their neighbours, so that code cannot look like other code.
- * @param {string} text
+ * pathName spells out a path that has any blank but one space inside a name.
+ * @param {string} path
  */
-export const revealed = (text) =>
-  text
-    .split(/((?![\t\n])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}])/u)
-    .map((part, i) => (i % 2 === 0 ? part : h("mark", null, "U+" + part.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0"))));
+export const pathName = (path) => (/[^\S ]|(^|[ /]) | (\/|$)/.test(path) ? spelledOut(path) : revealed(path));
 
 /**
  * Long shows a text piece by piece, since megabytes of it would freeze the tab.
- * @param {{text: string, code?: boolean}} props code is revealed
+ * @param {{text: string, as?: typeof revealed}} props
  */
-export function Long({ text, code }) {
+export function Long({ text, as = String }) {
   const piece = 20_000;
   const [shown, setShown] = useState(piece);
-  const start = text.slice(0, shown).toWellFormed();
   return [
-    code ? revealed(start) : start,
+    as(text.slice(0, shown).toWellFormed()),
     text.length > shown && h(Button, { class: "more", action: () => setShown(shown + piece) }, `Show more (${plural(text.length - shown, "character")})`),
   ];
 }

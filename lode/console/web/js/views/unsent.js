@@ -19,7 +19,7 @@ const words = (text, pictures = []) =>
 /** @param {{order: Order}} props */
 export function OrderView({ order }) {
   const { outbox, saved } = useUser();
-  const { label, message, trouble, refusal, delivered, key, form } = order;
+  const { label, message, reason, trouble, refusal, delivered, key, form } = order;
   // What was typed goes back to its draft. It keeps its key if it may have arrived, so that sending it again is safe.
   const takeBack = () => {
     const draft = new Draft(saved, order.session);
@@ -32,6 +32,7 @@ export function OrderView({ order }) {
   return h("div", { class: refusal ? "unsent refused" : "unsent", role: refusal ? "alert" : "status" },
     h("div", null,
       typed && words(typed.text, typed.pictures),
+      refusal && reason && words(reason),
       h("p", { class: "note" },
         refusal ? refusal
         : delivered ? `${label} has arrived.`

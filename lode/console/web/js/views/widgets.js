@@ -51,6 +51,25 @@ export function Paged({ class: className, total, first, step, noun, draw }) {
   ];
 }
 
+/**
+ * Scrolled is a box that says when it has more than it shows. A phone draws no scroll bar, and a command can go on after blank lines.
+ * @param {{class: string, children?: ComponentChildren}} props
+ */
+export function Scrolled({ class: className, children }) {
+  const box = useRef(/** @type {HTMLDivElement | null} */ (null));
+  const [more, setMore] = useState(false);
+  const measure = () => box.current && setMore(box.current.scrollHeight - box.current.scrollTop - box.current.clientHeight > 8);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(measure);
+    for (const element of box.current ? [box.current, ...box.current.children] : []) observer.observe(element);
+    return () => observer.disconnect();
+  }, [children]);
+  return h("div", { class: "scrolled" },
+    h("div", { class: className, ref: box, tabIndex: 0, onScroll: measure }, children),
+    more && h("span", { class: "tag" }, "More below"),
+  );
+}
+
 /** @typedef {{title: string, note: string, verb: string, danger?: boolean, act: () => void}} Confirmation */
 
 /** @param {Confirmation & {close: () => void}} props */
