@@ -16,7 +16,7 @@ import (
 type object = map[string]any
 
 // patience bounds every wait. No test passes or fails by how long it took.
-const patience = time.Minute
+const patience = 3 * time.Minute
 
 // plainHost leads to this machine, but the browser does not trust it as it does localhost.
 const plainHost = "console.test"
@@ -57,6 +57,15 @@ func TestMain(m *testing.M) {
 	}
 }
 
+// program prefers the Chromium that has no windows of its own, which cost more than the pages in them.
+func program() string {
+	const shell = "chromium-headless-shell"
+	if _, err := exec.LookPath(shell); err == nil {
+		return shell
+	}
+	return "chromium"
+}
+
 func launch() (*browser, error) {
 	profile, err := os.MkdirTemp("", "chromium")
 	theirIn, orders, inErr := os.Pipe()
@@ -66,7 +75,7 @@ func launch() (*browser, error) {
 	}
 	defer theirIn.Close()
 	defer theirOut.Close()
-	cmd := exec.Command("chromium", "--headless", "--remote-debugging-pipe", "--user-data-dir="+profile,
+	cmd := exec.Command(program(), "--headless", "--remote-debugging-pipe", "--user-data-dir="+profile,
 		"--disable-gpu", "--disable-quic", "--no-first-run", "--no-startup-window", "--disable-dev-shm-usage",
 		"--disable-background-networking", "--disable-component-update", "--disable-sync",
 		"--host-resolver-rules=MAP "+plainHost+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server", "--process-per-site")

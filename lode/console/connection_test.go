@@ -109,7 +109,6 @@ func TestTwentyTabsShareSixConnectionsAndOneSignIn(t *testing.T) {
 			tabs[0].signIn("ann-token")
 		}
 		tabs[i].lists("header .state", "Idle")
-		want(tabs[i], true, "keepRealPace()")
 	}
 	want(tabs[0], []any{false, "visible"}, `[isSecureContext, document.visibilityState]`)
 	for i, session := range sessions {

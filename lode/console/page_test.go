@@ -26,7 +26,7 @@ var helpers string
 
 func open(t *testing.T, url string) *page {
 	t.Helper()
-	sandboxtest.Need(t, "chromium")
+	sandboxtest.Need(t, program())
 	ok(t, startBrowser())
 	var opened struct{ TargetID, SessionID string }
 	ok(t, chromium.call("", "Target.createTarget", object{"url": "about:blank"}, &opened))
@@ -83,9 +83,11 @@ func (p *page) eval(into any, format string, args ...any) error {
 	return json.Unmarshal(out.Result.Value, into)
 }
 
+// until checks ever less often, and has the page's pauses go by between checks.
 func (p *page) until(check func() (problem string)) {
 	p.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
+	deadline := time.Now().Add(patience)
+	for pause := 30 * time.Millisecond; ; pause = min(pause+pause/4, time.Second) {
 		problem := check()
 		if problem == "" {
 			return
@@ -94,6 +96,8 @@ func (p *page) until(check func() (problem string)) {
 			_ = p.eval(&text, "document.body.innerText") // only a hint
 			p.Fatalf("%s\nThe page says:\n%.1500s", problem, text)
 		}
+		time.Sleep(pause)
+		_ = p.eval(new(bool), "passPauses(400)") // it may be loading
 	}
 }
 

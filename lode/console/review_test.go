@@ -72,6 +72,13 @@ func TestOnlyWhatIsShownCanBeApproved(t *testing.T) {
 	p.press("Enter")
 	p.sees(".event", "Finished")
 	equal(t, "the price", "13", strings.TrimSpace(origin.Git(t, "show", "HEAD:"+path)))
+
+	// The next session is two keys away.
+	p.resize(1280, 800)
+	p.sees(".task", "Raise")
+	p.press("Tab")
+	p.press("Enter")
+	want(p, "#/"+session.ID(), "document.activeElement.hash")
 }
 
 // The ledger is put into the reply, so that the test needs no Lean.
@@ -97,26 +104,28 @@ func TestChangesSayAllThatChangedAndKeepTheReadersPlace(t *testing.T) {
 	t.Parallel()
 	const longPath = "shop/catalogue/prices/kitchen.bin"
 	s := serve(t, setup{model: scripted.New()})
-	session := s.create(lode.Spec{Source: repotest.Bare(t, map[string]string{"ends": "a\n", "mode": "a\n"}).Source()})
+	session := s.create(lode.Spec{Source: repotest.Bare(t, map[string]string{"blanks": "\ta\nb c\né\nd e\n", "ends": "a\n", "mode": "a\n"}).Source()})
 	dir := s.status(session).Dir
 	var numbers strings.Builder
 	for i := range 600 {
 		fmt.Fprintln(&numbers, i)
 	}
 	for name, content := range map[string]string{
-		"ends": "a\r\n", "numbers": numbers.String(), "run": "true\n", longPath: "\x00\x01", "wide": strings.Repeat("w", 8<<20),
+		"blanks": "  a \nb\u00a0c\ne\u0301\nd f\n", "ends": "a\r\n", "numbers": numbers.String(), "run\n ": "true\n",
+		longPath: "\x00\x01", "wide": strings.Repeat("w", 8<<20),
 	} {
 		s.write(session, name, content)
 	}
-	ok(t, os.Chmod(filepath.Join(dir, "run"), 0o700))
+	ok(t, os.Chmod(filepath.Join(dir, "run\n "), 0o700))
 	ok(t, os.Chmod(filepath.Join(dir, "mode"), 0o700))
 	ok(t, os.Symlink("ends", filepath.Join(dir, "link")))
 
 	p := s.open(session.ID())
 	p.resize(390, 720)
 	p.click("Changes")
-	p.lists(".file summary", "endsonly line ends changed+1−1", "linknewsymbolic link+1", "modeplain file → executable", "numbersnew+600",
-		"runnewexecutable+1", longPath+"newbinary, 2 bytes", "widenewcut short+1")
+	p.lists(".file summary", "blanks+4−4", "endsonly line ends changed+1−1", "linknewsymbolic link+1", "modeplain file → executable", "numbersnew+600",
+		"runU+000A·newexecutable+1", longPath+"newbinary, 2 bytes", "widenewcut short+1")
+	p.lists(".file:first-child :is(.added, .removed) > :last-child", "→a", "b·c", "é", "d e", "··a·", "bU+00A0c", "eU+0301", "d f")
 	p.sees(".added", "aCR")
 	p.fits()
 	want(p, true, `all(".tag").every((e) => e.offsetHeight < 25)`)
@@ -131,7 +140,7 @@ func TestChangesSayAllThatChangedAndKeepTheReadersPlace(t *testing.T) {
 	var before []string
 	ok(t, p.eval(&before, place))
 	s.write(session, "added", "1\n2\n3\n")
-	p.asTimePasses(func() { p.sees(".tally", "8 files changed") })
+	p.asTimePasses(func() { p.sees(".tally", "9 files changed") })
 	want(p, before, place)
 	p.lists(".file:not([open]) b", "ends")
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -46,7 +47,7 @@ type setup struct {
 
 func serve(t *testing.T, with setup) *server {
 	t.Helper()
-	sandboxtest.Need(t, "chromium", "git")
+	sandboxtest.Need(t, program(), "git")
 	cfg, err := writer.Config(writer.Settings{
 		Dir: t.TempDir(), Sandbox: cmp.Or(with.box, sandboxtest.Runner(t)), Local: true,
 		Model: with.model, LunURL: with.lun, Limits: lode.Limits{Steps: 10_000},
@@ -55,7 +56,7 @@ func serve(t *testing.T, with setup) *server {
 	cfg.Tools, cfg.Store = slices.Concat(cfg.Tools, with.tools, []lode.Tool{echo, hold}), lode.NewMemoryStore()
 	cfg.Toolkits = append(cfg.Toolkits, with.toolkits...)
 	s := &server{proxy: new(proxy), t: t, config: cfg}
-	front := httptest.NewServer(s.proxy)
+	front := listen(t, s.proxy)
 	s.url = front.URL
 	if with.users {
 		s.options = httpapi.Options{Authorize: s.authorize, AllowLocal: true, OwnerNames: ownerNames}
@@ -64,6 +65,21 @@ func serve(t *testing.T, with setup) *server {
 	s.start()
 	t.Cleanup(func() { front.CloseClientConnections(); front.Close(); ok(t, s.engine.Close()) })
 	return s
+}
+
+// ports have been used. The browser keeps its storage by origin, so no test may get an earlier one's.
+var ports sync.Map
+
+func listen(t *testing.T, handler http.Handler) *httptest.Server {
+	for {
+		front := httptest.NewUnstartedServer(handler)
+		if _, used := ports.LoadOrStore(front.Listener.Addr().String(), true); !used {
+			front.Config.BaseContext = func(net.Listener) context.Context { return t.Context() } // which ends frozen requests
+			front.Start()
+			return front
+		}
+		front.Close()
+	}
 }
 
 func (s *server) start() {

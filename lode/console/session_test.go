@@ -138,7 +138,8 @@ func TestALiveRunByKeyboard(t *testing.T) {
 
 func TestEachApprovalAndItsResultAreShownAtOnce(t *testing.T) {
 	t.Parallel()
-	s := serve(t, setup{model: scripted.New(together(scripted.Use("echo", `{"text": "one"}`), scripted.Use("echo", `{"text": "two"}`)))})
+	padded := object{"text": "two" + strings.Repeat("\n", 50) + "and more"}
+	s := serve(t, setup{model: scripted.New(together(scripted.Use("echo", `{"text": "one"}`), scripted.Use("echo", padded)))})
 	p := s.open(s.create(lode.Spec{Approve: []string{"echo"}, Message: "Echo"}).ID())
 	p.resize(390, 720)
 	p.click("Approve")
@@ -149,6 +150,9 @@ func TestEachApprovalAndItsResultAreShownAtOnce(t *testing.T) {
 	s.start()
 	p.reload()
 	want(p, []string{"Done", "Waits for approval"}, marks)
+	p.lists(".question .tag", "More below")
+	want(p, true, `const box = all(".asked")[0]; box.scrollTop = box.scrollHeight; true`)
+	p.lists(".question .tag")
 
 	// Nothing lies over any part of a call's line, even beside an unfolded one.
 	p.click("echotwo")
@@ -160,6 +164,16 @@ func TestEachApprovalAndItsResultAreShownAtOnce(t *testing.T) {
 	p.click("Fork at entry")
 	p.sees("dialog", "Fork the session here?")
 	equal(t, "the number of sessions", 1, s.sessions())
+	p.click("Cancel")
+
+	// Someone else decides first, and the page does not know yet.
+	p.fill("Reason to decline", "It says more")
+	s.freeze("/live")
+	p.until(s.hasSpoiled)
+	session := s.shown(p)
+	ok(t, session.Answer(t.Context(), s.status(session).Question.ID, "yes"))
+	p.click("Decline")
+	p.lists(".refused .words", "It says more")
 }
 
 func TestALongLogKeepsLittleInThePage(t *testing.T) {

@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/lode-agent/lode/lode"
@@ -58,16 +59,29 @@ func TestTextStaysText(t *testing.T) {
 func TestMarkdown(t *testing.T) {
 	t.Parallel()
 	const fence = "```"
+	tooDeep, tooLarge := strings.Repeat(">", 500)+" a", strings.Repeat("|a", 2000)+"\n"+strings.Repeat("|-", 2000)+strings.Repeat("\nb", 2000)
 	s := serve(t, setup{model: scripted.New(scripted.Say(
-		"| Item | Price |\n|---|--:|\n| **mug** | `a \\| b` |\n\n" +
-			"`" + fence + "\n" + fence + "lean\ndef a := 1\n" + fence + "\n`" + fence + "\n\n" +
-			"3. third\n   - a < b & c\n\n" +
+		"| Item | Price |\n|---|--:|\n| **mug** | `a \\| b` |\n\n"+
+			"`"+fence+"\n"+fence+"lean\ndef a := 1\n"+fence+"\n`"+fence+"\n\n"+
+			"3. third\n   - a < b & c\n\n"+
 			"[docs](https://docs.test/a) [run](javascript:alert(1)) [near](/v0/sessions) ![logo](https://images.test/a.png) <b>bold</b>",
-	))})
-	p := s.open(s.create(lode.Spec{Message: "Write"}).ID())
+	), scripted.Say(
+		"*Mind* 2*3*4 in __init__.py\n\n[note]: this\n\n| a |\n|---|\n| b | c |\n\nhttps://a.test/b <https://a.test@b.test>",
+	), scripted.Say(tooDeep), scripted.Say(tooLarge))})
+	session := s.create(lode.Spec{Message: "Write"})
+	p := s.open(session.ID())
 	p.lists(".prose :is(th, td)", "Item", "Price", "mug", "a | b")
 	p.lists(".prose pre", fence+"lean\ndef a := 1\n"+fence)
 	p.lists(`.prose ol[start="3"] ul li`, "a < b & c")
 	want(p, []string{"https://docs.test/a"}, `all(".prose a").map((a) => a.href)`)
 	p.lists(".prose > p", "docs (docs.test) [run](javascript:alert(1)) [near](/v0/sessions) ![logo](https://images.test/a.png) <b>bold</b>")
+
+	// Nothing that was written is left out, and what would stall the parser stays as it is.
+	for _, paragraphs := range [][]string{
+		{"Mind 2*3*4 in __init__.py", "[note]: this", "| a |\n|---|\n| b | c |", "https://a.test/b https://a.test@b.test (b.test)"}, {tooDeep}, {tooLarge},
+	} {
+		_, err := session.Run(t.Context(), "More")
+		ok(t, err)
+		want(p, paragraphs, `[...all(".entry .prose").at(-1).children].map((e) => e.textContent)`)
+	}
 }

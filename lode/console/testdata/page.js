@@ -1,12 +1,20 @@
 // Runs in each tab before the console does, and gives the tests a clock and a few helpers.
 (() => {
-  // The page's timeouts, which are all 5 s or more, end only when a test lets that much time pass. Its pauses are shortened.
+  // The page's clock stands still unless a test moves it, so that a slow machine changes nothing, and a tab that nobody waits for costs nothing.
+  // Its pauses end while a test waits for the tab. Its timeouts, which are all 5 s or more, end only when a test lets that much time pass.
   const { setTimeout: realSet, clearTimeout: realClear } = window;
-  const realNow = Date.now;
-  /** @type {Map<number, {due: number, fire: () => void}>} */
-  const timeouts = new Map();
-  let [passed, lastID, haste] = [0, 0, 3];
-  Date.now = () => realNow() + passed;
+  /** @typedef {{now: number, timers: Map<number, {due: number, fire: () => void}>}} Clock */
+  /** @type {Clock[]} */
+  const [pauses, timeouts] = [{ now: 0, timers: new Map() }, { now: 0, timers: new Map() }];
+  let [date, lastID] = [Date.now(), 0];
+  Date.now = () => ++date + timeouts.now;
+
+  /** @param {Clock} clock @param {number} ms */
+  function advance(clock, ms) {
+    clock.now += ms;
+    for (const [id, { due, fire }] of [...clock.timers]) if (due <= clock.now && clock.timers.delete(id)) fire();
+    return true;
+  }
 
   /**
    * all returns only what is displayed.
@@ -45,22 +53,17 @@
 
     /** @param {() => void} fire */
     setTimeout(fire, ms = 0) {
-      if (ms < 5_000) return realSet(fire, ms / haste);
-      timeouts.set(--lastID, { due: passed + ms, fire });
+      if (ms < 200) return realSet(fire, ms);
+      const clock = ms < 5_000 ? pauses : timeouts;
+      clock.timers.set(--lastID, { due: clock.now + ms, fire });
       return lastID;
     },
 
     /** @param {number} id */
-    clearTimeout: (id) => timeouts.delete(id) || realClear(id),
+    clearTimeout: (id) => pauses.timers.delete(id) || timeouts.timers.delete(id) || realClear(id),
 
-    keepRealPace: () => Boolean((haste = 1)),
-
-    /** @param {number} ms */
-    passTime(ms) {
-      passed += ms;
-      for (const [id, { due, fire }] of [...timeouts]) if (due <= passed && timeouts.delete(id)) fire();
-      return true;
-    },
+    passPauses: (/** @type {number} */ ms) => advance(pauses, ms),
+    passTime: (/** @type {number} */ ms) => advance(timeouts, ms),
 
     /**
      * aim returns the middle of a control. A click that then misses it, or finds it off, has no effect.

@@ -46,7 +46,7 @@ func Need(t testing.TB, programs ...string) {
 }
 
 func isSlow(program string) bool {
-	return slices.Contains([]string{"lake", "lean", "coqtop", "initdb", "chromium", "cargo", "mvn", "npm", "pip", "runsc"}, program)
+	return slices.Contains([]string{"lake", "lean", "coqtop", "initdb", "chromium", "chromium-headless-shell", "cargo", "mvn", "npm", "pip", "runsc"}, program)
 }
 
 func usable(program string) error {
