@@ -32,6 +32,7 @@ func TestDraftsLastAndGoOnlyWhereTheyWereMeantTo(t *testing.T) {
 
 	// Someone else answers first, and the page does not know yet.
 	s.freeze("/live")
+	p.until(s.hasSpoiled) // so no earlier request is still under way
 	ok(t, first.Answer(t.Context(), s.status(first).Question.ID, "Blue"))
 	p.press("Enter")
 	p.sees(".refused", "For the first")
