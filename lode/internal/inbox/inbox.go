@@ -63,10 +63,15 @@ func (b *Inbox) Search(ctx context.Context, q Query, tenant *string, doubted []s
 	defer b.unlock()
 	if err := b.survey(ctx); err != nil {
 		return p, err
-	} else if err := b.readUnread(ctx, doubted); err != nil {
+	}
+	mayWait := len(b.textless) // those of the listing; any that this search adds are read at once
+	if q.hasText() {
+		mayWait = 0
+	}
+	if err := b.readUnread(ctx, doubted); err != nil {
 		return p, err
 	}
-	for q.hasText() && len(b.textless) > 0 {
+	for len(b.textless) > mayWait {
 		if err := b.readTexts(ctx); err != nil {
 			return p, err
 		}
@@ -245,10 +250,11 @@ func (b *Inbox) drop(ctx context.Context, id string, why error) {
 	b.damaged[id], b.unread[id] = head.Owner, true
 }
 
-// readTexts gives some cards their texts. It reads them at once, since each may wait for a disk or a database.
+// readTexts gives the last few of textless their texts. It reads them together, since each may wait for a disk or a database.
 func (b *Inbox) readTexts(ctx context.Context) error {
 	const atOnce = 8
-	ids := b.textless[:min(atOnce, len(b.textless))]
+	rest := max(0, len(b.textless)-atOnce)
+	ids := b.textless[rest:]
 	var (
 		texts   [atOnce]text
 		errs    [atOnce]error
@@ -273,6 +279,6 @@ func (b *Inbox) readTexts(ctx context.Context) error {
 			b.index.setText(c, texts[i])
 		}
 	}
-	b.textless = b.textless[len(ids):]
+	b.textless = b.textless[:rest]
 	return nil
 }
