@@ -66,7 +66,9 @@ func (r *loadedSession) newDispatcher(ctx context.Context, task Tool) (*dispatch
 	if i := slices.IndexFunc(tools, named(taskName)); i >= 0 {
 		tools[i] = task
 	}
-	box.files.Workspace().Changing()() // anyone may have, since the last run
+	if box.files.Checkout() != nil {
+		box.files.Workspace().Changing()() // anyone may have, since the last run
+	}
 	set, err := tool.NewSet(tools...)
 	return &dispatcher{toolbox: box, session: r, agent: agent, set: set, policy: r.policy.Child(agent.Allow)}, err
 }

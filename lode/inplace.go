@@ -52,7 +52,7 @@ func (d *dispatcher) guard(ctx context.Context, t Tool) (done func(), err error)
 	ws := d.files.Workspace()
 	if ws == nil || isOwnTool(t.Name()) {
 		return func() {}, nil
-	} else if err := ws.Guard.StopOutdated(ctx); err != nil || t.IsReadOnly() || t.Effects()&tool.ReportsWrites != 0 {
+	} else if err := ws.Guard.StopOutdated(ctx); err != nil || t.IsReadOnly() || t.Effects()&(tool.ReportsWrites|tool.RunsCode) == tool.ReportsWrites {
 		return func() {}, err
 	}
 	return ws.Guard.Acting(), nil

@@ -225,6 +225,26 @@ func TestUndoLeavesWhatTheUserDid(t *testing.T) {
 	same(t, d.user("grep -h '[a-z]' apart between made/run | xargs"), "run user run user run user\n")
 }
 
+func TestUndoLeavesWhatTheUserSavesWhileACommandRuns(t *testing.T) {
+	d := deskOn(t, "mkdir node_modules dir; seq 20 | tee saved both gone run > dir/f; ln run linked")
+	// The cues are in a directory that is not recorded.
+	user := exec.Command("bash", "-ec", `until [ -e node_modules/started ]; do sleep 0.01; done
+		sed -i 20s/20/user/ saved both dir/f; echo user | tee new > removed; rm gone; touch node_modules/saved`)
+	user.Dir = d.dir
+	ok(t, user.Start())
+	t.Cleanup(func() { _ = user.Process.Kill(); _ = user.Wait() })
+	result := d.run(bash(`touch node_modules/started; until [ -e node_modules/saved ]; do sleep 0.01; done
+		sed -i 1s/1/run/ both; echo run >> run; rm removed; mv dir moved`))
+	same(t, result.Changed, []string{"both", "dir/f", "linked", "moved/f", "removed", "run"})
+	lacks(t, d.diff(), "a/saved")
+
+	report := d.undo()
+	same(t, report.IsWhole(), true)
+	same(t, report.Replaced, "")
+	same(t, d.user("ls | xargs; grep -rn '[a-z]' . | LC_ALL=C sort | xargs"),
+		"both dir linked new node_modules removed run saved\n./both:20:user ./dir/f:20:user ./new:1:user ./removed:1:user ./saved:20:user\n")
+}
+
 func TestUndoGoesBackRunByRun(t *testing.T) {
 	d := deskOn(t, "echo 0 > n")
 	is(t, errOf(d.Undo(t.Context())), lode.ErrNothingToUndo)
@@ -260,16 +280,21 @@ func TestUndoGoesBackRunByRun(t *testing.T) {
 
 func TestUndoNamesWhatItHasNoCopyOf(t *testing.T) {
 	d := deskOn(t, `git init -q; printf '%s\n' .env '*.bin' target data cache > .gitignore; echo TOKEN=hunter2 > .env
-		truncate -s 9M gone.bin moved.bin; chmod +x *.bin; truncate -s 65M huge; mkdir target data cache node_modules; echo o > target/o; echo c > cache/c; (cd data; touch {1..2001})`)
+		truncate -s 9M gone.bin moved.bin; chmod +x *.bin; truncate -s 65M huge; mkdir target data cache node_modules; echo o > target/o; echo c > cache/c; (cd data; touch {1..2000}; mkdir -m 700 set; echo rows > set/a)`)
 	d.run(bash("rm -r gone.bin node_modules .gitignore; echo x >> huge; mv moved.bin elsewhere; echo p > target/p; echo d > cache/c; mkdir .lake; touch .lake/x"))
 	report := d.undo()
-	same(t, pathsLeft(report.NotKept), []string{"data", "elsewhere", "gone.bin", "huge", "moved.bin", "node_modules"})
+	same(t, pathsLeft(report.NotKept), []string{"elsewhere", "gone.bin", "huge", "moved.bin", "node_modules"})
 	same(t, d.user("cat cache/c target/o; ls data | wc -l; ls elsewhere .gitignore .lake/x | wc -l"), "c\no\n2001\n3\n")
 	secret := strings.TrimSpace(d.user("git hash-object .env"))
 	same(t, shell(t, d.cfg.Dir, "find . -name "+secret[2:]), "")
 
 	d.run(uses(`write {"path": "target/o", "content": "edited"}`))
-	has(t, d.undo().String(), "data: an ignored directory of over 2000 entries", "target: build output")
+	has(t, d.undo().String(), "target: build output")
+
+	before := everything(t, filepath.Join(d.dir, "data"))
+	d.run(bash("echo x > data/1; rm -r data/2 data/set; touch data/new"))
+	same(t, d.undo().IsWhole(), true)
+	same(t, everything(t, filepath.Join(d.dir, "data")), before)
 }
 
 func TestUndoCoversBackgroundJobs(t *testing.T) {
@@ -280,9 +305,9 @@ func TestUndoCoversBackgroundJobs(t *testing.T) {
 	}
 	d.run(
 		uses(`bash {"background": true, "command": "for f in during after; do until [ -e node_modules/$f ]; do sleep 0.01; done; echo job > $f; done; sleep 600"}`),
-		d.meanwhile(cue("during"), says("done")),
+		d.meanwhile(cue("during")+"; echo user > first", says("done")),
 	)
-	d.user(cue("after"))
+	d.user(cue("after") + "; echo user > second")
 	report := d.undo()
 	same(t, report.Restored, []repo.Change{{Path: "during", Kind: repo.Deleted}})
 	same(t, pathsLeft(report.Clashes), []string{"after"})

@@ -39,7 +39,7 @@ func (c *Checkout) CheckpointReported(ctx context.Context) (tree string, err err
 	return now.Tree, err
 }
 
-// Wrote tells [Checkout.CheckpointReported] that the file at name was created or
+// Wrote tells [Checkout.CheckpointReported] and the [Snapshots] that the file at name was created or
 // replaced. The name is from the root, and goes through no link. W may be nil.
 func (w *Workspace) Wrote(name string) {
 	name = filepath.ToSlash(filepath.Clean(name))
@@ -51,15 +51,16 @@ func (w *Workspace) Wrote(name string) {
 	}
 }
 
-// Changing tells [Checkout.CheckpointReported] that any file may change until done is called. W may be nil.
+// Changing tells [Checkout.CheckpointReported] and the [Snapshots] that any file may change until done is called. W may be nil.
 func (w *Workspace) Changing() (done func()) {
+	inHistory, inCheckpoints := func() {}, func() {}
 	if s := w.Snapshots(); s != nil {
-		s.history.Changing()
+		inHistory = s.history.Changing()
 	}
-	if w == nil || w.activity == nil {
-		return func() {}
+	if w != nil && w.activity != nil {
+		inCheckpoints = w.activity.Changing()
 	}
-	return w.activity.Changing()
+	return func() { inHistory(); inCheckpoints() }
 }
 
 // Snapshot is [Checkout.Checkpoint] for a tree that is to stay in the [Mirror] for good.

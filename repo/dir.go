@@ -57,10 +57,27 @@ func OpenDir(cfg DirConfig) (*Workspace, error) {
 		},
 		CheckRoom: cfg.Box.In(dir, "").CheckRoom,
 	})
-	if w.Box = cfg.Box.Notifying(w.Changing); cfg.Guard != nil {
+	root, err := realPath(cfg.Root)
+	if err != nil {
+		return nil, err
+	}
+	if w.Box = cfg.Box.Observed(observer{w.snapshots.history, root}); cfg.Guard != nil {
 		cfg.Guard.onlyCopies = w.snapshots.history.OnlyCopies
 	}
 	return w, nil
+}
+
+// An observer tells a history what commands write below root.
+type observer struct {
+	*undo.History
+	root string
+}
+
+func (o observer) Writing(path string) (done func()) {
+	if name, below := strings.CutPrefix(path, o.root+"/"); below {
+		return o.History.Writing(name)
+	}
+	return nil
 }
 
 // surveyDir asks the user's git which files it tracks, and where its rules are.
@@ -158,6 +175,6 @@ func (s *Snapshots) Copy(ctx context.Context, dir, scratch, base, tree string) (
 	if err != nil {
 		return nil, err
 	}
-	ws.Box = s.workspace.Box.In(ws.Root, scratch).Reading(s.mirror.objects()).Notifying(nil) // its commands cannot write the directory
+	ws.Box = s.workspace.Box.In(ws.Root, scratch).Reading(s.mirror.objects()).Observed(nil) // its commands cannot write the directory
 	return ws, nil
 }

@@ -34,6 +34,9 @@ type UndoReport struct {
 	Published []string `json:"published,omitempty"`
 	// Incomplete, unless empty, says why the run may have changed files that are not named here.
 	Incomplete string `json:"incomplete,omitzero"`
+	// Replaced, unless empty, is a directory with the files as they were just before. It is
+	// named if the user's edits could not be told from the run's, and so may have been undone too.
+	Replaced string `json:"replaced,omitzero"`
 }
 
 // A LeftFile is a file or directory that an undo or redo did not touch.
@@ -56,10 +59,12 @@ func (s *Snapshots) Redo(ctx context.Context, tell func(UndoReport) error) error
 
 func (s *Snapshots) telling(tell func(UndoReport) error) undo.Tell {
 	return func(r undo.Report) error {
-		s.workspace.Changing()()
+		if a := s.workspace.activity; a != nil {
+			a.Changing()()
+		}
 		report := UndoReport{
 			Redo: r.Redo, PassedOver: r.PassedOver, Merged: r.Merged, Clashes: leftFiles(r.Clashes), NotKept: leftFiles(r.NotKept),
-			Published: r.Published, Incomplete: r.Incomplete,
+			Published: r.Published, Incomplete: r.Incomplete, Replaced: r.Replaced,
 		}
 		for _, f := range r.Restored {
 			report.Restored = append(report.Restored, Change{f.Path, kindOf(f.Added, f.Deleted)})
@@ -119,6 +124,9 @@ func (r UndoReport) Lines(most int) []string {
 	}
 	if r.Incomplete != "" {
 		lines = append(lines, "The run may have changed other files, since not all could be recorded: "+r.Incomplete)
+	}
+	if r.Replaced != "" {
+		lines = append(lines, "Edits that the user saved during the run may have been undone too. The files as they were just now are in "+r.Replaced)
 	}
 	return lines
 }

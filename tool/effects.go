@@ -13,7 +13,8 @@ const (
 	Publishes
 	// ReportsWrites promises that the tool changes the session's files only through
 	// commands in the workspace's Box, or tells the workspace of each that it writes.
-	// The next checkpoint then need not look at the others.
+	// The next checkpoint then need not look at the others, and an undo leaves
+	// what the user saves during the call.
 	ReportsWrites
 )
 

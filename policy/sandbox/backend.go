@@ -85,6 +85,8 @@ type Spec struct {
 	// the command's stay, and a function that kills them at once, and does nothing
 	// after they have ended. Both fields are zero unless the back end's Info has Limits.
 	Started func(root int, kill func())
+	// Observer, unless nil, is to hear of the command's writes. Only a back end whose Info has SeesWrites gets one.
+	Observer Observer
 
 	// The streams are never nil, and the back end does not close them.
 	Stdin, Stdout, Stderr *os.File
@@ -127,6 +129,8 @@ type Info struct {
 	WholeTrees bool `json:"-"`
 	// OwnKernel reports that the host sees gVisor's processes in place of a command's, and measures those.
 	OwnKernel bool `json:"-"`
+	// SeesWrites reports that an [Observer] can be told which files a command changes.
+	SeesWrites bool `json:"-"`
 	// Gaps lists, one sentence each, what is not promised.
 	Gaps []string `json:"gaps"`
 }

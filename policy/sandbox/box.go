@@ -20,9 +20,10 @@ const grace = 2 * time.Second
 // A Box runs commands for one session. It is immutable, and its commands may
 // run concurrently.
 type Box struct {
-	runner *Runner
-	mounts Mounts
-	notify func() (ended func())
+	runner   *Runner
+	mounts   Mounts
+	notify   func() (ended func())
+	observer Observer // may be nil
 
 	protection Protection // of the one command that this copy is for
 }
@@ -124,6 +125,9 @@ func (b *Box) Run(ctx context.Context, c Command) (exit Exit, err error) {
 	if b.notify != nil {
 		defer b.notify()()
 	}
+	if b.observer != nil && !b.seesWrites() {
+		defer b.observer.Changing()()
+	}
 	if b.runner.cache != nil && !c.Offline && filepath.IsAbs(b.mounts.Scratch) {
 		b.runner.cache.Seed(ctx, b.mounts.Scratch, c.Args)
 	}
@@ -148,7 +152,9 @@ func (b *Box) runOn(ctx context.Context, c Command, own Network) (Exit, error) {
 	if err != nil {
 		return Exit{}, fmt.Errorf("sandbox: %w", err)
 	}
-	spec.OwnNetwork = own
+	if spec.OwnNetwork = own; b.seesWrites() {
+		spec.Observer = b.observer
+	}
 	if spec.Limits, err = b.runner.limits.open(); err != nil {
 		return Exit{}, fmt.Errorf("sandbox: %w", err)
 	}

@@ -31,5 +31,5 @@ func CheckThen(ws *repo.Workspace, opts Options, then func(context.Context, *Rep
 			return tool.Result{}, err
 		}
 		return then(ctx, report, tool.Result{Content: report.String(), IsError: report.Outcome != Succeeded}), nil
-	}).With(tool.RunsCode).Broken(usable.ForCommands(ws))
+	}).With(tool.RunsCode | tool.ReportsWrites).Broken(usable.ForCommands(ws))
 }

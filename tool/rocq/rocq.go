@@ -48,7 +48,7 @@ func Goals(ws *repo.Workspace) tool.Tool {
 				return tool.Result{}, err
 			}
 			return state.result()
-		}).With(tool.RunsCode)
+		}).With(tool.RunsCode | tool.ReportsWrites)
 }
 
 func goals(ctx context.Context, ws *repo.Workspace, in arguments) (*state, error) {

@@ -53,7 +53,7 @@ func Bash(ws *repo.Workspace) tool.Tool {
 	const description = bashDescription + "Each call is a new shell, and background processes end with it."
 	return tool.New("bash", description, func(ctx context.Context, in bashArgs) (tool.Result, error) {
 		return Run(ctx, ws, in.Command, seconds(cmp.Or(in.Timeout, defaultTimeout)))
-	}).With(tool.RunsCode).Broken(usable.ForCommands(ws))
+	}).With(tool.RunsCode | tool.ReportsWrites).Broken(usable.ForCommands(ws))
 }
 
 func seconds(n int) time.Duration { return time.Duration(n) * time.Second }

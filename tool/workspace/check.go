@@ -18,5 +18,5 @@ func Check(ws *repo.Workspace, command string, timeout time.Duration) tool.Tool 
 	description := fmt.Sprintf("Check the project, by running `%s` in its directory. Returns the exit code and the end of the output.", command)
 	return tool.New("check", description, func(ctx context.Context, _ struct{}) (tool.Result, error) {
 		return Run(ctx, ws, command, cmp.Or(timeout, 30*time.Minute))
-	}).With(tool.RunsCode).Broken(usable.ForCommands(ws))
+	}).With(tool.RunsCode | tool.ReportsWrites).Broken(usable.ForCommands(ws))
 }

@@ -60,7 +60,7 @@ func (a jobArgs) wait() time.Duration {
 func (j *Jobs) Bash() tool.Tool {
 	const description = bashDescription + "Each call is a new shell, and its processes end with it. " +
 		"For a server or other long work set background: later calls can reach its port, and read or stop it by job."
-	return tool.New("bash", description, j.call).With(tool.RunsCode).Broken(usable.ForCommands(j.ws))
+	return tool.New("bash", description, j.call).With(tool.RunsCode | tool.ReportsWrites).Broken(usable.ForCommands(j.ws))
 }
 
 func (j *Jobs) call(ctx context.Context, in jobArgs) (_ tool.Result, err error) {

@@ -23,6 +23,8 @@ type backend struct {
 	program string
 	// modern is set for bubblewrap 0.8 and later, which can cap a tmpfs and forbid user namespaces.
 	modern bool
+	// setuid is set for one that needs privileges, which it cannot gain under a filter of system calls.
+	setuid bool
 	// nsenter starts commands in a network of their own, unless noNetwork says why not.
 	nsenter   string
 	noNetwork error
@@ -43,6 +45,9 @@ func New(ctx context.Context) (sandbox.Backend, error) {
 	defer cancel()
 	help, _ := exec.CommandContext(ctx, program, "--help").Output() // the probe explains a broken one
 	b := &backend{program: program, modern: strings.Contains(string(help), "--disable-userns")}
+	if info, err := os.Stat(program); err == nil {
+		b.setuid = info.Mode()&os.ModeSetuid != 0
+	}
 	if b.nsenter, err = exec.LookPath("nsenter"); err != nil {
 		b.noNetwork = errors.New("nsenter is missing: install the package `util-linux`")
 	} else if err := probe.RunProxied(ctx, b); err != nil {
@@ -64,14 +69,14 @@ func (b *backend) Info() sandbox.Info {
 		"Commands can connect to any Unix socket in a tree that they are shown.",
 		"Commands share the host's kernel, and so its bugs.",
 	}
-	if os.Geteuid() == 0 && !canGuardModes {
+	if os.Geteuid() == 0 && !canFilter {
 		gaps = append(gaps, "The host runs as root: the files that commands leave are root's and may be setuid, "+
 			"and commands own the devices they see, such as /dev/null. Run it as an ordinary user.")
 	}
 	if !b.modern {
 		gaps = append(gaps, "This bubblewrap is older than 0.8: commands can create user namespaces, and /tmp has no size limit.")
 	}
-	return sandbox.Info{Backend: "bwrap", Proxy: b.noNetwork == nil, Alias: true, Limits: true, Gaps: gaps}
+	return sandbox.Info{Backend: "bwrap", Proxy: b.noNetwork == nil, Alias: true, Limits: true, SeesWrites: canFilter && !b.setuid, Gaps: gaps}
 }
 
 // options translates spec into bubblewrap's options.

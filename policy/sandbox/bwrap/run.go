@@ -36,9 +36,9 @@ const (
 )
 
 func (b *backend) Run(ctx context.Context, spec *sandbox.Spec) (int, error) {
-	var guard modeGuard
-	defer guard.close()
-	s, err := b.start(ctx, spec, &guard)
+	calls := &supervisor{guardsModes: canFilter && os.Geteuid() == 0, observer: spec.Observer}
+	defer calls.close()
+	s, err := b.start(ctx, spec, calls)
 	if err != nil {
 		return 0, err
 	}
@@ -56,7 +56,7 @@ func (b *backend) Run(ctx context.Context, spec *sandbox.Spec) (int, error) {
 }
 
 // start returns once the sandbox is built.
-func (b *backend) start(ctx context.Context, spec *sandbox.Spec, guard *modeGuard) (*sandboxed, error) {
+func (b *backend) start(ctx context.Context, spec *sandbox.Spec, calls *supervisor) (*sandboxed, error) {
 	var options, info, messages, gate proc.Pipe
 	for _, p := range []*proc.Pipe{&options, &info, &messages, &gate} {
 		if err := p.Open(); err != nil {
@@ -76,7 +76,7 @@ func (b *backend) start(ctx context.Context, spec *sandbox.Spec, guard *modeGuar
 			return nil, err
 		}
 	}
-	monitor, filterOptions, err := startGuarded(cmd, guard)
+	monitor, filterOptions, err := startSupervised(cmd, calls)
 	if err != nil {
 		return nil, err
 	}
@@ -117,10 +117,14 @@ func (b *backend) start(ctx context.Context, spec *sandbox.Spec, guard *modeGuar
 	return s, nil
 }
 
-// startGuarded starts bubblewrap, under guard if the host is root, and returns the options that this needs.
-func startGuarded(cmd *exec.Cmd, guard *modeGuard) (monitor *proc.Process, options []string, err error) {
-	if !canGuardModes || os.Geteuid() != 0 {
-		monitor, err = proc.Start(cmd)
+// startSupervised starts bubblewrap, under s if that has anything to do, and returns the options that this needs.
+func startSupervised(cmd *exec.Cmd, s *supervisor) (monitor *proc.Process, options []string, err error) {
+	if !s.guardsModes {
+		var enter func()
+		if s.observer != nil {
+			enter = s.enter
+		}
+		monitor, err = proc.StartConfined(cmd, enter)
 		return monitor, nil, err
 	}
 	var filter proc.Pipe
@@ -130,8 +134,8 @@ func startGuarded(cmd *exec.Cmd, guard *modeGuard) (monitor *proc.Process, optio
 	defer filter.Close()
 	options = []string{"--seccomp", strconv.Itoa(3 + len(cmd.ExtraFiles))}
 	cmd.ExtraFiles = append(cmd.ExtraFiles, filter.R)
-	if monitor, err = proc.StartConfined(cmd, guard.enter); err == nil {
-		_, _ = filter.W.Write(guard.filter()) // it fits in the pipe, and bubblewrap refuses an empty one
+	if monitor, err = proc.StartConfined(cmd, s.enter); err == nil {
+		_, _ = filter.W.Write(s.filter()) // it fits in the pipe, and bubblewrap refuses an empty one
 	}
 	return monitor, options, err
 }

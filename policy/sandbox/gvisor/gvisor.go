@@ -52,7 +52,7 @@ func New(ctx context.Context) (sandbox.Backend, error) {
 
 func (b *backend) Info() sandbox.Info {
 	info := b.outer.Info()
-	info.Backend, info.OwnKernel = "gvisor", true
+	info.Backend, info.OwnKernel, info.SeesWrites = "gvisor", true, false
 	info.Gaps = append(slices.DeleteFunc(info.Gaps, func(gap string) bool { return strings.Contains(gap, "kernel") }),
 		"Commands that have a network use the host kernel's TCP and UDP, through gVisor.",
 		"A command's threads count towards its memory, and not as processes.")

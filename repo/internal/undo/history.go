@@ -2,8 +2,9 @@
 //
 // A [History] has an index of the directory, and a copy of each file's exact bytes.
 // It compares the two whenever the author of changes alters, as when a call
-// starts or ends, so it tells a run's changes from the user's. It runs no git in
-// the directory, and knows nothing of its index, refs or filters.
+// starts or ends, and is told which paths the session writes in between. So it tells
+// a run's changes from the user's. It runs no git in the directory, and knows nothing
+// of its index, refs or filters.
 package undo
 
 import (
@@ -23,9 +24,10 @@ import (
 
 // The names in a history's directory.
 const (
-	objectsName = "objects"
-	journalName = "journal"
-	aliveName   = "alive"
+	objectsName  = "objects"
+	journalName  = "journal"
+	aliveName    = "alive"
+	replacedName = "replaced"
 )
 
 // scanTimeout bounds a comparison that must be made even if its caller has given up.
@@ -55,17 +57,19 @@ type Config struct {
 
 // A History is the record of one directory. It is safe for concurrent use.
 type History struct {
-	cfg     Config
-	objects *checkpoint.Objects
-	writes  writes
+	cfg        Config
+	objects    *checkpoint.Objects
+	unreported unreported
 
 	mu      sync.Mutex
 	loaded  bool
 	journal journal
 	state
-	survey    *Survey // kept for the length of a run
-	crowded   bool    // the directory has too many files to try again
-	stopAlive func()  // nil unless the run is the author, and the user may be at work too
+	survey    *Survey        // kept for the length of a run
+	crowded   bool           // the directory has too many files to try again
+	stopAlive func()         // nil unless the run is the author, and the user may be at work too
+	open      map[string]int // how many commands may be writing each path
+	copied    int64          // bytes copied since the last cut, other than by a scan
 
 	running  bool
 	attended bool        // the user may change files during the run
@@ -78,7 +82,7 @@ type History struct {
 
 // New returns a history. It does no I/O.
 func New(cfg Config) *History {
-	h := &History{cfg: cfg, jobs: map[int]int{}, attended: cfg.InPlace}
+	h := &History{cfg: cfg, jobs: map[int]int{}, open: map[string]int{}, attended: cfg.InPlace}
 	h.objects = checkpoint.NewObjects(h.ObjectsDir())
 	h.journal = journal{path: h.path(journalName), temp: h.ObjectsDir()}
 	return h
@@ -98,11 +102,11 @@ func (h *History) StartRun(ctx context.Context, continues, attended bool) error 
 	}
 	h.running, h.attended, h.survey = true, attended || h.cfg.InPlace, nil
 	if len(h.jobs) > 0 {
-		h.cut(ctx, nil)
+		h.cut(ctx)
 	}
 	if !continues && (h.Scanned || !h.Current.isEmpty()) {
 		h.record(step{NewRun: true, Author: h.Author})
-		h.settle(ctx, nil)
+		h.settle(ctx)
 	}
 	return nil
 }
@@ -116,7 +120,7 @@ func (h *History) EndRun(ctx context.Context) (paths []string, err error) {
 		return nil, nil
 	}
 	h.running, h.touched = false, false
-	h.settle(ctx, nil)
+	h.settle(ctx)
 	h.survey = nil
 	h.tidy()
 	for _, path := range slices.Sorted(maps.Keys(h.Current.Changes)) {
@@ -138,7 +142,7 @@ func (c change) isOfFile() bool {
 // A Call describes something that may change files.
 type Call struct {
 	OfRun bool
-	// ReportsWrites means that each change is told to [History.Wrote] or [History.Changing].
+	// ReportsWrites means that each change is told to [History.Writing], [History.Wrote] or [History.Changing].
 	ReportsWrites bool
 }
 
@@ -152,20 +156,31 @@ func (h *History) Call(ctx context.Context, c Call) (done func()) {
 	if h.load(ctx) != nil {
 		return func() {}
 	}
+	if h.calls+h.callers+len(h.jobs) == 0 {
+		h.unreported.forget() // what runs between calls is a language server, which writes no sources
+	}
 	count := &h.callers
 	if c.OfRun {
 		count, h.touched = &h.calls, true
 	}
-	alone := h.Author == byUser
-	if *count++; h.Author != h.author() {
-		h.cutUntil(ctx, nil)
+	// With a job running the author stays the same, but each call still starts from the files as they are.
+	if *count++; h.Author != h.author() || h.cfg.InPlace {
+		h.cutUntil(ctx)
 	}
-	written := h.writes.begin(c.ReportsWrites && alone)
+	reported := func() {}
+	if !c.ReportsWrites {
+		reported = h.unreported.begin()
+		if h.cfg.InPlace {
+			h.goBlind()
+		}
+	}
 	return func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		*count--
-		h.settle(ctx, written())
+		reported()
+		if *count--; h.Author != h.author() || h.cfg.InPlace {
+			h.cut(ctx)
+		}
 	}
 }
 
@@ -184,7 +199,7 @@ func (h *History) Job(ctx context.Context) (done func()) {
 		if h.jobs[number]--; h.jobs[number] == 0 {
 			delete(h.jobs, number)
 		}
-		h.settle(ctx, nil)
+		h.settle(ctx)
 	}
 }
 
@@ -194,7 +209,7 @@ func (h *History) Aside(ctx context.Context) (done func()) {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		if h.asides += delta; h.load(ctx) == nil {
-			h.settle(ctx, nil)
+			h.settle(ctx)
 		}
 	}
 	count(1)
@@ -228,32 +243,23 @@ func (h *History) author() author {
 }
 
 // settle makes a cut if the author is no longer the same.
-func (h *History) settle(ctx context.Context, only map[string]bool) {
+func (h *History) settle(ctx context.Context) {
 	if h.Author != h.author() {
-		h.cut(ctx, only)
+		h.cut(ctx)
 	}
 }
 
 // cut is cutUntil for one that is made even if ctx has ended.
-func (h *History) cut(ctx context.Context, only map[string]bool) {
+func (h *History) cut(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), scanTimeout)
 	defer cancel()
-	h.cutUntil(ctx, only)
+	h.cutUntil(ctx)
 }
 
-// cutUntil puts what has changed since the last cut down to its author. If only is
-// not nil, other paths are the user's. A failure is kept for the report of an undo.
-func (h *History) cutUntil(ctx context.Context, only map[string]bool) {
+// cutUntil puts what the session has changed since the last cut down to its author. A failure is kept for the report of an undo.
+func (h *History) cutUntil(ctx context.Context) {
 	next := h.author()
-	st, err := h.compare(ctx, func(c change, _ file) author {
-		if only != nil && !only[c.Path] {
-			return byUser
-		}
-		return h.Author
-	})
-	if h.Author == byRun {
-		st.Changes = append(st.Changes, h.writtenOutOfSight(only)...)
-	}
+	st, err := h.compare(ctx, nil)
 	if st.Author = next; err != nil {
 		if st.Author = byEither; h.Author == byUser && ctx.Err() != nil { // the call will not start
 			return
@@ -274,18 +280,8 @@ func (h *History) cutUntil(ctx context.Context, only map[string]bool) {
 	}
 }
 
-// writtenOutOfSight returns a change for each directory that is not looked into, and that a call says it wrote to.
-func (h *History) writtenOutOfSight(written map[string]bool) (changes []change) {
-	for path := range written {
-		if v := h.Index[path].Version; v.isClosed() {
-			changes = append(changes, change{Path: path, Before: v, After: version{Mode: v.Mode}})
-		}
-	}
-	return changes
-}
-
-// compare returns the step that brings the index up to date.
-func (h *History) compare(ctx context.Context, by func(c change, now file) author) (st step, err error) {
+// compare returns the step that brings the index up to date. Late, unless nil, picks out files that may be the user's after all.
+func (h *History) compare(ctx context.Context, late func(file) bool) (st step, err error) {
 	for _, dir := range []string{h.cfg.Dir, h.ObjectsDir()} { // not with its parents: the session may have been deleted
 		if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 			return st, err
@@ -296,14 +292,25 @@ func (h *History) compare(ctx context.Context, by func(c change, now file) autho
 		return st, fmt.Errorf("read the files: %w", err)
 	}
 	st = step{Scanned: true, Updates: s.updates, Added: s.added}
-	for _, c := range s.changes {
-		who := by(c, s.updates[c.Path])
-		if who == byRun {
+	blind, staysBlind := h.unreported.cut()
+	blind = blind || h.Blind || !h.attended
+	var changes []change
+	if h.copied = 0; h.Author != byUser {
+		changes = h.sessionsChanges(s, blind)
+	}
+	st.Touched, st.Blind, st.Guessed = h.stillOpen(s), staysBlind && h.cfg.InPlace, blind && h.Author == byRun
+	h.copied = 0
+	for _, c := range changes {
+		switch {
+		case late != nil && late(s.now(c.Path)):
+			st.Unsure = append(st.Unsure, c.Path)
+			continue
+		case h.Author == byRun:
 			st.Changes = append(st.Changes, c)
-		} else if who == byEither && c.isOfFile() {
+		case h.Author == byEither && c.isOfFile():
 			st.Unsure = append(st.Unsure, c.Path)
 		}
-		if who != byUser && h.cfg.InPlace && c.isOfFile() {
+		if h.cfg.InPlace && c.isOfFile() && !h.Touched[c.Path].InLarge {
 			st.Own = append(st.Own, c)
 		}
 	}
@@ -338,16 +345,8 @@ func (h *History) load(ctx context.Context) (err error) {
 // recover puts down to the last author what changed while the last process lived.
 func (h *History) recover(ctx context.Context) error {
 	alive, unknown := os.Stat(h.path(aliveName))
-	var later []string
-	st, err := h.compare(ctx, func(c change, now file) author {
-		if unknown == nil && now.Status.Changed > alive.ModTime().UnixNano() {
-			later = append(later, c.Path)
-			return byUser
-		}
-		return h.Author
-	})
+	st, err := h.compare(ctx, func(f file) bool { return unknown == nil && f.Status.Changed > alive.ModTime().UnixNano() })
 	if err == nil {
-		st.Unsure = append(st.Unsure, later...)
 		h.record(st)
 		_ = os.Remove(h.path(aliveName))
 	}

@@ -111,6 +111,108 @@ func TestARecordThatWasCutOffIsDropped(t *testing.T) {
 	}
 }
 
+func TestAFileThatBothChangeDuringOneCommand(t *testing.T) {
+	for _, test := range []struct {
+		steps, want string // the command writes or only opens the file, the user saves it, the host dies
+		clash       bool
+	}{
+		{"save write", "save", false},
+		{"write write", "", false},
+		{"open save", "save", false},
+		{"open save write", "save", false},
+		{"write save", "write save", true},
+		{"write save write", "write save write", true},
+		{"save die", "save", false},
+		{"save write die", "save", false},
+		{"write save die", "write save", true},
+	} {
+		t.Run(test.steps, func(t *testing.T) {
+			cfg := testConfig(t, 1<<30)
+			cfg.InPlace = true
+			h, file, text := New(cfg), filepath.Join(cfg.Root, "file"), ""
+			ok(t, os.WriteFile(file, nil, 0o600))
+			ok(t, h.StartRun(t.Context(), false, true))
+			ended := h.Call(t.Context(), Call{OfRun: true, ReportsWrites: true})
+			ok(t, os.WriteFile(filepath.Join(cfg.Root, "other"), nil, 0o600))
+			h.Wrote("other") // so that there is always something to undo
+			for step := range strings.FieldsSeq(test.steps) {
+				done := func() {}
+				if step == "write" || step == "open" {
+					done = h.Writing("file")
+				}
+				if step == "write" || step == "save" {
+					text = strings.TrimSpace(text + " " + step)
+					ok(t, os.WriteFile(file, []byte(text), 0o600))
+				}
+				done()
+			}
+			if strings.HasSuffix(test.steps, "die") {
+				h.stopAlive()
+				ok(t, os.Remove(h.path(aliveName))) // or the result would depend on how long this took
+				h = New(cfg)
+			} else {
+				ended()
+				_, err := h.EndRun(t.Context())
+				ok(t, err)
+			}
+			report, err := undo(t, h)
+			ok(t, err)
+			if now, _ := os.ReadFile(file); string(now) != test.want || test.clash != (len(report.Clashes) == 1) {
+				t.Errorf("the file has %q, want %q; %+v", now, test.want, report)
+			}
+		})
+	}
+}
+
+func TestWhatAnUndoReplacesOutlastsLaterRuns(t *testing.T) {
+	const budget, size = 1 << 20, 100 << 10
+	cfg := testConfig(t, budget)
+	cfg.InPlace = true
+	h := New(cfg)
+	var saved []string
+	for _, letter := range "abc" {
+		ok(t, write(t, h, []byte(strings.Repeat(string(letter), size))))
+		report, err := undo(t, h)
+		ok(t, err)
+		saved = append(saved, filepath.Join(report.Replaced, "file"))
+	}
+	ok(t, write(t, h, nil))
+	for i, want := range []string{"", "b", "c"} { // a quarter of the budget holds two
+		if got, _ := os.ReadFile(saved[i]); string(got) != strings.Repeat(want, size) {
+			t.Errorf("%s has %d bytes, want those of run %d", saved[i], len(got), i)
+		}
+	}
+}
+
+func TestALargeIgnoredDirectoryIsNamedIfNotAllOfItCouldBeCopied(t *testing.T) {
+	cfg := testConfig(t, 4*10*4096) // room for ten copies
+	cfg.InPlace, cfg.Survey = true, func(context.Context) (*Survey, error) {
+		return &Survey{Ignore: new(Survey).Ignore.With("", "data")}, nil
+	}
+	ok(t, os.Mkdir(filepath.Join(cfg.Root, "data"), 0o700))
+	for i := range maxIgnoredEntries + 1 {
+		ok(t, os.Symlink("x", filepath.Join(cfg.Root, fmt.Sprint("data/", i))))
+	}
+	h := New(cfg)
+	ok(t, h.StartRun(t.Context(), false, true))
+	ended := h.Call(t.Context(), Call{OfRun: true, ReportsWrites: true})
+	for i := range 20 {
+		name := fmt.Sprint("data/", i)
+		done := h.Writing(name)
+		if ok(t, os.Remove(filepath.Join(cfg.Root, name))); done != nil {
+			done()
+		}
+	}
+	ended()
+	_, err := h.EndRun(t.Context())
+	ok(t, err)
+	report, err := undo(t, h)
+	ok(t, err)
+	if len(report.Restored) != 10 || !cmp.Equal(report.NotKept, []Left{{"data", tooMany.String()}}) {
+		t.Errorf("got %+v", report)
+	}
+}
+
 // BenchmarkCall is a call that changes one of 10,000 files, with the user at work.
 func BenchmarkCall(b *testing.B) {
 	cfg := testConfig(b, 1<<30)

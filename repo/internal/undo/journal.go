@@ -90,6 +90,12 @@ func (j *journal) append(s *state, st step) (err error) {
 	return errors.Join(err, f.Close())
 }
 
+// isLong reports whether the steps have outgrown the state, so that a rewrite is worth its cost.
+func (j *journal) isLong() bool {
+	const slack = 1 << 20
+	return j.size > 2*j.base+slack
+}
+
 // rewrite replaces the journal with s, wholly or not at all.
 func (j *journal) rewrite(s *state) error {
 	record, err := encode(s)

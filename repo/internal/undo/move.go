@@ -25,6 +25,7 @@ type Report struct {
 	Clashes, NotKept []Left
 	Published        []string
 	Incomplete       string
+	Replaced         string
 }
 
 // Restored is a file that was added, removed or rewritten.
@@ -38,8 +39,10 @@ type Left struct{ Path, Reason string }
 
 // A move is an undo or a redo. It is stored before any file is touched, and can be made again.
 type move struct {
-	Changes []change // by path
-	Report  Report   // of what is known beforehand
+	Changes  []change // by path
+	Report   Report   // of what is known beforehand
+	Replaced string   // names the directory for what it replaces
+	Guessed  bool     // as in the run that it undoes
 }
 
 // Tell is given a report after the files are in place, and before the move counts as
@@ -62,7 +65,7 @@ func (h *History) Move(ctx context.Context, redo bool, tell Tell) error {
 		}
 	}
 	if h.survey = nil; h.Author != byUser {
-		h.cut(ctx, nil)
+		h.cut(ctx)
 	}
 	if !h.Current.isEmpty() {
 		h.closeRun()
@@ -72,7 +75,7 @@ func (h *History) Move(ctx context.Context, redo bool, tell Tell) error {
 	if err != nil {
 		return err
 	}
-	h.Moving, h.Author = m, byUser
+	h.Moving, h.Author, m.Replaced = m, byUser, newReplacedName()
 	if err := h.journal.rewrite(&h.state); err != nil {
 		h.Moving = nil
 		return err
@@ -105,14 +108,14 @@ func (h *History) plan(ctx context.Context, redo bool) (*move, error) {
 	}
 	r := h.Done[len(h.Done)-1]
 	m, err := h.planReversal(ctx, r.Changes)
-	m.Report.PassedOver, m.Report.Incomplete = h.Quiet, r.Failure
+	m.Report.PassedOver, m.Report.Incomplete, m.Guessed = h.Quiet, r.Failure, r.Guessed
 	for _, path := range slices.Sorted(maps.Keys(r.Unsure)) {
 		if r.Changes[path] == nil {
 			m.Report.Clashes = append(m.Report.Clashes, Left{path, "it may be your change: it was made while a background job ran, or after a crash"})
 		}
 	}
 	for path, f := range h.Index {
-		if f.Version.Omit == tooMany && r.Changes[path] == nil {
+		if r.Guessed && f.Version.Omit == tooMany && r.Changes[path] == nil {
 			m.Report.NotKept = append(m.Report.NotKept, Left{path, tooMany.String() + ", which the run may not have changed"})
 		}
 	}
@@ -127,6 +130,11 @@ func (h *History) plan(ctx context.Context, redo bool) (*move, error) {
 // complete makes the move that is stored.
 func (h *History) complete(ctx context.Context, tell Tell) error {
 	report := h.Moving.Report
+	// A failure must not stop the undo of a run that has filled the disk, and a redo has its own copies.
+	if dir, err := h.saveReplaced(h.Moving); err == nil && h.Moving.Guessed && h.cfg.InPlace {
+		report.Replaced = dir
+	}
+	h.dropOldReplaced()
 	made, left, err := h.write(ctx, h.Moving.Changes)
 	if err != nil {
 		return fmt.Errorf("some files are back and others are not, so try again: %w", err)
@@ -156,7 +164,7 @@ func (h *History) complete(ctx context.Context, tell Tell) error {
 		h.Own = h.Own.add(own...)
 	}
 	err = h.journal.rewrite(&h.state)
-	h.settle(ctx, nil) // a job may still be running
+	h.settle(ctx) // a job may still be running
 	return err
 }
 

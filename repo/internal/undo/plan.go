@@ -26,7 +26,10 @@ func (h *History) planReversal(ctx context.Context, all chains) (*move, error) {
 	}
 	for _, path := range slices.Sorted(maps.Keys(all)) {
 		chain := all[path]
-		if why := h.omissionIn(chain); why != "" {
+		if slices.ContainsFunc(chain, func(c change) bool { return c.After.Omit == mixed }) {
+			m.Report.Clashes = append(m.Report.Clashes, Left{path, mixed.String()})
+			continue
+		} else if why := h.omissionIn(chain); why != "" {
 			m.Report.NotKept = append(m.Report.NotKept, Left{path, why})
 			continue
 		}

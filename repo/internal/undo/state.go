@@ -16,12 +16,15 @@ const (
 	byEither        // the user or a background job
 )
 
+const mostRuns = 100
+
 // A run is what one run did.
 type run struct {
 	Number  int
 	Changes chains
 	Unsure  map[string]bool // paths that it or the user changed
 	Failure string          // why its changes are not all known
+	Guessed bool            // for a time, it was not known which files it wrote, so all changes counted as its own
 	Undone  []change        // what its undo did
 }
 
@@ -39,6 +42,9 @@ type state struct {
 	Scanned bool
 	Author  author // of what has changed since the index was brought up to date
 	Added   int64  // bytes of objects since the last sweep
+	// Touched has the paths that the session has set out to write since then. If Blind, there may be others.
+	Touched map[string]touch
+	Blind   bool
 
 	Current      run
 	Done, Undone []run // the next to be undone, or redone, comes last
@@ -61,8 +67,12 @@ type step struct {
 	Changes []change // by the run
 	Own     []change
 	Unsure  []string
+	Guessed bool
 	Failure string
 	Author  author // of what comes next
+
+	Touched map[string]touch
+	Blind   bool
 
 	Published string
 }
@@ -82,9 +92,14 @@ func (s *state) apply(st step) {
 	}
 	s.Scanned, s.Author, s.Added = s.Scanned || st.Scanned, st.Author, s.Added+st.Added
 	s.Own = s.Own.add(st.Own...)
+	if st.Scanned || s.Touched == nil {
+		s.Touched = map[string]touch{}
+	}
+	maps.Copy(s.Touched, st.Touched)
+	s.Blind = st.Blind || s.Blind && !st.Scanned
 
 	r := &s.Current
-	r.Changes, r.Failure = r.Changes.add(st.Changes...), cmp.Or(r.Failure, st.Failure)
+	r.Changes, r.Failure, r.Guessed = r.Changes.add(st.Changes...), cmp.Or(r.Failure, st.Failure), r.Guessed || st.Guessed
 	if r.Unsure == nil {
 		r.Unsure = map[string]bool{}
 	}
@@ -96,7 +111,6 @@ func (s *state) apply(st step) {
 
 // closeRun makes the current run the next to be undone, if it did anything, and begins another.
 func (s *state) closeRun() {
-	const mostRuns = 100
 	if len(s.Current.Changes) > 0 {
 		s.Undone = nil
 	}

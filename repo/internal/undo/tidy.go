@@ -9,13 +9,15 @@ import (
 // tidy keeps the history within its bounds, at a cost that follows what was added.
 // The latest run that changed anything is always kept.
 func (h *History) tidy() {
-	const slack = 1 << 20
-	if !h.Scanned || h.journal.size <= 2*h.journal.base+slack && h.Added <= h.cfg.Budget()/16 {
+	if !h.Scanned || !h.journal.isLong() && h.Added <= h.cfg.Budget()/16 {
 		return
 	}
 	keep := map[checkpoint.ID]bool{}
 	for _, f := range h.Index {
 		keep[f.Version.ID] = true
+	}
+	for _, t := range h.Touched {
+		keep[t.Before.ID] = true
 	}
 	h.Own.addBlobs(keep)
 	h.Current.Changes.addBlobs(keep)

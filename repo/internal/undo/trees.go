@@ -20,7 +20,7 @@ func (h *History) Trees(ctx context.Context, to *checkpoint.Objects) (base, now 
 	} else if !h.running {
 		h.survey = nil
 	}
-	st, err := h.compare(ctx, func(change, file) author { return h.Author })
+	st, err := h.compare(ctx, nil)
 	if err != nil {
 		return base, now, err
 	}

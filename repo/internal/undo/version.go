@@ -42,6 +42,7 @@ const (
 	repository
 	tooMany
 	moved
+	mixed // what the session left, which someone else changed before a copy was made
 )
 
 func (o omission) String() string {
@@ -55,6 +56,7 @@ func (o omission) String() string {
 		repository:      "a repository's own data",
 		tooMany:         fmt.Sprintf("an ignored directory of over %d entries", maxIgnoredEntries),
 		moved:           "it was moved here from a place of which there is no copy",
+		mixed:           "it was changed by someone else too, while a command that changed it ran",
 	}[o]
 }
 

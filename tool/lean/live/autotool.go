@@ -32,5 +32,5 @@ func AutoTool(s *Server) tool.Tool {
 			}
 			return result, err
 		}), nil
-	}).Strict().With(tool.RunsCode)
+	}).Strict().With(tool.RunsCode | tool.ReportsWrites)
 }

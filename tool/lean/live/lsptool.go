@@ -72,7 +72,7 @@ func LSP(s *Server) tool.Tool {
 		"All positions, given or returned, count from 0."
 	return tool.New("lsp", description, func(ctx context.Context, in lspArgs) (tool.Result, error) {
 		return s.answer("lsp", in.Path, func() (any, error) { return s.query(ctx, in) }), nil
-	}).Strict().With(tool.RunsCode)
+	}).Strict().With(tool.RunsCode | tool.ReportsWrites)
 }
 
 func (s *Server) query(ctx context.Context, in lspArgs) (any, error) {

@@ -51,7 +51,7 @@ func ProbeTool(s *Server) tool.Tool {
 		"native_decide or added axiom (restsOn). Positions count from 0."
 	return tool.New("lean_probe", description, func(ctx context.Context, in probeArgs) (tool.Result, error) {
 		return s.answer("lean_probe", in.Path, func() (any, error) { return s.probeFor(ctx, in) }), nil
-	}).Strict().With(tool.RunsCode)
+	}).Strict().With(tool.RunsCode | tool.ReportsWrites)
 }
 
 type (
@@ -149,5 +149,5 @@ func SaveTool(s *Server) tool.Tool {
 		})
 		result.IsError = result.IsError || !saved.Saved
 		return result, nil
-	}).Strict().With(tool.RunsCode)
+	}).Strict().With(tool.RunsCode | tool.ReportsWrites)
 }

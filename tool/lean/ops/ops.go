@@ -49,7 +49,7 @@ func op[In, Out any](name, description string, run func(context.Context, In) (Ou
 			return tool.Result{}, err
 		}
 		return tool.Result{Content: string(content), Structured: content}, nil
-	}).Strict().With(tool.RunsCode)
+	}).Strict().With(tool.RunsCode | tool.ReportsWrites)
 }
 
 func encode[T any](value T) ([]byte, error) {

@@ -3,9 +3,7 @@
 package modes
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"os"
 	"path"
 	"slices"
@@ -59,7 +57,7 @@ func (c caller) open() (fd int, mode uint32, err error) {
 	case unix.SYS_FCHMODAT2:
 		flags = c.Args[3]
 	}
-	name, err := c.readString(address)
+	name, err := c.ReadString(address)
 	if err == nil {
 		fd, err = c.openAt(dir, name, flags)
 	}
@@ -78,60 +76,22 @@ func (c caller) openAt(dir int32, name string, flags uint64) (int, error) {
 	case name == "":
 		return 0, unix.ENOENT
 	case !path.IsAbs(name):
-		base, err := os.Readlink(c.descriptor(dir))
+		base, err := os.Readlink(c.Descriptor(dir))
 		if err != nil {
 			return 0, unix.EBADF
 		}
 		name = base + "/" + name
 	}
-	root, err := unix.Open(c.proc("root"), unix.O_PATH|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return 0, err
-	}
-	defer unix.Close(root)
-	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_MAGICLINKS}
 	if flags&unix.AT_SYMLINK_NOFOLLOW != 0 {
-		how.Flags |= unix.O_NOFOLLOW
+		return c.OpenPath(name, unix.O_NOFOLLOW)
 	}
-	for {
-		// Any rename on the machine makes the kernel give up on a path with "..".
-		if fd, err := unix.Openat2(root, name, &how); !errors.Is(err, unix.EAGAIN) || !c.Waiting() {
-			return fd, err
-		}
-	}
+	return c.OpenPath(name, 0)
 }
 
 func (c caller) openDescriptor(fd int32) (int, error) {
-	own, err := unix.Open(c.descriptor(fd), unix.O_PATH|unix.O_CLOEXEC, 0)
+	own, err := unix.Open(c.Descriptor(fd), unix.O_PATH|unix.O_CLOEXEC, 0)
 	if errors.Is(err, unix.ENOENT) {
 		err = unix.EBADF
 	}
 	return own, err
-}
-
-func (c caller) descriptor(fd int32) string {
-	if fd == unix.AT_FDCWD {
-		return c.proc("cwd")
-	}
-	return c.proc(fmt.Sprint("fd/", fd))
-}
-
-func (c caller) proc(name string) string { return fmt.Sprintf("/proc/%d/%s", c.Thread, name) }
-
-func (c caller) readString(address uint64) (string, error) {
-	memory, err := os.Open(c.proc("mem"))
-	if err != nil {
-		return "", err
-	}
-	defer memory.Close()
-	buf := make([]byte, unix.PathMax)
-	n, _ := memory.ReadAt(buf, int64(address)) // it stops short at the end of a mapping
-	text, _, ended := bytes.Cut(buf[:n], []byte{0})
-	switch {
-	case ended:
-		return string(text), nil
-	case n == len(buf):
-		return "", unix.ENAMETOOLONG
-	}
-	return "", unix.EFAULT
 }

@@ -19,11 +19,16 @@ func CanAnswer() bool {
 	return len(scope) == 0 || scope[0] < '2'
 }
 
+var changes = []uint32{sysChmod, unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2}
+
+// IsChange reports whether r is one of the calls that [Delegated] hands over.
+func IsChange(r seccomp.Request) bool { return slices.Contains(changes, r.Call) }
+
 // Delegated hands each change of mode to a listener, which is to call [Answer].
 // It refuses extended attributes, since an access list sets the mode too.
 func Delegated() seccomp.Filter {
 	return slices.Concat(
-		seccomp.OneOf(seccomp.Delegate(), sysChmod, unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2),
+		seccomp.OneOf(seccomp.Delegate(), changes...),
 		seccomp.OneOf(seccomp.Fail(unix.EOPNOTSUPP), unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR, unix.SYS_SETXATTRAT),
 		// Were the listener gone, one of the command's own could answer in its place.
 		// The error is that of a kernel with no listeners, which gVisor can do without.

@@ -63,19 +63,25 @@ func On(call uint32, checks ...Filter) Filter {
 
 // Program applies rules, with the call's number loaded, and permits what they
 // leave. It refuses the calls of other ABIs, which are numbered differently.
-func Program(rules ...Filter) Filter {
+func Program(rules ...Filter) Filter { return ProgramWith(Fail(unix.ENOSYS), rules...) }
+
+// ProgramWith is [Program] with rules of their own for the calls of 32-bit programs.
+func ProgramWith(foreign Filter, rules ...Filter) Filter {
 	const (
 		callArch = 4
 		x32Calls = 0x40000000 // marks the calls of amd64's other ABI
 	)
-	arch := uint32(unix.AUDIT_ARCH_X86_64)
-	if runtime.GOARCH == "arm64" {
-		arch = unix.AUDIT_ARCH_AARCH64
-	}
 	return slices.Concat(
-		load(callArch), Unless(arch, Fail(unix.ENOSYS)),
+		load(callArch), Unless(nativeArch(), slices.Concat(callNumber(), foreign, Permit())),
 		callNumber(), When(unix.BPF_JGE, x32Calls, Fail(unix.ENOSYS)),
 		slices.Concat(rules...), Permit())
+}
+
+func nativeArch() uint32 {
+	if runtime.GOARCH == "arm64" {
+		return unix.AUDIT_ARCH_AARCH64
+	}
+	return unix.AUDIT_ARCH_X86_64
 }
 
 // Apply filters the calls of the calling thread, and of all that it starts, for good.

@@ -32,6 +32,8 @@ type Request struct {
 	Thread int
 	Call   uint32
 	Args   [6]uint64
+	// Foreign means that a 32-bit program made it, whose calls have other numbers.
+	Foreign bool
 
 	id       uint64
 	listener uintptr
@@ -40,10 +42,10 @@ type Request struct {
 // The kernel's seccomp_notif, seccomp_notif_addfd and seccomp_notif_resp.
 type (
 	notification struct {
-		id                 uint64
-		thread, _, call, _ uint32
-		_                  uint64
-		args               [6]uint64
+		id                    uint64
+		thread, _, call, arch uint32
+		_                     uint64
+		args                  [6]uint64
 	}
 	addition struct {
 		id                                 uint64
@@ -82,7 +84,7 @@ func answerNext(listener uintptr, answer func(Request) (int, error)) {
 	if _, err := ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &n); err != nil {
 		return // the caller was interrupted
 	}
-	value, err := answer(Request{Thread: int(n.thread), Call: n.call, Args: n.args, id: n.id, listener: listener})
+	value, err := answer(Request{Thread: int(n.thread), Call: n.call, Args: n.args, Foreign: n.arch != nativeArch(), id: n.id, listener: listener})
 	reply := response{id: n.id, value: int64(value)}
 	if errno := unix.EIO; errors.Is(err, ErrProceed) {
 		reply = response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
