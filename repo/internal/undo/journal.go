@@ -26,6 +26,7 @@ type journal struct {
 const (
 	journalHeader = "lode undo 1\n"
 	frameSize     = 8
+	touchMark     = 0 // starts the record of a touch, and no gob
 )
 
 // read returns the zero state if there is no journal.
@@ -43,41 +44,87 @@ func (j *journal) read() (s state, err error) {
 		return state{Forgotten: true}, nil // a power cut has damaged it
 	}
 	j.base = int64(len(data) - len(rest))
-	for st := (step{}); decode(&rest, &st); st = (step{}) {
-		s.apply(st)
+	for whole := true; whole; {
+		whole = s.takeIn(&rest)
 	}
 	j.size = int64(len(data) - len(rest))
 	return s, nil
 }
 
-func decode[T state | step](data *[]byte, to *T) bool {
-	if len(*data) < frameSize {
+// takeIn applies the next record, if it is whole.
+func (s *state) takeIn(data *[]byte) bool {
+	var st step
+	if record, rest := unframe(*data); len(record) > 0 && record[0] == touchMark {
+		var t touch
+		n, err := binary.Decode(record[1:], binary.BigEndian, &t)
+		if err != nil {
+			return false
+		}
+		*data, st = rest, step{Touched: map[string]touch{string(record[1+n:]): t}, Author: s.Author}
+	} else if !decode(data, &st) {
 		return false
 	}
-	size, sum, rest := int(binary.BigEndian.Uint32(*data)), binary.BigEndian.Uint32((*data)[4:]), (*data)[frameSize:]
-	if size > len(rest) || crc32.ChecksumIEEE(rest[:size]) != sum || gob.NewDecoder(bytes.NewReader(rest[:size])).Decode(to) != nil {
-		return false
-	}
-	*data = rest[size:]
+	s.apply(st)
 	return true
+}
+
+func decode[T state | step](data *[]byte, to *T) bool {
+	record, rest := unframe(*data)
+	if gob.NewDecoder(bytes.NewReader(record)).Decode(to) != nil {
+		return false
+	}
+	*data = rest
+	return true
+}
+
+// unframe returns no record unless it is whole.
+func unframe(data []byte) (record, rest []byte) {
+	if len(data) < frameSize {
+		return nil, data
+	}
+	size, sum, rest := int(binary.BigEndian.Uint32(data)), binary.BigEndian.Uint32(data[4:]), data[frameSize:]
+	if size > len(rest) || crc32.ChecksumIEEE(rest[:size]) != sum {
+		return nil, data
+	}
+	return rest[:size], rest[size:]
 }
 
 func encode[T state | step](value *T) ([]byte, error) {
 	record := bytes.NewBuffer(make([]byte, frameSize))
 	err := gob.NewEncoder(record).Encode(value)
-	data := record.Bytes()
+	return frame(record.Bytes()), err
+}
+
+// frame fills in the first bytes of data, which were left free.
+func frame(data []byte) []byte {
 	binary.BigEndian.PutUint32(data, uint32(len(data)-frameSize))
 	binary.BigEndian.PutUint32(data[4:], crc32.ChecksumIEEE(data[frameSize:]))
-	return data, err
+	return data
 }
 
 // append adds st, which s has taken in. It is not synced.
-func (j *journal) append(s *state, st step) (err error) {
+func (j *journal) append(s *state, st step) error {
+	return j.add(s, func() ([]byte, error) { return encode(&st) })
+}
+
+// appendTouch is append for one touch. A command waits for it, and a gob takes far longer to make.
+func (j *journal) appendTouch(s *state, name string, t touch) error {
+	j.behind = j.behind || j.isLong() // a job can write for hours with no cut
+	return j.add(s, func() ([]byte, error) {
+		data, err := binary.Append(append(make([]byte, frameSize), touchMark), binary.BigEndian, t)
+		if err != nil {
+			return nil, err
+		}
+		return frame(append(data, name...)), nil
+	})
+}
+
+func (j *journal) add(s *state, encoded func() ([]byte, error)) (err error) {
 	if j.size == 0 || j.behind {
 		return j.rewrite(s)
 	}
 	defer func() { j.behind = err != nil }()
-	record, err := encode(&st)
+	record, err := encoded()
 	if err != nil {
 		return err
 	}

@@ -143,10 +143,9 @@ func (h *History) copyOf(name string, now stamp) version {
 }
 
 func (h *History) recordTouch(name string, t touch) {
-	if h.journal.isLong() { // a job can write for hours with no cut
-		h.journal.behind = true
+	if h.apply(step{Touched: map[string]touch{name: t}, Author: h.Author}); !h.cfg.ReadOnly {
+		_ = h.journal.appendTouch(&h.state, name, t) // or the next step stores all
 	}
-	h.record(step{Touched: map[string]touch{name: t}, Author: h.Author})
 }
 
 func (h *History) noteInside(dir string) {

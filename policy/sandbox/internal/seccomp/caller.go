@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"os"
 
 	"golang.org/x/sys/unix"
 )
@@ -24,14 +23,14 @@ func (r Request) Descriptor(fd int32) string {
 
 // ReadString reads a path from the caller's memory.
 func (r Request) ReadString(address uint64) (string, error) {
-	memory, err := os.Open(r.Proc("mem"))
+	memory, err := unix.Open(r.Proc("mem"), unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return "", err
 	}
-	defer memory.Close()
+	defer unix.Close(memory)
 	buf := make([]byte, unix.PathMax)
-	n, _ := memory.ReadAt(buf, int64(address)) // it stops short at the end of a mapping
-	text, _, ended := bytes.Cut(buf[:n], []byte{0})
+	n, _ := unix.Pread(memory, buf, int64(address)) // it stops short at the end of a mapping
+	text, _, ended := bytes.Cut(buf[:max(n, 0)], []byte{0})
 	switch {
 	case ended:
 		return string(text), nil

@@ -16,11 +16,22 @@ func Delegate() Filter { return verdict(unix.SECCOMP_RET_USER_NOTIF) }
 // Listen is [Apply] for a program that delegates. Once the listener is closed,
 // such calls fail. It needs Linux 5.19, and that no earlier filter has a listener.
 func Listen(program Filter) (listener *os.File, err error) {
-	fd, err := apply(program, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER|unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+	const (
+		flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+		// SECCOMP_FILTER_FLAG_RESTART_BEFORE_RECV, of Linux 7.4. Without it a call fails with EINTR if a
+		// signal comes before the listener has received it, and the signal's handler lacks SA_RESTART.
+		restart = 1 << 6
+	)
+	fd, err := apply(program, flags|restart)
+	if errors.Is(err, unix.EINVAL) {
+		fd, err = apply(program, flags)
+	}
 	if err != nil {
 		return nil, err
 	}
 	_ = unix.SetNonblock(fd, true) // so that Close ends a Serve
+	// Since Linux 6.6 a caller can hand its processor straight to the listener, and get it back.
+	_ = unix.IoctlSetInt(fd, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	return os.NewFile(uintptr(fd), "seccomp"), nil
 }
 
@@ -68,8 +79,10 @@ func Serve(listener *os.File, answer func(Request) (int, error)) {
 	_ = raw.Read(func(fd uintptr) (done bool) {
 		for {
 			// Receiving blocks whatever the descriptor's flags, so look first.
+			// Calls come in bursts, and to wait here for the next is quicker than Go's poller.
+			const waitMillis = 20
 			ready := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
-			if _, err := unix.Poll(ready, 0); errors.Is(err, unix.EINTR) {
+			if _, err := unix.Poll(ready, waitMillis); errors.Is(err, unix.EINTR) {
 				continue
 			} else if ready[0].Revents&unix.POLLIN == 0 {
 				return err != nil || ready[0].Revents&unix.POLLHUP != 0
