@@ -163,9 +163,10 @@ func (h *History) Call(ctx context.Context, c Call) (done func()) {
 	if c.OfRun {
 		count, h.touched = &h.calls, true
 	}
-	// With a job running the author stays the same, but each call still starts from the files as they are.
-	if *count++; h.Author != h.author() || h.cfg.InPlace {
+	if *count++; h.Author != h.author() {
 		h.cutUntil(ctx)
+	} else if h.cfg.InPlace { // a job is running, but each call still starts from the files as they are
+		h.cut(ctx)
 	}
 	reported := func() {}
 	if !c.ReportsWrites {
