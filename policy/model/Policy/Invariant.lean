@@ -109,11 +109,15 @@ theorem session_step {e : Engine} {event : Event} {j : Nat} {new : Session} : (e
       · exact fun h => becomes_same (by grind)
       · exact becomes_same
 
-theorem config_step (e : Engine) (event : Event) : (e.step event).1.config = e.config := by
-  cases event <;> each_case <;> rfl
-
-theorem length_step (e : Engine) (event : Event) : e.sessions.length ≤ (e.step event).1.sessions.length := by
+theorem counts_step (e : Engine) (event : Event) :
+    (e.step event).1.config = e.config ∧ e.sessions.length ≤ (e.step event).1.sessions.length ∧ e.issued ≤ (e.step event).1.issued := by
   cases event <;> each_case <;> simp
+
+theorem config_step (e : Engine) (event : Event) : (e.step event).1.config = e.config := (e.counts_step event).1
+
+theorem length_step (e : Engine) (event : Event) : e.sessions.length ≤ (e.step event).1.sessions.length := (e.counts_step event).2.1
+
+theorem issued_step (e : Engine) (event : Event) : e.issued ≤ (e.step event).1.issued := (e.counts_step event).2.2
 
 theorem granted_step (e : Engine) (event : Event) (project : Nat) (host : List String) : (project, host) ∈ (e.step event).1.granted →
     (project, host) ∈ e.granted ∨ ∃ asker, e.project asker = project ∧ e.answered event asker host .always := by
@@ -121,18 +125,21 @@ theorem granted_step (e : Engine) (event : Event) (project : Nat) (host : List S
   | connect asker t =>
     refine fun h => Or.imp_right (Exists.intro asker) ?_
     revert h
-    cases t; simp only [answered, Engine.project]; each_case <;> simp <;> grind
-  | _ => each_case <;> simp +contextual
+    cases t; simp only [answered, Engine.project]; each_case <;> first | exact .inl | (simp; grind)
+  | _ => each_case <;> first | exact .inl | simp +contextual
 
 theorem own_granted_step {e : Engine} {event : Event} {j : Nat} {new : Session} {host : List String} :
     (e.step event).1.sessions[j]? = some new → host ∈ new.granted →
     (∃ old, e.sessions[j]? = some old ∧ host ∈ old.granted) ∨ e.answered event j host .session := by
+  have same {P : Prop} (found : e.sessions[j]? = some new) (has : host ∈ new.granted) :
+      (∃ old, e.sessions[j]? = some old ∧ host ∈ old.granted) ∨ P := .inl ⟨new, found, has⟩
+  have changed {P : Prop} {i : Nat} {s s' : Session} (was : e.sessions[i]? = some s) (h : i = j → host ∈ s'.granted → host ∈ s.granted ∨ P) :
+      (e.sessions.set i s')[j]? = some new → host ∈ new.granted → (∃ old, e.sessions[j]? = some old ∧ host ∈ old.granted) ∨ P := by
+    grind
   cases event with
-  | connect _ t => cases t; simp only [answered]; each_case <;> simp <;> grind
-  | _ => each_case <;> grind [Session.load]
-
-theorem issued_step (e : Engine) (event : Event) : e.issued ≤ (e.step event).1.issued := by
-  cases event <;> each_case <;> simp
+  | restart | fork => each_case <;> first | exact same | (clear same changed; grind [Session.load])
+  | connect _ t => cases t; simp only [answered]; each_case <;> first | exact same | exact changed ‹_› (by simp +contextual [or_imp])
+  | _ => each_case <;> first | exact same | exact changed ‹_› (fun _ => .inl) | exact changed ‹_› (by simp +contextual)
 
 /-- A new witness has a new id. -/
 theorem unspent_step (e : Engine) (event : Event) :
