@@ -36,13 +36,10 @@ func (u *user) inWindow(args ...string) *window {
 // awaitHangUp waits until the latest program in a window has gone, and so writes no more files.
 func (u *user) awaitHangUp() {
 	pid, _ := os.ReadFile(filepath.Join(u.home, "pid")) // without it, nothing was started
-	for deadline := time.Now().Add(2 * time.Minute); len(pid) > 0; time.Sleep(20 * time.Millisecond) {
-		if line, _ := os.ReadFile("/proc/" + strings.TrimSpace(string(pid)) + "/cmdline"); !strings.HasPrefix(string(line), u.program) {
-			return
-		} else if time.Now().After(deadline) {
-			u.Fatal("the program outlived its terminal")
-		}
-	}
+	u.await("the program to go with its terminal", func() bool {
+		line, _ := os.ReadFile("/proc/" + strings.TrimSpace(string(pid)) + "/cmdline")
+		return len(pid) == 0 || !strings.HasPrefix(string(line), u.program)
+	})
 }
 
 func (u *user) openWindow(command ...string) *window {
@@ -73,7 +70,9 @@ func (w *window) paste(text string) {
 func (w *window) shows(pattern string) (screen string) {
 	w.Helper()
 	want, blanks := regexp.MustCompile(pattern), regexp.MustCompile(`(?m) +$`)
-	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(50 * time.Millisecond) {
+	pause := 20 * time.Millisecond // it grows, since each look starts a process, and a busy machine needs many
+	for deadline := time.Now().Add(2 * time.Minute); ; pause = min(2*pause, 300*time.Millisecond) {
+		time.Sleep(pause)
 		screen = strings.TrimSpace(blanks.ReplaceAllString(w.tmux("capture-pane", "-p", "-J", "-S", "-"), ""))
 		if want.MatchString(screen) {
 			return screen

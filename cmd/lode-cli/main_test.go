@@ -183,14 +183,19 @@ func (u *user) glob(pattern string) []string {
 	return paths
 }
 
+func (u *user) await(what string, done func() bool) {
+	u.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			u.Fatalf("waited in vain for %s", what)
+		}
+	}
+}
+
 // awaitFile waits for n sessions to have made the file, and returns their ids.
 func (u *user) awaitFile(name string, n int) (ids []string) {
 	u.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); len(u.glob("*/checkout/"+name)) < n; time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			u.Fatalf("no command made %s", name)
-		}
-	}
+	u.await("a command to make "+name, func() bool { return len(u.glob("*/checkout/"+name)) >= n })
 	for _, path := range u.glob("*/checkout/" + name) {
 		ids = append(ids, filepath.Base(filepath.Dir(filepath.Dir(path))))
 	}

@@ -106,6 +106,20 @@ func TestASignalAbortsAndThePrintedCommandResumes(t *testing.T) {
 	}
 }
 
+func TestASignalWhileAServerStartsMakesNoSession(t *testing.T) {
+	u := newUser(t)
+	u.must(os.MkdirAll(u.home+"/.config/lode", 0o700))
+	const mute = "[mcp.mute]\ncommand = 'sh'\nargs = ['-c', 'cat > heard; exit']\nstart_timeout = 300\n"
+	u.must(os.WriteFile(u.home+"/.config/lode/settings.toml", []byte(mute), 0o600))
+	p := u.lode("run", "--config", u.config(), "task").start()
+	u.await("the server", func() bool { _, err := os.Stat(u.home + "/heard"); return err == nil })
+	u.must(p.Process.Signal(syscall.SIGINT))
+	p.exits(1).says("lode: interrupted before the session began")
+	if left := u.glob("*"); len(left) > 0 {
+		t.Errorf("left %q", left)
+	}
+}
+
 func TestASecondSignalExitsEvenIfOutputIsBlocked(t *testing.T) {
 	u := newUser(t)
 	unread, w, err := os.Pipe()

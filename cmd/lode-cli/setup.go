@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 
 	"github.com/lode-agent/lode/lode"
@@ -18,11 +17,7 @@ func (f *startFlags) setup(ctx context.Context, printer *terminal.Printer) (*wri
 	opts := writer.UserOptions{Attended: f.attended, Model: f.model, Check: f.command}
 	if f.attended {
 		opts.AskTrust = func(ctx context.Context, file *settings.File) (bool, error) {
-			yes, err := printer.AskTrust(ctx, os.Stdin, file)
-			if ctx.Err() != nil || errors.Is(err, terminal.ErrInterrupted) {
-				err = errInterrupted
-			}
-			return yes, err
+			return printer.AskTrust(ctx, os.Stdin, file)
 		}
 	}
 	switch {
@@ -40,7 +35,7 @@ func (f *startFlags) setup(ctx context.Context, printer *terminal.Printer) (*wri
 	case f.config != "":
 		var err error
 		if f.request, err = readConfig(f.config, printer); err != nil {
-			return nil, f.notMade(ctx, err)
+			return nil, f.notMade(err)
 		}
 		if f.place.inPlace && f.request.Source.URL == "" {
 			f.request.Source.URL = "."

@@ -103,7 +103,13 @@ type started struct {
 }
 
 // start opens the session for the time of use.
-func (f *startFlags) start(ctx context.Context, printer *terminal.Printer, use func(*started) error) error {
+func (f *startFlags) start(ctx context.Context, printer *terminal.Printer, use func(*started) error) (err error) {
+	opened := false
+	defer func() {
+		if err != nil && !opened && (ctx.Err() != nil || errors.Is(err, terminal.ErrInterrupted)) {
+			err = errors.New("interrupted before the session began, so nothing was made")
+		}
+	}()
 	setup, err := f.setup(ctx, printer)
 	if err != nil {
 		return withFix(err, f.resume)
@@ -112,7 +118,7 @@ func (f *startFlags) start(ctx context.Context, printer *terminal.Printer, use f
 	var spec lode.Spec
 	if f.resume == "" {
 		if spec, err = f.spec(ctx, settings, printer); err != nil {
-			return f.notMade(ctx, err)
+			return f.notMade(err)
 		}
 	}
 
@@ -139,9 +145,10 @@ func (f *startFlags) start(ctx context.Context, printer *terminal.Printer, use f
 	} else if spec, err = setup.Spec(engine, spec); err != nil {
 		return err
 	} else if s.session, err = f.create(ctx, engine, spec, settings, printer); err != nil {
-		return f.notMade(ctx, err)
+		return f.notMade(err)
 	}
 	if stop(); err == nil {
+		opened = true
 		err = f.prepare(context.WithoutCancel(ctx), s, setup)
 	}
 	if err == nil {
@@ -228,14 +235,9 @@ func overlay(old, given lode.Budget) lode.Budget {
 	}
 }
 
-var errInterrupted = errors.New("interrupted before the session began, so nothing was made")
-
-// notMade explains why there is no new session.
-func (f *startFlags) notMade(ctx context.Context, err error) error {
-	switch {
-	case ctx.Err() != nil:
-		return errInterrupted
-	case f.config != "":
+// notMade names the config file, if there is one, in the error of a new session.
+func (f *startFlags) notMade(err error) error {
+	if f.config != "" {
 		return fmt.Errorf("%s: %w", f.config, err)
 	}
 	return err
