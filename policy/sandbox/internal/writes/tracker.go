@@ -105,7 +105,7 @@ func (t *Tracker) noteBelow(r seccomp.Request, from, to string) {
 	}
 	_ = filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
-			return nil //nolint:nilerr // the observer cannot list it either
+			return nil // the observer cannot list it either
 		}
 		if leaves, arrives := t.note(r, path), t.note(r, to+path[len(from):]); !leaves && !arrives && entry.IsDir() {
 			return fs.SkipDir
