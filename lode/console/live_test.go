@@ -69,6 +69,8 @@ func TestCallsAreShownAsTheyRun(t *testing.T) {
 	p.reload()
 	lines <- "\x1b[2J"
 	p.lists(".output", "<i>99%</i>\nU+001B[2J")
+	lines <- strings.Repeat("\a", 100) // too many for an element each
+	p.sees(".output:not(:has(mark))", "<U+001B>[2J\n<U+0007><U+0007>")
 
 	lines <- ""
 	lines <- "nested"

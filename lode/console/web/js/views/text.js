@@ -8,15 +8,17 @@ import { Button } from "./widgets.js";
 
 /** @type {Record<string, string | undefined>} */
 const blanks = { " ": "·", "\t": "→" };
+const maxMarks = 40; // in one text; an element for each of thousands would freeze the tab
 
-/** @type {(character: string) => ComponentChildren} */
-const symbolOf = (character) =>
-  blanks[character]
-    ? h("span", { class: "blank" }, blanks[character])
-    : h("mark", null, "U+" + character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0"));
+/** @type {(character: string) => string} */
+const symbolOf = (character) => blanks[character] ?? "U+" + character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
 
 /** @type {(characters: RegExp) => (text: string) => ComponentChildren} the pattern captures one */
-const marking = (characters) => (text) => text.split(characters).map((part, i) => (i % 2 === 0 ? part : symbolOf(part)));
+const marking = (characters) => (text) => {
+  const parts = text.split(characters);
+  if (parts.length > 2 * maxMarks) return parts.map((part, i) => (i % 2 === 0 ? part : (blanks[part] ?? `<${symbolOf(part)}>`))).join("");
+  return parts.map((part, i) => (i % 2 === 0 ? part : blanks[part] ? h("span", { class: "blank" }, symbolOf(part)) : h("mark", null, symbolOf(part))));
+};
 
 /** revealed marks the characters that have no shape, pass for a space or reorder their neighbours, so that code cannot look like other code. */
 export const revealed = marking(/((?![ \t\n])[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}])/u);
