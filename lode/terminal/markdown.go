@@ -5,9 +5,8 @@ import (
 	"strings"
 
 	"github.com/alecthomas/chroma/v2"
+	"github.com/alecthomas/chroma/v2/lexers"
 	"github.com/charmbracelet/x/ansi"
-
-	"github.com/lode-agent/lode/lode/terminal/internal/syntax"
 )
 
 // maxStyled bounds the bytes of a line or a table that are read as Markdown.
@@ -67,7 +66,7 @@ func (m *markdown) line(v view, line string) string {
 	case fence != nil && m.fence == "":
 		m.fence, m.quoted, m.lexer = fence[2], bars != "", nil
 		if language := fence[3]; language != "" && v.palette {
-			m.lexer = syntax.Lexer(language)
+			m.lexer = lexers.Get(language)
 		}
 		return bars + v.paint(faint, line)
 	case fence != nil && fence[1]+fence[3] == "" && strings.HasPrefix(fence[2], m.fence):
