@@ -6,10 +6,11 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/lode-agent/lode/policy/sandbox"
 	"github.com/lode-agent/lode/tool/lean/internal/olean"
@@ -39,10 +40,15 @@ func (p Program) Compiler() (olean.Compiler, error) {
 
 // Compile returns the program, from the directory cache.
 // Compiling it takes longer than most replays, so that is done once for
-// each toolchain, which version identifies. The box must have run no one's code,
-// and starts commands in dir.
+// each toolchain, which version identifies: calls that come meanwhile wait for it.
+// The box must have run no one's code, and starts commands in dir.
 func Compile(ctx context.Context, box *sandbox.Box, dir string, env []string, cache string, version string) (Program, error) {
 	program := filepath.Join(cache, fmt.Sprintf("kernel-%.16x", sha256.Sum256(append([]byte(version), source...))))
+	lock := flock.New(program + ".lock")
+	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+		return "", fmt.Errorf("wait for the judge's kernel program: %w", err)
+	}
+	defer lock.Close()
 	if os.Chtimes(program, time.Time{}, time.Now()) == nil {
 		return Program(program), nil
 	}
@@ -70,11 +76,8 @@ func Compile(ctx context.Context, box *sandbox.Box, dir string, env []string, ca
 		os.WriteFile(filepath.Join(staging, module+".olean"), compiled, 0o600),
 		os.WriteFile(filepath.Join(staging, mainFile), []byte("import "+module+"\n"), 0o600),
 	)
-	if err == nil {
-		err = os.Rename(staging, program)
-	}
-	if err != nil && !errors.Is(err, fs.ErrExist) { // or else another call was quicker
+	if err != nil {
 		return "", err
 	}
-	return Program(program), nil
+	return Program(program), os.Rename(staging, program)
 }
