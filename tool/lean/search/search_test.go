@@ -72,7 +72,8 @@ func TestAHitSaysWhatItIsAndWhere(t *testing.T) {
 func TestLemmasFitTheGoal(t *testing.T) {
 	p := builtShop(t)
 	for goal, want := range map[string]string{
-		"a b : Nat\n⊢ a + b = b + a": "apply Nat.add_comm",
+		"a b : Nat\n⊢ a + b = b + a":         "apply Nat.add_comm",
+		"n : Nat\n⊢ LE.le (OfNat.ofNat 0) n": "apply Nat.zero_le",
 		"case inl\nx✝ y : Nat\nh✝ : x✝ < y\nodd : x✝ ⊗ y\n⊢ x✝ ≤ y\n\ncase inr\n⊢ False": "apply Nat.le_of_lt",
 		"l : List Int\nle :\n  Int → Int → Bool\n⊢ (l.mergeSort le).Perm l":              "apply List.mergeSort_perm",
 		"∀ (l m : List Nat), l.length + m.length = (l ++ m).length":                      "apply Eq.symm; apply List.length_append",

@@ -249,7 +249,10 @@ func (p *parser) fields(t *Term, names string) *Term {
 
 // apply adds arguments, and finds the constant of a field whose receiver has a known type.
 func (p *parser) apply(f *Term, args ...*Term) *Term {
-	if f = f.Applied(args...); f.Kind != Field {
+	switch f = f.Applied(args...); {
+	case f.Is("OfNat.ofNat", 1) && f.Args[0].Kind == Literal: // a numeral, as Lean prints it with no notation
+		return f.Args[0]
+	case f.Kind != Field:
 		return f
 	}
 	if head := typeOf(f.Args[0], p.Constants); head != "" {
