@@ -59,6 +59,7 @@ func TestLeanDoesNotOutliveItsHost(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t)
 			project := u.leanProject()
+			u.withoutPlugin()
 			end := start(u, project)
 			u.untilStuck(project)
 			if running := runningIn(project); !strings.Contains(running, "--worker") {

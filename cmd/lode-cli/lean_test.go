@@ -32,7 +32,7 @@ func TestLeanFromAShell(t *testing.T) {
 	u.useSmallToolchain()
 	lean := u.inShell(project + "/.lake")
 	const file = "../A.lean"
-	u.lay(map[string]string{".local/state/lode/lean/plugins": "A file here saves the time of compiling the plugin."})
+	u.withoutPlugin()
 
 	first, second := lean("sync", file).start(), lean("todo", file, "--kinds", "sorry,hole").start()
 	first.exits(0).prints(`"path":"A.lean"`, `"sorries":1`)
@@ -99,7 +99,8 @@ func TestDoctorTriesEachFeatureOnAnotherLean(t *testing.T) {
 	const otherVersion = `[ "$1" != --version ] || exec echo 'Lake (Lean version 4.21.0)'` + "\nexec"
 	u.must(os.WriteFile(lake, bytes.Replace(script, []byte("exec"), []byte(otherVersion), 1), 0o700))
 	u.setenv("PATH=" + path)
-	u.lay(map[string]string{"p/lakefile.toml": `name = "p"`, ".local/state/lode/lean/plugins": "With a file here, no plugin can be built."})
+	u.lay(map[string]string{"p/lakefile.toml": `name = "p"`})
+	u.withoutPlugin()
 
 	p := u.lode("doctor")
 	p.Dir = u.home + "/p"

@@ -59,6 +59,9 @@ func (u *user) useSmallToolchain() {
 	u.setenv("PATH=" + path)
 }
 
+// withoutPlugin spares Lean the time of compiling the plugin, by putting a file where it would be kept.
+func (u *user) withoutPlugin() { u.lay(map[string]string{".local/state/lode/lean/plugins": ""}) }
+
 // lay writes files below the user's home.
 func (u *user) lay(files map[string]string) {
 	for name, content := range files {
@@ -214,6 +217,7 @@ func TestMCPServesEveryOperation(t *testing.T) {
 func TestMCPOutsideAProjectWithCallsSideBySide(t *testing.T) {
 	u := newUser(t)
 	project := u.leanProject()
+	u.withoutPlugin()
 	a := u.connect("2025-11-25", u.home, "--tools", "lean_sync,lean_drop_workspace,lean_open_files")
 	if tools, err := a.Tools(t.Context()); err != nil || len(tools) != 3 {
 		t.Errorf("listed %d tools, %v", len(tools), err)
@@ -242,6 +246,7 @@ func TestMCPSelfCheckAndBadCommandLines(t *testing.T) {
 	u := newUser(t)
 	sandboxtest.Need(t, "lake")
 	u.lay(map[string]string{"p/lakefile.toml": `name = "p"`, "p/A.lean": "#check nope\n", "p/A.txt": ""})
+	u.withoutPlugin()
 	u.setenv("LODE_MODEL_NAME=m", "LODE_MODEL_API=nonsense")
 	u.lode("mcp", "--self-check", "p/A.lean").exits(0).prints("ok: protocol 2026-07-28", "Unknown identifier `nope`")
 	u.lode("mcp", "--self-check", "p/A.txt").exits(1).says("not a .lean file")

@@ -51,10 +51,8 @@ func (u *user) killIn(dir, flag string) {
 func TestDeathsLeaveIncidents(t *testing.T) {
 	u := newUser(t)
 	sandboxtest.Need(t, "lake")
-	u.lay(map[string]string{
-		"merger/lakefile.toml": "name = \"A\"\n", "merger/Secret.lean": "prelude\n",
-		".local/state/lode/lean/plugins": "A file here saves the time of compiling the plugin.",
-	})
+	u.lay(map[string]string{"merger/lakefile.toml": "name = \"A\"\n", "merger/Secret.lean": "prelude\n"})
+	u.withoutPlugin()
 	project := u.home + "/merger"
 	lean := u.inShell(project)
 	recorded := func(n int) func() bool {
