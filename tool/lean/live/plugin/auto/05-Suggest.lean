@@ -17,9 +17,10 @@ structure Library where
 /-- A worker's imports never change, so this is built once. -/
 initialize importedLibrary : IO.Ref (Option (Task Library)) ← IO.mkRef none
 
-def candidateOf (info : ConstantInfo) : Option Candidate := do
+/-- A private lemma's own name counts as internal, so in its file it goes by the name that is `written`. -/
+def candidateOf (info : ConstantInfo) (written := info.name) : Option Candidate := do
   guard (info matches .thmInfo _)
-  guard (!info.name.isInternalDetail && info.name.getRoot != `Lean && !info.name.components.any [`Internal, `Linear, `Raw].contains)
+  guard (!written.isInternalDetail && written.getRoot != `Lean && !written.components.any [`Internal, `Linear, `Raw].contains)
   let conclusion := info.type.getForallBody
   let side := (conclusion.eq?.map (·.2.1) <|> conclusion.iff?.map (·.1)).filter (·.getAppFn.isConst)
   return { name := info.name, needs := (side.getD conclusion).getUsedConstants, mentions := info.type.getUsedConstants, rewrites := side.isSome }
@@ -55,7 +56,8 @@ def suggestions (claims : List Expr) : MetaM (List Candidate) := do
   let env ← getEnv
   let present := constantsIn claims ++ [``Eq, ``Iff, ``Not, ``And, ``Or, ``Ne, ``LE.le, ``LT.lt]
   let rarity (name : Name) : Int := let n := 16 - (library.counts.getD name 0).log2; n * n
-  let own := env.constants.map₂.foldl (init := []) fun own _ info => (candidateOf info).toList ++ own
+  let own := env.constants.map₂.foldl (init := []) fun own name info =>
+    (candidateOf info (((privateToUserName? name).filter (!isReservedName env ·)).getD name)).toList ++ own
   let simp ← getSimpTheorems
   let scored := (own ++ (present.map (library.lemmas.getD · #[] |>.toList)).flatten).filterMap fun c => do
     guard (c.needs.all present.contains && !simp.isLemma (.decl c.name) && !Linter.isDeprecated env c.name)

@@ -214,6 +214,14 @@ def withLibrary (v : View) (beats : Nat) (next : Solver) : AutoM (Option Script)
     closeWith goal (applying (← namesText ((found.take 16).map (·.name)))) (beats / 8))
   or_else anyOf v.goal ((rewrites.take 16).map (everywhere [·])).flatten (beats / 8) next
 
+/-- Tries each of the best lemmas by itself, with hypotheses for its premises. They also fix the variables that its conclusion lacks. -/
+def byOneLemma (goal : MVarId) : AutoM (Option Script) := goal.withContext do
+  let applying (goal : MVarId) := goal.withContext do
+    let found := (← bounded 1000000 do suggestions (← claimsOf goal)).getD []
+    firstOf (← namesText ((found.take 16).map (·.name))) fun lemma =>
+      closeWith goal (plainSteps [s!"apply {lemma}", s!"apply {lemma} <;> assumption"]) 100
+  commitTo goal (← introducing goal) 100 applying (applying goal)
+
 mutual
 
 partial def solve (effort : Effort) (goal : MVarId) : AutoM (Option Script) := goal.withContext do

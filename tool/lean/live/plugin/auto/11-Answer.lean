@@ -48,10 +48,11 @@ def answer (goal : MVarId) : AutoM Answer := goal.withContext do
   let found ←
     search 20 (solve { beats := 2000, depth := 0 })
     or_else (do return (← within (limit / 4) (refute goal)).map ({ counterexample := some · }))
+    or_else search 20 byOneLemma
     or_else round { beats := 5000, depth := 2 }
     or_else round { beats := 20000, depth := 3, library := true }
     or_else search 100 (solve { beats := 40000, depth := 2, inductions := 2, library := true })
   if let some answer := found then return answer
-  let (script, subgoals) ← within reserve (outline goal)
+  let (script, subgoals) ← outline goal
   if subgoals.isEmpty then return (← checked script).getD { subgoals := #[← goalText goal] }
   return { outline := script.text, subgoals }
