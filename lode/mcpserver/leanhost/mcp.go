@@ -74,6 +74,8 @@ func (o observed) Call(ctx context.Context, name string, arguments []byte) (lode
 		switch n.Kind {
 		case live.NoticeProgress:
 			mcpserver.Progress(ctx, fmt.Sprintf("%s: checked %d of %d lines", n.Path, n.Line, n.Lines))
+		case live.NoticeCompiling:
+			mcpserver.Progress(ctx, "compiling a part of the plugin, which is done once for each toolchain")
 		case live.NoticeDiagnostics:
 			mcpserver.Log(ctx, levelOf(n.Diagnostics), n)
 		}

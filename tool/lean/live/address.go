@@ -70,7 +70,8 @@ func choose(found []match, name, where string) (match, error) {
 	}
 	switch len(found) {
 	case 0:
-		return match{}, fmt.Errorf("%s spells out no declaration %.200q", where, name)
+		return match{}, fmt.Errorf("%s spells out no declaration %.200q: give its name alone, without its module. A helper after where or let rec "+
+			"goes by the declaration that has it, and what has no name needs a position", where, name)
 	case 1:
 		return found[0], nil
 	}

@@ -41,7 +41,7 @@ instance : C := c`
 
 func TestWorkByName(t *testing.T) {
 	p := warmProject(t)
-	path := p.write("Demo/Named.lean", `namespace Named
+	path := p.write(scratch, `namespace Named
 theorem split (n : Nat) : n = n ∧ 0 ≤ n := by
   refine ⟨sorry, ?_⟩
   sorry
@@ -66,10 +66,12 @@ def twice (n : Nat) : Nat := Nat.add n n
 	}
 	same(t, summary(p.run(At{Declaration: "byTerm"}, Probe{Text: "rfl", Verify: true})), "ok; verified")
 	same(t, summary(p.run(At{Declaration: "Named.twice"}, Probe{Text: "#eval twice 2"})), "ok; 0:0 4")
+	same(t, summary(p.run(At{Declaration: "byTerm"}, Probe{Text: "#check byTerm"})), "ok; 0:0 Named.byTerm : 2 = 2")
+	same(t, summary(p.run(spot(path, 3, 2), Probe{Text: "#check Nat.zero"})), "ok; 0:0 Nat.zero : Nat")
 	same(t, get(p.Goals(t.Context(), spot(path, 8, 37), ""))(t).Expected.Text, "n : Nat\n⊢ Nat")
 	mentions(t, p.lsp(`"hover","declaration":"Named.twice"`), "(n : Nat) : Nat")
 	_, err := p.Goals(t.Context(), At{Declaration: "split"}, "")
-	mentions(t, err, "could be Named.split in Demo/Named.lean, or Named.Inner.split in")
+	mentions(t, err, "could be Named.split in Demo/Scratch.lean, or Named.Inner.split in")
 
 	var got []string
 	for _, item := range get(p.Todo(t.Context(), Span{Declaration: "Named.split"}, TodoOptions{}))(t).Items {

@@ -170,7 +170,7 @@ func citedIn(src string) (cited []string) {
 func openOf(answers, audited []dependence) (open []string) {
 	for _, a := range answers {
 		if slices.Contains(a.axioms, sorryAxiom) && !slices.ContainsFunc(audited, func(own dependence) bool { return own.name == a.name }) {
-			open = append(open, a.name)
+			open = append(open, withoutPrivateMark(a.name))
 		}
 	}
 	return open

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/lode-agent/lode/policy/sandbox/sandboxtest"
 )
@@ -26,6 +25,10 @@ theorem byInvariant (a : Array Nat) : absent a 0 = true → ∀ k, k < a.size �
 def backwards : List α → List α
   | [] => []
   | x :: xs => backwards xs ++ [x]
+theorem byImport (a b c : Nat) (h : a.Coprime b) : a ∣ c * b → a ∣ c := sorry
+opaque odd : { n : Nat // n % 2 = 1 } := ⟨1, rfl⟩
+private theorem odd_ne (n : Nat) : odd.val ≠ 2 * n := by have := odd.property; omega
+theorem byPrivate (k : Nat) : odd.val ≠ 2 * (k * k) := sorry
 theorem byLemma (xs : List α) : backwards (backwards xs) = xs := by sorry
 `
 
@@ -39,7 +42,7 @@ func TestAutoScriptsTakeThePlaceOfTheirSorries(t *testing.T) {
 		if len(d.sorries) == 0 {
 			continue
 		}
-		result := get(p.Auto(t.Context(), AutoRequest{At: At{Path: path, Declaration: d.name}, Limit: 2 * time.Minute, Hints: []string{"no_such_lemma", "] sorry"}}))(t)
+		result := get(p.Auto(t.Context(), AutoRequest{At: At{Path: path, Declaration: d.name}, Limit: patient, Hints: []string{"no_such_lemma", "] sorry"}}))(t)
 		if result.Outcome != AutoProved {
 			t.Errorf("%s: %+v", d.name, result)
 		}
@@ -67,7 +70,7 @@ theorem circular (n : Nat) : n = n ∧ hidden n := by sorry
 def data : Nat := sorry
 `)
 	auto := func(name string) (AutoResult, error) {
-		return p.Auto(t.Context(), AutoRequest{At: At{Path: path, Declaration: name}, Limit: 2 * time.Minute})
+		return p.Auto(t.Context(), AutoRequest{At: At{Path: path, Declaration: name}, Limit: patient})
 	}
 	for name, want := range map[string]string{
 		"number": "n = 3", "tree": "t = Tree.leaf.node Tree.leaf", "index": "a = #[1], i = 0", "closed": "the goal has no variables, and is false",
@@ -91,7 +94,7 @@ func TestAutoWithoutThePluginTriesStandardTactics(t *testing.T) {
 	sandboxtest.Need(t, "lake")
 	p := newProject(t, sandboxtest.Runner(t), Options{})
 	path := p.write("A.lean", "theorem a (n : Nat) : n < n + 1 := sorry\n")
-	same(t, get(p.Auto(t.Context(), AutoRequest{At: At{Path: path, Declaration: "a"}, Limit: 2 * time.Minute}))(t).Script, "by omega")
+	same(t, get(p.Auto(t.Context(), AutoRequest{At: At{Path: path, Declaration: "a"}, Limit: patient}))(t).Script, "by omega")
 }
 
 func TestScriptsAreLaidOutForTheirPlace(t *testing.T) {
@@ -101,6 +104,9 @@ func TestScriptsAreLaidOutForTheirPlace(t *testing.T) {
 		{"theorem t : p := by ", "a\nb", "\nend", "theorem t : p := by\n  a\n  b\nend"},
 		{"  · have h : p := ", "a\nb", "\n    c", "  · have h : p := by\n      a\n      b\n    c"},
 		{"{ x := ", "a", "\n  y := 1 }", "{ x := (by a)\n  y := 1 }"},
+		{"⟨", "a", ", x⟩", "⟨by a, x⟩"},
+		{"⟨", "a b", ", x⟩", "⟨(by a b), x⟩"},
+		{"  | 0 => ", "a", "\n  | 1 => x", "  | 0 => by a\n  | 1 => x"},
 		{"f ", "a\nb", " x", "f (by a\n      b) x"},
 		{"by c <;> ", "a\nb", "", "by c <;> (a\n          b)"},
 		{"by c; ", "a", "; d", "by c; a; d"},

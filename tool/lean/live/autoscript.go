@@ -29,6 +29,9 @@ var (
 	startsBlock = regexp.MustCompile(`^[\s·]*$|^\s*(?:\||case\b|next\b).*=>\s*$`)
 	// startsProof matches a line up to the proof of a declaration or a have, which can as well start on the next.
 	startsProof = regexp.MustCompile(`^([\s·]*)[^⟨]*:=( by)? +$`)
+	// opensTerm and closesTerm match what surrounds a whole term: in a list, in brackets, or as one of several alternatives.
+	opensTerm  = regexp.MustCompile(`(?:[⟨(,]|=>) *$`)
+	closesTerm = regexp.MustCompile(`^(?: *[⟩),]|\s*\n *\| )`)
 )
 
 // fill lays out tactics for the gap, and returns them with what they replace.
@@ -51,6 +54,9 @@ func (g gap) fill(tactics string) (Range, string) {
 		}
 		return whole, "by" + block
 	}
+	if g.term && g.isDelimited(tactics) {
+		return whole, "by " + tactics
+	}
 	if g.term {
 		return whole, "(by " + indented(tactics, column+len("(by ")) + ")"
 	}
@@ -58,6 +64,12 @@ func (g gap) fill(tactics string) (Range, string) {
 		return whole, tactics
 	}
 	return whole, "(" + indented(tactics, column+1) + ")"
+}
+
+// isDelimited reports whether "by" and the tactics need no brackets in the gap. A single word cannot take in a comma or an alternative.
+func (g gap) isDelimited(tactics string) bool {
+	before, _ := g.file.lineAround(g.file.position(g.start))
+	return wordLength(tactics) == len(tactics) && opensTerm.MatchString(before) && closesTerm.MatchString(string(g.file[g.stop:]))
 }
 
 // nextColumn returns the column of the code that follows the gap.

@@ -70,7 +70,7 @@ func (r *revision) axioms(ctx context.Context, name string) (AxiomsResult, error
 		return AxiomsResult{}, fmt.Errorf("the axioms of %s cannot be listed: %s", strings.TrimPrefix(name, "_root_."), why)
 	}
 	own := answers[0]
-	result := AxiomsResult{Path: r.path, Version: r.version, Declaration: own.name, Axioms: own.axioms, Standard: len(own.assumed()) == 0}
+	result := AxiomsResult{Path: r.path, Version: r.version, Declaration: withoutPrivateMark(own.name), Axioms: own.axioms, Standard: len(own.assumed()) == 0}
 	if slices.Contains(own.axioms, sorryAxiom) && proof != "" {
 		answers, _, err = ask(citedIn(proof)...)
 		result.Open = openOf(answers, []dependence{own})

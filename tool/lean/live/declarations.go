@@ -11,10 +11,14 @@ var (
 	namingWords = []string{"theorem", "lemma", "def", "abbrev", "opaque", "axiom", "instance", "inductive", "structure", "class"}
 	priority    = regexp.MustCompile(`^\(\s*priority\s*:=[^)]*\)`)
 	lentName    = regexp.MustCompile(`(example|instance)_audited_\d+`)
+	privateMark = regexp.MustCompile(`^_private\..*?\.0\.`)
 )
 
 // asWritten takes out of a name what nameDeclarations put in.
 func asWritten(name string) string { return lentName.ReplaceAllString(name, "$1") }
+
+// withoutPrivateMark returns the name by which a private declaration can be asked for again.
+func withoutPrivateMark(name string) string { return privateMark.ReplaceAllString(name, "") }
 
 // nameDeclarations returns the command from start to end, in which each example
 // and instance has been given a name, and the names that it declares.

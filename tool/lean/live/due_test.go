@@ -8,7 +8,7 @@ import (
 func TestTheVerdictAfterAnEditHasEveryMessage(t *testing.T) {
 	p := warmProject(t)
 	const start = "theorem first : 1 = 1 := by\n  rfl\n"
-	path := p.write("Demo/Due.lean", start)
+	path := p.write(scratch, start)
 	get(p.RunAt(t.Context(), spot(path, 1, 2), Probe{Text: "rfl"}))(t) // which builds the library
 	for text, want := range map[string]Counts{
 		"theorem late : 1 = 2 := by\n  sleep 200\n  decide\n":             {Errors: 1},

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,13 +21,24 @@ import (
 const demoLakefile = "name = \"demo\"\n[[lean_lib]]\nname = \"Demo\"\nleanOptions = { autoImplicit = false }\n" +
 	"[[lean_lib]]\nname = \"Strict\"\nmoreLeanArgs = [\"-DautoImplicit=false\"]\n"
 
+// Starting a worker costs more than most tests do, so these files stay open from one test to the next.
+const (
+	scratch    = "Demo/Scratch.lean" // for any text with no imports, in a test that is not parallel
+	proofsFile = "Demo/Proofs.lean"
+)
+
+// patient is a time limit that no test should meet. Compiling a library takes minutes on a busy machine.
+const patient = 20 * time.Minute
+
 // warm is the one real server that tests share. Its project is in a subdirectory.
 var warm struct {
 	mu     sync.Mutex
 	users  map[string]testing.TB // by name
 	dir    string
 	server *Server
-	first  ProbeResult // of the probe that had the plugin built
+	// first and notices are those of the probe that had the plugin built.
+	first   ProbeResult
+	notices []Notice
 }
 
 func TestMain(m *testing.M) {
@@ -52,7 +64,7 @@ type project struct {
 	t testing.TB
 }
 
-// warmProject returns the shared server, which has the plugin. Tests keep to files of their own below Demo/.
+// warmProject returns the shared server, which has the plugin. Tests keep to scratch, and to files of their own below Demo/.
 func warmProject(t testing.TB) project {
 	sandboxtest.Need(t, "lake")
 	warm.mu.Lock()
@@ -64,12 +76,12 @@ func warmProject(t testing.TB) project {
 		warm.users = map[string]testing.TB{}
 		warm.dir = get(os.MkdirTemp("", "lode-live-"))(t)
 		p := projectIn(t, warm.dir, sandboxtest.Runner(t), Options{
-			Plugins: filepath.Join(warm.dir, "plugins"), MaxFiles: 32, Lean: lean.Options{Sandbox: sandboxtest.Runner(t)},
+			Plugins: filepath.Join(warm.dir, "plugins"), MaxFiles: 32, Timeout: patient, Lean: lean.Options{Sandbox: sandboxtest.Runner(t)},
 		})
 		warm.server = p.Server
-		p.write("First.lean", "")
-		opened := get(p.Sync(t.Context(), p.write("Once.lean", `#eval do (← IO.FS.Handle.mk "first checks" .append).putStr "x"`+"\n")))(t)
-		warm.first = get(p.RunAt(t.Context(), At{Path: opened.Path, Version: opened.Version, Position: Position{Line: 1}}, Probe{Text: "#eval 1"}))(t)
+		opened := get(p.Sync(t.Context(), p.write(scratch, `#eval do (← IO.FS.Handle.mk "first checks" .append).putStr "x"`+"\n")))(t)
+		observed := WithObserver(t.Context(), func(n Notice) { warm.notices = append(warm.notices, n) })
+		warm.first = get(p.RunAt(observed, At{Path: opened.Path, Version: opened.Version, Position: Position{Line: 1}}, Probe{Text: "#eval 1"}))(t)
 	}
 	warm.users[t.Name()] = t
 	return project{warm.server, t}
@@ -86,6 +98,7 @@ func projectIn(t testing.TB, dir string, runner *sandbox.Runner, opts Options) p
 	root := filepath.Join(dir, "check out")
 	box := runner.Box(sandbox.Mounts{Dir: root, Scratch: filepath.Join(dir, "scratch")})
 	p := project{New(&repo.Workspace{Root: root, Project: "lean", Box: box}, opts), t}
+	p.patience = time.Minute // a worker that waits for a core is not silent
 	p.write("lakefile.toml", demoLakefile)
 	return p
 }
@@ -94,6 +107,9 @@ func (p project) write(path, content string) string {
 	p.t.Helper()
 	succeed(p.t, os.MkdirAll(filepath.Dir(p.absolute(path)), 0o700))
 	succeed(p.t, os.WriteFile(p.absolute(path), []byte(content), 0o600))
+	if path != scratch && path != proofsFile { // an idle worker takes processor time too
+		p.t.Cleanup(func() { _, _ = p.CloseFile(context.Background(), path) })
+	}
 	return path
 }
 

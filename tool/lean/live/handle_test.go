@@ -53,7 +53,7 @@ func (p project) hasEnded(path, handle string) {
 func TestHandlesEnd(t *testing.T) {
 	p := warmProject(t)
 	const source = "example : True := by trivial\n"
-	at := spot(p.write("Demo/Handles.lean", source), 0, 21)
+	at := spot(p.write(scratch, source), 0, 21)
 	keep := func() string { return p.run(at, Probe{Text: "skip", Keep: true}).Handle }
 
 	used, oldest := keep(), keep()

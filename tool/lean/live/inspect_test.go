@@ -25,7 +25,7 @@ func TestASnippetNeedsNoFile(t *testing.T) {
 
 func TestAxiomsProfileAndOutline(t *testing.T) {
 	p := warmProject(t)
-	path := p.write("Demo/Inspected.lean", `namespace Inspected
+	path := p.write(scratch, `namespace Inspected
 theorem owed : 1 = 1 := sorry
 private theorem debtor (p : Prop) : -- a remark
     1 = 1 ∧ (p ∨ ¬p) := ⟨owed, Classical.em p⟩
@@ -45,8 +45,8 @@ end Inspected
 `)
 	debtor := get(p.Axioms(t.Context(), "", "debtor"))(t)
 	slices.Sort(debtor.Axioms)
-	same(t, fmt.Sprint(debtor.Axioms, debtor.Standard, debtor.Open), "[Classical.choice Quot.sound propext sorryAx] false [Inspected.owed]")
-	mentions(t, p.lsp(`"axioms","path":"Demo/Inspected.lean","declaration":"Nat.add_comm"`), `"axioms":[],"standard":true`)
+	same(t, fmt.Sprint(debtor.Declaration, debtor.Axioms, debtor.Standard, debtor.Open), "Inspected.debtor[Classical.choice Quot.sound propext sorryAx] false [Inspected.owed]")
+	mentions(t, p.lsp(`"axioms","path":"Demo/Scratch.lean","declaration":"Nat.add_comm"`), `"axioms":[],"standard":true`)
 	_, err := p.Axioms(t.Context(), path, "absent")
 	mentions(t, err, "Unknown constant")
 
@@ -71,16 +71,16 @@ func TestLongGoalsKeepTheirTargetAndGrindItsDetails(t *testing.T) {
 	for i := range 250 {
 		fmt.Fprintf(&hypotheses, " (a_hypothesis_with_a_name_that_is_really_long_%d : P %[1]d)", i)
 	}
-	path := p.write("Demo/Wide.lean", "theorem wide (P : Nat → Prop)"+hypotheses.String()+" : P 999 := by\n  skip\n"+
+	path := p.write(scratch, "theorem wide (P : Nat → Prop)"+hypotheses.String()+" : P 999 := by\n  skip\n"+
 		"theorem ground (a b : Nat) (h : a < b) : a = b := by grind\n")
 	goal := get(p.Goals(t.Context(), At{Path: path, Declaration: "wide"}, ""))(t).Goals[0]
 	mentions(t, goal, "Target:P 999", "lines are left out …]\n", "Truncated:true")
 	mentions(t, get(p.Todo(t.Context(), Span{Path: path, Declaration: "wide"}, TodoOptions{}))(t).Items[0].Goals, "Target:P 999")
 
 	probe := func(more string) string {
-		return tooltest.Call(t, ProbeTool(p.Server), `{"path":"Demo/Wide.lean","declaration":"ground","text":"grind"`+more+`}`).Content
+		return tooltest.Call(t, ProbeTool(p.Server), `{"path":"Demo/Scratch.lean","declaration":"ground","text":"grind"`+more+`}`).Content
 	}
-	const diagnostics = `"diagnostics","path":"Demo/Wide.lean"`
+	const diagnostics = `"diagnostics","path":"Demo/Scratch.lean"`
 	for answer, full := range map[string]bool{p.lsp(diagnostics): false, probe(""): false, p.lsp(diagnostics + `,"details":true`): true, probe(`,"details":true`): true} {
 		mentions(t, answer, "⊢ False")
 		same(t, []bool{strings.Contains(answer, "[facts]"), strings.Contains(answer, "with details")}, []bool{full, !full})
@@ -91,7 +91,7 @@ const printingChild = `#eval do (← IO.Process.spawn { cmd := "sh", args := #["
 
 func TestAChildProcessStaysOutOfTheProtocol(t *testing.T) {
 	p := warmProject(t)
-	path := p.write("Demo/Child.lean", printingChild)
+	path := p.write(scratch, printingChild)
 	same(t, p.verdict(path), "0:0 information 0")
 	same(t, summary(p.byShadow(spot(path, 0, 0), Probe{Text: printingChild})), "ok; 0:0 0")
 }

@@ -3,7 +3,6 @@ package live
 import (
 	"os"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -17,7 +16,7 @@ func TestTheGoalsOfTheReadme(t *testing.T) {
 	got := map[string]AutoOutcome{}
 	for _, d := range Declarations(source) {
 		for _, at := range d.Sorries {
-			got[d.Name] = get(p.Auto(t.Context(), AutoRequest{At: At{Path: path, Position: PositionOf(source, at)}, Limit: 2 * time.Minute}))(t).Outcome
+			got[d.Name] = get(p.Auto(t.Context(), AutoRequest{At: At{Path: path, Position: PositionOf(source, at)}, Limit: patient}))(t).Outcome
 		}
 	}
 	if diff := cmp.Diff(map[string]AutoOutcome{"total_eq": AutoProved, "rev_eq": AutoProved, "rev_self": AutoRefuted}, got); diff != "" {

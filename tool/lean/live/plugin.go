@@ -209,6 +209,7 @@ func (r *revision) load(ctx context.Context, lib *library) error {
 	if _, loaded := r.libraries.Load(lib); loaded {
 		return nil
 	}
+	r.tellIfCompiling(lib)
 	file, err := r.proc.built(ctx, lib)
 	if err != nil {
 		return err
@@ -224,6 +225,19 @@ func (r *revision) load(ctx context.Context, lib *library) error {
 		r.libraries.Store(lib, true)
 	}
 	return err
+}
+
+func (r *revision) tellIfCompiling(lib *library) {
+	if r.proc.plugin.absent != nil {
+		return
+	}
+	select {
+	case <-r.proc.startBuild(lib):
+	default:
+		r.proc.server.mu.Lock()
+		defer r.proc.server.mu.Unlock()
+		r.tell(Notice{Kind: NoticeCompiling})
+	}
 }
 
 // awaitImports returns once the worker has read the file's imports, with an error if it could not.

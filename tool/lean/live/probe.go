@@ -142,8 +142,22 @@ func (s *Server) RunEach(ctx context.Context, at At, probes ...Probe) ([]ProbeRe
 			}
 		}
 		return sideBySide(ctx, probes, func(ctx context.Context, p Probe) (ProbeResult, error) {
-			return r.probe(ctx, &trial{site: sites[p.isCommand()]}, p, r.engines()...)
+			site := sites[p.isCommand()]
+			result, err := r.probe(ctx, &trial{site: site}, p, r.engines()...)
+			if p.lacksCheckTactic(result) {
+				return r.probe(ctx, &trial{site: r.commandSiteFor(at, site)}, p, r.engines()...)
+			}
+			return result, err
 		})
+	})
+}
+
+// lacksCheckTactic reports whether Lean could not read a #check in a proof, where only Mathlib makes it a tactic.
+func (p Probe) lacksCheckTactic(result ProbeResult) bool {
+	t := p.text()
+	start := t.nextCode(0)
+	return result.InProof && startsWith(string(t[start:]), "#check") && slices.ContainsFunc(result.Messages, func(m Message) bool {
+		return m.isError() && strings.Contains(m.Text, "expected") && (m.Range == nil || m.Range.Start == t.position(start))
 	})
 }
 
@@ -168,15 +182,23 @@ func (p Probe) isCommand() bool {
 // siteFor is siteOf, unless the text is a command and the place could mean either.
 func (r *revision) siteFor(ctx context.Context, at At, command bool) (site, error) {
 	if command && at.Declaration != "" {
-		d, _ := r.declared(at.Declaration)
-		_, end := r.text.commandAround(d.keyword)
-		return r.text.commandSite(end), nil
+		return r.commandSiteFor(at, site{}), nil
 	}
 	s, err := r.siteOf(ctx, at)
 	if command && s.term != nil {
-		s = r.text.commandSite(s.command)
+		s = r.commandSiteFor(at, s)
 	}
 	return s, err
+}
+
+// commandSiteFor is after a declaration that at names, or else before the command that holds s.
+func (r *revision) commandSiteFor(at At, s site) site {
+	if at.Declaration == "" {
+		return r.text.commandSite(s.command)
+	}
+	d, _ := r.declared(at.Declaration)
+	_, end := r.text.commandAround(d.keyword)
+	return r.text.commandSite(end)
 }
 
 // RunWith is [Server.RunAt] from the state that a handle of the file stands
@@ -218,8 +240,13 @@ func (p Probe) validate() error {
 	return nil
 }
 
+// text has spaces for a "by" before the tactics, so that every position stays as it was given.
 func (p Probe) text() text {
-	return text(strings.ReplaceAll(strings.TrimPrefix(p.Text, bom), "\r\n", "\n"))
+	t := text(strings.ReplaceAll(strings.TrimPrefix(p.Text, bom), "\r\n", "\n"))
+	if at := t.nextCode(0); t.nameAt(at) == "by" {
+		return t[:at] + "  " + t[at+len("by"):]
+	}
+	return t
 }
 
 func (r *revision) probe(ctx context.Context, t *trial, p Probe, engines ...engine) (ProbeResult, error) {

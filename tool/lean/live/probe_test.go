@@ -167,6 +167,8 @@ var corpus = []struct{ at, text, want string }{
 	{"mutual", "rfl", "ok."},
 	{"empty", "trivial", "ok."},
 	{"whole", "omega", "ok."},
+	{"whole", "by omega", "ok."},
+	{"less", " by\n  skip\n  exact nope", "failed; 2:8 Unknown identifier `nope`."},
 	{"whole", "induction a", "ok; ⊢ 0 + b = b + 0; ⊢ n✝ + 1 + b = b + (n✝ + 1)."},
 	{"whole", "#eval secret", "ok; 0:0 2."},
 	{"hole", "rfl", "ok."},
@@ -194,7 +196,7 @@ func (p project) proofs() map[string]At {
 	if !exists(p.absolute("Demo/Base.lean")) { // writing it again would restart the workers
 		p.write("Demo/Base.lean", "def base := 1\n")
 	}
-	return p.marked("Demo/Proofs.lean", proofs)
+	return p.marked(proofsFile, proofs)
 }
 
 // byShadow is RunAt without the plugin.
@@ -251,6 +253,7 @@ func TestTheFirstProbeBuildsThePluginAndChecksTheFileOnce(t *testing.T) {
 	p := warmProject(t)
 	same(t, []any{warm.first.Engine, warm.first.Version, summary(warm.first)}, []any{EnginePlugin, 1, "ok; 0:0 1"})
 	same(t, string(get(os.ReadFile(p.absolute("first checks")))(t)), "x")
+	mentions(t, warm.notices, "Kind:compiling")
 }
 
 func TestVerifyChecksTheWholeDeclaration(t *testing.T) {
@@ -267,6 +270,7 @@ func TestVerifyChecksTheWholeDeclaration(t *testing.T) {
 		{"term", "rfl", "ok; verified."},
 		{"nil", "rfl", "ok; verified."},
 		{"whole", "skip\nomega", "ok; verified."},
+		{"whole", "by skip\n   omega", "ok; verified."},
 		{"left", "rfl", "ok; sorry; declaration uses `sorry`."},
 		{"cons", "simp", "ok; sorry; declaration uses `sorry`."},
 		{"bullet", "trivial", "failed; unsolved goals."},
@@ -285,7 +289,7 @@ func TestVerifyChecksTheWholeDeclaration(t *testing.T) {
 
 func TestVerifiedMeansNothingIsAssumed(t *testing.T) {
 	p := warmProject(t)
-	at := p.marked("Demo/Assumed.lean", `theorem same : 1 = 1 := rfl
+	at := p.marked(scratch, `theorem same : 1 = 1 := rfl
 namespace A.B
 set_option warn.sorry false in
 theorem unproved : 1 = 1 := sorry
@@ -383,6 +387,8 @@ func TestCommandsAreFoundByLayout(t *testing.T) {
 		"/- c -/ module\npublic import A\n‹›/-- d\ndef no -/\n@[simp]\nprivate\ndef a := \"\ndef\"\n-- c\n‹›#eval a\n‹›",
 		"‹›open A in\ndef f : N → N\n| 0 => 0\ntermination_by n\n‹›inductive T\nderiving Repr\n‹›deriving instance Repr for T‹›",
 		"‹›namespace A\n  ‹›/-- d -/\n  theorem a : P := by\n    default\n  ‹›private theorem b : Q := q\n‹›end A\n‹›",
+		"‹›theorem a :\nP :=\nsorry\n‹›def b := -- c\n#[1]\n‹›#eval b\n‹›theorem c : P := by\nintro h\nexact h\n‹›open A\n‹›custom x\n‹›",
+		"‹›theorem a : P := f\nsorry\n‹›@[simp] axiom b : Q\n‹›theorem c : P := by\n‹›variable (x : X)\n‹›",
 		"‹›mutual\ndef a := b\ndef b := a\nend\n‹›structure S where\n  /-- d -/\n  private x : Nat\n‹›",
 	} {
 		plain, got := text(strings.ReplaceAll(source, "‹›", "")), ""

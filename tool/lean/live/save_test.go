@@ -72,8 +72,8 @@ func TestRefusalsOfSave(t *testing.T) {
 	same(t, p.save(p.write(path, bom+"def a := 1\n")), "false  the file has errors")
 	same(t, p.save(p.write(path, "import Demo.Missing\n")), "false  "+reasonImports)
 	same(t, get(filepath.Glob(p.absolute(".lake/build/*/*/Demo/Refused*")))(t), nil)
-	_, err := p.Save(t.Context(), "First.lean")
-	mentions(t, err, "First.lean is not a module")
+	_, err := p.Save(t.Context(), p.write("Stray.lean", ""))
+	mentions(t, err, "Stray.lean is not a module")
 
 	// The server takes this file, and a build does not.
 	mentions(t, p.save(p.write("Strict/A.lean", "def f (x : α) := x\n")), "false build lake build failed", "Unknown identifier `α`")
@@ -103,28 +103,29 @@ func TestAFileInAnotherPackageIsServedByIt(t *testing.T) {
 	p := warmProject(t)
 	p.write("extra/lakefile.toml", "name = \"extra\"\n[[lean_lib]]\nname = \"Extra\"\n")
 	p.write("extra/Extra/Base.lean", "def extra := 7\n")
-	kept := p.run(spot("First.lean", 0, 0), Probe{Text: "def kept := 1", Keep: true}).Handle
+	kept := p.run(spot(p.write(scratch, ""), 0, 0), Probe{Text: "def kept := 1", Keep: true}).Handle
 	path := p.write("extra/Extra.lean", "import Extra.Base\n")
 	same(t, summary(p.run(spot(path, 1, 0), Probe{Text: "example : extra = 7 := rfl", Verify: true})), "ok; verified")
 	mentions(t, get(p.Save(t.Context(), path))(t), "Method:checkpoint", "extra/.lake/build/lib/lean/Extra.olean")
-	same(t, summary(get(p.RunWith(t.Context(), "First.lean", kept, Probe{Text: "#eval kept"}))(t)), "ok; 0:0 1")
+	same(t, summary(get(p.RunWith(t.Context(), scratch, kept, Probe{Text: "#eval kept"}))(t)), "ok; 0:0 1")
 }
 
 // The double of an older Lean is a source that names a function that this one lacks.
 func TestALibraryThatDoesNotCompileOrLoadFailsAlone(t *testing.T) {
 	p := warmProject(t)
+	at := At{Path: p.write(scratch, "")}
 	rejected := &library{name: "Rejected", lean: "#check Lean.Linter.absent", without: "it is missed"}
 	damaged := &library{name: "Damaged"}
 	file := get(p.process(t.Context(), p.ws))(t).plugin.file(damaged)
 	succeed(t, errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte("damaged"), 0o600)))
 	for lib, want := range map[*library]string{rejected: "it is missed; the library cannot be used: it does not build", damaged: "Damaged.so"} {
-		_, err := withRevision(t.Context(), p.Server, target{At: At{Path: "First.lean"}}, func(ctx context.Context, r *revision) (bool, error) {
+		_, err := withRevision(t.Context(), p.Server, target{At: at}, func(ctx context.Context, r *revision) (bool, error) {
 			return true, loads(lib)(ctx, r)
 		})
 		mentions(t, err, want)
 	}
 	same(t, exists(file), false)
-	mentions(t, p.run(At{Path: "First.lean"}, Probe{Text: "#eval 1"}), "Success:true", "Engine:plugin")
+	mentions(t, p.run(at, Probe{Text: "#eval 1"}), "Success:true", "Engine:plugin")
 }
 
 func TestWithoutThePlugin(t *testing.T) {

@@ -37,7 +37,7 @@ func TestChangedImportsAreRebuilt(t *testing.T) {
 	_, err = p.Goals(t.Context(), spot(c, 2, 12), "")
 	mentions(t, err, "imports of Demo/C.lean could not be loaded")
 	p.write("Demo/D.lean", "def eins := nope\n")
-	mentions(t, Diagnose(t.Context(), p.Server, c, time.Minute), "the file was not checked", "Demo/D.lean:1:12: Unknown identifier `nope`")
+	mentions(t, Diagnose(t.Context(), p.Server, c, patient), "the file was not checked", "Demo/D.lean:1:12: Unknown identifier `nope`")
 	p.write("Demo/D.lean", "def eins := 1\n")
 	same(t, p.verdict(c), "")
 }
@@ -53,7 +53,7 @@ func (p project) reaches(gate string) {
 
 func TestUnfinishedOrOvertakenWorkIsNeverClean(t *testing.T) {
 	p := warmProject(t)
-	path := p.write("Demo/Slow.lean", gated("slow"))
+	path := p.write(scratch, gated("slow"))
 	ctx, cancel := context.WithCancel(t.Context())
 	cancelled, verdict := make(chan error), make(chan SyncResult)
 	go func() {
@@ -76,7 +76,7 @@ func TestUnfinishedOrOvertakenWorkIsNeverClean(t *testing.T) {
 
 func TestVersions(t *testing.T) {
 	p := warmProject(t)
-	path := p.write("Demo/Versions.lean", "def a := 1\n")
+	path := p.write(scratch, "def a := 1\n")
 	opened := get(p.Update(t.Context(), path))(t)
 	same(t, get(p.Update(t.Context(), path))(t), UpdateResult{Path: path, Version: opened.Version})
 	p.write(path, "")
@@ -88,7 +88,7 @@ func TestVersions(t *testing.T) {
 
 func TestLeanReportsWithoutDelayAndWithTheProjectsOptions(t *testing.T) {
 	p := warmProject(t)
-	got := p.verdict(p.write("Demo/Options.lean", "def f (x : α) := x\n#eval do IO.println ((← IO.FS.readFile \"/proc/self/cmdline\").replace \"\\x00\" \" \")\n"))
+	got := p.verdict(p.write(scratch, "def f (x : α) := x\n#eval do IO.println ((← IO.FS.readFile \"/proc/self/cmdline\").replace \"\\x00\" \" \")\n"))
 	mentions(t, got, "0:11 error Unknown identifier `α`", "-Dserver.reportDelayMs=0", "-M16384")
 }
 
@@ -115,10 +115,10 @@ func TestACrashFailsOneCall(t *testing.T) {
 func TestLineEndingsAndByteOrderMarks(t *testing.T) {
 	p := warmProject(t)
 	const source = "def 𝔸 := \"𝔸𝔸\" ++ nope\ndef b := nope\n"
-	path := p.write("Demo/Saved.lean", source)
+	path := p.write(scratch, source)
 	plain := p.verdict(path)
 	mentions(t, plain, "0:20 error", "1:9 error")
-	mentions(t, Diagnose(t.Context(), p.Server, path, time.Minute), "Lean: 2 errors, 0 warnings.\nDemo/Saved.lean:1:17: error: Unknown identifier `nope`")
+	mentions(t, Diagnose(t.Context(), p.Server, path, patient), "Lean: 2 errors, 0 warnings.\nDemo/Scratch.lean:1:17: error: Unknown identifier `nope`")
 	same(t, p.verdict(p.write(path, strings.ReplaceAll(source, "\n", "\r\n"))), plain)
 	// The same again, after what a build would stop at.
 	mark, rest, _ := strings.Cut(p.verdict(p.write(path, bom+source)), "\n")
@@ -128,7 +128,7 @@ func TestLineEndingsAndByteOrderMarks(t *testing.T) {
 
 func TestGoalsAroundATactic(t *testing.T) {
 	p := warmProject(t)
-	path := p.write("Demo/Goals.lean", "example (a b : Nat) : a = b → a = b ∧ True := by\n  intro h; constructor\n  · exact h\n  · trivial\n")
+	path := p.write(scratch, "example (a b : Nat) : a = b → a = b ∧ True := by\n  intro h; constructor\n  · exact h\n  · trivial\n")
 	for _, c := range []struct {
 		line, character int
 		side            Side
@@ -155,7 +155,7 @@ func TestGoalsAroundATactic(t *testing.T) {
 
 func TestTodoAndCodeActions(t *testing.T) {
 	p := warmProject(t)
-	path := p.write("Demo/Todo.lean", `-- sorry /- admit
+	path := p.write(scratch, `-- sorry /- admit
 def word := "sorry"
 def term : Nat := sorry
 example (p : Nat) (h : p = 1) : p = 1 := by admit
@@ -183,10 +183,10 @@ example (a : Nat) : a + 0 = a := by simp?
 	mentions(t, strings.Join(got, "; "), "sorry 2:18 ⊢ Nat by grind; sorry 3:44 ⊢ p = 1 by assumption; hole 4:19 ⊢ Bool",
 		"incomplete_proof 7:9 ⊢ 1 = 1", "diagnostic 9:0", "code_action 10:36")
 	same(t, got[0], "sorry 2:18 ⊢ Nat by grind")
-	mentions(t, get(p.ResolveCodeAction(t.Context(), path, todo.Version, unresolved))(t).Edits, "Path:Demo/Todo.lean", "info: 1")
+	mentions(t, get(p.ResolveCodeAction(t.Context(), path, todo.Version, unresolved))(t).Edits, "Path:Demo/Scratch.lean", "info: 1")
 
 	line3 := Span{Path: path, Range: Range{Start: Position{Line: 3}, End: Position{Line: 5}}}
 	same(t, len(get(p.Todo(t.Context(), line3, TodoOptions{Kinds: []TodoKind{TodoSorry}}))(t).Items), 1)
-	mentions(t, p.lsp(`"code_actions","path":"Demo/Todo.lean","line":10,"character":37`), `"newText":"simp only [Nat.add_zero]"`)
-	mentions(t, p.lsp(`"todo","path":"Demo/Todo.lean"`), `"probeAt":{"line":2,"character":18},"goals":["⊢ Nat"]`)
+	mentions(t, p.lsp(`"code_actions","path":"Demo/Scratch.lean","line":10,"character":37`), `"newText":"simp only [Nat.add_zero]"`)
+	mentions(t, p.lsp(`"todo","path":"Demo/Scratch.lean"`), `"probeAt":{"line":2,"character":18},"goals":["⊢ Nat"]`)
 }

@@ -139,7 +139,14 @@ var (
 	declarationWords = []string{"theorem", "lemma", "def", "example", "instance", "abbrev", "inductive", "structure", "namespace", "section", "end"}
 	// sequelWords continue a command even at the margin.
 	sequelWords = []string{"by", "where", "with", "deriving", "termination_by", "decreasing_by", "partial_fixpoint"}
-	modifier    = regexp.MustCompile(`^(?:@\[[^\n]*?\]|(?:private|protected|noncomputable|partial|unsafe|public)\b)`)
+	// commandWords start a command at the margin, even after a body that is not indented.
+	commandWords = []string{
+		"axiom", "opaque", "class", "mutual", "variable", "universe", "include", "omit", "open", "export", "set_option", "attribute", "deriving instance",
+		"local", "scoped", "macro", "macro_rules", "syntax", "elab", "notation", "infix", "infixl", "infixr", "prefix", "postfix", "initialize",
+	}
+	// unfinished matches a line at whose end no command can end.
+	unfinished = regexp.MustCompile(`(?::=|=>|<\||<;>|[:,↦→↔∧∨=]|\b(?:by|do|from|then|else))$`)
+	modifier   = regexp.MustCompile(`^(?:@\[[^\n]*?\]|(?:private|protected|noncomputable|partial|unsafe|public)\b)`)
 	// preamble matches the last line of what only modifies the command after it.
 	preamble = regexp.MustCompile(`(?:^\s*@\[.*\]|\bin|^\s*(?:private|protected|noncomputable|partial|unsafe|public))$`)
 )
@@ -169,7 +176,7 @@ func (t text) commandAround(offset int) (start, end int) {
 func (t text) commands() iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {
 		start := -1
-		modifying, mutual := false, false
+		modifying, mutual, flush := false, false, false // flush: this command has gone on at the margin
 		for i, last := t.nextCode(0), 0; i < len(t); i = t.nextCode(last) {
 			rest := string(t[i:])
 			if i == 0 || last == 0 || strings.Contains(string(t[last:i]), "\n") {
@@ -180,10 +187,12 @@ func (t text) commands() iter.Seq2[int, int] {
 					mutual = !startsWith(rest, "end")
 				case modifying, start < 0 && startsWith(rest, headerWords...):
 				case start >= 0 && (!opensCommand(rest, margin) || preamble.MatchString(previous)):
+				case start >= 0 && (flush || unfinished.MatchString(previous) || isSorry(t.nameAt(i))) && !isKnownCommand(rest):
+					flush = true
 				case start >= 0 && !yield(start, i):
 					return
 				default:
-					start = i
+					start, flush = i, false
 				}
 				mutual = mutual || startsWith(rest, "mutual")
 			}
@@ -212,6 +221,11 @@ func opensCommand(line string, margin bool) bool {
 	}
 	named := wordLength(line) > 0 && (!startsWith(line, sequelWords...) || startsWith(line, "deriving instance"))
 	return named || strings.ContainsRune("#@/", rune(line[0]))
+}
+
+// isKnownCommand reports whether a line at the margin starts with what no term or tactic is likely to.
+func isKnownCommand(line string) bool {
+	return opensCommand(line, false) || startsWith(line, commandWords...) || modifier.MatchString(line) || line[0] == '/' || line[0] == '#' && wordLength(line[1:]) > 0
 }
 
 // blockEnd returns where the tactics end that follow s in its block, and

@@ -356,6 +356,8 @@ type NoticeKind string
 const (
 	NoticeProgress    NoticeKind = "progress"
 	NoticeDiagnostics NoticeKind = "diagnostics"
+	// NoticeCompiling says that the call waits for a part of the plugin, which is compiled once for each toolchain.
+	NoticeCompiling NoticeKind = "compiling"
 )
 
 // A Notice is news of a file that is being checked.
