@@ -31,6 +31,9 @@ func (v *proveView) step(s prove.Step) {
 			v.checked = append(v.checked, s.File)
 			v.printer.Notef("%s", activity)
 		}
+	case prove.Compiling:
+		activity = "compiling the search"
+		v.printer.Notef("compiling the search, which takes about a minute and is done once for each toolchain")
 	case prove.Searching:
 		activity = "searching for a proof of " + s.Goal.Name
 	case prove.Judging:

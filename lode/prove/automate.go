@@ -13,7 +13,8 @@ import (
 const (
 	// quickSearch is the time for each sorry in a first round, so that easy goals do not wait for hard ones.
 	quickSearch = 3 * time.Second
-	// batchTime is how long found proofs may wait for others, to be judged together.
+	// batchTime is how long found proofs may wait for others, to be judged together. They wait
+	// longer where the judge is slow, or it would take most of the run.
 	batchTime = 20 * time.Second
 )
 
@@ -47,7 +48,7 @@ func (p *prover) automateFile(ctx context.Context, f *file, goals []*goal, limit
 		if ctx.Err() != nil || !g.isWanted() || g.restsOn != nil {
 			continue
 		}
-		if !oldest.IsZero() && time.Since(oldest)+limit > batchTime {
+		if !oldest.IsZero() && time.Since(oldest)+limit > max(batchTime, 2*p.judging) {
 			if err := p.landFound(ctx, f); err != nil {
 				return err
 			}
@@ -159,7 +160,12 @@ func (p *prover) vet(ctx context.Context, g *goal, text string, earlier edits) {
 	}
 	if g.vetted = true; !g.file.warm { // the first search compiles and loads the searcher, which is no part of a goal's time
 		at := live.At{Path: b.path(g.file), Position: live.PositionOf(text, earlier.shift(g.sorries[0]))}
-		_, _ = p.opts.auto(b.server, ctx, live.AutoRequest{At: at, Limit: time.Nanosecond})
+		observed := live.WithObserver(ctx, func(n live.Notice) {
+			if n.Kind == live.NoticeCompiling {
+				p.tell(Step{Kind: Compiling, File: g.file.shown})
+			}
+		})
+		_, _ = p.opts.auto(b.server, observed, live.AutoRequest{At: at, Limit: time.Nanosecond})
 		g.file.warm = true
 	}
 }

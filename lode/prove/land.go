@@ -14,9 +14,6 @@ import (
 	"github.com/lode-agent/lode/tool/ledger"
 )
 
-// graceTime is what the judge still gets after an interruption.
-const graceTime = time.Minute
-
 // A candidate is some edits of a file, with the judge's word on them.
 type candidate struct {
 	edits  edits
@@ -49,7 +46,7 @@ func (p *prover) landFound(ctx context.Context, f *file) error {
 	defer cancel()
 	defer context.AfterFunc(ctx, func() {
 		select {
-		case <-time.After(graceTime):
+		case <-time.After(p.opts.grace):
 			cancel()
 		case <-patient.Done():
 		}
@@ -66,7 +63,9 @@ func (p *prover) land(ctx context.Context, f *file, goals []*goal) error {
 		return nil
 	}
 	p.tell(Step{Kind: Judging, File: f.shown})
+	began := time.Now()
 	c, err := p.judge(ctx, f, foundFor(goals))
+	p.judging = time.Since(began)
 	switch {
 	case err != nil:
 		for _, g := range f.waiting() {
@@ -90,7 +89,7 @@ func (p *prover) land(ctx context.Context, f *file, goals []*goal) error {
 	if g.restsOn = restsOn(c.ledger); g.restsOn != nil {
 		g.Reason = "the proof that was found rests on what is not proved: " + strings.Join(g.restsOn, ", ")
 	} else {
-		g.found, g.Reason = nil, fmt.Sprintf("the judge refused what automation found: %.400s", c.ledger.Violations[0].Detail)
+		g.found, g.Reason = nil, "the judge refused what automation found: "+p.benches[0].explain(c.ledger.Violations[0].Detail)
 	}
 	return nil
 }

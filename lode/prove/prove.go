@@ -73,6 +73,8 @@ type Options struct {
 
 	// auto is [live.Server.Auto], but in tests: compiling the search takes half a minute.
 	auto func(*live.Server, context.Context, live.AutoRequest) (live.AutoResult, error)
+	// grace is what the judge still gets after an interruption: a minute, but in tests.
+	grace time.Duration
 }
 
 // Run proves what it can. It returns a report, and with it any error that ended
@@ -120,6 +122,7 @@ func (o *Options) complete() error {
 	}
 	o.Search, o.Timeout, o.Attempts = cmp.Or(o.Search, DefaultSearch), cmp.Or(o.Timeout, 30*time.Minute), cmp.Or(o.Attempts, 1)
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	o.grace = cmp.Or(o.grace, time.Minute)
 	if o.auto == nil {
 		o.auto = (*live.Server).Auto
 	}
@@ -139,6 +142,8 @@ type prover struct {
 	tree    string
 	ledger  ledger.Ledger
 	benches []*bench // the first is also automation's
+	// judging is how long the judge took over automation's latest proofs.
+	judging time.Duration
 
 	progress sync.Mutex
 }

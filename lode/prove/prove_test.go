@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -44,7 +45,7 @@ func outcomes(r *Report) (lines []string) {
 func TestOnLean(t *testing.T) {
 	sandboxtest.Need(t, "lake")
 	// A file in the place of the plugins spares their compilation.
-	base := Options{StateDir: lay(t, map[string]string{"lean/plugins": ""}), Sandbox: sandboxtest.Runner(t)}
+	base := Options{StateDir: lay(t, map[string]string{"lean/plugins": ""}), Sandbox: sandboxtest.Runner(t), grace: time.Hour}
 
 	t.Run("automation, then the model", func(t *testing.T) {
 		const source = `def size : Nat := sorry

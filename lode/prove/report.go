@@ -87,6 +87,8 @@ type StepKind string
 const (
 	// Checking is Lean reading a file, after it has built the file's imports.
 	Checking StepKind = "checking"
+	// Compiling is the wait for the search to be compiled, which is done once for each toolchain.
+	Compiling StepKind = "compiling"
 	// Searching is automation at work on a goal.
 	Searching StepKind = "searching"
 	// Asking starts the model's attempts at a goal, and Calling is a tool call in one of them.
