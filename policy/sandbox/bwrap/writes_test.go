@@ -66,12 +66,12 @@ func observe(t *testing.T, before, script string, finished func(dir, name string
 
 func TestAnObserverHearsOfWhatIsWritten(t *testing.T) {
 	t.Parallel()
-	got := observe(t, `mkdir -p dir/sub real tree; touch read mode time cut gone reopened dir/sub/f tree/leaf; ln -s real via; ln -s real/target link`,
+	got := observe(t, `mkdir -p dir/sub real tree; touch read linked mode time cut gone reopened dir/sub/f tree/leaf; ln -s real via; ln -s real/target link`,
 		`cat read; ls -R >/dev/null; echo >/dev/stderr; echo >/tmp/outside; echo > >(cat); ! echo >/missing/file
 		echo >new; echo >>via/through; echo >link; (cd real; echo >../up); echo >"$PWD/absolute"; echo 4<reopened >/dev/fd/4
-		chmod 600 mode; touch -h time; truncate -s 1 cut; rm -r gone tree; mkdir made/; ln read hard; ln -s nowhere soft; mv dir moved`,
+		chmod 600 mode; touch -h time; truncate -s 1 cut; rm -r gone tree; mkdir made/; ln linked hard; ln -s nowhere soft; mv dir moved`,
 		func(_, _ string) {})
-	want := "absolute cut dir dir/sub dir/sub/f gone hard link made mode moved moved/sub moved/sub/f new real/target real/through reopened soft time tree tree/leaf up"
+	want := "absolute cut dir dir/sub dir/sub/f gone hard link linked made mode moved moved/sub moved/sub/f new real/target real/through reopened soft time tree tree/leaf up"
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

@@ -8,14 +8,16 @@ import (
 // sessionsChanges returns those of the changes since the last cut that the session made. The rest are the user's.
 func (h *History) sessionsChanges(s *scanner, blind bool) []change {
 	changes := map[string]change{}
-	written := map[identity]bool{} // so that a file's other hard links are known
-	for name := range h.Touched {
-		if f := s.now(name); f.Version.hasBlob() {
-			written[f.identity()] = true
+	linked := map[uint32]bool{} // the inodes that the session may have written by another name
+	for _, t := range h.Touched {
+		if t.Linked {
+			linked[t.Found.Inode], linked[t.Left.Inode] = true, true
 		}
 	}
+	delete(linked, 0)
 	for _, c := range s.changes {
-		if _, touched := h.Touched[c.Path]; blind || touched || written[s.now(c.Path).identity()] {
+		inode := s.now(c.Path).Status.Inode
+		if _, touched := h.Touched[c.Path]; blind || touched || linked[inode] && inode == h.Index[c.Path].Status.Inode {
 			changes[c.Path] = c
 		}
 	}
@@ -43,7 +45,7 @@ func (h *History) sessionsPart(s *scanner, c change, seen bool, t touch) change 
 	now := s.now(c.Path).stamp()
 	switch _, omit := closedAbove(c.Path, s.now); {
 	case omit == tooMany, c.After.Omit == tooMany:
-		now = h.stampOf(c.Path)
+		now, _ = h.stampOf(c.Path)
 		c.After, c.Ignored = h.copyOf(c.Path, now), true
 	case omit != kept, !seen && !t.HasBefore:
 		return change{}
@@ -51,7 +53,8 @@ func (h *History) sessionsPart(s *scanner, c change, seen bool, t touch) change 
 	if c.Ignored = c.Ignored || t.InLarge; t.HasBefore {
 		c.Before = t.Before
 	}
-	switch savedSince := !t.Open && now != t.Left; {
+	viaLink := t.Linked && now.Inode == t.Left.Inode
+	switch savedSince := !t.Open && now != t.Left && !viaLink; {
 	case savedSince && t.Left == t.Found && !t.Mixed: // the session changed nothing
 		return change{}
 	case (savedSince || t.Mixed) && c.isOfFile() && c.Before != c.After:
@@ -64,9 +67,9 @@ func (h *History) sessionsPart(s *scanner, c change, seen bool, t touch) change 
 func (h *History) stillOpen(s *scanner) map[string]touch {
 	touches := map[string]touch{}
 	for name := range h.open {
-		t := touch{Open: true, Found: s.now(name).stamp()}
+		t := touch{Open: true, Found: s.now(name).stamp(), Linked: h.Touched[name].Linked}
 		if _, omit := closedAbove(name, s.now); omit == tooMany || s.now(name).Version.Omit == tooMany {
-			t.Found = h.stampOf(name)
+			t.Found, _ = h.stampOf(name)
 			t.Before, t.HasBefore, t.InLarge = h.copyOf(name, t.Found), true, true
 		}
 		touches[name] = t

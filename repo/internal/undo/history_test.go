@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -159,6 +160,53 @@ func TestAFileThatBothChangeDuringOneCommand(t *testing.T) {
 			ok(t, err)
 			if now, _ := os.ReadFile(file); string(now) != test.want || test.clash != (len(report.Clashes) == 1) {
 				t.Errorf("the file has %q, want %q; %+v", now, test.want, report)
+			}
+		})
+	}
+}
+
+func TestWritesThatReachAFileByAnotherName(t *testing.T) {
+	// A step is the paths that a command is heard to write, and what it then does.
+	for name, steps := range map[string][]string{
+		"a symbolic link replaces a directory": {"dir dir/f new new/f: mv dir new; ln -s new dir"},
+		"a hard link comes and goes":           {"dir/f tmp: ln dir/f tmp", "tmp: echo x >> tmp; rm tmp"},
+		"a new hard link":                      {"dir/f new: ln dir/f new", "dir/f: echo x >> dir/f"},
+		"each hard link in turn":               {"a: echo x >> a", "b: echo y >> b", "a: echo z >> a"},
+		"a hard link is written and replaced":  {"a: echo x >> a", "a: rm a; echo y > a"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			cfg := testConfig(t, 1<<30)
+			cfg.InPlace = true
+			shell := func(script string) string {
+				cmd := exec.Command("sh", "-ec", script)
+				cmd.Dir = cfg.Root
+				out, err := cmd.Output()
+				ok(t, err)
+				return string(out)
+			}
+			const list = "grep -r '' . | sort"
+			before := shell("mkdir dir; echo f > dir/f; echo a > a; ln a b; " + list)
+			h := New(cfg)
+			ok(t, h.StartRun(t.Context(), false, true))
+			ended := h.Call(t.Context(), Call{OfRun: true, ReportsWrites: true})
+			for _, step := range steps {
+				paths, script, _ := strings.Cut(step, ":")
+				var finished []func()
+				for path := range strings.FieldsSeq(paths) {
+					finished = append(finished, h.Writing(path))
+				}
+				shell(script)
+				for _, done := range finished {
+					done()
+				}
+			}
+			ended()
+			_, err := h.EndRun(t.Context())
+			ok(t, err)
+			report, err := undo(t, h)
+			ok(t, err)
+			if diff := cmp.Diff(before, shell(list)); diff != "" {
+				t.Errorf("%s%+v", diff, report)
 			}
 		})
 	}

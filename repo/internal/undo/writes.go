@@ -18,6 +18,7 @@ type touch struct {
 	Before    version
 	HasBefore bool
 	Mixed     bool // someone else changed it between two of the session's writes
+	Linked    bool // it had other hard links, which change with it
 	InLarge   bool // it is, or is in, an ignored directory with too many entries for the index
 	Inside    bool // it is a directory that is not looked into, and something there has changed with no copy kept
 }
@@ -59,7 +60,8 @@ func (h *History) Writing(name string) (done func()) {
 		if h.open[name]--; h.open[name] == 0 {
 			delete(h.open, name)
 			t := h.Touched[name]
-			t.Open, t.Left = false, h.stampOf(name)
+			left, linked := h.stampOf(name)
+			t.Open, t.Left, t.Linked = false, left, t.Linked || linked
 			h.recordTouch(name, t)
 		}
 	}
@@ -72,9 +74,10 @@ func (h *History) firstWrite(name string) (t touch, covered bool) {
 		return t, false
 	}
 	t, known := h.Touched[name]
-	now, old := h.stampOf(name), h.Index[name]
-	switch {
-	case known && (now == t.Left || t.Inside):
+	old := h.Index[name]
+	now, linked := h.stampOf(name)
+	switch t.Linked = t.Linked || linked; {
+	case known && (now == t.Left || t.Inside || t.Linked && now.Inode == t.Left.Inode):
 		return t, true
 	case known && (t.Left != t.Found || t.Mixed):
 		t.Mixed = true
@@ -86,8 +89,9 @@ func (h *History) firstWrite(name string) (t touch, covered bool) {
 		h.goBlind()
 		return t, false
 	}
-	t = touch{Found: now, InLarge: omit == tooMany || old.Version.Omit == tooMany}
-	if t.InLarge || now != old.stamp() && old.Version.Omit == kept { // the user has just saved it
+	t = touch{Found: now, Linked: linked, InLarge: omit == tooMany || old.Version.Omit == tooMany}
+	viaLink := linked && now.Inode == old.Status.Inode
+	if t.InLarge || now != old.stamp() && old.Version.Omit == kept && !viaLink { // the user has just saved it
 		t.Before, t.HasBefore = h.copyOf(name, now), true
 	}
 	return t, true
@@ -111,12 +115,25 @@ func closedAbove(name string, at func(string) file) (dir string, why omission) {
 
 func (h *History) indexed(name string) file { return h.Index[name] }
 
-func (h *History) stampOf(name string) stamp {
-	var st unix.Stat_t
-	if retrying(func() error { return unix.Lstat(path.Join(h.cfg.Root, name), &st) }) != nil {
-		return stamp{}
+// stampOf also reports whether the file has other hard links. Like a scan, it
+// finds nothing behind a symbolic link that has taken the place of a directory.
+func (h *History) stampOf(name string) (_ stamp, linked bool) {
+	root, err := openRoot(h.cfg.Root)
+	if err != nil {
+		return stamp{}, false
 	}
-	return file{Version: version{Mode: modeOf(&st)}, Status: checkpoint.StatusOf(&st)}.stamp()
+	defer root.Close()
+	parent, base, err := root.openParent(name, false)
+	if err != nil {
+		return stamp{}, false
+	}
+	defer parent.Close()
+	st, err := parent.lstat(base)
+	if err != nil {
+		return stamp{}, false
+	}
+	f := file{Version: version{Mode: modeOf(&st)}, Status: checkpoint.StatusOf(&st)}
+	return f.stamp(), st.Nlink > 1 && !f.Version.isDir()
 }
 
 func (h *History) hasRoomFor(s stamp) bool { return s.Size <= maxFile && h.copied < h.cfg.Budget()/4 }
@@ -167,7 +184,7 @@ func (h *History) Wrote(name string) {
 	}
 	for ; name != "." && name != "/" && !h.Index[name].Version.isDir(); name = path.Dir(name) {
 		t, known := h.Touched[name]
-		if t.Left = h.stampOf(name); !known {
+		if t.Left, t.Linked = h.stampOf(name); !known {
 			t.Found = h.Index[name].stamp()
 		}
 		h.recordTouch(name, t)

@@ -18,7 +18,7 @@ const none = -1
 
 // A call is a system call that can change files.
 type call struct {
-	operands []operand // two for a rename
+	operands []operand // two for a rename or a hard link
 	flags    uint32    // the argument that says whether it opens for writing, unless zero
 }
 
@@ -30,7 +30,8 @@ var calls = func() map[uint32]call {
 	all := map[uint32]call{
 		unix.SYS_OPENAT: {operands: []operand{{0, 1}}, flags: 2}, unix.SYS_OPENAT2: on(0, 1), unix.SYS_TRUNCATE: on(none, 0),
 		unix.SYS_RENAMEAT: {operands: []operand{{0, 1}, {2, 3}}}, unix.SYS_RENAMEAT2: {operands: []operand{{0, 1}, {2, 3}}},
-		unix.SYS_MKDIRAT: on(0, 1), unix.SYS_MKNODAT: on(0, 1), unix.SYS_UNLINKAT: on(0, 1), unix.SYS_LINKAT: on(2, 3), unix.SYS_SYMLINKAT: on(1, 2),
+		unix.SYS_LINKAT:  {operands: []operand{{0, 1}, {2, 3}}}, // the old name too, since a write to the new one changes it
+		unix.SYS_MKDIRAT: on(0, 1), unix.SYS_MKNODAT: on(0, 1), unix.SYS_UNLINKAT: on(0, 1), unix.SYS_SYMLINKAT: on(1, 2),
 		unix.SYS_FCHMOD: on(0, none), unix.SYS_FCHMODAT: on(0, 1), unix.SYS_FCHMODAT2: on(0, 1), unix.SYS_UTIMENSAT: on(0, 1),
 		// An access list sets the mode too.
 		unix.SYS_SETXATTR: on(none, 0), unix.SYS_LSETXATTR: on(none, 0), unix.SYS_FSETXATTR: on(0, none), unix.SYS_SETXATTRAT: on(0, 1),
