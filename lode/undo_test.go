@@ -245,6 +245,14 @@ func TestUndoLeavesWhatTheUserSavesWhileACommandRuns(t *testing.T) {
 		"both dir linked new node_modules removed run saved\n./both:20:user ./dir/f:20:user ./new:1:user ./removed:1:user ./saved:20:user\n")
 }
 
+func TestUndoRemovesWhatWasDisabledInANewRepository(t *testing.T) {
+	d := deskOn(t, "true")
+	result := d.run(bash(`git init -q --template= --separate-git-dir store apart; git -C apart config core.pager evil; mkdir store/hooks; touch store/hooks/x`))
+	has(t, strings.Join(result.Changed, " "), "store/config.disabled", "store/hooks.disabled/x")
+	d.undo()
+	same(t, d.user("ls -A"), "")
+}
+
 func TestUndoGoesBackRunByRun(t *testing.T) {
 	d := deskOn(t, "echo 0 > n")
 	is(t, errOf(d.Undo(t.Context())), lode.ErrNothingToUndo)

@@ -62,7 +62,7 @@ func OpenDir(cfg DirConfig) (*Workspace, error) {
 		return nil, err
 	}
 	if w.Box = cfg.Box.Observed(observer{w.snapshots.history, root}); cfg.Guard != nil {
-		cfg.Guard.onlyCopies = w.snapshots.history.OnlyCopies
+		cfg.Guard.history = w.snapshots.history
 	}
 	return w, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lode-agent/lode/repo/internal/seen"
 	"github.com/lode-agent/lode/repo/internal/sensitive"
+	"github.com/lode-agent/lode/repo/internal/undo"
 )
 
 // Why a [Guard] refuses a file. Each completes a sentence that begins with its path.
@@ -54,9 +55,8 @@ type Guard struct {
 	cfg     GuardConfig
 	finder  *sensitive.Finder
 	seen    *seen.Files
-	gitDirs []string // of the root
-	// onlyCopies, unless nil, lists large files of the user's that an undo could not bring back. [OpenDir] sets it.
-	onlyCopies func() []string
+	gitDirs []string      // of the root
+	history *undo.History // may be nil; [OpenDir] sets it
 
 	mu      sync.Mutex
 	running map[*confinement]bool

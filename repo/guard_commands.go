@@ -55,8 +55,8 @@ func (g *Guard) Protect(ctx context.Context) (p sandbox.Protection, err error) {
 	if err != nil {
 		return p, err
 	}
-	if g.onlyCopies != nil && !g.cfg.WholeTrees {
-		for _, name := range g.onlyCopies() {
+	if g.history != nil && !g.cfg.WholeTrees {
+		for _, name := range g.history.OnlyCopies() {
 			p.Pinned = append(p.Pinned, filepath.Join(g.cfg.Root, name))
 		}
 	}
@@ -84,6 +84,11 @@ func (g *Guard) disarm(ctx context.Context, known sensitive.Repositories) (remar
 	found, err := g.finder.Find(ctx)
 	if err == nil {
 		renamed, err = known.DisarmOthers(ctx, found.Trees)
+	}
+	if g.history != nil {
+		for _, name := range renamed {
+			g.history.Renamed(name, name+sensitive.Disabled)
+		}
 	}
 	remark = about("A new repository may not have hooks, or settings that can run programs, so these now end in "+sensitive.Disabled+": %s.", renamed)
 	if err != nil {

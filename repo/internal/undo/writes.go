@@ -2,6 +2,7 @@ package undo
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"strings"
 
@@ -183,10 +184,27 @@ func (h *History) Wrote(name string) {
 		return
 	}
 	for ; name != "." && name != "/" && !h.Index[name].Version.isDir(); name = path.Dir(name) {
-		t, known := h.Touched[name]
-		if t.Left, t.Linked = h.stampOf(name); !known {
-			t.Found = h.Index[name].stamp()
-		}
-		h.recordTouch(name, t)
+		h.noteWritten(name)
 	}
+}
+
+// Renamed notes that the host has moved what was at a slash path. What the session wrote there is still its own.
+func (h *History) Renamed(from, to string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for name, t := range maps.Clone(h.Touched) {
+		if rest, has := strings.CutPrefix(name, from); has && (rest == "" || rest[0] == '/') {
+			t.Left = stamp{}
+			h.recordTouch(name, t)
+			h.noteWritten(to + rest)
+		}
+	}
+}
+
+func (h *History) noteWritten(name string) {
+	t, known := h.Touched[name]
+	if t.Left, t.Linked = h.stampOf(name); !known {
+		t.Found = h.Index[name].stamp()
+	}
+	h.recordTouch(name, t)
 }
