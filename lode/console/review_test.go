@@ -110,13 +110,14 @@ func TestChangesSayAllThatChangedAndKeepTheReadersPlace(t *testing.T) {
 	for i := range 600 {
 		fmt.Fprintln(&numbers, i)
 	}
+	const oddName = "run\n "
 	for name, content := range map[string]string{
-		"blanks": "  a \nb\u00a0c\ne\u0301\nd f\n", "ends": "a\r\n", "numbers": numbers.String(), "run\n ": "true\n",
+		"blanks": "  a \nb\u00a0c\ne\u0301\nd f\n", "ends": "a\r\n", "numbers": numbers.String(), oddName: "true\n",
 		longPath: "\x00\x01", "wide": strings.Repeat("w", 8<<20),
 	} {
 		s.write(session, name, content)
 	}
-	ok(t, os.Chmod(filepath.Join(dir, "run\n "), 0o700))
+	ok(t, os.Chmod(filepath.Join(dir, oddName), 0o700))
 	ok(t, os.Chmod(filepath.Join(dir, "mode"), 0o700))
 	ok(t, os.Symlink("ends", filepath.Join(dir, "link")))
 
