@@ -86,7 +86,7 @@ func (b *bench) searchBoth(ctx context.Context, kind string, startDatabase func(
 		}
 		lines = append(lines, atMost(2, work+c.name, costs[0].Wall, peer, costs[1].Wall))
 	}
-	return append(lines, compare(work+"the first search after a start", cold[0], peer, cold[1])), nil
+	return append(lines, compare(work+"the first page after a start", cold[0], peer, cold[1])), nil
 }
 
 // storeTasks leaves n sessions with tasks that are longer than a title. Every other one waits for an answer.
