@@ -158,7 +158,8 @@ func TestNothingIsOverwrittenOrHalfRestored(t *testing.T) {
 		{"printf w >work; echo 'left by a file manager' >.DS_Store", `work" was a file of 4 bytes, and is a file of 1 bytes`},
 		{"rm work; ln -s .DS_Store work", "and is a link"},
 		{"rm work", `work" is missing`},
-		{"rm .DS_Store ../../../contents.txt", "incomplete"},
+		{": >../../../contents.txt", "lists 0 of"},
+		{"rm ../../../contents.txt", "incomplete"},
 	} {
 		sh(t, filepath.Join(info.Dir, checkout), damage.script)
 		refused(t, damage.says)(backup.Restore(ctx, info.Dir, empty))

@@ -2,7 +2,6 @@ package backup
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -44,9 +43,10 @@ func describe(info fs.FileInfo) string {
 // checkContents fails unless dir has all that the backup lists. What else it has does no harm.
 func checkContents(backup Info, dir string) error {
 	list, err := os.ReadFile(filepath.Join(backup.Dir, contentsName))
-	if errors.Is(err, fs.ErrNotExist) {
-		return checkTotals(backup, dir)
+	if err != nil {
+		return err
 	}
+	files := 0
 	for line := range strings.Lines(string(list)) {
 		was, quoted, _ := strings.Cut(strings.TrimSpace(line), ` "`)
 		name, err := strconv.Unquote(`"` + quoted)
@@ -57,16 +57,12 @@ func checkContents(backup Info, dir string) error {
 			return fmt.Errorf("%q is missing, or cannot be read", name)
 		} else if is := describe(info); is != was {
 			return fmt.Errorf("%q was a %s, and is a %s", name, was, is)
+		} else if info.Mode().IsRegular() {
+			files++
 		}
 	}
-	return err
-}
-
-// checkTotals is all that can be checked of a backup that has no list.
-func checkTotals(backup Info, dir string) error {
-	files, size, err := count(dir)
-	if err == nil && (files < backup.Files || size < backup.Bytes) {
-		return fmt.Errorf("%d files with %d bytes can be read, of %d with %d", files, size, backup.Files, backup.Bytes)
+	if files < backup.Files {
+		return fmt.Errorf("its %s lists %d of %d files", contentsName, files, backup.Files)
 	}
-	return err
+	return nil
 }
