@@ -3,10 +3,12 @@ package gvisor_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"testing/fstest"
 
@@ -58,6 +60,16 @@ func TestACommandHasItsOwnKernelAndItsWordsAsTheyAre(t *testing.T) {
 	})
 	if diff := cmp.Diff("1\n/workspace\nCapEff:\t0000000000000000\nSAME", strings.Replace(out.String(), word+word, "SAME", 1)); diff != "" || err != nil || exit.Code != 0 {
 		t.Errorf("got %+v, %v, and (-want +got):\n%.1000s", exit, err, diff)
+	}
+}
+
+// A write that does not wait would fail whenever the host reads more slowly than the command prints.
+func TestWritesToAnOutputThatIsSharedWaitForRoom(t *testing.T) {
+	const script = `for fd in 1 2; do flags=$(sed -n 's/^flags:\s*//p' /proc/$$/fdinfo/$fd); echo $((flags & %d)); done`
+	var out strings.Builder
+	_, err := box(t).Run(t.Context(), sandbox.Command{Args: []string{"sh", "-c", fmt.Sprintf(script, syscall.O_NONBLOCK)}, Stdout: &out, Stderr: &out})
+	if out.String() != "0\n0\n" || err != nil {
+		t.Errorf("O_NONBLOCK of the two outputs: %q, %v", out.String(), err)
 	}
 }
 

@@ -81,6 +81,9 @@ func (b *backend) outerSpec(spec *sandbox.Spec) (*sandbox.Spec, error) {
 			outer.Env = append(outer.Env, fmt.Sprintf("P%d=%s", len(outer.Env), piece))
 		}
 	}
+	// gVisor makes each descriptor non-blocking as it takes it over. If the two outputs are one open pipe, the
+	// command finds the second so too, and its writes fail when the pipe is full. So that is opened anew.
+	script.WriteString(`if [ -p /proc/self/fd/2 ] && [ -w /proc/self/fd/2 ]; then exec 2>/proc/self/fd/2; fi && `)
 	outer.Args = []string{"/bin/sh", "-c", script.String() + `exec "$@" 4</dev/shm/init`, "sh", b.runsc,
 		"--root=/dev/shm/state", "--rootless", "--ignore-cgroups", "--network=" + network,
 		"--overlay2=none", "--file-access=shared", "--host-uds=all", "--host-fifo=open",
